@@ -1,0 +1,81 @@
+#include "gresly/base/edit.hpp"
+
+#include "gresly/base/text.hpp"
+
+#include <algorithm>
+
+namespace gresly {
+namespace {
+
+/// Where the line after the span's last one starts, or the end of the text.
+std::uint32_t start_of_next_line(std::string_view text, Span span) {
+    const std::size_t last = span.end > span.begin ? span.end - 1 : span.end;
+    const std::size_t newline = span.has_text() ? text.find('\n', last) : std::string_view::npos;
+    return static_cast<std::uint32_t>(newline == std::string_view::npos ? text.size() : newline + 1);
+}
+
+}  // namespace
+
+bool conflict(const Edit& left, const Edit& right) {
+    if (left.at.source != right.at.source || left == right) {
+        return false;
+    }
+    return left.at.begin == right.at.begin || (left.at.begin < right.at.end && right.at.begin < left.at.end);
+}
+
+Edit remove_lines(const SourceSet& sources, Span span) {
+    return {.at = {span.source, sources.line_of(span).begin, start_of_next_line(sources.text(span.source), span)}};
+}
+
+Edit remove_word(const SourceSet& sources, Span word) {
+    const std::string_view text = sources.text(word.source);
+    const auto is_blank = [&](std::uint32_t offset) { return text[offset] == ' ' || text[offset] == '\t'; };
+    Span gap = word;
+    while (gap.begin > 0 && is_blank(gap.begin - 1)) {
+        --gap.begin;
+    }
+    if (gap.begin > 0 && text[gap.begin - 1] != '\n') {
+        return {.at = gap};
+    }
+    while (word.end < text.size() && is_blank(word.end)) {
+        ++word.end;
+    }
+    return {.at = word};
+}
+
+Edit add_line_after(const SourceSet& sources, Span span, std::string_view line) {
+    const std::string_view text = sources.text(span.source);
+    const std::uint32_t point = start_of_next_line(text, span);
+    const bool line_is_open = point > 0 && text[point - 1] != '\n';
+    return {{span.source, point, point}, line_is_open ? "\n" + std::string(line) : std::string(line) + "\n"};
+}
+
+Edit add_line_before(const SourceSet& sources, Span span, std::string_view line) {
+    const std::uint32_t point = span.has_text() ? sources.line_of(span).begin : 0;
+    return {{span.source, point, point}, std::string(line) + "\n"};
+}
+
+std::string replacement_text(const SourceSet& sources, const Edit& edit) {
+    const std::string_view text = sources.text(edit.at.source);
+    const std::size_t newline = text.find('\n');
+    const bool crlf = newline != std::string_view::npos && newline > 0 && text[newline - 1] == '\r';
+    // An edit that replaces a carriage return is about the line ends themselves.
+    const bool keeps_line_ends = !contains(sources.text(edit.at), "\r");
+    return crlf && keeps_line_ends ? replace_all(edit.text, "\n", "\r\n") : edit.text;
+}
+
+Source apply_edits(const SourceSet& sources, SourceId source, std::vector<Edit> edits) {
+    std::ranges::sort(edits);
+    edits.erase(std::unique(edits.begin(), edits.end()), edits.end());
+    Derivation edited(sources, source);
+    std::uint32_t done = 0;
+    for (const Edit& edit : edits) {
+        edited.copy({source, done, edit.at.begin});
+        edited.replace(edit.at, replacement_text(sources, edit));
+        done = edit.at.end;
+    }
+    edited.copy({source, done, static_cast<std::uint32_t>(sources.text(source).size())});
+    return std::move(edited).finish();
+}
+
+}  // namespace gresly

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "gresly/base/source.hpp"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gresly {
+
+/// Replaces a span. Write line ends as "\n": they are changed to the file's own.
+struct Edit {
+    Span at;
+    std::string text;
+
+    auto operator<=>(const Edit&) const = default;
+};
+
+/// Whether two edits cannot both be made. Equal edits count as one and do not conflict.
+bool conflict(const Edit& left, const Edit& right);
+
+/// Removes the lines that a span touches, with their line ends.
+Edit remove_lines(const SourceSet& sources, Span span);
+/// Removes a word and the blanks before it, or after it if it is the first of its line.
+Edit remove_word(const SourceSet& sources, Span word);
+/// Adds a line below the one on which a span ends; for a whole file, at its end.
+Edit add_line_after(const SourceSet& sources, Span span, std::string_view line);
+Edit add_line_before(const SourceSet& sources, Span span, std::string_view line);
+
+/// The edit's text with the line ends of its file.
+std::string replacement_text(const SourceSet& sources, const Edit& edit);
+
+/// A source with the edits made. They must all lie in it and must not conflict.
+Source apply_edits(const SourceSet& sources, SourceId source, std::vector<Edit> edits);
+
+}  // namespace gresly

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "gresly/base/result.hpp"
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <string>
+#include <string_view>
+
+namespace gresly {
+
+/// Include <nlohmann/json.hpp> in the few sources that use one: it is slow to compile.
+using Json = nlohmann::ordered_json;
+
+/// Fails on bad syntax and on nesting past `limits::nesting`.
+Result<Json> parse_json(std::string_view text);
+/// Indented ASCII with a final newline. Invalid UTF-8 is replaced.
+std::string format_json(const Json& value);
+
+}  // namespace gresly

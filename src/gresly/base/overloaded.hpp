@@ -1,0 +1,11 @@
+#pragma once
+
+namespace gresly {
+
+/// Joins lambdas into one visitor for `std::visit`.
+template <typename... Lambdas> struct Overloaded : Lambdas... {
+    using Lambdas::operator()...;
+};
+template <typename... Lambdas> Overloaded(Lambdas...) -> Overloaded<Lambdas...>;
+
+}  // namespace gresly

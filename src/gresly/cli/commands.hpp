@@ -1,0 +1,86 @@
+#pragma once
+
+#include "gresly/base/result.hpp"
+#include "gresly/model/release.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+// One function a command. Each returns its exit status; an error is printed as one line and gives status 2.
+namespace gresly {
+
+inline constexpr int exit_clean = 0;
+inline constexpr int exit_fault_found = 1;
+inline constexpr int exit_cannot_work = 2;
+
+enum class Format : std::uint8_t { text, json, gcc, github, sarif, conf };
+
+/// Where evidence comes from. With no paths it is this host and its Slurm.
+struct EvidenceArguments {
+    std::vector<std::string> paths;
+    std::optional<Release> release;
+};
+
+/// Which other hosts to ask, and how.
+struct FleetArguments {
+    std::string hosts;
+    std::string remote_shell;
+    int timeout_seconds = 20;
+};
+
+struct CheckArguments {
+    EvidenceArguments evidence;
+    FleetArguments fleet;
+    std::string job;
+    Format format = Format::text;
+    std::optional<Release> upgrade_to;
+    std::vector<std::string> ignored_rules;
+    bool diff = false;
+    bool fix = false;
+    bool strict = false;
+};
+
+struct NodesArguments {
+    EvidenceArguments evidence;
+    Format format = Format::text;
+};
+
+struct PlanArguments {
+    EvidenceArguments evidence;
+    Format format = Format::text;
+    /// "sbatch", "srun" or "salloc", and its arguments.
+    std::vector<std::string> command;
+};
+
+struct ExplainArguments {
+    std::string subject;
+};
+
+struct DetectArguments {
+    std::optional<Release> release;
+    Format format = Format::text;
+};
+
+struct CollectArguments {
+    FleetArguments fleet;
+    std::string folder;
+};
+
+struct EnvArguments {
+    EvidenceArguments evidence;
+};
+
+Result<int> run_check(const CheckArguments& arguments);
+Result<int> run_nodes(const NodesArguments& arguments);
+Result<int> run_plan(const PlanArguments& arguments);
+Result<int> run_explain(const ExplainArguments& arguments);
+Result<int> run_detect(const DetectArguments& arguments);
+Result<int> run_collect(const CollectArguments& arguments);
+Result<int> run_env(const EnvArguments& arguments);
+
+/// Runs the local queue's command that `words[0]` names, such as "sbatch". Nothing if it has no such command.
+std::optional<int> run_queue_command(const std::vector<std::string>& words);
+
+}  // namespace gresly

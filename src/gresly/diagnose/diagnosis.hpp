@@ -1,0 +1,39 @@
+#pragma once
+
+#include "gresly/diagnose/finding.hpp"
+#include "gresly/model/inputs.hpp"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gresly {
+
+struct DiagnoseOptions {
+    /// Overrides the release that the evidence shows.
+    std::optional<Release> release;
+    /// Report what works now and breaks on this release.
+    std::optional<Release> upgrade_to;
+    std::vector<std::string> ignored_rules;
+    /// Leave out the cluster's own faults, as `plan` does.
+    bool jobs_only = false;
+};
+
+/// A symptom that no finding accounts for.
+struct Unexplained {
+    Span at;
+    SymptomAdvice advice;
+};
+
+struct Diagnosis {
+    std::optional<Release> release;
+    /// Those that explain a symptom first, then by severity. Their spans are in the text as first read.
+    std::vector<Finding> findings;
+    std::vector<Unexplained> unexplained;
+    std::vector<std::string> assumptions;
+};
+
+/// Runs the pipeline, tries the fixes, and runs it again to find the faults that they unmask.
+Diagnosis diagnose(const Inputs& inputs, const DiagnoseOptions& options);
+
+}  // namespace gresly

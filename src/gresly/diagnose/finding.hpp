@@ -1,0 +1,86 @@
+#pragma once
+
+#include "gresly/base/edit.hpp"
+#include "gresly/model/release.hpp"
+#include "gresly/model/symptom.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gresly {
+
+/// Names are part of the public interface, and each has a page in docs/rules/.
+struct Rule {
+    std::string_view name;
+    /// For a narrower rule, the kind of fault that it is a case of.
+    std::string_view kind;
+};
+
+enum class Severity : std::uint8_t {
+    /// Breaks a node or a job, or gives a job the wrong GPUs.
+    error,
+    /// Wastes GPUs or may break something.
+    warning,
+    /// Advice, a site's possible choice, or a harmless message.
+    note,
+};
+
+enum class Certainty : std::uint8_t {
+    /// Rests on no assumption that could undo it.
+    proven,
+    likely,
+};
+
+struct Label {
+    Span at;
+    std::string text;
+};
+
+struct Fix {
+    /// An imperative: "write NodeName=gpu01 on lines 1 to 3".
+    std::string summary;
+    /// The intent is beyond doubt, so `--fix` may apply it.
+    bool safe = false;
+    /// Dropped unless the finding is gone when the pipeline runs on the edited text.
+    std::vector<Edit> edits;
+};
+
+/// One root cause.
+struct Finding {
+    Rule rule;
+    Severity severity = Severity::error;
+    Certainty certainty = Certainty::proven;
+    /// Stands alone: the cause and its effect, in lower case with no full stop.
+    std::string message;
+    std::vector<std::string> nodes;
+    /// The text to change, then the text that it disagrees with.
+    std::vector<Label> at;
+    /// What this fault would make Slurm or the program say. Such symptoms on `nodes` join `explains`.
+    std::vector<SymptomKind> predicts;
+    std::vector<Span> explains;
+    std::vector<std::string> notes;
+    std::optional<Fix> fix;
+    /// What to do once the text is changed.
+    std::string then;
+    /// Set by `diagnose` when the release is unknown and the finding holds only on some.
+    std::optional<SeriesSet> releases;
+};
+
+/// What the rules have to say on one run of the pipeline.
+struct Findings {
+    /// Among equals, the earlier is shown first.
+    std::vector<Finding> list;
+    /// Sentences such as "the hardware of gpu01 is as configured".
+    std::vector<std::string> assumptions;
+
+    void add(Finding finding) { list.push_back(std::move(finding)); }
+};
+
+inline bool is_problem(const Finding& finding) {
+    return finding.severity != Severity::note;
+}
+
+}  // namespace gresly

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "gresly/base/indexes.hpp"
+#include "gresly/model/cpu_layout.hpp"
+#include "gresly/model/fact.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gresly {
+
+enum class Vendor : std::uint8_t { nvidia, amd, intel, aws };
+
+struct MigInstance {
+    /// "1g.5gb".
+    std::string profile;
+    std::string uuid;
+    /// The numbers of its two files in /dev/nvidia-caps, where known.
+    std::vector<int> capability_minors;
+};
+
+/// A physical GPU. An empty text or an empty optional is unknown.
+struct Gpu {
+    Vendor vendor = Vendor::nvidia;
+    /// As the driver gives it: "NVIDIA A100-SXM4-40GB".
+    std::string name;
+    /// A table cut the name short, so it is only a prefix.
+    bool name_is_cut = false;
+    /// The N of /dev/nvidiaN or /dev/dri/renderDN, which need not be its index.
+    std::optional<int> minor;
+    std::string uuid;
+    /// "0000:3b:00.0".
+    std::string pci_address;
+    /// The nearby cores, as Slurm numbers them.
+    std::optional<Indexes> cores;
+    /// The number of links to each GPU of the machine.
+    std::optional<std::vector<int>> nvlinks;
+    /// Set when MIG mode is on.
+    std::optional<std::vector<MigInstance>> mig;
+    std::optional<bool> has_device_file;
+    /// The driver no longer reaches it.
+    bool lost = false;
+    Span at;
+};
+
+/// Whether Slurm can ask NVIDIA's library on a machine.
+enum class Nvml : std::uint8_t { ok, no_plugin, no_library, no_dev_symlink, driver_not_loaded, version_mismatch };
+
+/// What is true of a machine, whatever its configuration says.
+struct Machine {
+    Fact<CpuLayout> layout;
+    Fact<std::int64_t> memory_mb;
+    /// In PCI order, which is NVML's.
+    Fact<std::vector<Gpu>> gpus;
+    /// Character devices other than the GPUs' own. Known only if the list is complete.
+    Fact<std::vector<std::string>> other_devices;
+    /// Device files that the evidence shows not to exist.
+    std::vector<Located<std::string>> missing_devices;
+    Fact<Nvml> nvml;
+    /// It fetches its configuration from the controller.
+    Fact<bool> configless;
+};
+
+}  // namespace gresly

@@ -1,0 +1,33 @@
+#include "gresly/model/inputs.hpp"
+
+#include <algorithm>
+
+namespace gresly {
+
+const Document* Inputs::document_of(Span span) const {
+    const auto found = std::ranges::find(documents, span.source, &Document::source);
+    return found == documents.end() ? nullptr : &*found;
+}
+
+std::string_view name_of(DocumentKind kind) {
+    switch (kind) {
+    case DocumentKind::unrecognised: break;
+    case DocumentKind::slurm_conf: return "slurm.conf";
+    case DocumentKind::gres_conf: return "gres.conf";
+    case DocumentKind::cgroup_conf: return "cgroup.conf";
+    case DocumentKind::hardware: return "hardware";
+    case DocumentKind::slurm_output: return "slurm-output";
+    case DocumentKind::daemon_log: return "daemon-log";
+    case DocumentKind::output: return "output";
+    case DocumentKind::script: return "script";
+    case DocumentKind::command: return "command";
+    case DocumentKind::front_end: return "front-end";
+    case DocumentKind::program: return "program";
+    case DocumentKind::container: return "container";
+    case DocumentKind::system: return "system";
+    case DocumentKind::prose: return "prose";
+    }
+    return "unrecognised";
+}
+
+}  // namespace gresly
