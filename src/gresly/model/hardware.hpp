@@ -35,6 +35,9 @@ struct Gpu {
     std::string pci_address;
     /// The nearby cores, as Slurm numbers them.
     std::optional<Indexes> cores;
+    /// The same as the operating system numbers CPUs, which is what nvidia-smi prints.
+    std::optional<Indexes> cpus;
+    std::optional<int> numa_node;
     /// The number of links to each GPU of the machine.
     std::optional<std::vector<int>> nvlinks;
     /// Set when MIG mode is on.
@@ -42,6 +45,13 @@ struct Gpu {
     std::optional<bool> has_device_file;
     /// The driver no longer reaches it.
     bool lost = false;
+    std::optional<std::int64_t> memory_mb;
+    /// Its load at the moment of the listing.
+    std::optional<std::int64_t> used_memory_mb;
+    std::optional<int> percent_busy;
+    /// Its compute mode admits one process only.
+    std::optional<bool> exclusive_process;
+    std::optional<bool> drives_display;
     Span at;
 };
 
@@ -54,6 +64,12 @@ struct Machine {
     Fact<std::int64_t> memory_mb;
     /// In PCI order, which is NVML's.
     Fact<std::vector<Gpu>> gpus;
+    /// What a listing taken inside a job showed, which may be only a part of the machine.
+    Fact<std::vector<Gpu>> gpus_seen_in_job;
+    /// Slurm's core index for each of the operating system's CPU ids; -1 for a CPU that is offline.
+    Fact<std::vector<int>> core_of_cpu;
+    /// Of NVIDIA's kernel module: "550.54.15".
+    Fact<std::string> driver_version;
     /// Character devices other than the GPUs' own. Known only if the list is complete.
     Fact<std::vector<std::string>> other_devices;
     /// Device files that the evidence shows not to exist.
@@ -61,6 +77,8 @@ struct Machine {
     Fact<Nvml> nvml;
     /// It fetches its configuration from the controller.
     Fact<bool> configless;
+    /// A submit host with no slurmd.
+    bool is_client = false;
 };
 
 }  // namespace gresly

@@ -1,0 +1,23 @@
+#include "gresly/model/slurm_state.hpp"
+
+#include "gresly/base/text.hpp"
+
+#include <algorithm>
+
+namespace gresly {
+
+const Located<std::string>* ShownValues::find(std::string_view key) const {
+    const auto found =
+        std::ranges::find_if(entries, [key](const Entry& entry) { return equal_ignoring_case(entry.key, key); });
+    return found == entries.end() ? nullptr : &found->text;
+}
+
+std::int64_t count_shown(const std::vector<ShownGres>& list, std::string_view name) {
+    std::int64_t total = 0;
+    for (const ShownGres& gres : list) {
+        total += gres.name == name ? gres.count : 0;
+    }
+    return total;
+}
+
+}  // namespace gresly

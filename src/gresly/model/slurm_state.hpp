@@ -1,0 +1,122 @@
+#pragma once
+
+#include "gresly/base/indexes.hpp"
+#include "gresly/model/cpu_layout.hpp"
+#include "gresly/model/fact.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// What the controller believes, as scontrol, sinfo, squeue and sacct show it.
+namespace gresly {
+
+/// One item of "gpu:a100:2(S:0-1),shard:8" or "gpu:a100:1(IDX:3)".
+struct ShownGres {
+    std::string name;
+    std::string type;
+    std::int64_t count = 0;
+    std::optional<Indexes> sockets;
+    /// Which of them are in use.
+    std::optional<Indexes> indexes;
+    bool no_consume = false;
+    Span at;
+};
+
+/// The values of a record by key. Keys are spelled as scontrol does, and looked up in any case.
+struct ShownValues {
+    struct Entry {
+        std::string key;
+        Located<std::string> text;
+    };
+    std::vector<Entry> entries;
+
+    /// Null if the key is not shown. "(null)" and "N/A" are kept as they are.
+    [[nodiscard]] const Located<std::string>* find(std::string_view key) const;
+};
+
+struct ShownNodeState {
+    /// Drained or draining.
+    bool drained = false;
+    bool down = false;
+    /// The controller refused its registration.
+    bool invalid = false;
+    bool not_responding = false;
+    /// Jobs run on it.
+    bool busy = false;
+
+    [[nodiscard]] bool takes_jobs() const { return !drained && !down && !invalid && !not_responding; }
+};
+
+struct ShownNode {
+    /// Empty for a row of sinfo that names no nodes; `count` then says how many it stands for.
+    std::string name;
+    int count = 1;
+    Span at;
+    Fact<int> cpus;
+    Fact<CpuLayout> layout;
+    Fact<std::int64_t> memory_mb;
+    /// sinfo marked the CPUs or the memory with "+": some nodes of the row have more.
+    bool sizes_are_minimums = false;
+    /// Absent for "(null)". Unknown if a narrow column cut it.
+    Fact<std::vector<ShownGres>> gres;
+    Fact<std::vector<ShownGres>> gres_used;
+    Fact<std::vector<std::string>> features;
+    Fact<int> weight;
+    /// Those that the evidence shows; there may be more.
+    std::vector<std::string> partitions;
+    Fact<ShownNodeState> state;
+    /// Without its "[user@time]". `sinfo -R` cuts it at 20 characters.
+    Fact<std::string> reason;
+    /// Of its slurmd: "24.11.5".
+    Fact<std::string> version;
+};
+
+struct ShownPartition {
+    std::string name;
+    Span at;
+    Fact<bool> is_default;
+    Fact<bool> is_up;
+    /// `SlurmState::nodes` holds every node of it, named or not.
+    bool all_nodes_shown = false;
+    /// As `scontrol show partition` gives them: MaxNodes, DefCpuPerGPU (from JobDefaults), TRES. sinfo's
+    /// time limit is MaxTime.
+    ShownValues values;
+};
+
+struct ShownJob {
+    /// "7104", "7104_3" or "7104_[2-11]".
+    std::string id;
+    Span at;
+    Fact<std::string> name;
+    Fact<std::string> partition;
+    /// In full: "PENDING", "RUNNING".
+    Fact<std::string> state;
+    /// "Resources". Absent for "None".
+    Fact<std::string> reason;
+    /// Where it runs.
+    Fact<std::vector<std::string>> nodes;
+    /// As `scontrol show job` gives them: NumNodes, NumCPUs, NumTasks, CPUs/Task, TresPerNode, TresPerJob,
+    /// TresPerTask, TresPerSocket, ReqTRES, AllocTRES, MinMemoryNode, Features, OverSubscribe, Command.
+    ShownValues values;
+};
+
+struct SlurmState {
+    /// One entry a node, in the order first shown.
+    std::vector<ShownNode> nodes;
+    std::vector<ShownPartition> partitions;
+    /// No filter such as `sinfo -p` or `| grep` is known to have hidden a partition.
+    bool all_partitions_shown = false;
+    std::vector<ShownJob> jobs;
+    /// From `scontrol show config`, which is often filtered: a missing key is unknown.
+    ShownValues settings;
+    /// Of the controller: "24.11.5".
+    Fact<std::string> version;
+};
+
+/// How many of a resource a list holds, over all its types.
+std::int64_t count_shown(const std::vector<ShownGres>& list, std::string_view name);
+
+}  // namespace gresly
