@@ -31,6 +31,8 @@ enum class SymptomKind : std::uint8_t {
     shared_gres_invalid,
     node_too_small,
     node_without_gres,
+    /// Jobs wait for, or are refused by, nodes that are down or drained.
+    nodes_unavailable,
     // Submission
     invalid_gres,
     typed_and_untyped,
@@ -86,6 +88,8 @@ struct Symptom {
     /// The key, option or device file that it names, if any.
     std::string subject;
     int occurrences = 1;
+    /// For a harmless message, why it is.
+    std::string_view why_harmless;
 };
 
 /// What can be said of a symptom from its kind alone.

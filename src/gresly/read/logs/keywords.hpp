@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace gresly {
+
+/// Every log line from which gresly reads a symptom, a fact or a start-up holds one of these, in this case.
+/// A reader of a large log may drop the other lines.
+const std::vector<std::string_view>& log_keywords();
+
+/// The lines of a text that hold a keyword, without their line ends.
+std::vector<std::string_view> lines_with_keywords(std::string_view text);
+
+}  // namespace gresly

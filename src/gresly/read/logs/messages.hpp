@@ -1,0 +1,24 @@
+#pragma once
+
+#include "gresly/base/source.hpp"
+#include "gresly/model/symptom.hpp"
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace gresly {
+
+/// What the messages in a log, a job's output or a sentence say, in order of first appearance. Repeats are
+/// folded, and what a daemon said before its latest start-up is left out.
+std::vector<Symptom> read_symptoms(SourceView text);
+
+/// What one bare message says. It may be in any case, or cut short. The result has no span.
+std::optional<Symptom> symptom_of_message(std::string_view message);
+
+/// Whether a text holds a message that gresly knows, or any other error about GPUs.
+bool has_known_message(std::string_view text);
+
+SymptomAdvice advice_for(SymptomKind kind);
+
+}  // namespace gresly
