@@ -1,0 +1,19 @@
+#pragma once
+
+#include "gresly/model/allocation.hpp"
+#include "gresly/model/release.hpp"
+
+namespace gresly {
+
+/// The command's checks against the configuration of the host where it is typed, then the controller's, then the
+/// job's place on the idle cluster. A heterogeneous job's parts are checked; if all pass the verdict is unknown.
+Admission admit(const Request& request, const Cluster& cluster, Release release, const GresSupport& submit_host);
+
+inline Admission admit(const Request& request, const Cluster& cluster, Release release) {
+    return admit(request, cluster, release, cluster.gres);
+}
+
+/// Where an admitted job would run beside the jobs that hold `in_use`. Nothing: it has to wait.
+std::optional<Allocation> place(const Demand& demand, const Cluster& cluster, Release release, const InUse& in_use);
+
+}  // namespace gresly

@@ -1,0 +1,149 @@
+#pragma once
+
+#include "gresly/base/indexes.hpp"
+#include "gresly/model/cpu_layout.hpp"
+#include "gresly/model/fact.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+// The cluster as the scheduler sees it. An unknown fact never refuses a job.
+namespace gresly {
+
+/// A GPU or MIG instance that Slurm can hand out.
+struct Device {
+    /// Empty: untyped.
+    std::string type;
+    /// The sockets that its Cores= touch. Empty: any.
+    Indexes sockets;
+    /// Its Links= to each device of the node, or empty.
+    std::vector<int> links;
+    std::int64_t shards = 0;
+    std::int64_t mps = 0;
+    /// What stands for it in CUDA_VISIBLE_DEVICES if not its index: a MIG instance's UUID.
+    std::string unique_id;
+
+    bool operator==(const Device&) const = default;
+};
+
+/// A GRES other than gpu, shard and mps.
+struct CountedGres {
+    std::string name;
+    std::string type;
+    std::int64_t count = 0;
+
+    bool operator==(const CountedGres&) const = default;
+};
+
+/// Which variables name a job's GPUs: gres.conf's Flags=, or the vendor that AutoDetect found.
+struct VendorVariables {
+    bool cuda = true;
+    bool rocr = true;
+    bool level_zero = true;
+    bool opencl = true;
+
+    bool operator==(const VendorVariables&) const = default;
+};
+
+/// What equal nodes share. The engine works once a kind, so let equal nodes have the same one.
+struct NodeKind {
+    /// Where only `cpus` is known, each CPU is taken as a core of one socket.
+    Fact<CpuLayout> layout;
+    /// CPUs=, which may count cores rather than threads. Where unknown, the layout's threads.
+    Fact<int> cpus;
+    /// What jobs may use: RealMemory less MemSpecLimit.
+    Fact<std::int64_t> memory_mb;
+    /// In the order of Slurm's indexes. Known and empty, or absent, for none.
+    Fact<std::vector<Device>> gpus;
+    /// Counts as known if `gpus` is.
+    std::vector<CountedGres> other_gres;
+    Fact<std::vector<std::string>> features;
+    std::int64_t weight = 1;
+    VendorVariables variables;
+};
+
+struct ClusterNode {
+    std::string name;
+    /// In `Cluster::kinds`.
+    std::size_t kind = 0;
+    /// False if it is down or drained.
+    bool up = true;
+    /// The line that defines or lists it.
+    Span at;
+};
+
+/// Set on a partition, or for the whole cluster. Memory is in MB.
+struct JobDefaults {
+    std::optional<Located<std::int64_t>> cpus_per_gpu;
+    std::optional<Located<std::int64_t>> mem_per_gpu;
+    std::optional<Located<std::int64_t>> mem_per_cpu;
+    std::optional<Located<std::int64_t>> mem_per_node;
+    std::optional<Located<std::int64_t>> max_mem_per_cpu;
+    std::optional<Located<std::int64_t>> max_mem_per_node;
+};
+
+/// A limit that is not set is unlimited or unknown.
+struct Partition {
+    std::string name;
+    /// In `Cluster::nodes`, ascending.
+    std::vector<std::size_t> nodes;
+    bool is_default = false;
+    enum class State : std::uint8_t { up, down, drain, inactive };
+    State state = State::up;
+    /// OverSubscribe=EXCLUSIVE.
+    bool exclusive = false;
+    std::optional<Located<std::int64_t>> max_minutes;
+    std::optional<Located<std::int64_t>> default_minutes;
+    std::optional<Located<std::int64_t>> min_nodes;
+    std::optional<Located<std::int64_t>> max_nodes;
+    std::optional<Located<std::int64_t>> max_cpus_per_node;
+    JobDefaults defaults;
+    Span at;
+};
+
+enum class SelectPlugin : std::uint8_t { cons_tres, cons_res, linear };
+/// CR_CPU, CR_Core or CR_Socket.
+enum class AllocationUnit : std::uint8_t { cpu, core, socket };
+/// EnforcePartLimits.
+enum class LimitEnforcement : std::uint8_t { no, any, all };
+
+/// What a host's slurm.conf tells sbatch and srun there, or tells the controller.
+struct GresSupport {
+    /// GresTypes. Absent: the key is missing.
+    Fact<std::vector<std::string>> types;
+    /// Where unknown, cons_tres.
+    Fact<SelectPlugin> select;
+};
+
+struct Cluster {
+    std::vector<NodeKind> kinds;
+    /// In Slurm's order, which is by name (`host_precedes`).
+    std::vector<ClusterNode> nodes;
+    std::vector<Partition> partitions;
+    /// False if the evidence shows only some of the nodes or partitions. What they might decide is then `unknown`.
+    bool complete = true;
+
+    GresSupport gres;
+    AllocationUnit unit = AllocationUnit::core;
+    /// SelectTypeParameters has _Memory.
+    bool schedules_memory = true;
+    bool one_task_per_core = false;
+    /// CR_CORE_DEFAULT_DIST_BLOCK.
+    bool fills_sockets_in_turn = false;
+    /// CR_Pack_Nodes.
+    bool packs_nodes = false;
+    /// MULTIPLE_SHARING_GRES_PJ.
+    bool shares_span_devices = false;
+    Fact<LimitEnforcement> enforce_limits;
+    JobDefaults defaults;
+    /// TaskPlugin has task/affinity. Where unknown, it has.
+    Fact<bool> binds_cpus;
+    /// TaskPlugin has task/cgroup and cgroup.conf has ConstrainDevices=yes. Where unknown, it has not.
+    Fact<bool> constrains_devices;
+
+    [[nodiscard]] const NodeKind& kind_of(std::size_t node) const { return kinds[nodes[node].kind]; }
+};
+
+}  // namespace gresly

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "gresly/base/span.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gresly {
+
+/// All that a request says of one GRES and type. Zero: not asked.
+struct GresDemand {
+    std::string name;
+    /// Empty: any.
+    std::string type;
+    std::int64_t per_job = 0;
+    std::int64_t per_node = 0;
+    std::int64_t per_socket = 0;
+    std::int64_t per_task = 0;
+    /// The first option that names it.
+    Span at;
+
+    [[nodiscard]] bool is_gpu() const { return name == "gpu"; }
+    /// A part of a GPU.
+    [[nodiscard]] bool is_share() const { return name == "shard" || name == "mps"; }
+};
+
+/// A request in numbers, as one release reads it. Zero: not asked.
+struct Demand {
+    std::vector<std::string> partitions;
+    int min_nodes = 0;
+    int max_nodes = 0;
+    int tasks = 0;
+    int tasks_per_node = 0;
+    int tasks_per_socket = 0;
+    int tasks_per_core = 0;
+    int tasks_per_gpu = 0;
+    int cpus_per_task = 0;
+    int cpus_per_gpu = 0;
+    int min_cpus_per_node = 0;
+    int sockets_per_node = 0;
+    int cores_per_socket = 0;
+    int threads_per_core = 0;
+    /// In MB. Set and zero: all of the node's.
+    std::optional<std::int64_t> mem_per_node;
+    std::optional<std::int64_t> mem_per_cpu;
+    std::optional<std::int64_t> mem_per_gpu;
+    /// `unlimited_minutes` for no limit.
+    std::optional<std::int64_t> minutes;
+    std::optional<std::int64_t> min_minutes;
+    std::vector<GresDemand> gres;
+    std::string constraint;
+    std::vector<std::string> required_nodes;
+    std::vector<std::string> excluded_nodes;
+    bool exclusive = false;
+    bool overcommit = false;
+    bool enforce_binding = false;
+    bool disable_binding = false;
+    /// -m cyclic: ranks go round the nodes.
+    bool cyclic_nodes = false;
+    /// -m *:block: tasks fill one socket before the next.
+    bool block_sockets = false;
+    /// The binding that --gpu-bind or --tres-bind names, such as "closest" or "map_gpu:0,1".
+    std::string gpu_binding;
+};
+
+}  // namespace gresly

@@ -1,0 +1,20 @@
+#include "gresly/model/refusal.hpp"
+
+#include <array>
+
+namespace gresly {
+
+Verdict Refusal::verdict() const {
+    if (objection == Objection::computed_value || objection == Objection::heterogeneous_job ||
+        objection == Objection::cluster_incomplete) {
+        return Verdict::unknown;
+    }
+    return pends ? Verdict::never_starts : Verdict::rejected;
+}
+
+std::string_view name_of(Verdict verdict) {
+    static constexpr std::array<std::string_view, 4> names{"starts", "rejected", "never-starts", "unknown"};
+    return names.at(static_cast<std::size_t>(verdict));
+}
+
+}  // namespace gresly

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Slurm's notations for times, sizes, counts and arrays. Each parser gives nothing for an ill-formed text.
+namespace gresly {
+
+inline constexpr std::int64_t unlimited_minutes = std::numeric_limits<std::int32_t>::max();
+
+/// "30", "30:00", "1:30:00", "2-12", "2-12:00:00" or "UNLIMITED", with seconds rounded up.
+std::optional<std::int64_t> parse_minutes(std::string_view text);
+/// "1-00:00:00", "01:30:00" or "UNLIMITED".
+std::string format_minutes(std::int64_t minutes);
+/// "4000", "16G" or "16GB", in MB.
+std::optional<std::int64_t> parse_megabytes(std::string_view text);
+/// "2", "4k" (1024s) or "10GB" (1000s).
+std::optional<std::int64_t> parse_gres_count(std::string_view text);
+
+struct JobArray {
+    std::vector<int> indexes;
+    /// How many may run at once. Zero: all.
+    int throttle = 0;
+};
+
+/// "0-15:2,20%4".
+std::optional<JobArray> parse_job_array(std::string_view text);
+/// "4(x2),3", as in SLURM_TASKS_PER_NODE.
+std::string format_repeats(const std::vector<int>& counts);
+
+}  // namespace gresly
