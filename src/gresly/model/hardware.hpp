@@ -4,9 +4,11 @@
 #include "gresly/model/cpu_layout.hpp"
 #include "gresly/model/fact.hpp"
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace gresly {
@@ -80,5 +82,26 @@ struct Machine {
     /// A submit host with no slurmd.
     bool is_client = false;
 };
+
+inline constexpr std::array all_vendors{Vendor::nvidia, Vendor::amd, Vendor::intel, Vendor::aws};
+inline constexpr std::array all_nvml_states{
+    Nvml::ok, Nvml::no_plugin, Nvml::no_library, Nvml::no_dev_symlink, Nvml::driver_not_loaded, Nvml::version_mismatch};
+
+/// As hardware.json spells them.
+std::string_view name_of(Vendor vendor);
+std::string_view name_of(Nvml state);
+
+/// "/dev/nvidia3" or "/dev/dri/renderD128". Empty if its minor number is unknown.
+std::string device_file_of(const Gpu& gpu);
+/// "/dev/nvidia-caps/nvidia-cap12".
+std::string capability_file(int minor);
+/// The numbers that NVIDIA's driver gives to the files of a GPU instance and one of its compute instances.
+std::vector<int> mig_capability_minors(int gpu_minor, int gpu_instance, int compute_instance);
+/// "0000:3b:00.0" for "00000000:3B:00.0" or "3b:00.0". Empty if it is no PCI address.
+std::string normal_pci_address(std::string_view text);
+/// "4 GPUs: 2 x NVIDIA L4, 2 x NVIDIA A10".
+std::string describe(const std::vector<Gpu>& gpus);
+/// "2 sockets x 8 cores x 2 threads".
+std::string describe_layout(const CpuLayout& layout);
 
 }  // namespace gresly

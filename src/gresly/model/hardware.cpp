@@ -1,0 +1,82 @@
+#include "gresly/model/hardware.hpp"
+
+#include "gresly/base/text.hpp"
+#include "gresly/base/wording.hpp"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <map>
+
+namespace gresly {
+
+std::string_view name_of(Vendor vendor) {
+    constexpr std::array<std::string_view, all_vendors.size()> names{"nvidia", "amd", "intel", "aws"};
+    return names.at(static_cast<std::size_t>(vendor));
+}
+
+std::string_view name_of(Nvml state) {
+    constexpr std::array<std::string_view, all_nvml_states.size()> names{
+        "ok", "no-plugin", "no-library", "no-dev-symlink", "driver-not-loaded", "version-mismatch"};
+    return names.at(static_cast<std::size_t>(state));
+}
+
+std::string device_file_of(const Gpu& gpu) {
+    constexpr std::array<std::string_view, all_vendors.size()> stems{"nvidia", "dri/renderD", "dri/renderD", "neuron"};
+    return gpu.minor ? fmt::format("/dev/{}{}", stems.at(static_cast<std::size_t>(gpu.vendor)), *gpu.minor) : "";
+}
+
+std::string capability_file(int minor) {
+    return fmt::format("/dev/nvidia-caps/nvidia-cap{}", minor);
+}
+
+std::vector<int> mig_capability_minors(int gpu_minor, int gpu_instance, int compute_instance) {
+    // After three general files, each GPU has 15 instances, each with a file of its own and 8 more.
+    const int first = 3 + 135 * gpu_minor + 9 * gpu_instance;
+    return {first, first + 1 + compute_instance};
+}
+
+std::string normal_pci_address(std::string_view text) {
+    static const LazyRE2 address = {R"((?i)(?:([0-9a-f]{1,8}):)?([0-9a-f]{2}:[0-9a-f]{2}\.[0-7]))"};
+    std::string domain;
+    std::string rest;
+    if (!RE2::FullMatch(text, *address, &domain, &rest)) {
+        return "";
+    }
+    domain.erase(0, domain.find_first_not_of('0'));
+    return to_lower(fmt::format("{:0>4}:{}", domain, rest));
+}
+
+std::string describe(const std::vector<Gpu>& gpus) {
+    if (gpus.empty()) {
+        return "no GPUs";
+    }
+    std::vector<std::string> models;
+    std::map<std::string, int> counts;
+    std::int64_t instances = 0;
+    for (const Gpu& gpu : gpus) {
+        const std::string model = gpu.name + (gpu.name_is_cut ? "..." : "");
+        if (!gpu.name.empty() && counts[model]++ == 0) {
+            models.push_back(model);
+        }
+        instances += gpu.mig ? std::ssize(*gpu.mig) : 0;
+    }
+    for (std::string& model : models) {
+        model = fmt::format("{} x {}", counts[model], model);
+    }
+    if (instances > 0) {
+        models.push_back("split into " + counted(instances, "MIG instance"));
+    }
+    if (const auto lost = std::ranges::count(gpus, true, &Gpu::lost); lost > 0) {
+        models.push_back(fmt::format("{} lost", lost));
+    }
+    return counted(std::ssize(gpus), "GPU") + (models.empty() ? "" : ": " + join(models, ", "));
+}
+
+std::string describe_layout(const CpuLayout& layout) {
+    return fmt::format("{} x {} x {}", counted(layout.sockets, "socket"), counted(layout.cores_per_socket, "core"),
+                       counted(layout.threads_per_core, "thread"));
+}
+
+}  // namespace gresly
