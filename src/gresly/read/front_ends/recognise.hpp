@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string_view>
+
+namespace gresly {
+
+/// Whether the text is what Open OnDemand, Dask or submitit builds a job from. The name may be empty.
+/// A log with Open OnDemand's `execve` lines is not: it is output, and is searched for them as such.
+bool looks_like_front_end(std::string_view text, std::string_view name);
+
+}  // namespace gresly
