@@ -1,0 +1,144 @@
+#pragma once
+
+#include "gresly/base/indexes.hpp"
+#include "gresly/model/fact.hpp"
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+// What a job's commands do with its GPUs. An ordinal counts within the GPUs that one process sees.
+namespace gresly {
+
+enum class Framework : std::uint8_t {
+    unknown,
+    nccl_tests,
+    torchrun,
+    accelerate,
+    deepspeed,
+    mpirun,
+    lightning,
+    jax,
+    submitit,
+};
+
+/// A program that starts the workers itself. A fact is absent where the launcher makes no use of it.
+struct Launcher {
+    Framework framework = Framework::unknown;
+    std::string name;
+    Span at;
+    /// On how many nodes it must be started. Absent if it reaches other nodes by itself.
+    Fact<int> nodes;
+    /// How many workers one copy starts on its node.
+    Fact<int> workers;
+    /// Which of the `nodes` this copy claims to be. Assumed where it is left at its default.
+    Fact<int> node_rank;
+    /// Where the copies meet.
+    Fact<int> port;
+};
+
+struct Container {
+    enum class Runtime : std::uint8_t { pyxis, apptainer, docker };
+
+    Runtime runtime = Runtime::pyxis;
+    /// The image option, or the runtime's subcommand.
+    Span at;
+    /// Whether the GPU driver is put into it. It points at what decides.
+    Fact<bool> has_driver;
+};
+
+/// The script or program sets or unsets one of the variables that list devices.
+struct DeviceOverride {
+    std::string variable;
+    /// Nothing if it is unset or unknown.
+    std::optional<std::string> value;
+    Span at;
+};
+
+/// The GPUs that a process sees.
+struct GpuView {
+    /// Slurm's index of each ordinal. Assumed where other settings than those in the evidence would change it.
+    Fact<std::vector<int>> gpus;
+    /// What Slurm gave the task, or the batch script.
+    Indexes given;
+    std::vector<DeviceOverride> overrides;
+    /// ROCm applied one list of devices to the result of another, and fewer were left than either names.
+    bool filtered_twice = false;
+    /// It was given several MIG instances, and sees only the first.
+    bool one_mig_instance = false;
+};
+
+/// Which ordinals a process opens.
+struct DeviceChoice {
+    enum class By : std::uint8_t {
+        unknown,
+        /// It only lists GPUs, as nvidia-smi does.
+        listing,
+        /// The same ordinals in every process.
+        number,
+        local_rank,
+        global_rank,
+        /// The local rank modulo the number of GPUs that it sees.
+        wrapped_rank,
+        /// All that it sees.
+        every_gpu,
+    };
+
+    By by = By::unknown;
+    Indexes ordinals;
+    Span at;
+    /// It follows from how such programs are usually written, not from this program's text.
+    bool is_convention = false;
+};
+
+/// A framework that leaves it to srun to start its processes, and waits for this many.
+struct World {
+    Span at;
+    Fact<int> nodes;
+    Fact<int> tasks_per_node;
+};
+
+/// One program that may use a GPU: a task's command, or one worker of a launcher.
+struct Process {
+    std::string program;
+    /// The word that names it.
+    Span at;
+    /// The command of the batch script that leads to it.
+    Span command;
+    Framework framework = Framework::unknown;
+    /// Shared by its workers. If their number is unknown, one process stands for all.
+    std::shared_ptr<const Launcher> launcher;
+    int worker = 0;
+    std::optional<Container> container;
+    GpuView view;
+    DeviceChoice choice;
+    std::optional<World> world;
+    /// The text which shows that it cannot run without a GPU.
+    std::optional<Span> needs_gpu;
+    /// The text which shows that it exchanges GPU memory with its peers.
+    std::optional<Span> joins_group;
+    /// It is in a branch or loop that may not be entered.
+    bool conditional = false;
+    /// The processes of one task that have the same turn run at the same time.
+    int turn = 0;
+
+    /// The GPUs that it opens, by Slurm's index.
+    [[nodiscard]] Indexes opens() const;
+    /// The ordinals that it asks for and does not have.
+    [[nodiscard]] Indexes lacks() const;
+};
+
+/// What some processes do together.
+struct GpuUse {
+    /// Nothing: unknown, or there is no process.
+    std::optional<Indexes> sees;
+    Indexes opens;
+    Indexes lacks;
+};
+
+GpuUse gpu_use(std::span<const Process> processes);
+
+}  // namespace gresly
