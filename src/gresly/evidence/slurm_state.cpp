@@ -1,9 +1,194 @@
 #include "gresly/evidence/slurm_state.hpp"
 
-namespace gresly {
+#include "gresly/base/hostlist.hpp"
+#include "gresly/base/limits.hpp"
+#include "gresly/read/slurm_output/output.hpp"
 
-SlurmState gather_slurm_state(const Inputs& /*inputs*/) {
-    return {};
+#include <algorithm>
+#include <unordered_map>
+
+namespace gresly {
+namespace {
+
+template <typename T> void take_if_shown(Fact<T>& held, const Fact<T>& newer) {
+    if (!newer.is_unknown()) {
+        held = newer;
+    }
+}
+
+/// `sinfo -R` cuts what scontrol shows in full.
+bool is_cut_from(const Fact<std::string>& brief, const Fact<std::string>& full) {
+    return brief.is_known() && full->size() > brief->size() && full->starts_with(*brief);
+}
+
+void update_node(ShownNode& node, const ShownNode& newer) {
+    if (!newer.gres.is_unknown() || !node.at.has_source()) {
+        node.at = newer.at;
+    }
+    const bool has_sizes = node.cpus.is_known() || node.memory_mb.is_known();
+    if (!newer.sizes_are_minimums || !has_sizes) {
+        take_if_shown(node.cpus, newer.cpus);
+        take_if_shown(node.memory_mb, newer.memory_mb);
+        node.sizes_are_minimums = newer.sizes_are_minimums || (node.sizes_are_minimums && !newer.memory_mb.is_known());
+    }
+    take_if_shown(node.layout, newer.layout);
+    take_if_shown(node.gres, newer.gres);
+    take_if_shown(node.gres_used, newer.gres_used);
+    take_if_shown(node.features, newer.features);
+    take_if_shown(node.weight, newer.weight);
+    take_if_shown(node.state, newer.state);
+    take_if_shown(node.version, newer.version);
+    if (!is_cut_from(newer.reason, node.reason)) {
+        take_if_shown(node.reason, newer.reason);
+    }
+    constexpr std::size_t most_partitions = 1000;
+    for (const std::string& partition : newer.partitions) {
+        if (node.partitions.size() < most_partitions && std::ranges::count(node.partitions, partition) == 0) {
+            node.partitions.push_back(partition);
+        }
+    }
+}
+
+void update_job(ShownJob& job, const ShownJob& newer) {
+    job.at = newer.values.entries.size() > job.values.entries.size() ? newer.at : job.at;
+    take_if_shown(job.state, newer.state);
+    take_if_shown(job.reason, newer.reason);
+    take_if_shown(job.nodes, newer.nodes);
+    if (!is_cut_from(newer.name, job.name)) {
+        take_if_shown(job.name, newer.name);
+    }
+    if (!is_cut_from(newer.partition, job.partition)) {
+        take_if_shown(job.partition, newer.partition);
+    }
+    job.values.update(newer.values);
+}
+
+class StateMerger {
+public:
+    void add(SlurmOutput output, const Document& document) {
+        const bool is_whole = document.extent == Extent::whole;
+        // People paste the rows that they think matter, and then leave out the command too.
+        const bool is_vouched_for = !document.pasted || document.command.has_text();
+        state_.all_partitions_shown |= output.all_partitions_shown && is_whole && is_vouched_for;
+        for (const ShownPartition& partition : output.partitions) {
+            add_partition(partition, is_whole);
+        }
+        for (const ShownRow& row : output.rows) {
+            add_row(row);
+        }
+        for (const ShownJob& job : output.jobs) {
+            update_job(entry(state_.jobs, job_index_, job.id, &ShownJob::id), job);
+        }
+        state_.settings.update(output.settings);
+    }
+
+    SlurmState finish() && {
+        if (const Located<std::string>* version = state_.settings.find("SLURM_VERSION")) {
+            state_.version = Fact<std::string>::known(version->value, version->at);
+        }
+        add_unnamed_rows();
+        return std::move(state_);
+    }
+
+private:
+    using Positions = std::unordered_map<std::string, std::size_t>;
+
+    template <typename T>
+    static T& entry(std::vector<T>& items, Positions& positions, const std::string& name, std::string T::* key) {
+        const auto [found, is_new] = positions.try_emplace(name, items.size());
+        if (is_new) {
+            items.emplace_back().*key = name;
+        }
+        return items[found->second];
+    }
+
+    ShownPartition& partition_named(const std::string& name, Span at) {
+        ShownPartition& partition = entry(state_.partitions, partition_index_, name, &ShownPartition::name);
+        partition.at = partition.at.has_source() ? partition.at : at;
+        return partition;
+    }
+
+    void add_partition(const ShownPartition& newer, bool is_whole) {
+        ShownPartition& partition = partition_named(newer.name, newer.at);
+        take_if_shown(partition.is_default, newer.is_default);
+        take_if_shown(partition.is_up, newer.is_up);
+        partition.all_nodes_shown |= newer.all_nodes_shown && is_whole;
+        partition.all_node_kinds_shown |= newer.all_node_kinds_shown && is_whole;
+        partition.values.update(newer.values);
+    }
+
+    void add_row(const ShownRow& row) {
+        for (const std::string& partition : row.facts.partitions) {
+            partition_named(partition, row.facts.at);
+        }
+        if (row.hosts.empty()) {
+            unnamed_.push_back(row.facts);
+            return;
+        }
+        const auto names = mentions_ < limits::hosts ? expand_hostlist(row.hosts) : fail("too many nodes");
+        if (!names) {
+            // A narrow column cut the list, but the row still shows a kind of node.
+            unnamed_.push_back(row.facts);
+            for (const std::string& partition : row.facts.partitions) {
+                partition_named(partition, {}).all_nodes_shown = false;
+            }
+            return;
+        }
+        mentions_ += names->size();
+        for (const std::string& name : *names) {
+            update_node(entry(state_.nodes, node_index_, name, &ShownNode::name), row.facts);
+        }
+    }
+
+    /// A row that names no nodes may stand for nodes that another document names.
+    void add_unnamed_rows() {
+        std::unordered_map<std::string, std::vector<ShownNode*>> members;
+        std::unordered_map<std::string, int> rows;
+        for (const ShownNode& row : unnamed_) {
+            ++rows[row.partitions.empty() ? "" : row.partitions.front()];
+        }
+        for (std::size_t i = 0; !unnamed_.empty() && i < state_.nodes.size(); ++i) {
+            for (const std::string& partition : state_.nodes[i].partitions) {
+                members[partition].push_back(&state_.nodes[i]);
+            }
+        }
+        std::erase_if(unnamed_, [&](const ShownNode& row) {
+            const auto named = row.partitions.empty() ? members.end() : members.find(row.partitions.front());
+            if (named == members.end()) {
+                return false;
+            }
+            const bool is_one_kind = rows[named->first] == 1 && std::ssize(named->second) >= row.count;
+            for (std::size_t i = 0; is_one_kind && i < named->second.size(); ++i) {
+                ShownNode merged = row;
+                update_node(merged, *named->second[i]);
+                merged.name = named->second[i]->name;
+                merged.count = 1;
+                *named->second[i] = std::move(merged);
+            }
+            partition_named(named->first, {}).all_nodes_shown &= is_one_kind;
+            return is_one_kind;
+        });
+        state_.nodes.insert(state_.nodes.end(), unnamed_.begin(), unnamed_.end());
+    }
+
+    SlurmState state_;
+    std::vector<ShownNode> unnamed_;
+    Positions node_index_;
+    Positions partition_index_;
+    Positions job_index_;
+    std::size_t mentions_ = 0;
+};
+
+}  // namespace
+
+SlurmState gather_slurm_state(const Inputs& inputs) {
+    StateMerger merger;
+    for (const Document& document : inputs.documents) {
+        if (document.kind == DocumentKind::slurm_output) {
+            merger.add(read_slurm_output(inputs.view(document), inputs.sources->text(document.command)), document);
+        }
+    }
+    return std::move(merger).finish();
 }
 
 }  // namespace gresly

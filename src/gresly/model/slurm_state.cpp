@@ -3,6 +3,7 @@
 #include "gresly/base/text.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace gresly {
 
@@ -10,6 +11,15 @@ const Located<std::string>* ShownValues::find(std::string_view key) const {
     const auto found =
         std::ranges::find_if(entries, [key](const Entry& entry) { return equal_ignoring_case(entry.key, key); });
     return found == entries.end() ? nullptr : &found->text;
+}
+
+void ShownValues::update(const ShownValues& newer) {
+    std::unordered_set<std::string> replaced;
+    for (const Entry& entry : newer.entries) {
+        replaced.insert(to_lower(entry.key));
+    }
+    std::erase_if(entries, [&](const Entry& entry) { return replaced.contains(to_lower(entry.key)); });
+    entries.insert(entries.end(), newer.entries.begin(), newer.entries.end());
 }
 
 std::int64_t count_shown(const std::vector<ShownGres>& list, std::string_view name) {

@@ -35,6 +35,8 @@ struct ShownValues {
 
     /// Null if the key is not shown. "(null)" and "N/A" are kept as they are.
     [[nodiscard]] const Located<std::string>* find(std::string_view key) const;
+    /// Takes over the other's values, in place of its own under the same keys.
+    void update(const ShownValues& newer);
 };
 
 struct ShownNodeState {
@@ -81,6 +83,8 @@ struct ShownPartition {
     Fact<bool> is_up;
     /// `SlurmState::nodes` holds every node of it, named or not.
     bool all_nodes_shown = false;
+    /// It holds at least one of each kind, as after `sinfo -o "%P %G"`.
+    bool all_node_kinds_shown = false;
     /// As `scontrol show partition` gives them: MaxNodes, DefCpuPerGPU (from JobDefaults), TRES. sinfo's
     /// time limit is MaxTime.
     ShownValues values;

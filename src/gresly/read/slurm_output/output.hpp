@@ -1,0 +1,35 @@
+#pragma once
+
+#include "gresly/base/source.hpp"
+#include "gresly/model/slurm_state.hpp"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gresly {
+
+/// What is shown of several nodes at once.
+struct ShownRow {
+    /// A host list, not yet expanded. Empty if the row names no nodes.
+    std::string hosts;
+    ShownNode facts;
+};
+
+/// What one document shows, in its own order and with its repeats.
+struct SlurmOutput {
+    std::vector<ShownRow> rows;
+    std::vector<ShownPartition> partitions;
+    bool all_partitions_shown = false;
+    std::vector<ShownJob> jobs;
+    ShownValues settings;
+
+    [[nodiscard]] bool empty() const {
+        return rows.empty() && partitions.empty() && jobs.empty() && settings.entries.empty();
+    }
+};
+
+/// `command` is the line that printed it, or empty.
+SlurmOutput read_slurm_output(SourceView source, std::string_view command);
+
+}  // namespace gresly
