@@ -138,7 +138,7 @@ struct Replaced {
 struct IgnoredText {
     enum class Why : std::uint8_t {
         indented,
-        /// "# SBATCH", "#sbatch", "#SBTACH", "#SBATCH:".
+        /// "# SBATCH", "#sbatch", "#SBTACH", "#!SBATCH" or "SBATCH"; not "##SBATCH", which is meant.
         misspelt,
         after_first_command,
         /// Follows a directive that ends in a backslash.

@@ -1,0 +1,131 @@
+#!/usr/bin/env python3
+"""Records what real Slurm does with random GPU jobs on random clusters. Needs root and the lab.
+
+The recording has the layout of the job corpus, so `tests/score.py --data FOLDER verdicts placement ranks`
+compares gresly with it, as often as wanted. Recording into a folder again adds to it.
+"""
+import argparse
+import json
+import re
+import shlex
+import sys
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lab"))
+import slurm_lab  # noqa: E402
+from random_jobs import RandomCluster  # noqa: E402
+
+PROBE = ("echo RANK $SLURM_PROCID $SLURMD_NODENAME ${CUDA_VISIBLE_DEVICES-unset} ${SLURM_STEP_GPUS-unset}"
+         " ${SLURM_CPU_BIND_LIST-unset}")
+SCRIPT = """#!/bin/sh
+scontrol -d show job $SLURM_JOB_ID
+echo TASKS $SLURM_TASKS_PER_NODE
+timeout -s KILL {patience} srun {options} sh -c {probe}
+echo EXIT $?
+"""
+# Both schedulers run every second, so a job that waits this long on the idle cluster waits for ever.
+PENDING_SECONDS = 3
+STEP_SECONDS = 8
+
+
+def indexes(text):
+    return [index for first, last in re.findall(r"(\d+)(?:-(\d+))?", text)
+            for index in range(int(first), int(last or first) + 1)]
+
+
+def allocation(output):
+    nodes = []
+    for names, cpus, gres in re.findall(r"(?m)^ +Nodes=(\S+) CPU_IDs=(\S*) Mem=\d+ GRES=(.*)", output):
+        gpus = sorted(indexes(",".join(re.findall(r"IDX:([\d,-]+)", gres))))
+        nodes += [{"node": name, "cpu_ids": cpus, "gpus": gpus}
+                  for name in slurm_lab.configured_nodes({"files": {"": "NodeName=" + names}})]
+    return {"nodes": nodes, "tasks_per_node": re.search(r"(?m)^TASKS ?(.*)", output)[1]}
+
+
+def step(output):
+    ranks = [{"rank": int(rank), "node": node, "CUDA_VISIBLE_DEVICES": None if visible == "unset" else visible,
+              "SLURM_STEP_GPUS": None if gpus == "unset" else gpus, "cpu_masks": masks}
+             for rank, node, visible, gpus, masks in re.findall(r"(?m)^RANK (\d+) (\S+) (\S*) (\S*) (\S*)$", output)]
+    return {"exit": int(re.search(r"(?m)^EXIT (\d+)", output)[1]),
+            "stderr": sorted(set(re.findall(r"(?m)^srun: .*", output))),
+            "ranks": sorted(ranks, key=lambda rank: rank["rank"])}
+
+
+class Recorder:
+    def __init__(self, release, cluster):
+        self.lab = slurm_lab.Cluster(release, {"files": cluster.files, "hardware": cluster.hardware})
+        self.lab.boot()
+
+    def slurm(self, *command, **options):
+        return self.lab.run(slurm_lab.CONTROLLER, command, capture_output=True, **options)
+
+    def output(self, job):
+        paths = (self.lab.root(node) / f"tmp/{job}.out" for node in self.lab.nodes)
+        return next((path.read_text() for path in paths if path.exists()), None)
+
+    def outcome(self, job):
+        while not slurm_lab.wait_for(lambda: self.output(job) is not None, PENDING_SECONDS, 0.02):
+            state, _, reason = self.slurm("squeue", "-h", "-t", "all", "-j", job, "-o", "%T %r").stdout.partition(" ")
+            if state == "PENDING" and reason.strip() != "None":
+                return {"outcome": "pends", "reason": reason.strip()}
+            if state not in ("PENDING", "RUNNING") and self.output(job) is None:
+                return None
+        if not slurm_lab.wait_for(lambda: re.search(r"(?m)^EXIT \d+\n", self.output(job)), 3 * STEP_SECONDS, 0.02):
+            return None
+        return {"outcome": "starts", "allocation": allocation(self.output(job)), "step": step(self.output(job))}
+
+    def record(self, args, srun):
+        """Slurm's answer, or None if the job broke before it could report."""
+        script = SCRIPT.format(patience=STEP_SECONDS, options=shlex.join(srun), probe=shlex.quote(PROBE))
+        sent = self.slurm("sbatch", "--parsable", "--output=/tmp/%j.out", *args, input=script)
+        if sent.returncode:
+            return {"verdict": "rejected", "stderr": sent.stderr.splitlines()}
+        job = sent.stdout.strip()
+        outcome = self.outcome(job)
+        if not outcome or outcome["outcome"] == "pends":
+            self.slurm("scancel", job)
+        time.sleep(0.02)
+        if not slurm_lab.wait_for(lambda: not self.slurm("squeue", "-h").stdout, 60, 0.1):
+            sys.exit(f"job {job} does not leave the queue")
+        return outcome and {"verdict": "accepted", "stderr": sent.stderr.splitlines(), **outcome}
+
+
+def record_cluster(release, seed, count, folder):
+    """Boots the cluster of one seed and appends its cases to the recording."""
+    cluster, jobs = RandomCluster(seed), folder / "conformance/jobs"
+    for name, text in cluster.files.items():
+        slurm_lab.write(jobs / f"clusters/{seed}/{name}", text)
+    for name in ("requests", "scripts"):
+        (jobs / f"{name}.jsonl").touch()
+
+    def run_jobs():
+        recorder = Recorder(release, cluster)
+        with open(jobs / "runs.jsonl", "a", buffering=1) as runs:
+            for number in range(count):
+                args, srun = cluster.request()
+                if result := recorder.record(args, srun):
+                    print(json.dumps({"id": f"{seed}-{number}", "cluster": str(seed), "args": args, "srun": srun,
+                                      "results": {release: result}}), file=runs)
+                else:
+                    print(f"left out, since it never reported: {shlex.join(args)}", file=sys.stderr)
+
+    if slurm_lab.isolated(run_jobs):
+        raise RuntimeError(f"the lab failed on seed {seed} with Slurm {release}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("releases", nargs="+", choices=slurm_lab.SUITES)
+    parser.add_argument("--seed", type=int, default=1, help="of the first cluster; the others count up from it")
+    parser.add_argument("--clusters", type=int, default=25)
+    parser.add_argument("--requests", type=int, default=20, help="on each cluster")
+    options = parser.parse_args()
+    for seed in range(options.seed, options.seed + options.clusters):
+        for release in options.releases:
+            record_cluster(release, seed, options.requests, options.folder.resolve())
+
+
+if __name__ == "__main__":
+    main()
