@@ -5,6 +5,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,7 +15,7 @@ namespace gresly {
 /// Every copy of the configuration, and which host reads which. Copies with equal text are read once and shared.
 struct ConfigEvidence {
     /// What a host reads if the evidence has no copy of its own: the files at the top. Where the top has no
-    /// slurm.conf, the controller's or else the commonest copy stands in.
+    /// such file, the controller's or else the commonest copy stands in.
     HostConfig common;
     /// What slurmctld reads, and serves to configless nodes.
     HostConfig controller;

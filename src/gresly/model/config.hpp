@@ -42,20 +42,26 @@ enum class SyntaxFaultKind : std::uint8_t {
     unknown_key,
     /// Only some releases know it.
     key_of_other_releases,
+    /// The parser knows the key, and refuses it or this value of it.
+    retired_setting,
     /// It is read, logged as an error and has no effect.
     defunct_key,
-    /// A key of a NodeName or PartitionName line stands before that key, or on a line of its own.
+    /// A key that the file takes, but not at this place on a line.
     misplaced_key,
     /// The last value wins. `other` is the earlier one.
     repeated_key,
     /// Not a number, a time or a yes or no, where one is needed.
     bad_value,
+    too_many_cpus,
     bad_host_list,
     /// Two NodeName lines define it. `other` is the first.
     duplicate_node,
+    duplicate_partition,
     /// A partition names a node that no line defines.
     undefined_node,
-    /// The evidence shows that the file does not exist.
+    /// Blanks stand before the word Include.
+    indented_include,
+    /// The evidence shows that the file does not exist, or its path holds a wildcard or quotes.
     include_absent,
     /// The file is not in the evidence, so what it holds is unknown.
     include_unseen,
@@ -71,10 +77,15 @@ struct SyntaxFault {
     std::string subject;
     /// The whole Key=Value or word.
     Span at;
+    /// The value, or the earlier text that it repeats.
     Span other;
     /// The releases on which it shows: as a refusal of the file if `fatal`, else in the log.
     SeriesSet releases = every_series;
     bool fatal = true;
+    /// Pasting may have made it, so it refuses nothing.
+    bool doubtful = false;
+
+    [[nodiscard]] bool refuses(Release release) const;
 };
 
 enum class Presence : std::uint8_t {
@@ -82,7 +93,8 @@ enum class Presence : std::uint8_t {
     unknown,
     /// The host has no such file.
     absent,
-    /// An excerpt, or a file with an include that was not seen: what it lacks is unknown.
+    /// An excerpt, a file with an include that was not seen, or a slurm.conf that names no controller: what it
+    /// lacks is unknown.
     partial,
     whole,
 };
@@ -109,6 +121,9 @@ struct ConfigFile {
     [[nodiscard]] const SyntaxFault* refusal(Release release) const;
 };
 
+/// Counts stop here, so that sums of them cannot overflow.
+inline constexpr std::int64_t largest_gres_count = std::int64_t{1} << 60U;
+
 /// One item of a node's Gres=, such as "gpu:a100:4".
 struct DeclaredGres {
     std::string name;
@@ -116,7 +131,7 @@ struct DeclaredGres {
     std::string type;
     std::int64_t count = 1;
     bool no_consume = false;
-    /// Its count is no number, or it has too many fields.
+    /// Its count is no number ("gpu:2080ti"), or it has too many fields ("gpu:4:a100").
     bool malformed = false;
     Span at;
     /// Without text where that field is left out.
@@ -192,6 +207,8 @@ struct SlurmConf : ConfigFile {
     /// The first SlurmctldHost or ControlMachine, without its address.
     std::string controller;
     std::vector<NodeLine> nodes;
+    /// The NodeName=DEFAULT lines, each on top of those before it.
+    std::vector<NodeLine> node_defaults;
     std::vector<PartitionLine> partitions;
     /// Each node's index in `nodes`.
     std::unordered_map<std::string, std::uint32_t> node_index;
@@ -209,7 +226,7 @@ struct DeviceFiles {
     std::vector<std::string> paths;
 };
 
-/// A line of gres.conf with a Name or a NodeName. A global AutoDetect is among the file's `settings`.
+/// A line of gres.conf that starts with Name or NodeName. A global AutoDetect is among the file's `settings`.
 struct GresLine {
     /// The line without its comment.
     Span at;
@@ -218,8 +235,10 @@ struct GresLine {
     /// Left out on a line that only sets a node's AutoDetect.
     Given<std::string> name;
     Given<std::string> type;
-    /// With K, M, G, T or P multiplied out. A bad one is a `bad_value` fault.
+    /// With K, M, G, T or P multiplied out.
     Given<std::int64_t> count;
+    /// A Count that is no number. It stops slurmd on the nodes that the line applies to, and only there.
+    std::optional<Span> invalid_count;
     /// File or Files.
     Given<DeviceFiles> file;
     Given<DeviceFiles> multiple_files;

@@ -1,0 +1,185 @@
+#include "gresly/evidence/config.hpp"
+
+#include "gresly/base/text.hpp"
+#include "gresly/evidence/config_copies.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace gresly {
+namespace {
+
+/// Reads the copies of one of the three files, each text once.
+template <typename File> class CopyReader {
+public:
+    CopyReader(const ConfigCopies& copies, ConfigEvidence& evidence, DocumentKind kind,
+               File (*read)(const ConfigInput&))
+        : copies_(copies), evidence_(evidence), kind_(kind), read_(read) {}
+
+    /// The host's own file, or the one at the top with the host's own includes.
+    const File* on_host(const std::string& host) {
+        ConfigInput input{copies_.own_file(host, kind_),
+                          [&](std::string_view path) { return copies_.find_include(host, path); }};
+        if (input.parts.empty()) {
+            input.parts = copies_.own_file("", kind_);
+        }
+        std::vector<SourceId> texts = input.parts.empty() ? std::vector<SourceId>{} : copies_.own_includes(host);
+        for (const ConfigText& part : input.parts) {
+            texts.push_back(part.source.id);
+        }
+        const File*& file = by_texts_[texts];
+        if (file == nullptr) {
+            file = keep(read_(input));
+        }
+        return file;
+    }
+
+private:
+    /// A host's own include need not be one of this file's.
+    const File* keep(File file) {
+        const File*& kept = by_sources_[{file.sources, file.faults.size()}];
+        if (kept == nullptr) {
+            auto owned = std::make_shared<const File>(std::move(file));
+            kept = owned.get();
+            evidence_.files.push_back(std::move(owned));
+        }
+        return kept;
+    }
+
+    const ConfigCopies& copies_;
+    ConfigEvidence& evidence_;
+    DocumentKind kind_;
+    File (*read_)(const ConfigInput&);
+    std::map<std::vector<SourceId>, const File*> by_texts_;
+    std::map<std::pair<std::vector<SourceId>, std::size_t>, const File*> by_sources_;
+};
+
+std::string_view short_host_name(std::string_view host) {
+    return host.substr(0, host.find('.'));
+}
+
+/// The copy that most of the hosts that `may_lend` hold; of equals, the fuller one, as the healthier.
+template <typename File, typename MayLend>
+const File* commonest_copy(const ConfigEvidence& evidence, const File* HostConfig::* member, MayLend may_lend) {
+    std::map<const File*, int> holders;
+    const File* best = evidence.common.*member;
+    const auto weight = [&](const File* file) { return std::pair(holders[file], file->settings.size()); };
+    for (const auto& [host, config] : evidence.hosts) {
+        const File* const file = config.*member;
+        if (file->is_seen() && may_lend(host, *file)) {
+            ++holders[file];
+            best = weight(file) > weight(best) ? file : best;
+        }
+    }
+    return best;
+}
+
+/// Where the top has no such file, lets the controller's copy or else the commonest stand in for it.
+template <typename File, typename MayLend>
+void borrow_copy(ConfigEvidence& evidence, const File* HostConfig::* member, MayLend may_lend) {
+    const File* const unknown = evidence.common.*member;
+    if (unknown->presence != Presence::unknown) {
+        return;
+    }
+    const File* const controllers = evidence.on_host(evidence.controller_host).*member;
+    const bool controller_lends = controllers->is_seen() && may_lend(evidence.controller_host, *controllers);
+    evidence.common.*member = controller_lends ? controllers : commonest_copy(evidence, member, may_lend);
+    for (auto& [host, config] : evidence.hosts) {
+        if (config.*member == unknown) {
+            config.*member = evidence.common.*member;
+        }
+    }
+}
+
+std::string find_controller_host(const ConfigEvidence& evidence) {
+    const auto anybody = [](const std::string&, const SlurmConf&) { return true; };
+    const SlurmConf* const conf = evidence.common.slurm->is_seen()
+                                      ? evidence.common.slurm
+                                      : commonest_copy(evidence, &HostConfig::slurm, anybody);
+    for (const auto& [host, config] : evidence.hosts) {
+        if (short_host_name(host) == short_host_name(conf->controller)) {
+            return host;
+        }
+    }
+    return conf->controller;
+}
+
+void borrow_copies(ConfigEvidence& evidence) {
+    const auto anybody = [](const std::string&, const ConfigFile&) { return true; };
+    borrow_copy(evidence, &HostConfig::slurm, anybody);
+    borrow_copy(evidence, &HostConfig::cgroup, anybody);
+    // Many sites give each node a gres.conf of its own, which says nothing of the others.
+    const SlurmConf& slurm = *evidence.common.slurm;
+    const bool is_served = slurm.lists("SlurmctldParameters", "enable_configless");
+    borrow_copy(evidence, &HostConfig::gres, [&](const std::string& host, const GresConf& conf) {
+        const bool is_for_all =
+            conf.unscoped_lines.empty() && conf.lines_by_node.size() > conf.lines_by_node.count(host);
+        const bool is_on_no_node = slurm.is_seen() && slurm.node(host) == nullptr;
+        return is_for_all || is_on_no_node || (is_served && host == evidence.controller_host);
+    });
+}
+
+SeriesSet releases_accepting(const ConfigEvidence& evidence) {
+    SeriesSet accepted = every_series;
+    for (const auto& file : evidence.files) {
+        for (const SyntaxFault& fault : file->faults) {
+            if (fault.kind == SyntaxFaultKind::key_of_other_releases ||
+                fault.kind == SyntaxFaultKind::retired_setting) {
+                accepted = accepted & except(fault.releases);
+            }
+        }
+    }
+    return accepted.empty() ? every_series : accepted;
+}
+
+}  // namespace
+
+const HostConfig& ConfigEvidence::on_host(std::string_view host) const {
+    const auto found = hosts.find(host);
+    return found == hosts.end() ? common : found->second;
+}
+
+Span ConfigEvidence::in_copy_of(std::string_view host, Span span) const {
+    if (const auto others = twins.find(span.source); others != twins.end()) {
+        if (const auto own = others->second.find(host); own != others->second.end()) {
+            span.source = own->second;
+        }
+    }
+    return span;
+}
+
+std::optional<bool> ConfigEvidence::constrains_devices(std::string_view host) const {
+    const HostConfig& config = on_host(host);
+    const bool has_plugin =
+        config.slurm->lists("TaskPlugin", "task/cgroup") || config.slurm->lists("TaskPlugin", "cgroup");
+    const Given<bool>& is_on = config.cgroup->constrain_devices;
+    const bool lacks_plugin =
+        !has_plugin && (config.slurm->is_complete() || config.slurm->find("TaskPlugin") != nullptr);
+    if (lacks_plugin || (is_on ? !is_on->value : config.cgroup->is_complete())) {
+        return false;
+    }
+    return has_plugin && is_on ? std::optional(true) : std::nullopt;
+}
+
+ConfigEvidence gather_config(const Inputs& inputs) {
+    const ConfigCopies copies(inputs);
+    ConfigEvidence evidence;
+    CopyReader slurm(copies, evidence, DocumentKind::slurm_conf, read_slurm_conf);
+    CopyReader gres(copies, evidence, DocumentKind::gres_conf, read_gres_conf);
+    CopyReader cgroup(copies, evidence, DocumentKind::cgroup_conf, read_cgroup_conf);
+    const auto view_of = [&](const std::string& host) {
+        return HostConfig{slurm.on_host(host), gres.on_host(host), cgroup.on_host(host)};
+    };
+    evidence.common = view_of("");
+    for (const std::string& host : copies.hosts()) {
+        evidence.hosts.emplace(host, view_of(host));
+    }
+    evidence.controller_host = find_controller_host(evidence);
+    borrow_copies(evidence);
+    evidence.controller = evidence.on_host(evidence.controller_host);
+    evidence.releases = releases_accepting(evidence);
+    evidence.twins = copies.twins();
+    return evidence;
+}
+
+}  // namespace gresly

@@ -1,0 +1,80 @@
+#include "gresly/read/config/read.hpp"
+#include "gresly/read/config/values.hpp"
+
+#include <algorithm>
+
+namespace gresly {
+namespace {
+
+constexpr std::array<KeyMember<GresLine, std::string>, 8> gres_texts{{
+    {"Name", &GresLine::name},
+    {"Type", &GresLine::type},
+    {"Cores", &GresLine::cores},
+    {"CPUs", &GresLine::cores},
+    {"Links", &GresLine::links},
+    {"Link", &GresLine::links},
+    {"Flags", &GresLine::flags},
+    {"AutoDetect", &GresLine::autodetect},
+}};
+
+constexpr std::array<KeyMember<GresLine, DeviceFiles>, 3> gres_files{{
+    {"File", &GresLine::file},
+    {"Files", &GresLine::file},
+    {"MultipleFiles", &GresLine::multiple_files},
+}};
+
+GresLine read_gres_line(ConfigParser& parser, const Record& record) {
+    const auto expanded = [&](const Field& field) {
+        return parser.expand(field.pair.value).value_or(std::vector<std::string>{});
+    };
+    GresLine line{.at = record.at};
+    for (const Field& field : record.fields) {
+        if (Given<std::string>* const text = member_for(gres_texts, field.key, line)) {
+            *text = field.text();
+        } else if (Given<DeviceFiles>* const files = member_for(gres_files, field.key, line)) {
+            *files = {{std::string(field.pair.value), expanded(field)}, field.value_at};
+        } else if (field.key == "NodeName") {
+            line.nodes = {expanded(field), field.value_at};
+        } else if (const std::optional<std::int64_t> count = parse_resource_count(field.pair.value)) {
+            line.count = {*count, field.value_at};
+        } else {
+            line.invalid_count = field.value_at;
+        }
+    }
+    return line;
+}
+
+void index_last_line(GresConf& conf) {
+    const auto index = static_cast<std::uint32_t>(conf.lines.size() - 1);
+    if (!conf.lines.back().nodes) {
+        conf.unscoped_lines.push_back(index);
+        return;
+    }
+    for (const std::string& node : conf.lines.back().nodes->value) {
+        std::vector<std::uint32_t>& indexes = conf.lines_by_node[node];
+        if (indexes.empty() || indexes.back() != index) {
+            indexes.push_back(index);
+        }
+    }
+}
+
+}  // namespace
+
+GresConf read_gres_conf(const ConfigInput& input) {
+    GresConf conf;
+    if (!input.parts.empty()) {
+        // Lines are large, so moving them as the list grows would take a good part of the time.
+        const std::string_view text = input.parts.front().source.text;
+        constexpr std::size_t shortest_usual_line = 32;
+        conf.lines.reserve(std::min<std::size_t>(std::ranges::count(text, '\n'), text.size() / shortest_usual_line) +
+                           1);
+    }
+    ConfigParser parser(conf, KeyScope::gres_conf, input);
+    parser.run([&](const Record& record) {
+        conf.lines.push_back(read_gres_line(parser, record));
+        index_last_line(conf);
+    });
+    return conf;
+}
+
+}  // namespace gresly

@@ -1,0 +1,263 @@
+#include "gresly/read/config/parser.hpp"
+
+#include "gresly/base/hostlist.hpp"
+#include "gresly/base/limits.hpp"
+#include "gresly/base/text.hpp"
+#include "gresly/model/config_behaviours.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace gresly {
+namespace {
+
+constexpr std::size_t most_faults = 100'000;
+constexpr std::size_t most_names = 8 * limits::hosts;
+/// Without it, files that each include the next one twice would take exponential time.
+constexpr int most_readings_of_a_file = 16;
+
+/// The scope of the rest of a line that starts with this key.
+std::optional<KeyScope> scope_opened_by(const Key& key) {
+    if (key.scope == KeyScope::gres_conf) {
+        return key.name == "Name" || key.name == "NodeName" ? std::optional(key.scope) : std::nullopt;
+    }
+    constexpr std::array<std::pair<std::string_view, KeyScope>, 4> heads{{{"NodeName", KeyScope::node},
+                                                                          {"NodeSet", KeyScope::node_set},
+                                                                          {"PartitionName", KeyScope::partition},
+                                                                          {"DownNodes", KeyScope::down_nodes}}};
+    const auto* const head = std::ranges::find_if(heads, [&](const auto& each) { return each.first == key.name; });
+    return head == heads.end() ? std::nullopt : std::optional(head->second);
+}
+
+bool may_repeat(const Key& key) {
+    constexpr std::array<std::string_view, 6> lists{"SlurmctldHost",   "Prolog",          "Epilog",
+                                                    "PrologSlurmctld", "EpilogSlurmctld", "PowerAction"};
+    return std::ranges::find(lists, key.name) != lists.end();
+}
+
+/// Whether the key belongs somewhere else in the same file.
+bool belongs_elsewhere(KeyScope scope, std::string_view key) {
+    if (scope == KeyScope::gres_conf || scope == KeyScope::cgroup_conf) {
+        return find_key(scope, key) != nullptr;
+    }
+    const bool is_in_record = scope != KeyScope::slurm_conf;
+    return find_key(KeyScope::slurm_conf, key) != nullptr ||
+           (!is_in_record &&
+            (find_key(KeyScope::node, key) != nullptr || find_key(KeyScope::partition, key) != nullptr));
+}
+
+}  // namespace
+
+void ConfigParser::run(std::function<void(const Record&)> on_record) {
+    on_record_ = std::move(on_record);
+    if (input_.parts.empty()) {
+        return;
+    }
+    file_.at = Span::whole_file(input_.parts.front().source.id);
+    file_.presence = input_.parts.size() == 1 ? input_.parts.front().presence : Presence::partial;
+    for (const ConfigText& part : input_.parts) {
+        open(part);
+        while (!open_.empty()) {
+            if (open_.back().lines.next()) {
+                read_line();
+            } else {
+                open_.pop_back();
+            }
+        }
+    }
+}
+
+void ConfigParser::add_fault(SyntaxFault fault) {
+    if (file_.faults.size() < most_faults) {
+        file_.faults.push_back(std::move(fault));
+    }
+}
+
+void ConfigParser::add_bad_value(KeyScope scope, const Setting& setting) {
+    add_fault({.kind = SyntaxFaultKind::bad_value,
+               .scope = scope,
+               .subject = setting.key,
+               .at = setting.at,
+               .other = setting.value_at,
+               .releases = behaviour::refuses_bad_values});
+}
+
+std::optional<std::vector<std::string>> ConfigParser::expand(std::string_view list) {
+    if (!spend_names(0)) {
+        return std::nullopt;
+    }
+    Result<std::vector<std::string>> names = expand_hostlist(list);
+    return names && spend_names(names->size()) ? std::optional(*std::move(names)) : std::nullopt;
+}
+
+bool ConfigParser::spend_names(std::size_t count) {
+    names_spent_ += count;
+    return names_spent_ <= most_names;
+}
+
+void ConfigParser::open(const ConfigText& text) {
+    if (++times_opened_[text.source.id] == 1) {
+        file_.sources.push_back(text.source.id);
+    }
+    if (text.presence == Presence::partial) {
+        file_.presence = Presence::partial;
+    }
+    saw_pasted_text_ = saw_pasted_text_ || text.pasted;
+    if (text.source.text.starts_with(byte_order_mark)) {
+        add_fault({.kind = SyntaxFaultKind::leading_byte_order_mark,
+                   .scope = scope_,
+                   .at = text.source.span_of(text.source.text.substr(0, byte_order_mark.size())),
+                   .doubtful = text.pasted});
+    }
+    open_.push_back({text, ConfigLines(text.source, text.pasted)});
+}
+
+void ConfigParser::read_line() {
+    std::string_view rest = open_.back().lines.text();
+    if (const auto path = included_path(trim(rest))) {
+        const std::string_view tail =
+            trim(rest.substr(static_cast<std::size_t>(path->data() - rest.data()) + path->size()));
+        if (is_space(rest.front()) && !open_.back().text.pasted) {
+            add_layout_fault(SyntaxFaultKind::indented_include, scope_, *path,
+                             rest.substr(0, rest.find_first_of("iI")));
+        } else if (!tail.empty()) {
+            add_layout_fault(SyntaxFaultKind::stray_word, scope_, tail, tail);
+        }
+        include(*path);
+        return;
+    }
+    const Pair first = *take_pair(rest);
+    const Key* const key = find_key(scope_, first.key);
+    if (const auto scope = key == nullptr ? std::nullopt : scope_opened_by(*key)) {
+        read_record(*scope, *key, first, rest);
+    } else {
+        read_setting(first, rest);
+    }
+}
+
+void ConfigParser::include(std::string_view path) {
+    const ConfigText target = input_.find_include ? input_.find_include(replace_all(path, "%c", cluster_name_))
+                                                  : ConfigText{.presence = Presence::unknown};
+    SyntaxFault fault{.scope = scope_, .subject = std::string(path), .at = span_of(path)};
+    const auto is_target = [&](const OpenFile& file) { return file.text.source.id == target.source.id; };
+    if (target.presence == Presence::absent || path.find_first_of("*\"") != std::string_view::npos) {
+        fault.kind = SyntaxFaultKind::include_absent;
+    } else if (target.presence == Presence::unknown) {
+        fault.kind = SyntaxFaultKind::include_unseen;
+        fault.fatal = false;
+    } else if (std::ranges::any_of(open_, is_target) || std::ssize(open_) >= limits::include_depth ||
+               times_opened_[target.source.id] >= most_readings_of_a_file) {
+        fault.kind = SyntaxFaultKind::include_cycle;
+    } else {
+        open(target);
+        return;
+    }
+    file_.presence = Presence::partial;
+    add_fault(std::move(fault));
+}
+
+void ConfigParser::read_setting(const Pair& first, std::string_view rest) {
+    const Key* const key = find_key(scope_, first.key);
+    if (key == nullptr || (scope_ == KeyScope::gres_conf && key->name != "AutoDetect")) {
+        reject(scope_, first);
+        return;
+    }
+    const Field field = accept(*key, first);
+    if (key->name == "FrontendName") {
+        return;
+    }
+    if (key->name == "ClusterName") {
+        cluster_name_ = to_lower(first.value);
+    }
+    const Span earlier = std::exchange(last_use_[key], field.at);
+    if (earlier.has_source() && !may_repeat(*key)) {
+        add_fault({.kind = SyntaxFaultKind::repeated_key,
+                   .scope = scope_,
+                   .subject = std::string(key->name),
+                   .at = field.at,
+                   .other = earlier,
+                   .fatal = false});
+    }
+    file_.settings.push_back(field.setting());
+    if (const std::optional<Pair> second = take_pair(rest)) {
+        reject(scope_, *second);
+    }
+}
+
+void ConfigParser::read_record(KeyScope scope, const Key& head, const Pair& first, std::string_view rest) {
+    record_.scope = scope;
+    record_.at = span_of(trim(open_.back().lines.text()));
+    record_.fields.assign(1, accept(head, first));
+    while (const std::optional<Pair> pair = take_pair(rest)) {
+        const Key* const key = find_key(scope, pair->key);
+        if (key == nullptr || key->name == "NodeName") {
+            reject(scope, *pair);
+        } else {
+            add_to_record(*key, *pair);
+        }
+    }
+    on_record_(record_);
+}
+
+void ConfigParser::add_to_record(const Key& key, const Pair& pair) {
+    const Field field = accept(key, pair);
+    const auto earlier = std::ranges::find(record_.fields, key.name, &Field::key);
+    if (earlier == record_.fields.end()) {
+        record_.fields.push_back(field);
+        return;
+    }
+    add_fault({.kind = SyntaxFaultKind::repeated_key,
+               .scope = key.scope,
+               .subject = std::string(key.name),
+               .at = field.at,
+               .other = earlier->at,
+               .fatal = false});
+    *earlier = field;
+}
+
+void ConfigParser::reject(KeyScope scope, const Pair& pair) {
+    if (pair.key.empty()) {
+        add_layout_fault(SyntaxFaultKind::stray_word, scope, pair.whole, pair.whole);
+    } else if (belongs_elsewhere(scope, pair.key)) {
+        add_layout_fault(SyntaxFaultKind::misplaced_key, scope, pair.key, pair.whole);
+    } else {
+        add_fault({.kind = SyntaxFaultKind::unknown_key,
+                   .scope = scope,
+                   .subject = std::string(pair.key),
+                   .at = span_of(pair.whole)});
+    }
+}
+
+void ConfigParser::add_layout_fault(SyntaxFaultKind kind, KeyScope scope, std::string_view subject,
+                                    std::string_view text) {
+    const bool pasted = open_.back().text.pasted;
+    if (pasted) {
+        // A wrapped line or an ellipsis: something may be missing from what was read.
+        file_.presence = Presence::partial;
+    }
+    add_fault({.kind = kind, .scope = scope, .subject = std::string(subject), .at = span_of(text), .doubtful = pasted});
+}
+
+Field ConfigParser::accept(const Key& key, const Pair& pair) {
+    const Field field{key.name, pair, span_of(pair.whole), span_of(pair.value)};
+    const auto add = [&](SyntaxFaultKind kind, SeriesSet releases) {
+        if (!releases.empty()) {
+            add_fault({.kind = kind,
+                       .scope = key.scope,
+                       .subject = std::string(key.name),
+                       .at = field.at,
+                       .other = field.value_at,
+                       .releases = releases,
+                       .fatal = kind != SyntaxFaultKind::defunct_key});
+        }
+    };
+    if (const RetiredSetting* const retired = find_retired(key.scope, key.name, pair.value)) {
+        add(SyntaxFaultKind::retired_setting, retired->refused_on | except(key.known));
+    } else {
+        add(SyntaxFaultKind::key_of_other_releases, except(key.known));
+        add(SyntaxFaultKind::defunct_key, key.defunct);
+    }
+    return field;
+}
+
+}  // namespace gresly
