@@ -76,7 +76,7 @@ ConfigCopies::ConfigCopies(const Inputs& inputs) {
         }
     }
     // The copies at the top are the ones to point at.
-    std::ranges::stable_partition(documents, [](const Document* document) { return document->host.empty(); });
+    std::ranges::sort(documents, {}, [](const Document* each) { return std::pair(!each->host.empty(), each); });
     for (const Document* const document : documents) {
         const auto [first, is_new] = first_with_text.emplace(
             std::tuple(file_name_of(*document), document->extent, document->pasted, inputs.view(*document).text),
