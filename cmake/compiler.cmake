@@ -1,5 +1,7 @@
 # Designated initialisers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# Clang 19 blames the caller for what libstdc++ 12 uses inside std::stable_sort. GCC still warns.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 
 find_program(GRESLY_CCACHE ccache)
 if(GRESLY_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)

@@ -41,3 +41,12 @@ gresly_layer(cli gresly_report gresly_fleet gresly_queue CLI11::CLI11)
 
 add_executable(gresly cli/main.cpp)
 target_link_libraries(gresly PRIVATE gresly_cli)
+set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_DEFINITIONS GRESLY_VERSION="${PROJECT_VERSION}")
+
+set(embed_script ${PROJECT_SOURCE_DIR}/cmake/embed_rule_pages.cmake)
+file(GLOB rule_pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/rules/*.md)
+add_custom_command(
+  OUTPUT embedded_rule_pages.cpp
+  COMMAND ${CMAKE_COMMAND} -DPAGES=${PROJECT_SOURCE_DIR}/docs/rules -DOUTPUT=embedded_rule_pages.cpp -P ${embed_script}
+  DEPENDS ${rule_pages} ${embed_script})
+target_sources(gresly_report PRIVATE embedded_rule_pages.cpp)

@@ -8,7 +8,7 @@ namespace gresly::limits {
 inline constexpr std::size_t mebibyte = std::size_t{1} << 20U;
 
 /// Of a file that is held whole. A larger log is streamed.
-inline constexpr std::size_t file_bytes = 256 * mebibyte;
+inline constexpr std::size_t file_bytes = 128 * mebibyte;
 inline constexpr std::size_t line_bytes = 16 * mebibyte;
 inline constexpr std::size_t files = 1'000'000;
 /// How many times its own size a gzip file may grow to.

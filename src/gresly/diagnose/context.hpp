@@ -21,6 +21,8 @@ struct Context {
     std::span<const Symptom> symptoms;
     const ClusterEvidence& cluster;
     const ClusterOutcome& registration;
+    /// A fix is being tried, so logs and Slurm's output describe older text than the files do.
+    bool fixes_applied = false;
 
     /// The first symptom of a kind, or null.
     [[nodiscard]] const Symptom* saw(SymptomKind kind) const {
@@ -37,7 +39,8 @@ void diagnose_config(const Context& context, Findings& findings);
 void diagnose_nodes(const Context& context, Findings& findings);
 /// Each job's request, its steps, and what its program does with the GPUs.
 void diagnose_jobs(const Context& context, Findings& findings);
-/// What messages and pasted text show by themselves.
+/// What messages and pasted text show by themselves. Runs once, last, with all other findings in hand
+/// and an empty `registration`.
 void diagnose_messages(const Context& context, Findings& findings);
 
 }  // namespace gresly

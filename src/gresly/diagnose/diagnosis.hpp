@@ -17,6 +17,8 @@ struct DiagnoseOptions {
     std::vector<std::string> ignored_rules;
     /// Leave out the cluster's own faults, as `plan` does.
     bool jobs_only = false;
+    /// Faults that were just fixed in the files. Logs and Slurm's output still show their symptoms.
+    std::vector<Finding> fixed;
 };
 
 /// A symptom that no finding accounts for.
@@ -27,7 +29,7 @@ struct Unexplained {
 
 struct Diagnosis {
     std::optional<Release> release;
-    /// Those that explain a symptom first, then by severity. Their spans are in the text as first read.
+    /// Those that explain a symptom first, then by severity.
     std::vector<Finding> findings;
     std::vector<Unexplained> unexplained;
     std::vector<std::string> assumptions;

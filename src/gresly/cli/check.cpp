@@ -1,0 +1,117 @@
+#include "gresly/base/file.hpp"
+#include "gresly/base/text.hpp"
+#include "gresly/base/wording.hpp"
+#include "gresly/cli/commands.hpp"
+#include "gresly/cli/console.hpp"
+#include "gresly/cli/evidence.hpp"
+#include "gresly/diagnose/repair.hpp"
+#include "gresly/report/annotations.hpp"
+#include "gresly/report/findings_json.hpp"
+#include "gresly/report/findings_text.hpp"
+#include "gresly/report/patch.hpp"
+#include "gresly/report/rule_pages.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+namespace gresly {
+namespace {
+
+std::string formatted(const Diagnosis& diagnosis, const Inputs& inputs, Format format) {
+    switch (format) {
+    case Format::json: return diagnosis_as_json(diagnosis, inputs);
+    case Format::gcc: return diagnosis_as_gcc(diagnosis, *inputs.sources);
+    case Format::github: return diagnosis_as_github(diagnosis, *inputs.sources);
+    case Format::sarif: return diagnosis_as_sarif(diagnosis, *inputs.sources);
+    default: return diagnosis_as_text(diagnosis, inputs, output_style());
+    }
+}
+
+int check_status(const Diagnosis& diagnosis, bool strict) {
+    const auto fails = [&](const Finding& finding) {
+        return strict ? is_problem(finding) : finding.severity == Severity::error;
+    };
+    return std::ranges::any_of(diagnosis.findings, fails) ? exit_fault_found : exit_clean;
+}
+
+/// A patch must keep its bytes, unless a person is about to see them.
+std::string patch_for_output(const Repair& repair) {
+    std::string patch = repair_as_patch(repair);
+    if (::isatty(STDOUT_FILENO) == 0) {
+        return patch;
+    }
+    std::string shown;
+    for (const std::string_view line : split_lines(patch)) {
+        shown += printable(line) + "\n";
+    }
+    return shown;
+}
+
+Result<> write_change(const FileChange& change) {
+    std::error_code error;
+    if (!change.absent_marker.empty() && std::filesystem::exists(std::filesystem::symlink_status(change.path, error))) {
+        return fail("{} exists although it is marked absent, so it was left alone", change.path);
+    }
+    // Two paths may be links to one file, and then the first change has made the second.
+    const Result<std::string> now = read_file(change.path);
+    if (now && *now != change.old_text && *now != change.new_text) {
+        return fail("{} changed while it was being checked, so it was left alone", change.path);
+    }
+    if (auto written = replace_file(change.path, change.new_text); !written) {
+        return written;
+    }
+    if (!change.absent_marker.empty() && ::unlink(change.absent_marker.c_str()) != 0) {
+        return fail("cannot remove {}: {}", change.absent_marker, system_error_text());
+    }
+    remark("wrote " + change.path);
+    return {};
+}
+
+Result<> write_repair(const Repair& repair) {
+    for (const FileChange& change : repair.changes) {
+        if (auto written = write_change(change); !written) {
+            return written;
+        }
+    }
+    for (const Finding& finding : repair.fixed) {
+        remark(fmt::format("fixed {}: {}{}", finding.rule.name, finding.fix->summary,
+                           finding.then.empty() ? "" : "; now " + finding.then));
+    }
+    if (repair.fixed.empty()) {
+        remark("no safe fix applies, so nothing was changed");
+    }
+    return {};
+}
+
+}  // namespace
+
+Result<int> run_check(const CheckArguments& arguments) {
+    for (const std::string& rule : arguments.ignored_rules) {
+        if (find_rule_page(rule) == nullptr) {
+            return fail("--ignore: {}", unknown_rule_message(rule));
+        }
+    }
+    Result<Inputs> inputs = load_evidence(arguments.evidence);
+    if (!inputs) {
+        return pass_on(inputs);
+    }
+    DiagnoseOptions options{.release = arguments.evidence.release,
+                            .upgrade_to = arguments.upgrade_to,
+                            .ignored_rules = arguments.ignored_rules};
+    if (arguments.fix) {
+        Repair repair = plan_repair(*inputs, options, FixChoice::safe_only);
+        if (const auto written = write_repair(repair); !written) {
+            return pass_on(written);
+        }
+        options.fixed = std::move(repair.fixed);
+        inputs = std::move(repair.inputs);
+    }
+    const Diagnosis diagnosis = diagnose(*inputs, options);
+    return print_result(arguments.diff ? patch_for_output(plan_repair(*inputs, options, FixChoice::all))
+                                       : formatted(diagnosis, *inputs, arguments.format),
+                        check_status(diagnosis, arguments.strict));
+}
+
+}  // namespace gresly

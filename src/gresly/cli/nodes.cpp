@@ -1,0 +1,30 @@
+#include "gresly/report/nodes.hpp"
+#include "gresly/cli/commands.hpp"
+#include "gresly/cli/console.hpp"
+#include "gresly/cli/evidence.hpp"
+#include "gresly/evidence/release.hpp"
+
+namespace gresly {
+
+Result<int> run_nodes(const NodesArguments& arguments) {
+    const Result<Inputs> inputs = load_evidence(arguments.evidence);
+    if (!inputs) {
+        return pass_on(inputs);
+    }
+    const ClusterEvidence cluster = gather_cluster(*inputs);
+    const std::optional<Release> stated = stated_release(*inputs, arguments.evidence.release);
+    const Release release = stated.value_or(newest_of(cluster.config.releases));
+    const ClusterOutcome outcome = simulate_cluster(cluster, release);
+    if (outcome.groups.empty() && !outcome.has_failure()) {
+        return fail("the evidence defines no nodes: add slurm.conf, or the output of 'scontrol show node'");
+    }
+    if (!stated) {
+        remark(fmt::format("the evidence does not show the Slurm release, so this is for {}; --slurm names another",
+                           release.name()));
+    }
+    return print_result(arguments.format == Format::json ? nodes_as_json(outcome, stated)
+                                                         : nodes_as_text(outcome, *inputs->sources),
+                        outcome.has_failure() ? exit_fault_found : exit_clean);
+}
+
+}  // namespace gresly

@@ -1,0 +1,59 @@
+#include "gresly/diagnose/pipeline.hpp"
+
+#include "gresly/diagnose/context.hpp"
+#include "gresly/diagnose/edit_batch.hpp"
+#include "gresly/diagnose/symptom_links.hpp"
+#include "gresly/evidence/cluster.hpp"
+#include "gresly/simulate/cluster.hpp"
+
+namespace gresly {
+namespace {
+
+using Family = void (*)(const Context&, Findings&);
+
+/// Links at once, so that a later family can see which symptoms already have a cause.
+void run_family(Family family, const Context& context, Findings& findings) {
+    const std::size_t first = findings.list.size();
+    family(context, findings);
+    for (Finding& finding : std::span(findings.list).subspan(first)) {
+        link_symptoms(finding, context.symptoms);
+    }
+}
+
+}  // namespace
+
+Pipeline::Pipeline(Inputs inputs, PipelineSettings settings)
+    : inputs_(std::make_shared<Inputs>(std::move(inputs))),
+      cluster_(std::make_shared<ClusterEvidence>(gather_cluster(*inputs_))), settings_(settings) {}
+
+Findings Pipeline::run(Release release) const {
+    const ClusterOutcome registration = simulate_cluster(*cluster_, release);
+    const Context context{*inputs_,           sources(), release,      settings_.release_is_known,
+                          settings_.symptoms, *cluster_, registration, settings_.fixes_applied};
+    Findings findings;
+    if (!settings_.jobs_only) {
+        run_family(diagnose_config, context, findings);
+        run_family(diagnose_nodes, context, findings);
+    }
+    run_family(diagnose_jobs, context, findings);
+    return findings;
+}
+
+void Pipeline::add_message_findings(Release release, Findings& findings) const {
+    const ClusterOutcome no_registration;
+    const Context context{*inputs_,           sources(), release,         settings_.release_is_known,
+                          settings_.symptoms, *cluster_, no_registration, settings_.fixes_applied};
+    run_family(diagnose_messages, context, findings);
+}
+
+Pipeline Pipeline::edited(const std::vector<Edit>& edits) const {
+    PipelineSettings settings = settings_;
+    settings.fixes_applied = true;
+    return {with_edits(*inputs_, edits), settings};
+}
+
+SeriesSet Pipeline::possible_releases() const {
+    return cluster_->config.releases;
+}
+
+}  // namespace gresly

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "gresly/diagnose/finding.hpp"
+#include "gresly/model/inputs.hpp"
+
+#include <memory>
+#include <span>
+
+namespace gresly {
+
+struct ClusterEvidence;
+
+struct PipelineSettings {
+    std::span<const Symptom> symptoms;
+    bool release_is_known = false;
+    bool jobs_only = false;
+    bool fixes_applied = false;
+};
+
+/// One version of the text, read once and run on any release.
+class Pipeline {
+public:
+    Pipeline(Inputs inputs, PipelineSettings settings);
+
+    /// Simulates the cluster and its jobs, and gives the rules' findings with their symptoms linked.
+    [[nodiscard]] Findings run(Release release) const;
+    /// Adds what messages show by themselves, given all other findings.
+    void add_message_findings(Release release, Findings& findings) const;
+    /// The same evidence with some edits made.
+    [[nodiscard]] Pipeline edited(const std::vector<Edit>& edits) const;
+
+    /// The releases that accept the configuration's keys.
+    [[nodiscard]] SeriesSet possible_releases() const;
+    [[nodiscard]] const SourceSet& sources() const { return *inputs_->sources; }
+    [[nodiscard]] const PipelineSettings& settings() const { return settings_; }
+
+private:
+    std::shared_ptr<const Inputs> inputs_;
+    std::shared_ptr<const ClusterEvidence> cluster_;
+    PipelineSettings settings_;
+};
+
+}  // namespace gresly

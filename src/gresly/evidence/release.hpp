@@ -1,0 +1,20 @@
+#pragma once
+
+#include "gresly/model/inputs.hpp"
+#include "gresly/model/release.hpp"
+
+#include <optional>
+
+namespace gresly {
+
+/// The Slurm release that the evidence states. Slurm's own output outranks a log, which outranks prose;
+/// within one document the last statement counts, as after an upgrade.
+std::optional<Located<Release>> gather_release(const Inputs& inputs);
+
+/// The release that the user named, or else the one that the evidence states.
+std::optional<Release> stated_release(const Inputs& inputs, std::optional<Release> named);
+
+/// The newest of some releases, to go by when none is stated.
+Release newest_of(SeriesSet possible);
+
+}  // namespace gresly

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "gresly/base/json.hpp"
+#include "gresly/diagnose/diagnosis.hpp"
+
+#include <span>
+
+namespace gresly {
+
+/// The value of "findings" in the reports of `check` and `plan`.
+Json findings_as_json(std::span<const Finding> findings, const SourceSet& sources);
+
+std::string diagnosis_as_json(const Diagnosis& diagnosis, const Inputs& inputs);
+
+}  // namespace gresly

@@ -1,0 +1,51 @@
+"""What the tests that run the binary have in common."""
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parent
+ROOT = TESTS.parent
+GRESLY = str(Path(os.environ.get("GRESLY") or ROOT / "build/gresly").resolve())
+LAB = TESTS / "lab/slurm_lab.py"
+
+
+def gresly(*args, **how):
+    """Runs the binary and returns the finished process, with its output as text."""
+    if "input" not in how:
+        how.setdefault("stdin", subprocess.DEVNULL)
+    how.setdefault("timeout", 120)
+    return subprocess.run([GRESLY, *map(str, args)], capture_output=True, text=True, errors="replace", **how)
+
+
+def gresly_json(command, *args, **how):
+    done = gresly(command, "--format", "json", *args, **how)
+    if done.returncode not in (0, 1):
+        raise AssertionError(f"gresly {command} exited with {done.returncode}: {done.stderr}")
+    return json.loads(done.stdout)
+
+
+def in_lab(release, folder, script, programs=()):
+    """Boots the folder's cluster in real Slurm and runs a shell script on its controller."""
+    options = [word for program in programs for word in ("--program", str(program))]
+    return subprocess.run([sys.executable, LAB, "run", *options, release, folder, "--", "sh", "-c", script],
+                          capture_output=True, text=True, errors="replace", timeout=600)
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        path = Path(folder) / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+class FolderTest(unittest.TestCase):
+    """A test with an empty folder of its own."""
+
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
