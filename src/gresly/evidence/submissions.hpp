@@ -4,13 +4,16 @@
 #include "gresly/model/slurm_state.hpp"
 #include "gresly/model/submission.hpp"
 
-#include <string>
+#include <string_view>
 #include <vector>
 
 namespace gresly {
 
+/// The name of the document that holds a command given to gresly itself. That command is then the only job.
+inline constexpr std::string_view own_command_name = "command line";
+
 struct Submissions {
-    /// In the order of the documents. Jobs that were refused come first.
+    /// Those that were refused first, and those that were accepted last.
     std::vector<Submission> jobs;
     /// Front-end files that are broken or past a limit.
     std::vector<Skipped> unread;

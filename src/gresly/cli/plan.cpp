@@ -1,0 +1,39 @@
+#include "gresly/report/plan.hpp"
+
+#include "gresly/cli/commands.hpp"
+#include "gresly/cli/console.hpp"
+#include "gresly/cli/evidence.hpp"
+#include "gresly/cli/submission.hpp"
+#include "gresly/evidence/release.hpp"
+#include "gresly/evidence/submissions.hpp"
+
+namespace gresly {
+
+Result<int> run_plan(const PlanArguments& arguments) {
+    auto inputs = load_evidence(arguments.evidence);
+    if (!inputs) {
+        return pass_on(inputs);
+    }
+    const std::optional<Release> stated = stated_release(*inputs, arguments.evidence.release);
+    if (const auto added = add_submission(*inputs, arguments.command); !added) {
+        return pass_on(added);
+    }
+    const ClusterEvidence evidence = gather_cluster(*inputs);
+    const Submissions submissions = gather_submissions(*inputs, evidence.slurm);
+    if (submissions.jobs.empty()) {
+        return fail("that command submits no new job, so there is nothing to plan");
+    }
+    const Release release = stated.value_or(newest_of(evidence.config.releases));
+    const JobSimulator simulator(*inputs, evidence, simulate_cluster(evidence, release), release);
+    const JobOutcome outcome = simulator.run(submissions.jobs.front());
+
+    Diagnosis diagnosis = diagnose(*inputs, {.release = stated, .jobs_only = true});
+    if (!stated) {
+        diagnosis.assumptions.push_back(fmt::format("Slurm is {} (name another release with --slurm)", release.name()));
+    }
+    const Plan plan{outcome, diagnosis, release, *inputs->sources};
+    return print_result(arguments.format == Format::json ? plan_as_json(plan) : plan_as_text(plan, output_style()),
+                        plan.fails() ? exit_fault_found : exit_clean);
+}
+
+}  // namespace gresly

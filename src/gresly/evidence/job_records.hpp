@@ -1,0 +1,14 @@
+#pragma once
+
+#include "gresly/model/slurm_state.hpp"
+#include "gresly/model/submission.hpp"
+
+#include <optional>
+
+namespace gresly {
+
+/// The options that would give the job which `scontrol show job` describes. Each points at its field. Nothing for a
+/// row of squeue or sacct, which does not say what the job asked for.
+std::optional<Submission> submission_of(const ShownJob& record);
+
+}  // namespace gresly

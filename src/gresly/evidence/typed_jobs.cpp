@@ -1,0 +1,239 @@
+#include "gresly/evidence/typed_jobs.hpp"
+
+#include "gresly/base/text.hpp"
+#include "gresly/evidence/batch_script.hpp"
+#include "gresly/evidence/submissions.hpp"
+#include "gresly/read/options/request.hpp"
+#include "gresly/read/shell/words.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+namespace gresly {
+namespace {
+
+/// More than any support thread or history file needs, and each is simulated many times over.
+constexpr std::size_t most_typed_jobs = 200;
+
+Argument typed_argument(const Located<std::string>& word, bool may_expand) {
+    const std::size_t expansion = may_expand ? word.value.find_first_of("$`") : std::string::npos;
+    return {word.value.substr(0, expansion), word.at, expansion == std::string::npos};
+}
+
+void assign_typed(const Located<std::string>& assignment, bool may_expand, Environment& environment) {
+    const std::size_t equals = assignment.value.find('=');
+    if (equals == std::string::npos) {
+        return;
+    }
+    Span value_at = assignment.at;
+    value_at.begin = std::min(value_at.end, value_at.begin + static_cast<std::uint32_t>(equals) + 1);
+    environment[assignment.value.substr(0, equals)] =
+        typed_argument({assignment.value.substr(equals + 1), value_at}, may_expand);
+}
+
+/// Past `sudo -u name`, `time` and the like.
+auto slurm_word_of(const TypedCommand& command) {
+    const auto is_slurm = [](const Located<std::string>& word) {
+        return slurm_command_named(base_name(word.value)).has_value();
+    };
+    const auto& words = command.words;
+    const std::string_view first = words.empty() ? std::string_view() : words.front().value;
+    if (first == "sudo" || first == "time" || first == "env" || first == "exec" || first == "nohup") {
+        return std::ranges::find_if(words, is_slurm);
+    }
+    return !words.empty() && is_slurm(words.front()) ? words.begin() : words.end();
+}
+
+bool submits_nothing(const Request& request) {
+    return request.has(Option::help) || request.has(Option::usage) || request.has(Option::version) ||
+           request.has(Option::jobid);
+}
+
+class TypedJobs {
+public:
+    explicit TypedJobs(const Inputs& inputs);
+
+    void read(const Document& document);
+    std::vector<Submission> finish() &&;
+
+private:
+    void read_command(const Document& document, const TypedCommand& typed);
+    void add(const Document& document, Submission job, std::span<const Argument> words);
+    void attach_output(const Document& document, Submission& job) const;
+    [[nodiscard]] const Document* script_named(const std::string& name, const Document& command) const;
+    void leave_allocation();
+
+    const Inputs& inputs_;
+    std::vector<const Document*> scripts_;
+    std::vector<Submission> jobs_;
+    Environment exported_;
+    /// The job in `jobs_` whose shell the user is typing into, and the srun commands typed there.
+    std::optional<std::size_t> allocation_;
+    std::vector<Span> steps_;
+};
+
+TypedJobs::TypedJobs(const Inputs& inputs) : inputs_(inputs) {
+    for (const Document& document : inputs.documents) {
+        if (document.kind == DocumentKind::script) {
+            scripts_.push_back(&document);
+        }
+    }
+}
+
+/// The latest one shown before the command, since a transcript may show a script before and after a change.
+const Document* TypedJobs::script_named(const std::string& name, const Document& command) const {
+    const Document* named = nullptr;
+    std::vector<const Document*> unnamed;
+    for (const Document* script : scripts_) {
+        if (script->name.empty() && is_batch_script(inputs_.view(*script).text)) {
+            unnamed.push_back(script);
+        } else if (base_name(script->name) == base_name(name) && (named == nullptr || script < &command)) {
+            named = script;
+        }
+    }
+    if (named != nullptr || unnamed.empty()) {
+        return named;
+    }
+    const auto after = std::ranges::upper_bound(unnamed, &command);
+    return after == unnamed.begin() ? *after : *std::prev(after);
+}
+
+void TypedJobs::attach_output(const Document& document, Submission& job) const {
+    const Span typed = inputs_.sources->original(job.at);
+    const std::span following(&document + 1, std::to_address(inputs_.documents.end()));
+    for (const Document& next : following) {
+        if (!next.command.has_source() || !inputs_.sources->original(next.command).contains(typed)) {
+            break;
+        }
+        const SourceView output = inputs_.view(next);
+        job.output.push_back(output.span_of(output.text));
+        job.reception = std::max(job.reception, reception_of(job.request.command, output.text));
+    }
+}
+
+void TypedJobs::leave_allocation() {
+    if (allocation_ && !steps_.empty() && jobs_[*allocation_].request.command == SlurmCommand::salloc) {
+        const SourceSet& sources = *inputs_.sources;
+        const SourceId transcript = sources.original(steps_.front()).source;
+        Derivation script(sources, transcript);
+        for (const Span step : steps_) {
+            if (const Span origin = sources.original(step); origin.source == transcript) {
+                sources.text(origin) == sources.text(step) ? script.copy(origin)
+                                                           : script.replace(origin, sources.text(step));
+                script.replace(origin.after(), "\n");
+            }
+        }
+        jobs_[*allocation_].script = inputs_.sources->add(std::move(script).finish());
+    }
+    allocation_.reset();
+    steps_.clear();
+}
+
+void TypedJobs::add(const Document& document, Submission job, std::span<const Argument> words) {
+    attach_output(document, job);
+    if (job.request.has(Option::wrap)) {
+        adopt_wrapped_command(inputs_, job);
+    } else if (job.request.command == SlurmCommand::sbatch) {
+        const std::string name = job.request.operands.empty() ? "-" : job.request.operands.front().text;
+        if (const Document* script = script_named(name, document)) {
+            read_batch_script(inputs_, *script, words, job);
+        } else {
+            job.partial = true;
+        }
+    }
+    job.partial = job.partial || job.request.unknown_options.has_value();
+    const bool opens_shell = job.request.has(Option::pty) || job.request.command == SlurmCommand::salloc;
+    if (opens_shell && job.reception != Reception::refused) {
+        leave_allocation();
+        allocation_ = jobs_.size();
+    }
+    jobs_.push_back(std::move(job));
+}
+
+void TypedJobs::read_command(const Document& document, const TypedCommand& typed) {
+    const std::string_view program = typed.words.empty() ? std::string_view() : typed.words.front().value;
+    if (program == "exit" || program == "logout") {
+        leave_allocation();
+    }
+    for (const Located<std::string>& word : program == "export" ? typed.words : decltype(typed.words){}) {
+        assign_typed(word, typed.has_expansion, exported_);
+    }
+    const auto name = slurm_word_of(typed);
+    if (name == typed.words.end() || jobs_.size() >= most_typed_jobs) {
+        return;
+    }
+    const SlurmCommand command = *slurm_command_named(base_name(name->value));
+    Submission job{.form = SubmissionForm::command,
+                   .at = name->at.through(typed.words.back().at),
+                   .environment = exported_,
+                   .pasted = document.pasted,
+                   .host = document.host};
+    for (const Located<std::string>& assignment : typed.assignments) {
+        assign_typed(assignment, typed.has_expansion, job.environment);
+    }
+    std::vector<Argument> words;
+    std::transform(std::next(name), typed.words.end(), std::back_inserter(words),
+                   [&](const Located<std::string>& word) { return typed_argument(word, typed.has_expansion); });
+    job.request = read_request(command, words, job.environment);
+    // A script's srun is a step if the script is run inside a job, which cannot be told.
+    if (submits_nothing(job.request) || (command == SlurmCommand::srun && document.kind == DocumentKind::script)) {
+        return;
+    }
+    if (command == SlurmCommand::srun && allocation_ && !job.request.has(Option::partition)) {
+        steps_.push_back(job.at);
+    } else {
+        add(document, std::move(job), words);
+    }
+}
+
+void TypedJobs::read(const Document& document) {
+    const SourceView source = inputs_.view(document);
+    for (const TypedCommand& typed : split_commands(source, source.text)) {
+        read_command(document, typed);
+    }
+}
+
+std::vector<Submission> TypedJobs::finish() && {
+    leave_allocation();
+    return std::move(jobs_);
+}
+
+}  // namespace
+
+Reception reception_of(SlurmCommand command, std::string_view output) {
+    static const LazyRE2 accepted = {"Submitted batch job|(?:Granted|Pending) job allocation|queued and waiting|"
+                                     "has been allocated|: tasks? [0-9]|Unable to create step",
+                                     RE2::Latin1};
+    static const LazyRE2 refused = {"(?:sbatch|srun|salloc): (?:error|fatal|unrecognized|invalid|option)", RE2::Latin1};
+    const re2::StringPiece text(output.data(), output.size());
+    if (RE2::PartialMatch(text, *accepted)) {
+        return Reception::accepted;
+    }
+    if (RE2::PartialMatch(text, *refused)) {
+        return Reception::refused;
+    }
+    // Anything that srun prints without a complaint comes from the program.
+    const bool ran = command == SlurmCommand::srun && !trim(output).empty() && !contains(output, "srun") &&
+                     !contains(output, "allocat");
+    return ran ? Reception::accepted : Reception::unknown;
+}
+
+std::vector<Submission> typed_jobs(const Inputs& inputs) {
+    TypedJobs jobs(inputs);
+    if (const auto own = std::ranges::find(inputs.documents, own_command_name, &Document::name);
+        own != inputs.documents.end()) {
+        jobs.read(*own);
+        return std::move(jobs).finish();
+    }
+    for (const Document& document : inputs.documents) {
+        const std::string_view text = inputs.view(document).text;
+        if (document.kind == DocumentKind::command ||
+            (document.kind == DocumentKind::script && contains(text, "sbatch") && !is_batch_script(text))) {
+            jobs.read(document);
+        }
+    }
+    return std::move(jobs).finish();
+}
+
+}  // namespace gresly

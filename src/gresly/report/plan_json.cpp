@@ -1,0 +1,77 @@
+#include "gresly/report/findings_json.hpp"
+#include "gresly/report/plan.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace gresly {
+namespace {
+
+Json text_or_null(const std::string& text) {
+    return text.empty() ? Json() : Json(text);
+}
+
+Json variables_as_json(const Environment& environment) {
+    Json variables = Json::object();
+    for (const auto& [name, value] : environment) {
+        variables[name] = value.known ? Json(value.text) : Json();
+    }
+    return variables;
+}
+
+Json grant_as_json(const NodeGrant& grant, const Cluster& cluster) {
+    Json node = {{"name", cluster.nodes[grant.node].name},
+                 {"cpus", grant.cpus.size()},
+                 {"gpus", grant.gpus},
+                 {"tasks", grant.tasks},
+                 {"memory_mb", grant.memory_mb > 0 ? Json(grant.memory_mb) : Json()}};
+    for (const DeviceShare& share : grant.shares) {
+        node["shares"].push_back({{"name", share.name}, {"gpu", share.device}, {"count", share.count}});
+    }
+    return node;
+}
+
+Json rank_as_json(const Rank& rank, const TaskOutcome& task, const Cluster& cluster) {
+    const GpuUse use = gpu_use(*task.processes);
+    return {{"rank", rank.rank}, {"node", cluster.nodes[rank.node].name},      {"local_id", rank.local_id},
+            {"gpus", rank.gpus}, {"env", variables_as_json(task.environment)}, {"opens", use.opens},
+            {"lacks", use.lacks}};
+}
+
+Json step_as_json(const StepOutcome& outcome, const Plan& plan) {
+    Json ranks = Json::array();
+    for (std::size_t index = 0; index < outcome.tasks.size(); ++index) {
+        ranks.push_back(rank_as_json(outcome.step.ranks[index], outcome.tasks[index], *plan.outcome.cluster));
+    }
+    const Location place = plan.sources.locate(outcome.at);
+    return {{"line", place.line ? Json(*place.line) : Json()},
+            {"verdict", name_of(outcome.step.verdict())},
+            {"slurm_message", text_or_null(outcome.slurm_message)},
+            {"ranks", std::move(ranks)}};
+}
+
+}  // namespace
+
+std::string plan_as_json(const Plan& plan) {
+    const JobOutcome& outcome = plan.outcome;
+    const Allocation& allocation = outcome.admission.job.allocation;
+    Json nodes = Json::array();
+    for (const NodeGrant& grant : allocation.nodes) {
+        nodes.push_back(grant_as_json(grant, *outcome.cluster));
+    }
+    Json steps = Json::array();
+    for (const StepOutcome& step : outcome.script.steps) {
+        steps.push_back(step_as_json(step, plan));
+    }
+    return format_json({{"schema", 1},
+                        {"slurm", plan.diagnosis.release ? Json(plan.diagnosis.release->name()) : Json()},
+                        {"verdict", name_of(outcome.verdict())},
+                        {"slurm_message", text_or_null(plan.slurm_message())},
+                        {"partition", text_or_null(allocation.partition)},
+                        {"nodes", std::move(nodes)},
+                        {"batch_env", variables_as_json(outcome.script.environment)},
+                        {"steps", std::move(steps)},
+                        {"findings", findings_as_json(plan.diagnosis.findings, plan.sources)},
+                        {"assumptions", plan.diagnosis.assumptions}});
+}
+
+}  // namespace gresly

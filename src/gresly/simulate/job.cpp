@@ -1,0 +1,81 @@
+#include "gresly/simulate/job.hpp"
+
+#include "gresly/engine/job/admit.hpp"
+#include "gresly/simulate/scheduler_settings.hpp"
+#include "gresly/simulate/scheduler_view.hpp"
+
+namespace gresly {
+namespace {
+
+/// The request in numbers. No cluster is needed for that.
+Demand demand_of(const Request& request, Release release) {
+    return admit(request, Cluster{.complete = false}, release).job.demand;
+}
+
+bool is_partition_limit(Objection objection) {
+    return objection == Objection::over_time_limit || objection == Objection::outside_node_limits;
+}
+
+}  // namespace
+
+JobSimulator::JobSimulator(const Inputs& inputs, const ClusterEvidence& evidence, const ClusterOutcome& registration,
+                           Release release)
+    : inputs_(inputs), evidence_(evidence), release_(release),
+      shown_(std::make_shared<const Cluster>(scheduler_view(evidence, registration, release))) {}
+
+std::optional<Doubt> JobSimulator::doubt_about(const JobOutcome& outcome) const {
+    const Request& request = outcome.admission.job.request;
+    const std::optional<Refusal>& refusal = outcome.admission.refusal;
+    if (refusal && (refusal->by == Refuser::command || refusal->verdict() == Verdict::unknown)) {
+        return std::nullopt;
+    }
+    const GivenOption* clusters = request.find(Option::clusters);
+    const Fact<std::string> own_name = scheduler_setting(evidence_, "ClusterName");
+    if (clusters != nullptr && own_name.is_known() && clusters->value.text != *own_name) {
+        return Doubt{Doubt::About::other_cluster, clusters->at};
+    }
+    if (!refusal) {
+        const GivenOption* partition = request.find(Option::partition);
+        if (outcome.nodes_are_assumed && !shown_->nodes.empty()) {
+            return Doubt{Doubt::About::unseen_partition, partition == nullptr ? Span{} : partition->at};
+        }
+        return std::nullopt;
+    }
+    for (const Option lifter : {Option::qos, Option::reservation}) {
+        if (is_partition_limit(refusal->objection) && request.has(lifter)) {
+            return Doubt{Doubt::About::lifted_limit, request.find(lifter)->at};
+        }
+    }
+    const Fact<std::string> plugins = scheduler_setting(evidence_, "JobSubmitPlugins");
+    if (plugins.is_known() && !plugins->empty() && !outcome.nodes_are_assumed) {
+        return Doubt{Doubt::About::submit_plugin, plugins.at()};
+    }
+    return std::nullopt;
+}
+
+JobOutcome JobSimulator::admit(const Request& request, std::string_view host) const {
+    JobOutcome outcome{cluster_for(demand_of(request, release_), shown_, evidence_)};
+    outcome.submit_host = gres_support_on(host, evidence_, shown_->gres, release_);
+    outcome.admission = gresly::admit(request, *outcome.cluster, release_, outcome.submit_host);
+    outcome.doubt = doubt_about(outcome);
+    if (scheduler_setting(evidence_, "AccountingStorageEnforce").value_or("none") != "none") {
+        outcome.assumptions.emplace_back("no limit of a QOS or an account holds the job back");
+    }
+    return outcome;
+}
+
+JobOutcome JobSimulator::run(const Submission& submission) const {
+    JobOutcome outcome = admit(submission.request, submission.host);
+    const Verdict verdict = outcome.admission.verdict();
+    if (submission.reception == Reception::accepted && submission.form != SubmissionForm::job_record &&
+        (verdict == Verdict::rejected || verdict == Verdict::unknown)) {
+        outcome = {assumed_cluster_for(demand_of(submission.request, release_), Cluster{}, evidence_)};
+        outcome.admission = gresly::admit(submission.request, *outcome.cluster, release_);
+    }
+    if (!outcome.admission.refusal) {
+        outcome.script = simulate_script(inputs_, submission, outcome.admission.job, *outcome.cluster, release_);
+    }
+    return outcome;
+}
+
+}  // namespace gresly

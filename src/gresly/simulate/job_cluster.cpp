@@ -1,0 +1,164 @@
+#include "gresly/simulate/job_cluster.hpp"
+
+#include "gresly/base/hostlist.hpp"
+#include "gresly/base/wording.hpp"
+#include "gresly/simulate/assumed_nodes.hpp"
+#include "gresly/simulate/scheduler_settings.hpp"
+#include "gresly/simulate/scheduler_view.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+namespace gresly {
+namespace {
+
+constexpr std::string_view stand_in_partition = "default";
+
+std::span<const Gpu> gpus_listed(const HardwareEvidence& hardware) {
+    if (hardware.unnamed && !hardware.unnamed->gpus->empty()) {
+        return *hardware.unnamed->gpus;
+    }
+    const auto with_gpus = std::ranges::find_if(hardware.machines, [](const Machine& m) { return !m.gpus->empty(); });
+    return with_gpus == hardware.machines.end() ? std::span<const Gpu>() : *with_gpus->gpus;
+}
+
+bool has_partition(const Cluster& cluster, const std::string& name) {
+    return std::ranges::any_of(cluster.partitions,
+                               [&](const Partition& each) { return each.name == name && !each.nodes.empty(); });
+}
+
+/// Puts every node in each partition that the job names. One that is known keeps its limits.
+void assume_partitions(const Demand& demand, Cluster& cluster) {
+    std::vector<std::size_t> all(cluster.nodes.size());
+    std::iota(all.begin(), all.end(), 0);
+    std::vector<Partition> known = std::exchange(cluster.partitions, {});
+    std::vector<std::string> names = demand.partitions;
+    if (names.empty()) {
+        const auto fallback = std::ranges::find_if(known, &Partition::is_default);
+        names.emplace_back(fallback == known.end() ? stand_in_partition : fallback->name);
+    }
+    for (const std::string& name : names) {
+        const auto found = std::ranges::find(known, name, &Partition::name);
+        cluster.partitions.push_back(found == known.end() ? Partition{.name = name} : *found);
+        cluster.partitions.back().nodes = all;
+    }
+    cluster.partitions.front().is_default = true;
+}
+
+/// Listings are often cut short, so one with no default partition does not show that there is none.
+void assume_default_partition(JobCluster& result, Cluster& cluster) {
+    const auto most_gpus = [&](const Partition& partition) {
+        std::size_t most = 0;
+        for (const std::size_t node : partition.nodes) {
+            most = std::max(most, cluster.kind_of(node).gpus->size());
+        }
+        return most;
+    };
+    Partition& roomiest = *std::ranges::max_element(cluster.partitions, {}, most_gpus);
+    roomiest.is_default = true;
+    cluster.complete = cluster.complete && cluster.partitions.size() == 1;
+    result.assumptions.push_back(fmt::format("{} is the default partition", roomiest.name));
+}
+
+/// Without the site's defaults a job would be given all of a node's memory, which no healthy site does.
+void assume_memory_default(const Demand& demand, const ClusterEvidence& evidence, Cluster& cluster) {
+    const bool asks = demand.mem_per_node || demand.mem_per_cpu || demand.mem_per_gpu;
+    const bool shown = !scheduler_setting(evidence, "DefMemPerNode").is_unknown() ||
+                       !scheduler_setting(evidence, "DefMemPerCPU").is_unknown();
+    if (!asks && !shown) {
+        cluster.schedules_memory = false;
+    }
+}
+
+bool shows_all_that_it_may_use(const Demand& demand, const Cluster& cluster, const SlurmState& slurm) {
+    const auto is_whole = [&](const std::string& name) {
+        const auto shown = std::ranges::find(slurm.partitions, name, &ShownPartition::name);
+        return shown != slurm.partitions.end() && shown->all_nodes_shown;
+    };
+    const auto fallback = std::ranges::find_if(cluster.partitions, &Partition::is_default);
+    if (demand.partitions.empty()) {
+        return fallback != cluster.partitions.end() && is_whole(fallback->name);
+    }
+    return std::ranges::all_of(demand.partitions, is_whole);
+}
+
+/// Whether the job goes only to partitions of which no node is shown.
+bool goes_elsewhere(const Demand& demand, const Cluster& shown) {
+    if (shown.partitions.empty()) {
+        return false;
+    }
+    if (demand.partitions.empty()) {
+        const auto fallback = std::ranges::find_if(shown.partitions, &Partition::is_default);
+        return fallback != shown.partitions.end() && fallback->nodes.empty();
+    }
+    return !shown.complete &&
+           std::ranges::none_of(demand.partitions, [&](const std::string& name) { return has_partition(shown, name); });
+}
+
+std::vector<std::string> stand_in_names(const Demand& demand) {
+    std::set<std::string> names(demand.required_nodes.begin(), demand.required_nodes.end());
+    const std::set<std::string> excluded(demand.excluded_nodes.begin(), demand.excluded_nodes.end());
+    const int wanted = assumed_node_count(demand);
+    for (int number = 1; std::ssize(names) < wanted; ++number) {
+        if (std::string name = fmt::format("{}{}", unnamed_node_stem, number); !excluded.contains(name)) {
+            names.insert(std::move(name));
+        }
+    }
+    std::vector<std::string> sorted(names.begin(), names.end());
+    std::ranges::sort(sorted, host_precedes);
+    return sorted;
+}
+
+}  // namespace
+
+JobCluster assumed_cluster_for(const Demand& demand, const Cluster& shown, const ClusterEvidence& evidence) {
+    Cluster cluster = shown;
+    cluster.complete = false;
+    cluster.kinds = {NodeKind{}};
+    cluster.nodes.clear();
+    assume_the_unknown(cluster.kinds.front(), demand, gpus_listed(evidence.hardware));
+    for (std::string& name : stand_in_names(demand)) {
+        cluster.nodes.push_back({.name = std::move(name)});
+    }
+    assume_partitions(demand, cluster);
+    assume_memory_default(demand, evidence, cluster);
+    const std::int64_t gpus = std::ssize(*cluster.kinds.front().gpus);
+    std::string assumption = fmt::format(
+        "the cluster is the smallest that fits the request: {} with {}{}", counted(std::ssize(cluster.nodes), "node"),
+        gpus == 0 ? "no GPU" : counted(gpus, "GPU"), gpus > 0 && cluster.nodes.size() > 1 ? " each" : "");
+    return {std::make_shared<const Cluster>(std::move(cluster)), true, {std::move(assumption)}};
+}
+
+JobCluster cluster_for(const Demand& demand, std::shared_ptr<const Cluster> shown, const ClusterEvidence& evidence) {
+    if (evidence.config.controller.slurm->presence == Presence::whole && !shown->partitions.empty()) {
+        return {.cluster = std::move(shown)};
+    }
+    if (shown->nodes.empty() || goes_elsewhere(demand, *shown)) {
+        return assumed_cluster_for(demand, *shown, evidence);
+    }
+    JobCluster result;
+    Cluster cluster = *shown;
+    cluster.complete = cluster.complete || shows_all_that_it_may_use(demand, cluster, evidence.slurm);
+    if (std::ranges::any_of(cluster.kinds, [](const NodeKind& kind) { return kind.gpus.is_unknown(); })) {
+        result.assumptions.emplace_back("nodes whose GPUs are not shown have those that the job asks for");
+    }
+    for (NodeKind& kind : cluster.kinds) {
+        assume_the_unknown(kind, demand, {});
+    }
+    if (cluster.partitions.empty()) {
+        assume_partitions(demand, cluster);
+        cluster.complete = false;
+        result.assumptions.emplace_back("the job's partition holds the nodes that are shown");
+    } else if (demand.partitions.empty() && std::ranges::none_of(cluster.partitions, &Partition::is_default)) {
+        assume_default_partition(result, cluster);
+    }
+    assume_memory_default(demand, evidence, cluster);
+    result.assumptions.emplace_back("settings and limits that are not shown do not stand in the job's way");
+    result.cluster = std::make_shared<const Cluster>(std::move(cluster));
+    return result;
+}
+
+}  // namespace gresly

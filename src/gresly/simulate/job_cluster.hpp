@@ -1,0 +1,28 @@
+#pragma once
+
+#include "gresly/evidence/cluster.hpp"
+#include "gresly/model/cluster.hpp"
+#include "gresly/model/demand.hpp"
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace gresly {
+
+/// The cluster on which one job is tried: what the evidence shows, with healthy stand-ins for the rest.
+struct JobCluster {
+    /// Never null.
+    std::shared_ptr<const Cluster> cluster;
+    /// The evidence shows none of the nodes that the job may use.
+    bool nodes_are_assumed = false;
+    std::vector<std::string> assumptions;
+};
+
+/// Fills what `shown` leaves unknown and this demand depends on. A cluster from a whole slurm.conf is not copied.
+JobCluster cluster_for(const Demand& demand, std::shared_ptr<const Cluster> shown, const ClusterEvidence& evidence);
+
+/// The settings of `shown`, over the fewest and smallest nodes that fit the demand.
+JobCluster assumed_cluster_for(const Demand& demand, const Cluster& shown, const ClusterEvidence& evidence);
+
+}  // namespace gresly

@@ -1,0 +1,187 @@
+#include "gresly/simulate/scheduler_nodes.hpp"
+
+#include "gresly/base/text.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace gresly {
+namespace {
+
+/// A larger count is a mistake, and would take memory for each device.
+constexpr std::int64_t most_devices = 1024;
+
+bool is_share_name(std::string_view name) {
+    return name == "shard" || name == "mps";
+}
+
+std::int64_t& share_on(Device& device, std::string_view name) {
+    return name == "shard" ? device.shards : device.mps;
+}
+
+void add_devices(std::vector<Device>& devices, const std::string& type, std::int64_t count) {
+    const auto room = most_devices - std::ssize(devices);
+    devices.insert(devices.end(), static_cast<std::size_t>(std::clamp<std::int64_t>(count, 0, room)), {.type = type});
+}
+
+void spread_share(std::vector<Device>& devices, std::string_view name, std::int64_t count) {
+    for (std::int64_t left = std::ssize(devices); Device & device : devices) {
+        const std::int64_t part = count / left--;
+        share_on(device, name) += part;
+        count -= part;
+    }
+}
+
+Indexes sockets_touched(const NodeDevice& device, const CpuLayout& layout) {
+    Indexes sockets;
+    for (const int core : device.cores.value_or(Indexes{})) {
+        const int socket = layout.socket_of(core);
+        if (socket < layout.sockets && (sockets.empty() || sockets.back() != socket)) {
+            sockets.push_back(socket);
+        }
+    }
+    return sockets;
+}
+
+std::vector<Device> registered_devices(const NodeResource& gpus, const CpuLayout& layout) {
+    std::vector<Device> devices;
+    // A drained node keeps its declared count and fewer devices.
+    if (gpus.devices.size() != gpus.count) {
+        for (const TypeCount& type : gpus.types) {
+            add_devices(devices, type.type, static_cast<std::int64_t>(type.count));
+        }
+        add_devices(devices, "", static_cast<std::int64_t>(gpus.count) - std::ssize(devices));
+        return devices;
+    }
+    for (const NodeDevice& each : gpus.devices) {
+        devices.push_back({.type = each.type,
+                           .sockets = sockets_touched(each, layout),
+                           .links = each.links,
+                           .unique_id = parse_integer(each.visible_as) ? "" : each.visible_as});
+    }
+    return devices;
+}
+
+void add_registered_share(std::vector<Device>& devices, const NodeResource& share) {
+    if (share.devices.size() != devices.size()) {
+        spread_share(devices, share.name, static_cast<std::int64_t>(share.count));
+        return;
+    }
+    for (std::size_t index = 0; index < devices.size(); ++index) {
+        share_on(devices[index], share.name) = static_cast<std::int64_t>(share.devices[index].count);
+    }
+}
+
+void add_counted(std::vector<CountedGres>& list, const NodeResource& resource) {
+    if (resource.types.empty()) {
+        list.push_back({resource.name, "", static_cast<std::int64_t>(resource.count)});
+    }
+    for (const TypeCount& type : resource.types) {
+        list.push_back({resource.name, type.type, static_cast<std::int64_t>(type.count)});
+    }
+}
+
+/// A listing gives only the sockets that a type's GPUs touch together, so they are dealt out evenly.
+void add_shown_devices(std::vector<Device>& devices, const ShownGres& gpus, const Fact<CpuLayout>& layout) {
+    const std::size_t first = devices.size();
+    add_devices(devices, gpus.type, gpus.count);
+    const Indexes sockets = gpus.sockets.value_or(Indexes{});
+    const std::size_t count = devices.size() - first;
+    if (!layout.has_value() || sockets.empty() || sockets.back() >= layout->sockets) {
+        return;
+    }
+    for (std::size_t index = 0; index < count; ++index) {
+        devices[first + index].sockets =
+            count < sockets.size() ? sockets : Indexes{sockets[index * sockets.size() / count]};
+    }
+}
+
+template <typename T> std::optional<T> value_given(const Given<T>& given) {
+    return given ? std::optional(given->value) : std::nullopt;
+}
+
+template <typename T> bool same_fact(const Fact<T>& left, const Fact<T>& right) {
+    return left.knowledge() == right.knowledge() && *left == *right;
+}
+
+}  // namespace
+
+NodeKind registered_kind(const Registration& registration, const NodeLine& line) {
+    NodeKind kind;
+    kind.layout = Fact<CpuLayout>::known(registration.layout, line.at);
+    kind.cpus = Fact<int>::known(registration.cpus, line.cpus ? line.cpus->at : line.at);
+    kind.memory_mb = Fact<std::int64_t>::known(value_given(line.real_memory).value_or(1) -
+                                                   value_given(line.mem_spec_limit).value_or(0),
+                                               line.real_memory ? line.real_memory->at : line.at);
+    kind.features = line.features ? Fact<std::vector<std::string>>::known(line.features->value, line.features->at)
+                                  : Fact<std::vector<std::string>>::absent(line.at);
+    kind.weight = value_given(line.weight).value_or(1);
+
+    std::vector<Device> devices;
+    if (const NodeResource* gpus = registration.resource("gpu")) {
+        devices = registered_devices(*gpus, registration.layout);
+        if (!gpus->devices.empty()) {
+            const DeviceVariables& set = gpus->devices.front().variables;
+            kind.variables = {set.cuda, set.rocr, set.level_zero, set.opencl};
+        }
+    }
+    for (const NodeResource& resource : registration.resources) {
+        if (is_share_name(resource.name)) {
+            add_registered_share(devices, resource);
+        } else if (resource.name != "gpu") {
+            add_counted(kind.other_gres, resource);
+        }
+    }
+    kind.gpus = Fact<std::vector<Device>>::known(std::move(devices), line.gres ? line.gres->at : line.at);
+    return kind;
+}
+
+NodeKind shown_kind(const ShownNode& node) {
+    NodeKind kind{.features = node.features, .weight = node.weight.value_or(1)};
+    if (!node.sizes_are_minimums) {
+        kind.layout = node.layout;
+        kind.cpus = node.cpus;
+        kind.memory_mb = node.memory_mb;
+    }
+    if (node.gres.is_unknown()) {
+        return kind;
+    }
+    std::vector<Device> devices;
+    for (const ShownGres& gres : *node.gres) {
+        if (gres.name == "gpu") {
+            add_shown_devices(devices, gres, kind.layout);
+        } else if (!is_share_name(gres.name)) {
+            kind.other_gres.push_back({gres.name, gres.type, gres.count});
+        }
+    }
+    spread_share(devices, "shard", count_shown(*node.gres, "shard"));
+    spread_share(devices, "mps", count_shown(*node.gres, "mps"));
+    kind.gpus = Fact<std::vector<Device>>::known(std::move(devices), node.gres.at());
+    return kind;
+}
+
+bool schedules_alike(const NodeLine& left, const NodeLine& right) {
+    const auto values = [](const NodeLine& line) {
+        return std::tuple(value_given(line.real_memory), value_given(line.mem_spec_limit), value_given(line.weight),
+                          value_given(line.features));
+    };
+    return &left == &right || values(left) == values(right);
+}
+
+bool schedules_alike(const ShownNode& left, const ShownNode& right) {
+    const auto same_gres = [](const ShownGres& one, const ShownGres& other) {
+        return std::tie(one.name, one.type, one.count, one.sockets) ==
+               std::tie(other.name, other.type, other.count, other.sockets);
+    };
+    return same_fact(left.cpus, right.cpus) && same_fact(left.layout, right.layout) &&
+           same_fact(left.memory_mb, right.memory_mb) && same_fact(left.features, right.features) &&
+           same_fact(left.weight, right.weight) && left.sizes_are_minimums == right.sizes_are_minimums &&
+           left.gres.knowledge() == right.gres.knowledge() && std::ranges::equal(*left.gres, *right.gres, same_gres);
+}
+
+bool is_in_service(const NodeLine& line) {
+    const std::string state = value_given(line.state).value_or("");
+    return state != "DOWN" && state != "DRAIN" && state != "FAIL" && state != "FAILING" && state != "FUTURE";
+}
+
+}  // namespace gresly

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "gresly/model/cluster.hpp"
+#include "gresly/model/config.hpp"
+#include "gresly/model/registration.hpp"
+#include "gresly/model/slurm_state.hpp"
+
+// A node as the scheduler sees it, from either kind of evidence.
+namespace gresly {
+
+NodeKind registered_kind(const Registration& registration, const NodeLine& line);
+NodeKind shown_kind(const ShownNode& node);
+
+/// Whether two nodes that register alike are of one kind.
+bool schedules_alike(const NodeLine& left, const NodeLine& right);
+bool schedules_alike(const ShownNode& left, const ShownNode& right);
+
+/// Whether its State= lets it take jobs.
+bool is_in_service(const NodeLine& line);
+
+}  // namespace gresly

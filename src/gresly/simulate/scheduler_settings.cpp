@@ -1,0 +1,197 @@
+#include "gresly/simulate/scheduler_settings.hpp"
+
+#include "gresly/base/text.hpp"
+#include "gresly/model/site_behaviours.hpp"
+#include "gresly/model/slurm_values.hpp"
+
+#include <functional>
+
+namespace gresly {
+namespace {
+
+using Limit = std::optional<Located<std::int64_t>>;
+using SettingLookup = std::function<Fact<std::string>(std::string_view)>;
+
+Fact<std::string> setting_in(const SlurmConf& conf, std::string_view key) {
+    if (const Setting* setting = conf.find(key)) {
+        return Fact<std::string>::known(setting->value, setting->at);
+    }
+    return conf.is_complete() ? Fact<std::string>::absent(conf.at) : Fact<std::string>();
+}
+
+Fact<std::string> setting_in(const ShownValues& values, std::string_view key) {
+    const Located<std::string>* shown = values.find(key);
+    if (shown == nullptr) {
+        return {};
+    }
+    return shown->value == "(null)" ? Fact<std::string>::absent(shown->at)
+                                    : Fact<std::string>::known(shown->value, shown->at);
+}
+
+/// Zero and UNLIMITED both mean that it is not set.
+Limit limit_from(const Fact<std::string>& setting) {
+    const auto number = parse_integer<std::int64_t>(*setting);
+    return number > 0 ? Limit({*number, setting.at()}) : std::nullopt;
+}
+
+Limit time_limit_from(const Fact<std::string>& setting) {
+    const auto minutes = parse_minutes(*setting);
+    return minutes > 0 && minutes != unlimited_minutes ? Limit({*minutes, setting.at()}) : std::nullopt;
+}
+
+template <typename Number> Limit limit_from(const Given<Number>& given) {
+    return given && given->value > 0 ? Limit({given->value, given->at}) : std::nullopt;
+}
+
+JobDefaults defaults_from(const SettingLookup& lookup) {
+    return {.cpus_per_gpu = limit_from(lookup("DefCpuPerGPU")),
+            .mem_per_gpu = limit_from(lookup("DefMemPerGPU")),
+            .mem_per_cpu = limit_from(lookup("DefMemPerCPU")),
+            .mem_per_node = limit_from(lookup("DefMemPerNode")),
+            .max_mem_per_cpu = limit_from(lookup("MaxMemPerCPU")),
+            .max_mem_per_node = limit_from(lookup("MaxMemPerNode"))};
+}
+
+GresSupport gres_support_from(const SettingLookup& lookup, Release release) {
+    GresSupport support;
+    const Fact<std::string> types = lookup("GresTypes");
+    if (types.is_known()) {
+        const auto names = split(*types, ',');
+        support.types = Fact<std::vector<std::string>>::known({names.begin(), names.end()}, types.at());
+    } else if (types.is_absent()) {
+        support.types = Fact<std::vector<std::string>>::absent(types.at());
+    }
+    const Fact<std::string> select = lookup("SelectType");
+    if (contains(*select, "cons_res")) {
+        support.select = Fact<SelectPlugin>::known(SelectPlugin::cons_res, select.at());
+    } else if (contains(*select, "linear")) {
+        support.select = Fact<SelectPlugin>::known(SelectPlugin::linear, select.at());
+    } else if (select.is_known()) {
+        support.select = Fact<SelectPlugin>::known(SelectPlugin::cons_tres, select.at());
+    } else if (select.is_absent()) {
+        const bool is_cons_tres = release.has(behaviour::cons_tres_is_default);
+        support.select =
+            Fact<SelectPlugin>::known(is_cons_tres ? SelectPlugin::cons_tres : SelectPlugin::linear, select.at());
+    }
+    return support;
+}
+
+void read_select_parameters(const Fact<std::string>& setting, Cluster& cluster) {
+    if (setting.is_absent()) {
+        cluster.schedules_memory = *cluster.gres.select != SelectPlugin::linear;
+    }
+    if (!setting.is_known()) {
+        return;
+    }
+    const std::string text = to_upper(*setting);
+    cluster.schedules_memory = contains(text, "_MEMORY");
+    cluster.one_task_per_core = contains(text, "CR_ONE_TASK_PER_CORE");
+    cluster.fills_sockets_in_turn = contains(text, "CR_CORE_DEFAULT_DIST_BLOCK");
+    cluster.packs_nodes = contains(text, "CR_PACK_NODES");
+    cluster.shares_span_devices = contains(text, "MULTIPLE_SHARING_GRES_PJ");
+    if (contains(text, "CR_CPU")) {
+        cluster.unit = AllocationUnit::cpu;
+    } else if (contains(text, "CR_SOCKET")) {
+        cluster.unit = AllocationUnit::socket;
+    }
+}
+
+Fact<LimitEnforcement> enforcement_from(const Fact<std::string>& setting) {
+    if (setting.is_unknown()) {
+        return {};
+    }
+    const std::string text = to_upper(*setting);
+    LimitEnforcement enforcement = LimitEnforcement::no;
+    if (text == "ALL") {
+        enforcement = LimitEnforcement::all;
+    } else if (text == "ANY" || text == "YES" || text == "TRUE" || text == "UP" || text == "1") {
+        enforcement = LimitEnforcement::any;
+    }
+    return Fact<LimitEnforcement>::known(enforcement, setting.at());
+}
+
+Fact<bool> device_constraint(const ClusterEvidence& evidence, const Fact<std::string>& task_plugins) {
+    const Given<bool>& configured = evidence.config.controller.cgroup->constrain_devices;
+    if (const auto known = evidence.config.constrains_devices("")) {
+        return Fact<bool>::known(*known, configured ? configured->at : task_plugins.at());
+    }
+    if (!task_plugins.is_unknown() && !contains(*task_plugins, "cgroup")) {
+        return Fact<bool>::known(false, task_plugins.at());
+    }
+    const Fact<std::string> shown = setting_in(evidence.slurm.settings, "ConstrainDevices");
+    if (shown.is_known()) {
+        return Fact<bool>::known(equal_ignoring_case(*shown, "yes"), shown.at());
+    }
+    return configured && configured->value ? Fact<bool>::assumed(true, configured->at) : Fact<bool>();
+}
+
+Partition::State partition_state(std::string_view text) {
+    if (equal_ignoring_case(text, "DOWN")) {
+        return Partition::State::down;
+    }
+    if (equal_ignoring_case(text, "DRAIN")) {
+        return Partition::State::drain;
+    }
+    return equal_ignoring_case(text, "INACTIVE") ? Partition::State::inactive : Partition::State::up;
+}
+
+}  // namespace
+
+Fact<std::string> scheduler_setting(const ClusterEvidence& evidence, std::string_view key) {
+    Fact<std::string> configured = setting_in(*evidence.config.controller.slurm, key);
+    return configured.is_unknown() ? setting_in(evidence.slurm.settings, key) : configured;
+}
+
+void read_scheduler_settings(const ClusterEvidence& evidence, Release release, Cluster& cluster) {
+    const SettingLookup lookup = [&](std::string_view key) { return scheduler_setting(evidence, key); };
+    cluster.gres = gres_support_from(lookup, release);
+    read_select_parameters(lookup("SelectTypeParameters"), cluster);
+    cluster.enforce_limits = enforcement_from(lookup("EnforcePartLimits"));
+    cluster.defaults = defaults_from(lookup);
+    const Fact<std::string> task_plugins = lookup("TaskPlugin");
+    if (!task_plugins.is_unknown()) {
+        cluster.binds_cpus = Fact<bool>::known(contains(*task_plugins, "affinity"), task_plugins.at());
+    }
+    cluster.constrains_devices = device_constraint(evidence, task_plugins);
+}
+
+GresSupport configured_gres_support(const SlurmConf& conf, Release release) {
+    return gres_support_from([&](std::string_view key) { return setting_in(conf, key); }, release);
+}
+
+Partition configured_partition(const PartitionLine& line) {
+    return {.name = line.name.value,
+            .is_default = line.is_default,
+            .state = partition_state(line.state ? line.state->value : ""),
+            .exclusive = line.over_subscribe && line.over_subscribe->value == "EXCLUSIVE",
+            .max_minutes = limit_from(line.max_minutes),
+            .default_minutes = limit_from(line.default_minutes),
+            .min_nodes = limit_from(line.min_nodes),
+            .max_nodes = limit_from(line.max_nodes),
+            .max_cpus_per_node = limit_from(line.max_cpus_per_node),
+            .defaults = {.cpus_per_gpu = limit_from(line.def_cpu_per_gpu),
+                         .mem_per_gpu = limit_from(line.def_mem_per_gpu),
+                         .mem_per_cpu = limit_from(line.def_mem_per_cpu),
+                         .mem_per_node = limit_from(line.def_mem_per_node),
+                         .max_mem_per_cpu = limit_from(line.max_mem_per_cpu),
+                         .max_mem_per_node = limit_from(line.max_mem_per_node)},
+            .at = line.at};
+}
+
+Partition shown_partition(const ShownPartition& shown) {
+    const SettingLookup lookup = [&](std::string_view key) { return setting_in(shown.values, key); };
+    const Fact<std::string> state = lookup("State");
+    return {.name = shown.name,
+            .is_default = *shown.is_default,
+            .state = partition_state(state.value_or(shown.is_up.value_or(true) ? "UP" : "DOWN")),
+            .exclusive = *lookup("OverSubscribe") == "EXCLUSIVE",
+            .max_minutes = time_limit_from(lookup("MaxTime")),
+            .default_minutes = time_limit_from(lookup("DefaultTime")),
+            .min_nodes = limit_from(lookup("MinNodes")),
+            .max_nodes = limit_from(lookup("MaxNodes")),
+            .max_cpus_per_node = limit_from(lookup("MaxCPUsPerNode")),
+            .defaults = defaults_from(lookup),
+            .at = shown.at};
+}
+
+}  // namespace gresly

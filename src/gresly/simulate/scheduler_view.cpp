@@ -1,0 +1,172 @@
+#include "gresly/simulate/scheduler_view.hpp"
+
+#include "gresly/base/hostlist.hpp"
+#include "gresly/base/limits.hpp"
+#include "gresly/simulate/scheduler_nodes.hpp"
+#include "gresly/simulate/scheduler_settings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace gresly {
+namespace {
+
+/// Collects nodes and the partitions that listings put them in, and then brings both into Slurm's order.
+class ViewBuilder {
+public:
+    explicit ViewBuilder(const ClusterEvidence& evidence)
+        : evidence_(evidence), conf_(*evidence.config.controller.slurm) {}
+
+    void add_registered(const NodeGroup& group, bool controller_runs);
+    void add_shown(const ShownNode& shown);
+    Cluster finish(Release release) &&;
+
+private:
+    void add_node(std::string name, std::size_t kind, bool up, Span at);
+    void sort_nodes();
+    void add_partitions();
+    [[nodiscard]] std::vector<std::size_t> indexes_of(const std::vector<std::string>& names) const;
+
+    const ClusterEvidence& evidence_;
+    const SlurmConf& conf_;
+    Cluster cluster_;
+    std::unordered_map<std::string, std::size_t> index_of_name_;
+    std::unordered_map<std::string, std::vector<std::string>> shown_members_;
+    const ShownNode* last_shown_ = nullptr;
+    int unnamed_ = 0;
+};
+
+void ViewBuilder::add_node(std::string name, std::size_t kind, bool up, Span at) {
+    index_of_name_.emplace(name, cluster_.nodes.size());
+    cluster_.nodes.push_back({std::move(name), kind, up, at});
+}
+
+void ViewBuilder::add_registered(const NodeGroup& group, bool controller_runs) {
+    const NodeState state = group.registration.state;
+    const bool registers = controller_runs && (state == NodeState::idle || state == NodeState::unknown);
+    const NodeLine* last = nullptr;
+    for (const SameNodes* member : group.members) {
+        const NodeLine* line = member->names.empty() ? nullptr : conf_.node(member->names.front());
+        if (line == nullptr) {
+            continue;
+        }
+        if (last == nullptr || !schedules_alike(*last, *line)) {
+            cluster_.kinds.push_back(registered_kind(group.registration, *line));
+            last = line;
+        }
+        for (const std::string& name : member->names) {
+            add_node(name, cluster_.kinds.size() - 1, registers && is_in_service(*line), line->at);
+        }
+    }
+}
+
+void ViewBuilder::add_shown(const ShownNode& shown) {
+    const bool up = shown.state->takes_jobs();
+    const auto join_partitions = [&](const std::string& name) {
+        for (const std::string& partition : shown.partitions) {
+            shown_members_[partition].push_back(name);
+        }
+    };
+    if (const auto known = index_of_name_.find(shown.name); known != index_of_name_.end()) {
+        cluster_.nodes[known->second].up &= up;
+        join_partitions(shown.name);
+        return;
+    }
+    if (conf_.is_complete()) {
+        return;
+    }
+    if (last_shown_ == nullptr || !schedules_alike(*last_shown_, shown)) {
+        cluster_.kinds.push_back(shown_kind(shown));
+        last_shown_ = &shown;
+    }
+    for (int copy = 0; copy < shown.count && cluster_.nodes.size() < limits::hosts; ++copy) {
+        std::string name = shown.name.empty() ? fmt::format("{}{}", unnamed_node_stem, ++unnamed_) : shown.name;
+        join_partitions(name);
+        add_node(std::move(name), cluster_.kinds.size() - 1, up, shown.at);
+    }
+}
+
+void ViewBuilder::sort_nodes() {
+    if (std::ranges::is_sorted(cluster_.nodes, host_precedes, &ClusterNode::name)) {
+        return;
+    }
+    std::ranges::sort(cluster_.nodes, host_precedes, &ClusterNode::name);
+    for (std::size_t index = 0; index < cluster_.nodes.size(); ++index) {
+        index_of_name_[cluster_.nodes[index].name] = index;
+    }
+}
+
+std::vector<std::size_t> ViewBuilder::indexes_of(const std::vector<std::string>& names) const {
+    std::vector<std::size_t> indexes;
+    for (const std::string& name : names) {
+        if (const auto found = index_of_name_.find(name); found != index_of_name_.end()) {
+            indexes.push_back(found->second);
+        }
+    }
+    std::ranges::sort(indexes);
+    indexes.erase(std::unique(indexes.begin(), indexes.end()), indexes.end());
+    return indexes;
+}
+
+void ViewBuilder::add_partitions() {
+    for (const PartitionLine& line : conf_.partitions) {
+        Partition& partition = cluster_.partitions.emplace_back(configured_partition(line));
+        partition.nodes = indexes_of(line.nodes.value);
+        shown_members_.erase(partition.name);
+    }
+    if (conf_.is_complete()) {
+        return;
+    }
+    for (const ShownPartition& shown : evidence_.slurm.partitions) {
+        if (std::ranges::count(cluster_.partitions, shown.name, &Partition::name) == 0) {
+            cluster_.partitions.push_back(shown_partition(shown));
+            cluster_.partitions.back().nodes = indexes_of(shown_members_[shown.name]);
+            shown_members_.erase(shown.name);
+        }
+    }
+    // `scontrol show node` names a node's partitions and says no more of them.
+    for (const ShownNode& node : evidence_.slurm.nodes) {
+        for (const std::string& name : node.partitions) {
+            if (auto members = shown_members_.extract(name)) {
+                cluster_.partitions.push_back({.name = name, .nodes = indexes_of(members.mapped()), .at = node.at});
+            }
+        }
+    }
+}
+
+Cluster ViewBuilder::finish(Release release) && {
+    sort_nodes();
+    add_partitions();
+    const SlurmState& slurm = evidence_.slurm;
+    cluster_.complete =
+        conf_.is_complete() || (slurm.all_partitions_shown && !cluster_.nodes.empty() &&
+                                std::ranges::all_of(slurm.partitions, &ShownPartition::all_nodes_shown));
+    read_scheduler_settings(evidence_, release, cluster_);
+    return std::move(cluster_);
+}
+
+}  // namespace
+
+Cluster scheduler_view(const ClusterEvidence& evidence, const ClusterOutcome& outcome, Release release) {
+    ViewBuilder builder(evidence);
+    for (const NodeGroup& group : outcome.groups) {
+        builder.add_registered(group, outcome.controller.starts.value_or(true));
+    }
+    for (const ShownNode& shown : evidence.slurm.nodes) {
+        builder.add_shown(shown);
+    }
+    return std::move(builder).finish(release);
+}
+
+GresSupport gres_support_on(std::string_view host, const ClusterEvidence& evidence, const GresSupport& common,
+                            Release release) {
+    const SlurmConf& own = *evidence.config.on_host(host).slurm;
+    if (!evidence.config.hosts.contains(host) || !own.is_seen()) {
+        return common;
+    }
+    return configured_gres_support(own, release);
+}
+
+}  // namespace gresly
