@@ -1,6 +1,9 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+# Optimising the tests would take longer than running them.
+add_compile_options($<$<CONFIG:Release>:-O0>)
+
 # One test program for each folder here, named after it: read/config/ is test_read_config. Each
 # links the layer that it mirrors, so that it builds without the layers above.
 file(GLOB_RECURSE test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)

@@ -1,0 +1,47 @@
+#!/usr/bin/env python3
+"""Checks that includes follow the layers of ARCHITECTURE.md, and that rules and their pages pair up."""
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SOURCE = ROOT / "src/gresly"
+ROWS = [{"base"}, {"model"}, {"engine", "programs", "read", "host"}, {"evidence"}, {"simulate"}, {"diagnose"},
+        {"report", "queue", "fleet"}, {"cli"}]
+ROW_OF = {layer: number for number, row in enumerate(ROWS) for layer in row}
+PURE_LAYERS = set(ROW_OF) - {"cli", "report", "queue", "fleet", "host", "base"}
+IO_HEADER = re.compile(r"gresly/base/(file|process|input_stream)\w*\.hpp|fstream|iostream|cstdio|unistd\.h|fcntl\.h")
+
+
+def sources() -> Iterator[Path]:
+    return (path for path in sorted(SOURCE.rglob("*")) if path.suffix in (".cpp", ".hpp"))
+
+
+def layer_faults() -> Iterator[str]:
+    for path in sources():
+        layer = path.relative_to(SOURCE).parts[0]
+        for header in re.findall(r'(?m)^#include ["<](.*)[">]', path.read_text()):
+            used = header.split("/")[1] if header.startswith("gresly/") else layer
+            if used != layer and ROW_OF[used] >= ROW_OF[layer]:
+                yield f"{path.relative_to(ROOT)}: {layer}/ may not include {header}"
+            if layer in PURE_LAYERS and IO_HEADER.fullmatch(header):
+                yield f"{path.relative_to(ROOT)}: {layer}/ does no I/O, so it may not include {header}"
+
+
+def rule_faults() -> Iterator[str]:
+    declared = re.compile(r'\bRule \w+\s*\{\s*\.name = "([^"]+)"')
+    rules = {name for path in sources() for name in declared.findall(path.read_text())}
+    pages = {page.stem for page in (ROOT / "docs/rules").glob("*.md")}
+    yield from (f"the rule {name} has no page in docs/rules/" for name in sorted(rules - pages))
+    yield from (f"docs/rules/{name}.md is the page of no rule" for name in sorted(pages - rules))
+
+
+def main() -> int:
+    faults = [*layer_faults(), *rule_faults()]
+    print("\n".join(faults) or "includes follow the layers, and every rule has its page")
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

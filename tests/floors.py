@@ -1,0 +1,32 @@
+#!/usr/bin/env python3
+"""Runs score.py's suites, and fails if one is under its floor. Raise a floor when its suite improves.
+
+With --live it runs `fixes`, which boots real Slurm and may have no wrong result.
+"""
+import re
+import subprocess
+import sys
+
+from harness import GRESLY, TESTS
+
+# suite, release ("" for all), least percentage
+FLOORS = [
+    ("core", "", 100),
+]
+LIVE_FLOORS = [
+]
+
+
+def holds(suite, release, floor):
+    done = subprocess.run([sys.executable, TESTS / "score.py", suite, "--gresly", GRESLY, "--slurm", release,
+                           "--min", str(floor)], stdout=subprocess.PIPE, text=True)
+    broke_a_cluster = suite == "fixes" and not re.search(r"right, 0 wrong", done.stdout)
+    passed = done.returncode == 0 and not broke_a_cluster
+    shown = done.stdout.strip().rpartition("\n")[2] if passed else done.stdout + "FAILED"
+    print(f"{shown} (Slurm {release or 'any'}; floor {floor}%)", flush=True)
+    return passed
+
+
+if __name__ == "__main__":
+    results = [holds(*row) for row in (LIVE_FLOORS if sys.argv[1:] == ["--live"] else FLOORS)]
+    sys.exit(not all(results))
