@@ -9,9 +9,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 option(GRESLY_TESTS "Build the unit tests" OFF)
 option(GRESLY_FUZZERS "Build the libFuzzer targets (needs Clang)" OFF)
+option(GRESLY_BUNDLE_LIBRARIES "Install the shared libraries beside the program" OFF)
 
 include(cmake/compiler.cmake)
 add_subdirectory(src/gresly)
+include(cmake/install.cmake)
 
 if(GRESLY_TESTS)
   enable_testing()

@@ -1,0 +1,36 @@
+include(GNUInstallDirs)
+
+if(GRESLY_BUNDLE_LIBRARIES)
+  set(bundle ${CMAKE_INSTALL_LIBDIR}/gresly)
+  set_target_properties(gresly PROPERTIES INSTALL_RPATH "$ORIGIN/../${bundle}")
+  install(TARGETS gresly RUNTIME_DEPENDENCY_SET libraries)
+  # glibc stays the host's, as NVIDIA's library needs.
+  install(RUNTIME_DEPENDENCY_SET libraries
+    DESTINATION ${bundle}
+    DIRECTORIES $ENV{CONDA_PREFIX}/lib
+    PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so")
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/licenses DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+else()
+  # Libraries outside the system's folders, as conda's are, are still found after the install.
+  set_target_properties(gresly PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS gresly)
+endif()
+
+install(FILES packaging/gresly.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES packaging/gresly.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME gresly)
+install(DIRECTORY hooks examples DESTINATION ${CMAKE_INSTALL_DATADIR}/gresly USE_SOURCE_PERMISSIONS)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+set(CPACK_PACKAGE_CONTACT "The gresly authors")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION admin)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+if(GRESLY_BUNDLE_LIBRARIES)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_FILE_NAME gresly-${PROJECT_VERSION}-portable-${CMAKE_SYSTEM_PROCESSOR})
+else()
+  set(CPACK_GENERATOR DEB TGZ)
+endif()
+include(CPack)
