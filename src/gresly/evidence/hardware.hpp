@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
@@ -35,10 +36,15 @@ struct ExpectedNode {
     std::int64_t gpus = 0;
     /// It is drained or down, or a symptom names it.
     bool in_trouble = false;
+    /// The controller shows it taking jobs, so it has all the GPUs that it should.
+    bool is_up = false;
+    /// Its Gres= as written or shown, which tells kinds of node apart.
+    std::string_view gres;
+    std::optional<CpuLayout> layout;
 };
 
-/// Gives `unnamed` to the nodes that it can fairly be taken to describe, and to no others. It also matches a listing
-/// under a full host name, such as "gpu01.example.org", to its node.
+/// Gives `unnamed` to the nodes that it can fairly be taken to describe, and to no others, and sets aside a listing
+/// that must have been taken inside a job. A listing under "gpu01.example.org" is matched to the node gpu01.
 void attribute_hardware(HardwareEvidence& hardware, std::span<const ExpectedNode> nodes);
 
 }  // namespace gresly
