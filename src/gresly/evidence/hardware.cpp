@@ -34,8 +34,6 @@ void add_descriptions(HardwareEvidence& evidence, const Document& document, Sour
 void add_listings(ListingsByHost& by_host, const Inputs& inputs, const Document& document) {
     const bool is_job_output = document.kind == DocumentKind::output;
     const std::string_view command = inputs.sources->text(document.command);
-    // The prompt before `ssh gpu01 nvidia-smi` or `srun nvidia-smi` is another host's.
-    const std::string where = host_that_runs(command, document.host);
     for (Listing& listing : read_listings(inputs.view(document), command)) {
         if (is_job_output) {
             listing.coverage = Coverage::job;
@@ -46,7 +44,7 @@ void add_listings(ListingsByHost& by_host, const Inputs& inputs, const Document&
             listing.coverage = Coverage::some;
             listing.devices.has_all_of_nvidia = false;
         }
-        by_host[listing.host.empty() ? where : listing.host].push_back(std::move(listing));
+        by_host[listing.host.empty() ? document.host : listing.host].push_back(std::move(listing));
     }
 }
 

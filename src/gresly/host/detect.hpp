@@ -12,6 +12,8 @@ struct DetectOptions {
     /// Stands for "/" before every path, so that a captured machine can be replayed.
     std::string root;
     std::string nvml_library = "libnvidia-ml.so.1";
+    /// One of hwloc's synthetic descriptions, such as "pack:2 core:4 pu:2", in place of this machine's CPUs.
+    std::string topology;
     /// How long the driver may take to answer.
     std::chrono::milliseconds timeout = std::chrono::seconds(20);
 };
@@ -21,6 +23,8 @@ struct Detection {
     std::string host;
     /// Its GPUs are known, and empty if it has none.
     Machine machine;
+    /// The operating system's CPU ids of each of Slurm's cores.
+    std::vector<Indexes> cpus_of_core;
     /// What went wrong or could not be asked, as sentences.
     std::vector<std::string> notes;
 };

@@ -10,6 +10,19 @@
 #include <map>
 
 namespace gresly {
+namespace {
+
+/// The name as AutoDetect spells it, from the model on and as far as Gres= can hold it.
+std::string model_part_of(const Gpu& gpu) {
+    static const LazyRE2 model = {R"(^(?:(?:nvidia|tesla|geforce|quadro|amd|instinct|radeon)_)*([\w.-]*))",
+                                  RE2::Latin1};
+    std::string part;
+    RE2::PartialMatch(replace_all(to_lower(gpu.name), " ", "_"), *model, &part);
+    part.erase(part.find_last_not_of("_-.") + 1);
+    return part.empty() ? std::string(name_of(gpu.vendor)) : part;
+}
+
+}  // namespace
 
 std::string_view name_of(Vendor vendor) {
     constexpr std::array<std::string_view, all_vendors.size()> names{"nvidia", "amd", "intel", "aws"};
@@ -35,6 +48,20 @@ std::vector<int> mig_capability_minors(int gpu_minor, int gpu_instance, int comp
     // After three general files, each GPU has 15 instances, each with a file of its own and 8 more.
     const int first = 3 + 135 * gpu_minor + 9 * gpu_instance;
     return {first, first + 1 + compute_instance};
+}
+
+std::string gres_type_of(const Gpu& gpu, const std::vector<Gpu>& all) {
+    static const LazyRE2 number_and_variant = {R"(^\D*\d[^_-]*(?:_(?:ti|super|ada))*)"};
+    const std::string model = model_part_of(gpu);
+    re2::StringPiece rest(model);
+    std::size_t length = RE2::Consume(&rest, *number_and_variant) ? model.size() - rest.size() : model.size();
+    const auto has_it_too = [&](const Gpu& other) {
+        return other.name != gpu.name && contains(model_part_of(other), model.substr(0, length));
+    };
+    while (length < model.size() && std::ranges::any_of(all, has_it_too)) {
+        length = std::min(model.find_first_of("_-", length + 1), model.size());
+    }
+    return model.substr(0, length);
 }
 
 std::string normal_pci_address(std::string_view text) {

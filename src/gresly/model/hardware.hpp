@@ -97,6 +97,10 @@ std::string device_file_of(const Gpu& gpu);
 std::string capability_file(int minor);
 /// The numbers that NVIDIA's driver gives to the files of a GPU instance and one of its compute instances.
 std::vector<int> mig_capability_minors(int gpu_minor, int gpu_instance, int compute_instance);
+/// The short Type= that `gresly detect` writes: "a100" for "NVIDIA A100-SXM4-40GB". It is a part of the name that
+/// AutoDetect gives, and is lengthened until no other model of the machine has it. A MIG instance's type is its
+/// profile.
+std::string gres_type_of(const Gpu& gpu, const std::vector<Gpu>& all);
 /// "0000:3b:00.0" for "00000000:3B:00.0" or "3b:00.0". Empty if it is no PCI address.
 std::string normal_pci_address(std::string_view text);
 /// "4 GPUs: 2 x NVIDIA L4, 2 x NVIDIA A10".
