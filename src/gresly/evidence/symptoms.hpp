@@ -7,7 +7,7 @@
 
 namespace gresly {
 
-/// What logs, output, Slurm's states and the prose around them show to be wrong, in the documents' order.
+/// What logs, output, Slurm's states and the prose around them show to be wrong.
 std::vector<Symptom> gather_symptoms(const Inputs& inputs);
 
 /// The daemons' logs, less those that a later start-up in another file supersedes.

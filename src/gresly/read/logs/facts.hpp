@@ -4,7 +4,9 @@
 #include "gresly/model/hardware.hpp"
 
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace gresly {
@@ -23,5 +25,8 @@ struct LogFacts {
 };
 
 std::vector<LogFacts> read_log_facts(SourceView log);
+
+/// Every line from which a fact is read has one of these.
+std::span<const std::string_view> fact_words();
 
 }  // namespace gresly

@@ -9,6 +9,9 @@ namespace gresly {
 /// A reader of a large log may drop the other lines.
 const std::vector<std::string_view>& log_keywords();
 
+/// Whether a line that holds a keyword does tell something. Many errors, for one, are not about GPUs.
+bool is_useful_log_line(std::string_view line);
+
 /// The lines of a text that hold a keyword, without their line ends.
 std::vector<std::string_view> lines_with_keywords(std::string_view text);
 

@@ -4,6 +4,7 @@
 #include "gresly/model/symptom.hpp"
 
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -18,6 +19,9 @@ std::optional<Symptom> symptom_of_message(std::string_view message);
 
 /// Whether a text holds a message that gresly knows, or any other error about GPUs.
 bool has_known_message(std::string_view text);
+
+/// Every line that gives a symptom only together with other lines has one of these.
+std::span<const std::string_view> context_words();
 
 SymptomAdvice advice_for(SymptomKind kind);
 

@@ -1,0 +1,140 @@
+#include "gresly/evidence/symptoms.hpp"
+
+#include "gresly/evidence/slurm_state.hpp"
+#include "gresly/read/logs/messages.hpp"
+#include "gresly/read/logs/start_up.hpp"
+#include "gresly/read/paste/told.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+
+namespace gresly {
+namespace {
+
+/// "slurmd.log" for "slurmd.log.2.gz" and "slurmd.log-20240301".
+std::string_view unrotated_name(std::string_view name) {
+    const std::size_t suffix = name.find(".log");
+    return suffix == std::string_view::npos ? name : name.substr(0, suffix);
+}
+
+/// One symptom for all the nodes of a row of sinfo.
+void add_node_reasons(const SlurmState& state, std::vector<Symptom>& symptoms) {
+    std::map<Span, std::size_t> by_place;
+    for (const ShownNode& node : state.nodes) {
+        const bool is_invalid = node.state.has_value() && node.state->invalid;
+        std::optional<Symptom> symptom = node.reason.is_known() ? symptom_of_message(*node.reason) : std::nullopt;
+        if (!symptom && !is_invalid) {
+            continue;
+        }
+        const Span at = symptom ? node.reason.at() : node.state.at();
+        const auto [entry, is_new] = by_place.try_emplace(at, symptoms.size());
+        if (is_new) {
+            symptoms.push_back(symptom.value_or(Symptom{.kind = SymptomKind::registration_refused}));
+            symptoms.back().at = at;
+        }
+        if (!node.name.empty()) {
+            symptoms[entry->second].nodes.push_back(node.name);
+        }
+    }
+}
+
+/// One symptom for all the jobs that pend for one reason.
+void add_pending_reasons(const SlurmState& state, std::vector<Symptom>& symptoms) {
+    std::map<SymptomKind, std::size_t> by_kind;
+    for (const ShownJob& job : state.jobs) {
+        std::optional<Symptom> symptom = *job.reason == "Resources"
+                                             ? Symptom{.kind = SymptomKind::job_waits_for_resources}
+                                             : symptom_of_message(*job.reason);
+        if (!symptom) {
+            continue;
+        }
+        symptom->at = job.reason.at();
+        const auto [entry, is_new] = by_kind.try_emplace(symptom->kind, symptoms.size());
+        if (is_new) {
+            symptoms.push_back(std::move(*symptom));
+        } else {
+            ++symptoms[entry->second].occurrences;
+        }
+    }
+}
+
+std::vector<Symptom> symptoms_of_slurm_state(const Inputs& inputs) {
+    std::vector<Symptom> symptoms;
+    const SlurmState state = gather_slurm_state(inputs);
+    add_node_reasons(state, symptoms);
+    add_pending_reasons(state, symptoms);
+    return symptoms;
+}
+
+/// Adds the symptoms of pasted parts of one kind, unless better evidence shows the same.
+void add_unless_shown(const Inputs& inputs, DocumentKind kind, std::vector<Symptom> (*read)(SourceView),
+                      std::vector<Symptom>& symptoms) {
+    std::set<SymptomKind> shown;
+    std::ranges::transform(symptoms, std::inserter(shown, shown.end()), &Symptom::kind);
+    for (const Document& document : inputs.documents) {
+        if (document.kind != kind || !document.pasted) {
+            continue;
+        }
+        for (Symptom& symptom : read(inputs.view(document))) {
+            if (shown.insert(symptom.kind).second) {
+                symptoms.push_back(std::move(symptom));
+            }
+        }
+    }
+}
+
+}  // namespace
+
+std::vector<const Document*> current_logs(const Inputs& inputs) {
+    std::map<std::pair<std::string_view, std::string_view>, std::vector<const Document*>> rotations;
+    std::vector<const Document*> logs;
+    for (const Document& document : inputs.documents) {
+        if (document.kind == DocumentKind::daemon_log) {
+            logs.push_back(&document);
+            rotations[{document.host, unrotated_name(document.name)}].push_back(&document);
+        }
+    }
+    std::set<const Document*> superseded;
+    for (const auto& [name, files] : rotations) {
+        if (files.size() == 1 || name.second.empty()) {
+            continue;
+        }
+        std::vector<LogPeriod> periods;
+        for (const Document* file : files) {
+            periods.push_back(period_of(inputs.view(*file).text));
+        }
+        const auto latest_start = std::ranges::max(periods, {}, &LogPeriod::latest_start).latest_start;
+        for (std::size_t index = 0; index < files.size(); ++index) {
+            if (periods[index].end && periods[index].end < latest_start) {
+                superseded.insert(files[index]);
+            }
+        }
+    }
+    std::erase_if(logs, [&](const Document* log) { return superseded.contains(log); });
+    return logs;
+}
+
+std::vector<Symptom> gather_symptoms(const Inputs& inputs) {
+    const std::vector<const Document*> logs = current_logs(inputs);
+    std::vector<Symptom> symptoms = symptoms_of_slurm_state(inputs);
+    for (const Document& document : inputs.documents) {
+        // nvidia-smi reports a driver's faults where its listing would be.
+        if (document.kind != DocumentKind::output && document.kind != DocumentKind::hardware &&
+            document.kind != DocumentKind::system && !std::ranges::binary_search(logs, &document)) {
+            continue;
+        }
+        for (Symptom& symptom : read_symptoms(inputs.view(document))) {
+            symptom.host = symptom.host.empty() ? document.host : symptom.host;
+            symptoms.push_back(std::move(symptom));
+        }
+    }
+    // A pasted record may be too cut up for its reader, and still show a Reason.
+    add_unless_shown(inputs, DocumentKind::slurm_output, read_symptoms, symptoms);
+    add_unless_shown(inputs, DocumentKind::prose, read_told_symptoms, symptoms);
+    return symptoms;
+}
+
+}  // namespace gresly

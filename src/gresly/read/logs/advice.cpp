@@ -1,0 +1,153 @@
+#include "gresly/base/text.hpp"
+#include "gresly/read/logs/messages.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace gresly {
+namespace {
+
+struct AdviceRow {
+    SymptomKind kind;
+    std::string_view meaning;
+    /// Separated by spaces.
+    std::string_view candidates;
+    std::string_view needs;
+};
+
+using enum SymptomKind;
+
+constexpr std::string_view node_files = "gresly collect -w NODE DIR";
+constexpr std::string_view node_view = "slurmd -G";
+constexpr std::string_view cluster_view = "sinfo -N -o '%N %P %T %c %m %G'";
+constexpr std::string_view job_script = "scontrol write batch_script JOBID -";
+constexpr std::string_view job_view = "scontrol -d show job JOBID";
+constexpr std::string_view rank_view = "srun -l sh -c 'echo $CUDA_VISIBLE_DEVICES; nvidia-smi -L'";
+
+constexpr auto advice_rows = std::to_array<AdviceRow>({
+    {config_refused, "Slurm cannot read one of its configuration files, so the daemon or command stops",
+     "gres-conf-invalid removed-option grestypes-missing", "tail -n +1 /etc/slurm/*.conf"},
+    {option_removed, "the configuration has a setting that this release of Slurm no longer accepts", "removed-option",
+     "tail -n +1 /etc/slurm/*.conf"},
+    {configs_differ, "the node and the controller have read different copies of slurm.conf", "config-out-of-sync",
+     node_files},
+    {daemon_failed, "the daemon stopped as it started; its own log says why",
+     "device-file-missing gres-conf-invalid autodetect-unavailable removed-option", "slurmd -D -vv"},
+    {registration_refused, "the node reported less, or other, resources than slurm.conf promises",
+     "gpu-count-mismatch gres-conf-misses-node core-affinity-invalid", "scontrol show node NODE"},
+    {gres_count_low, "slurmd reported fewer GPUs than the node's Gres= promises, so the controller drains the node",
+     "gres-conf-misses-node autodetect-unavailable autodetect-type-mismatch gpu-count-mismatch gpu-without-file "
+     "gpu-lost config-out-of-sync driver-mismatch",
+     node_view},
+    {gres_count_changed, "the node reported another number of GPUs than it did before",
+     "gpu-count-mismatch gpu-lost config-out-of-sync", "nvidia-smi -L"},
+    {gres_extra_ignored, "gres.conf lists GPUs that the node's Gres= does not, and slurmd drops them",
+     "node-gres-undeclared gpu-count-mismatch autodetect-type-mismatch", "scontrol show node NODE"},
+    {gres_without_file, "a GPU of the node's Gres= got no device file from gres.conf or autodetection, and is dropped",
+     "gpu-without-file gres-conf-misses-node autodetect-unavailable", "cat /etc/slurm/gres.conf"},
+    {gres_record_invalid, "slurmd refuses a line of gres.conf", "gres-conf-invalid grestypes-missing",
+     "cat /etc/slurm/gres.conf"},
+    {gres_cores_invalid, "a GPU's cores do not fit the cores or sockets that Slurm counts on the node",
+     "core-affinity-invalid", "slurmd -C"},
+    {gres_links_invalid, "a GPU's links name more or fewer GPUs than the node registers",
+     "gpu-count-mismatch gres-conf-invalid", node_view},
+    {detected_gpus_ignored, "autodetection found GPUs that the node's Gres= does not ask for, so no job can use them",
+     "node-gres-undeclared autodetect-type-mismatch gpu-count-mismatch", "scontrol show node NODE"},
+    {detection_mismatch, "a configured GPU matches none that autodetection found, and is dropped",
+     "autodetect-type-mismatch gpu-count-mismatch gpu-lost", node_view},
+    {detection_unavailable, "AutoDetect is set, but slurmd cannot use the vendor's library",
+     "autodetect-unavailable autodetect-wrong-vendor", "lspci -nn | grep -E '030[02]|0380|1200'"},
+    {device_file_missing, "a device file that gres.conf names does not exist, so slurmd stops",
+     "device-file-missing gpu-lost gpu-count-mismatch", "ls -l /dev/nvidia*; nvidia-smi -L"},
+    {shared_gres_invalid, "the shard or mps lines do not fit slurm.conf or the node's GPUs",
+     "shard-misconfigured mps-misconfigured", "cat /etc/slurm/gres.conf"},
+    {node_too_small, "the node has fewer CPUs or less memory than slurm.conf says, so it drains with its GPUs", "",
+     "slurmd -C"},
+    {node_without_gres, "the controller knows of no GPUs on the node", "node-gres-undeclared grestypes-missing",
+     "scontrol show node NODE"},
+    {nodes_unavailable, "the nodes that could run the job are down, drained or reserved",
+     "gpu-count-mismatch device-file-missing gres-conf-misses-node gpu-lost", "sinfo -R -o '%N %E'"},
+
+    {invalid_gres, "the submit host or the controller does not know the resource, or cannot read the request",
+     "grestypes-missing config-out-of-sync request-malformed node-gres-undeclared",
+     "grep -i GresTypes /etc/slurm/slurm.conf /run/slurm/conf/slurm.conf"},
+    {typed_and_untyped, "the job asks for GPUs both with and without a type", "typed-untyped-mix", "cat JOB_SCRIPT"},
+    {inconsistent_request, "the job's counts of GPUs, tasks and nodes cannot all hold", "option-conflict",
+     "cat JOB_SCRIPT"},
+    {options_conflict, "two options, or an option and an inherited variable, exclude each other", "option-conflict",
+     "cat JOB_SCRIPT"},
+    {invalid_option, "the command does not know an option, or cannot read its value", "request-malformed",
+     "cat -A JOB_SCRIPT"},
+    {script_refused, "sbatch cannot read the script's header", "request-malformed directive-ignored",
+     "cat -A JOB_SCRIPT"},
+    {configuration_unavailable, "no node of the partition could run the job, even if it were idle",
+     "request-unsatisfiable node-gres-undeclared", cluster_view},
+    {select_plugin_unsupported, "the GPU option needs SelectType=select/cons_tres",
+     "select-plugin-unsupported config-out-of-sync", "scontrol show config | grep SelectType"},
+    {invalid_partition, "the cluster has no partition of that name", "request-unsatisfiable", cluster_view},
+    {over_partition_limit, "the job is over a limit of its partition", "partition-limit-exceeded",
+     "scontrol show partition"},
+    {over_accounting_limit, "the job is outside a limit of its QOS or account, which gresly does not model", "",
+     "sacctmgr show qos format=name,mintres,maxtres,maxtrespu,grptres"},
+    {job_waits_for_resources, "running jobs hold what the job needs, which need not be the GPUs",
+     "memory-strands-gpus whole-node-taken", "scontrol -d show node NODE"},
+
+    {step_refused, "the step asks for something that the job does not hold", "step-exceeds-job typed-untyped-mix",
+     job_view},
+    {step_waits, "another step of the job holds the GPUs, CPUs or memory that this one needs", "step-blocked",
+     "scontrol show step JOBID"},
+    {binding_failed, "the binding names GPUs that the task's node does not have in this job",
+     "ranks-exceed-gpus request-malformed", job_view},
+    {invalid_credential, "the node cannot read the job's credential, as when its GresTypes differs",
+     "config-out-of-sync", node_files},
+
+    {invalid_ordinal, "a process asked for a GPU number past those that it can see",
+     "task-binding-hides-gpus ranks-exceed-gpus task-binding-breaks-ipc visible-devices-overridden mig-multi-slice",
+     rank_view},
+    {too_few_gpus, "the program expects more GPUs than its process can see",
+     "task-binding-hides-gpus ranks-exceed-gpus mig-multi-slice", rank_view},
+    {no_gpu_visible, "the process can see no GPU",
+     "gpu-not-requested directive-ignored visible-devices-overridden vendor-env-conflict container-without-gpu",
+     job_view},
+    {no_driver, "the process finds no GPU driver, or one too old: it is on a node without GPUs or in a container",
+     "container-without-gpu gpu-not-requested directive-ignored", "srun sh -c 'hostname; nvidia-smi'"},
+    {duplicate_gpu, "two ranks of one communicator opened the same GPU",
+     "ranks-share-one-gpu ranks-exceed-gpus launcher-times-tasks", rank_view},
+    {device_busy, "the GPU is in exclusive mode and another process has it",
+     "ranks-share-one-gpu visible-devices-overridden devices-not-constrained", "nvidia-smi"},
+    {out_of_gpu_memory, "the GPU is full: the work is too large for it, or other processes are on it too",
+     "ranks-share-one-gpu visible-devices-overridden devices-not-constrained", "nvidia-smi"},
+    {peer_access_failed, "a rank cannot open the GPU of another rank on its node", "task-binding-breaks-ipc",
+     rank_view},
+    {address_in_use, "two processes on one node both tried to be the rendezvous host",
+     "launcher-times-tasks node-rank-constant", job_script},
+    {rendezvous_stalled, "fewer processes joined than the program expects, or they cannot reach each other",
+     "missing-srun task-count-mismatch node-rank-constant", job_script},
+    {task_count_mismatch, "Slurm started another number of tasks than the framework expects",
+     "task-count-mismatch missing-srun", job_script},
+    {vendor_variables_conflict, "the runtime refuses this mix of ROCR_, HIP_ and CUDA_VISIBLE_DEVICES",
+     "vendor-env-conflict", "srun sh -c 'env | grep VISIBLE_DEVICES'"},
+    {gpus_idle, "some of the job's GPUs do no work", "ranks-share-one-gpu task-count-mismatch missing-srun",
+     job_script},
+    {foreign_gpus_visible, "a process can see GPUs that Slurm did not give it",
+     "devices-not-constrained process-outside-job-cgroup", "cat /proc/self/cgroup"},
+    {wrong_gpu_model, "the job runs on another model of GPU than it asked for", "device-order-mismatch", node_view},
+
+    {driver_not_loaded, "the GPU's kernel driver is not loaded, as after a kernel upgrade or on a node without GPUs",
+     "device-file-missing gpu-not-requested", "lspci -k -d 10de:"},
+    {driver_mismatch, "the loaded kernel driver and the driver's libraries are of different versions",
+     "driver-mismatch", "cat /proc/driver/nvidia/version"},
+    {gpu_lost, "the driver can no longer reach a card", "gpu-lost", "dmesg | grep NVRM"},
+    {harmless, "the message looks alarming and does no harm", "", ""},
+    {other_gpu_error, "this is an error about GPUs whose wording gresly does not know", "", "nvidia-smi"},
+});
+
+}  // namespace
+
+SymptomAdvice advice_for(SymptomKind kind) {
+    const auto* const found = std::ranges::find(advice_rows, kind, &AdviceRow::kind);
+    const AdviceRow& row = found == advice_rows.end() ? advice_rows.back() : *found;
+    return {row.meaning, split_words(row.candidates), row.needs};
+}
+
+}  // namespace gresly

@@ -1,0 +1,77 @@
+#include "gresly/read/logs/catalogue.hpp"
+
+#include <array>
+
+namespace gresly {
+
+/// What sbatch, salloc, srun and slurmstepd print, and the Reasons for which a job pends.
+std::span<const KnownMessage> client_messages() {
+    using enum SymptomKind;
+    static constexpr auto messages = std::to_array<KnownMessage>({
+        {typed_and_untyped, "with and without type identification"},
+        {step_refused, "Unable to create step for job"},
+        {step_refused, "Unable to create job step"},
+        {step_refused, "Step requested ", R"(requested gres)"},
+        {step_waits, "step creation temporarily disabled"},
+        {step_waits, "step creation still disabled"},
+        {binding_failed, "does not specify any devices within the allocation"},
+        {binding_failed, "Not enough gres to bind"},
+        {binding_failed, "Not enough gpus to bind"},
+        {binding_failed, "Invalid map or mask value"},
+        {binding_failed, "Invalid --gpu-bind= value"},
+        {binding_failed, "Can't find free slot for local_proc_id"},
+        {invalid_credential, "Invalid job credential"},
+        {invalid_credential, "no plugin configured to unpack data type"},
+
+        {invalid_gres, "Invalid generic resource"},
+        {invalid_gres, "Invalid Trackable RESource"},
+        {invalid_gres, "Invalid GRES specification"},
+        {select_plugin_unsupported, "unsupported by configured SelectType"},
+        {select_plugin_unsupported, "Requested GRES option unsupported"},
+        {configuration_unavailable, "Requested node configuration is not"},
+        {configuration_unavailable, "never runnable in partition"},
+        {configuration_unavailable, "per node can not be satisfied"},
+        {configuration_unavailable, "Memory specification can not be satisfied"},
+        {configuration_unavailable, "More processors requested than permitted"},
+        {configuration_unavailable, "Requested nodes not in this partition"},
+        {configuration_unavailable, "Invalid feature specification"},
+        {configuration_unavailable, "Invalid node name specified"},
+        {configuration_unavailable, "BadConstraints"},
+        {nodes_unavailable, "Required node not available"},
+        {nodes_unavailable, "ReqNodeNotAvail"},
+        {nodes_unavailable, "Nodes required for job are DOWN"},
+        {nodes_unavailable, "Nodes_required_for_job_are_DOWN"},
+        {invalid_partition, "invalid partition specified", R"(specified:? *(\S*))"},
+        {invalid_partition, "Invalid partition name specified"},
+        {over_partition_limit, "PartitionTimeLimit"},
+        {over_partition_limit, "PartitionNodeLimit"},
+        {over_partition_limit, "PartitionConfig"},
+        {over_partition_limit, "Requested partition configuration not available"},
+        {over_partition_limit, "Requested time limit is invalid"},
+        {over_partition_limit, "Node count specification invalid"},
+        {over_accounting_limit, "Job violates accounting/QOS policy"},
+        {over_accounting_limit, "GRES", R"(\b((?:QOS|Assoc)?(?:Max|Min|Grp)GRES(?:Per\w+|\w*Minutes)?)\b)"},
+
+        {inconsistent_request, "Failed to validate job spec"},
+        {inconsistent_request, "Failed to ensure --gpus >="},
+        {inconsistent_request, "but did not request any GPU"},
+        {inconsistent_request, "requires --sockets-per-node"},
+        {options_conflict, " mutually exclusive", R"((--[\w-]+|SLURM_\w+|disable-binding).* mutually exclusive)"},
+        {options_conflict, "You can not have --"},
+        {invalid_option, ": unrecognized option", R"((?:sbatch|srun|salloc): unrecognized option [`']?([\w-]*))"},
+        {invalid_option, ": invalid option --", R"((?:sbatch|srun|salloc): invalid)"},
+        {invalid_option, "is ambiguous; possibilities", R"((?:sbatch|srun|salloc): option '?([\w-]*))"},
+        {invalid_option, "error: Invalid --", R"(Invalid (--[\w-]+))"},
+        {invalid_option, "Invalid numeric value", R"(for (--[\w-]+))"},
+        {invalid_option, "invalid number of nodes"},
+        {invalid_option, "sbatch: error: Unable to open file", R"(file (?:\xE2\x80|-))"},
+        {script_refused, "Invalid directive found in batch script"},
+        {script_refused, "Batch script contains DOS line breaks"},
+        {script_refused, "does not look like a batch script"},
+        {script_refused, "Batch script is empty"},
+        {script_refused, ": Unmatched `", "sbatch"},
+    });
+    return messages;
+}
+
+}  // namespace gresly

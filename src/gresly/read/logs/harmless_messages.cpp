@@ -1,0 +1,45 @@
+#include "gresly/read/logs/catalogue.hpp"
+
+#include <array>
+
+namespace gresly {
+
+std::span<const KnownMessage> harmless_messages() {
+    using enum SymptomKind;
+    static constexpr std::string_view no_clock_list =
+        "the card does not list its clock frequencies, which only --gpu-freq needs";
+    static constexpr std::string_view no_usage =
+        "slurmstepd could not sample the GPU's use for accounting; the job keeps its GPU";
+    static constexpr auto messages = std::to_array<KnownMessage>({
+        {harmless, "Failed to get supported memory frequencies", "", no_clock_list},
+        {harmless, "Failed to get supported graphics frequencies", "", no_clock_list},
+        {harmless, "NVML: Failed to get usage", "", no_usage},
+        {harmless, "NVML: Failed to get Compute running proc", "", no_usage},
+        {harmless, "Failed to get nvlink connection state", "",
+         "the card has no such NVLink; Slurm records no link and uses the GPU"},
+        {harmless, "Duplicate plugin gres/", "", "GresTypes lists the resource twice, and Slurm loads it once"},
+        {harmless, "has CPUs configured for only some of the records", "",
+         "only some lines of gres.conf have Cores=, and the node registers all of its GPUs"},
+        {harmless, "Could not find an unused configuration record with a GRES type", "",
+         "slurmd says this of each GPU that no configured type names, as when Gres= has no type; it matters only if "
+         "slurmd goes on to ignore or discard GPUs"},
+        {harmless, "is defunct, please remove it", "", "Slurm ignores the option and starts"},
+        {harmless, "Ignoring obsolete ", "", "Slurm ignores the option and starts"},
+        {harmless, "Attempting to register factory for plugin cu", "",
+         "TensorFlow registers its CUDA libraries twice and goes on with the first"},
+        {harmless, "NUMA node read from SysFS had negative value", "",
+         "the firmware gives the GPU no NUMA node, and TensorFlow takes node 0"},
+        {harmless, "Could not find TensorRT", "", "TensorFlow uses the GPU without TensorRT, which is optional"},
+        {harmless, "Could not load dynamic library 'libnvinfer", "",
+         "TensorFlow uses the GPU without TensorRT, which is optional"},
+        {harmless, "NET/Plugin", "Failed to find|Could not find|No plugin found|cannot open",
+         "NCCL looks for an optional network plugin, and uses its own transports without one"},
+        {harmless, "Unable to initialize backend '", "backend '(?:tpu|rocm)'",
+         "JAX tries each kind of accelerator, and this is not the one in use"},
+        {harmless, "destroy_process_group() was not called", "",
+         "PyTorch says this as the program exits; any cause of a failure is in the lines above"},
+    });
+    return messages;
+}
+
+}  // namespace gresly

@@ -1,0 +1,180 @@
+#include "gresly/read/logs/messages.hpp"
+
+#include "gresly/base/pattern.hpp"
+#include "gresly/base/text.hpp"
+#include "gresly/read/logs/catalogue.hpp"
+#include "gresly/read/logs/keywords.hpp"
+#include "gresly/read/logs/start_up.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+#include <string>
+#include <tuple>
+#include <utility>
+
+namespace gresly {
+namespace {
+
+/// Said after any failure, so that a closer symptom makes it redundant.
+bool is_aftermath(const Symptom& symptom) {
+    return symptom.kind == SymptomKind::registration_refused || symptom.kind == SymptomKind::daemon_failed;
+}
+
+/// Reads the lines of one text in order, folding repeats.
+class SymptomReader {
+public:
+    explicit SymptomReader(SourceView text) : text_(text) {}
+
+    void read(const LogLine& line) {
+        from_daemon_ = from_daemon_ || line.from_daemon;
+        if (const std::optional<MessageMatch> match = find_message(line.message)) {
+            add(match->symptom(), line, line.from_daemon ? node_named_in(line.message) : "");
+        } else if (!read_node_state(line) && !read_rendezvous(line) && is_gpu_error(line.message)) {
+            add({.kind = SymptomKind::other_gpu_error}, line, "");
+        }
+    }
+
+    std::vector<Symptom> finish() && {
+        if (!joined_ranks_.empty() && static_cast<int>(joined_ranks_.size()) < world_size_) {
+            add({.kind = SymptomKind::rendezvous_stalled}, last_join_, "");
+        }
+        std::erase_if(symptoms_, [](const Symptom& symptom) { return symptom.occurrences == 0; });
+        drop_redundant();
+        return std::move(symptoms_);
+    }
+
+private:
+    using Key = std::tuple<std::string_view, std::string_view, SymptomKind, std::string, std::string_view>;
+
+    void add(Symptom symptom, const LogLine& line, std::string_view node) {
+        const Key key{node, line.host, symptom.kind, symptom.subject, symptom.why_harmless};
+        const auto [entry, is_new] = index_.try_emplace(key, symptoms_.size());
+        if (is_new) {
+            symptom.host = line.host;
+            symptom.nodes.assign(node.empty() ? 0 : 1, std::string(node));
+            symptoms_.push_back(std::move(symptom));
+        } else {
+            ++symptoms_[entry->second].occurrences;
+        }
+        symptoms_[entry->second].at = text_.span_of(trim(line.message));
+    }
+
+    /// slurmctld's dump of a node's GRES, and a node's return to service, which ends its story.
+    bool read_node_state(const LogLine& line) {
+        static const Pattern counts(R"(gres_cnt found:(\d+) configured:(\d+))");
+        static const Pattern resumed(R"(node (\S+) (?:state set to IDLE|returned to service))");
+        if (contains(line.message, ": state for ")) {
+            dumped_node_ = contains(line.message, "gres/gpu") ? node_named_in(line.message) : "";
+        } else if (const auto groups = counts.find(line.message)) {
+            if (parse_integer((*groups)[1]) < parse_integer((*groups)[2])) {
+                add({.kind = SymptomKind::gres_count_low}, line, dumped_node_);
+            }
+        } else if (const std::string_view node = resumed.group_in(line.message); !node.empty()) {
+            auto entry = index_.lower_bound(Key{node, {}, {}, {}, {}});
+            for (; entry != index_.end() && std::get<0>(entry->first) == node; entry = index_.erase(entry)) {
+                symptoms_[entry->second].occurrences = 0;
+            }
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    /// Lightning prints a line as each rank joins and one when all have. It says nothing while it waits.
+    bool read_rendezvous(const LogLine& line) {
+        static const Pattern member(R"(MEMBER: (\d+)/(\d+))");
+        if (contains(line.message, "All distributed processes registered")) {
+            all_joined_ = true;
+            joined_ranks_.clear();
+            return true;
+        }
+        const auto groups = member.find(line.message);
+        if (groups && !all_joined_) {
+            joined_ranks_.insert((*groups)[1]);
+            world_size_ = parse_integer((*groups)[2]).value_or(0);
+            last_join_ = line;
+        }
+        return groups.has_value();
+    }
+
+    /// A program's failure brings a crowd of errors, of which the known one tells most. A daemon's errors are apart.
+    void drop_redundant() {
+        std::set<std::vector<std::string>> troubled;
+        for (const Symptom& symptom : symptoms_) {
+            if (!is_aftermath(symptom) && symptom.kind < SymptomKind::other_gpu_error) {
+                troubled.insert(symptom.nodes);
+            }
+        }
+        std::erase_if(symptoms_, [&](const Symptom& symptom) {
+            return (is_aftermath(symptom) && troubled.contains(symptom.nodes)) ||
+                   (symptom.kind == SymptomKind::other_gpu_error && !from_daemon_ && !troubled.empty());
+        });
+    }
+
+    SourceView text_;
+    std::vector<Symptom> symptoms_;
+    std::map<Key, std::size_t> index_;
+    bool from_daemon_ = false;
+    std::string_view dumped_node_;
+    std::set<std::string_view> joined_ranks_;
+    int world_size_ = 0;
+    bool all_joined_ = false;
+    LogLine last_join_;
+};
+
+/// The one known phrase of which a message, less the program's prefix, is the start or a large part.
+const KnownMessage* message_cut_to(std::string_view message) {
+    static const Pattern prefix(R"(^(?:(?:[\w-]+|Batch job submission failed|Unable to allocate resources): +)*)");
+    constexpr std::size_t shortest = 10;
+    message.remove_prefix(prefix.find(message).value_or(Groups{})[0].size());
+    while (message.ends_with('.') || message.ends_with('+')) {
+        message.remove_suffix(1);
+    }
+    const KnownMessage* found = nullptr;
+    for (const KnownMessage& known : known_messages()) {
+        if (message.size() >= shortest && contains_ignoring_case(known.phrase, message)) {
+            if (found != nullptr && found->kind != known.kind) {
+                return nullptr;
+            }
+            found = found == nullptr ? &known : found;
+        }
+    }
+    return found;
+}
+
+}  // namespace
+
+std::vector<Symptom> read_symptoms(SourceView text) {
+    SymptomReader reader(text);
+    for (const LogLine& line : current_lines(text.text)) {
+        reader.read(line);
+    }
+    return std::move(reader).finish();
+}
+
+std::optional<Symptom> symptom_of_message(std::string_view message) {
+    message = read_log_line(message).message;
+    if (const std::optional<MessageMatch> match = find_message(message)) {
+        return match->symptom();
+    }
+    if (const KnownMessage* known = message_cut_to(message)) {
+        return MessageMatch{.message = known}.symptom();
+    }
+    return is_gpu_error(message) ? std::optional(Symptom{}) : std::nullopt;
+}
+
+bool has_known_message(std::string_view text) {
+    return std::ranges::any_of(lines_with_keywords(text),
+                               [](std::string_view line) { return find_message(line) || is_gpu_error(line); });
+}
+
+std::span<const std::string_view> context_words() {
+    static constexpr auto words =
+        std::to_array<std::string_view>({": state for ", "gres_cnt found:", "state set to IDLE", "returned to service",
+                                         "MEMBER: ", "All distributed processes registered"});
+    return words;
+}
+
+}  // namespace gresly

@@ -1,0 +1,111 @@
+#include "gresly/read/logs/catalogue.hpp"
+
+#include <array>
+
+namespace gresly {
+
+/// What drivers, runtimes, collective libraries and training frameworks print.
+std::span<const KnownMessage> program_messages() {
+    using enum SymptomKind;
+    static constexpr auto messages = std::to_array<KnownMessage>({
+        {driver_mismatch, "Driver/library version mismatch"},
+        {driver_mismatch, "NVML_ERROR_LIB_RM_VERSION_MISMATCH"},
+        {driver_mismatch, "NVRM: API mismatch"},
+        {driver_mismatch, "unsupported display driver / cuda driver combination"},
+        {driver_mismatch, "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH"},
+        {driver_mismatch, "does not match DSO version"},
+        {driver_not_loaded, "communicate with the NVIDIA driver"},
+        {driver_not_loaded, "Driver Not Loaded"},
+        {driver_not_loaded, "amdgpu not found in modules"},
+        {driver_not_loaded, "ROCk module is NOT loaded"},
+        {gpu_lost, "GPU is lost"},
+        {gpu_lost, "fallen off the bus"},
+        {gpu_lost, "Unable to determine the device handle for GPU"},
+        {gpu_lost, "RmInitAdapter failed"},
+
+        // NCCL opens a peer's memory in these places, so there the CUDA error is about the peer.
+        {peer_access_failed, "NCCL WARN", R"(transport/(?:p2p|nvls|shm)\.cc.*Cuda failure)"},
+        {peer_access_failed, "IpcOpenMemHandle"},
+        {peer_access_failed, "IpcGetMemHandle"},
+        {peer_access_failed, "hsa_amd_ipc_memory_attach"},
+        {peer_access_failed, "peer access is not supported"},
+        {peer_access_failed, "failed to open CUDA IPC handle"},
+        {peer_access_failed, "nvmlDeviceGetHandleByPciBusId", "fail"},
+        {duplicate_gpu, "Duplicate GPU detected"},
+
+        {invalid_ordinal, "invalid device ordinal"},
+        {invalid_ordinal, "CUDA_ERROR_INVALID_DEVICE"},
+        {invalid_ordinal, "cudaErrorInvalidDevice", R"(InvalidDevice\b)"},
+        {invalid_ordinal, "hipErrorInvalidDevice", R"(InvalidDevice\b)"},
+        {invalid_ordinal, "Invalid CUDA device index"},
+        {invalid_ordinal, "Invalid device id"},
+        {invalid_ordinal, "device >= 0 && device < num_gpus"},
+        {invalid_ordinal, "is out of range", R"((?:device|gpu|local.rank)\S* ?\d+ is out of range)"},
+        {no_gpu_visible, "machine only has: []"},
+        {too_few_gpus, "your machine only has"},
+        {too_few_gpus, "Invalid number of GPUs"},
+        {too_few_gpus, "exceeds the total number of available GPUs"},
+        {too_few_gpus, "is larger than the number of available GPUs"},
+
+        {no_driver, "Found no NVIDIA driver"},
+        {no_driver, "libcuda.so", R"(libcuda\.so[.\d]*'?:? (?:cannot open|not found))"},
+        {no_driver, "libnvidia-ml.so", "couldn't find|cannot open"},
+        {no_driver, "nvidia-smi: ", R"(nvidia-smi: (?:command not found|not found|No such file))"},
+        {no_driver, "The NVIDIA Driver was not detected"},
+        {no_driver, "Could not find any nv files on this host"},
+        {no_driver, "CUDA driver version is insufficient"},
+        {no_gpu_visible, "No CUDA GPUs are available"},
+        {no_gpu_visible, "No HIP GPUs are available"},
+        {no_gpu_visible, "no CUDA-capable device"},
+        {no_gpu_visible, "no ROCm-capable device"},
+        {no_gpu_visible, "CUDA_ERROR_NO_DEVICE"},
+        {no_gpu_visible, "cudaErrorNoDevice"},
+        {no_gpu_visible, "hipErrorNoDevice"},
+        {no_gpu_visible, "No devices were found"},
+        {no_gpu_visible, "No devices found."},
+        {no_gpu_visible, "No visible GPU devices"},
+        {no_gpu_visible, "No GPU/TPU found"},
+        {no_gpu_visible, "No supported gpu backend found"},
+        {no_gpu_visible, "no GPUs found"},
+        {no_gpu_visible, "GPU available: False"},
+        {no_gpu_visible, "CUDA available: False"},
+        {no_gpu_visible, "Num GPUs Available: ", R"(Available: +0\b)"},
+        {no_gpu_visible, "is_available()", R"(is_available\(\)`?(?: is| returns| gives|:| =+| ->)? *`?False)"},
+        {no_gpu_visible, "_VISIBLE_DEVICES=", R"(^[^#$]*\b(?:CUDA|ROCR)_VISIBLE_DEVICES=(?:NoDevFiles)?\s*$)"},
+        {vendor_variables_conflict, "Please use HIP_VISIBLE_DEVICES instead of ROCR"},
+        {vendor_variables_conflict, "HIP_VISIBLE_DEVICES contains more devices than"},
+        {vendor_variables_conflict, "Please don't set ROCR_VISIBLE_DEVICES"},
+        {vendor_variables_conflict, "Inconsistent values found. Please use either"},
+
+        {device_busy, "busy or unavailable"},
+        {device_busy, "CUDA_ERROR_DEVICE_UNAVAILABLE"},
+        {device_busy, "cudaErrorDevicesUnavailable"},
+        {out_of_gpu_memory, "CUDA out of memory"},
+        {out_of_gpu_memory, "HIP out of memory"},
+        {out_of_gpu_memory, "CUDA error: out of memory"},
+        {out_of_gpu_memory, "CUDA_ERROR_OUT_OF_MEMORY"},
+        {out_of_gpu_memory, "cudaErrorMemoryAllocation"},
+        {out_of_gpu_memory, "RESOURCE_EXHAUSTED: Out of memory"},
+        {out_of_gpu_memory, "'out of memory'", "Cuda failure"},
+
+        {address_in_use, "Address already in use"},
+        {address_in_use, "EADDRINUSE"},
+        {address_in_use, "server socket has failed to listen"},
+        {rendezvous_stalled, "RendezvousTimeoutError"},
+        {rendezvous_stalled, "RendezvousConnectionError"},
+        {rendezvous_stalled, "Socket Timeout", "Error"},
+        {rendezvous_stalled, "Timed out initializing process group"},
+        {rendezvous_stalled, "waiting for clients"},
+        {rendezvous_stalled, "client socket has timed out"},
+        {rendezvous_stalled, "Waiting in store based barrier"},
+        {rendezvous_stalled, "DEADLINE_EXCEEDED", "barrier|RegisterTask|GetKeyValue|coordination"},
+        {task_count_mismatch, "tasks per node configured in SLURM"},
+        {task_count_mismatch, "number of nodes configured in SLURM"},
+        {task_count_mismatch, "in your SLURM bash script, but this variable is not supported"},
+        {task_count_mismatch, "`srun` command is available on your system but is not used"},
+        {gpus_idle, "GPU available but not used"},
+    });
+    return messages;
+}
+
+}  // namespace gresly

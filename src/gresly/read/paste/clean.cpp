@@ -1,0 +1,171 @@
+#include "gresly/read/paste/clean.hpp"
+
+#include "gresly/base/pattern.hpp"
+#include "gresly/base/text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace gresly {
+namespace {
+
+using Spelling = std::pair<std::string_view, std::string_view>;
+
+constexpr auto long_dashes = std::to_array<std::string_view>({"\u2013", "\u2014", "\u2212", "\u2011"});
+constexpr auto typography = std::to_array<Spelling>({
+    {"\u2018", "'"},
+    {"\u2019", "'"},
+    {"\u201C", "\""},
+    {"\u201D", "\""},
+    {"\u201E", "\""},
+    {"\u00A0", " "},
+    {"\u202F", " "},
+    {"\u200B", ""},
+});
+constexpr auto markup = std::to_array<Spelling>({
+    {byte_order_mark, ""},
+    {"\u2026", "..."},
+    {"&gt;", ">"},
+    {"&lt;", "<"},
+    {"&amp;", "&"},
+    {"&quot;", "\""},
+    {"&#39;", "'"},
+    {"&nbsp;", " "},
+    {"\\_", "_"},
+    {"\\#SBATCH", "#SBATCH"},
+});
+
+struct Replacement {
+    std::size_t length;
+    std::string text;
+};
+
+class Cleaner {
+public:
+    Cleaner(const SourceSet& sources, SourceId paste) : paste_(sources, paste), result_(sources, paste) {
+        // If Slurm quotes the dash in its complaint, it was in the user's file.
+        static const Pattern complaint(
+            R"((?:sbatch|srun|salloc|slurmd?|fatal|error): [^\n]*[ =`\[\d]\xE2\x80[\x93\x94]\w)");
+        keeps_dashes_ = complaint.occurs_in(paste_.text);
+        quoted_printable_ = contains(paste_.text, "=3D");
+    }
+
+    /// Returns false if the line goes on in the next.
+    bool add_line(std::string_view line) {
+        const bool is_broken = quoted_printable_ && line.ends_with('=');
+        const Span end = paste_.span_of(line).after();
+        line.remove_suffix(is_broken ? 1 : 0);
+        std::size_t copied = 0;
+        for (std::size_t at = 0; at < line.size(); ++at) {
+            if (const std::optional<Replacement> found = replacement_at(line.substr(at))) {
+                result_.copy(paste_.span_of(line.substr(copied, at - copied)));
+                result_.replace(paste_.span_of(line.substr(at, found->length)), found->text);
+                copied = at + found->length;
+                at = copied - 1;
+            }
+        }
+        result_.copy(paste_.span_of(line.substr(copied)));
+        result_.replace(end, is_broken ? "" : "\n");
+        return !is_broken;
+    }
+
+    Source finish() && { return std::move(result_).finish(); }
+
+private:
+    std::optional<Replacement> replacement_at(std::string_view rest) const {
+        static const Pattern noise(R"(^(?:\x1B\[[\d;?]*[A-Za-z]|\^\[\[[\d;]*m|\x1B\][^\x07]{0,200}\x07|)"
+                                   R"(<(?:https?://|mailto:)[^\s<>]{1,500}>|</?(?:pre|code|tt)>|<br ?/?>))");
+        const char first = rest.front();
+        if (first == '\x1B' || first == '^' || first == '<') {
+            const auto groups = noise.find(rest);
+            return groups ? std::optional(Replacement{(*groups)[0].size(), ""}) : std::nullopt;
+        }
+        if (first == '=') {
+            return quoted_printable_ ? decoded_byte(rest) : std::nullopt;
+        }
+        return first == '&' || first == '\\' || static_cast<unsigned char>(first) >= 0x80 ? respelling(rest)
+                                                                                          : std::nullopt;
+    }
+
+    static std::optional<Replacement> decoded_byte(std::string_view rest) {
+        static const Pattern escape(R"(^=(?:([0-9A-F]{2})))");
+        if (rest.starts_with("=C2=A0")) {
+            return Replacement{6, " "};
+        }
+        const std::string_view digits = escape.group_in(rest);
+        unsigned byte = 0;
+        std::from_chars(std::to_address(digits.begin()), std::to_address(digits.end()), byte, 16);
+        return byte == 0 || byte == '\n' ? std::nullopt : std::optional(Replacement{3, {static_cast<char>(byte)}});
+    }
+
+    std::optional<Replacement> respelling(std::string_view rest) const {
+        for (const std::string_view dash : long_dashes) {
+            if (rest.starts_with(dash) && !keeps_dashes_) {
+                return Replacement{dash.size(), starts_long_option(rest, dash.size()) ? "--" : "-"};
+            }
+        }
+        for (const std::span<const Spelling> table : {std::span<const Spelling>(typography), {markup}}) {
+            for (const auto& [written, meant] : table) {
+                if (rest.starts_with(written)) {
+                    return Replacement{written.size(), std::string(meant)};
+                }
+            }
+        }
+        return std::nullopt;
+    }
+
+    /// Editors turn both "--gres" and " -N" into one long dash.
+    bool starts_long_option(std::string_view rest, std::size_t dash_size) const {
+        const std::string_view before = paste_.text.substr(0, paste_.span_of(rest).begin);
+        const std::string_view word = rest.substr(dash_size);
+        const bool follows_word =
+            !before.empty() && (is_letter(before.back()) || is_digit(before.back()) || before.back() == '-');
+        return !follows_word && word.size() >= 2 && is_letter(word[0]) && is_letter(word[1]);
+    }
+
+    SourceView paste_;
+    Derivation result_;
+    bool keeps_dashes_ = false;
+    bool quoted_printable_ = false;
+};
+
+/// Takes "> > " off a line and counts the marks.
+int take_quoting(std::string_view& line) {
+    int depth = 0;
+    while (line.starts_with('>') || line.starts_with(" >") || line.starts_with("&gt;")) {
+        line.remove_prefix(line.find_first_of(">;") + 1);
+        ++depth;
+    }
+    line.remove_prefix(depth > 0 && line.starts_with(' ') ? 1 : 0);
+    return depth;
+}
+
+}  // namespace
+
+CleanPaste clean_paste(SourceSet& sources, SourceId paste) {
+    Cleaner cleaner(sources, paste);
+    std::vector<int> depths;
+    bool starts_line = true;
+    bool continues_command = false;
+    for (std::string_view line : split_lines(sources.text(paste))) {
+        if (starts_line) {
+            // After a backslash, "> " is the shell's second prompt.
+            const int depth = take_quoting(line);
+            depths.push_back(continues_command ? depths.back() : depth);
+        }
+        continues_command = line.ends_with('\\');
+        starts_line = cleaner.add_line(line);
+    }
+    return {sources.add(std::move(cleaner).finish()), std::move(depths)};
+}
+
+std::string_view find_typography(std::string_view text) {
+    static const Pattern character(R"((\xC2\xA0|\xE2\x80[\x8B\x91\x93\x94\x98\x99\x9C-\x9E\xAF]|\xE2\x88\x92))");
+    return character.group_in(text);
+}
+
+}  // namespace gresly

@@ -1,0 +1,155 @@
+#include "gresly/read/paste/lines.hpp"
+
+#include "gresly/base/pattern.hpp"
+#include "gresly/base/text.hpp"
+#include "gresly/read/config/recognise.hpp"
+#include "gresly/read/logs/log_line.hpp"
+#include "gresly/read/logs/messages.hpp"
+#include "gresly/read/paste/wording.hpp"
+
+namespace gresly {
+namespace {
+
+std::optional<Form> form_of_mark(std::string_view line) {
+    static const Pattern fence(R"(^(?:```+|~~~+) ?[\w+.-]*$|^\{(?:code|noformat)[^}]*\}$|^\[/?code\]$)");
+    static const Pattern omission(
+        R"((?i)^#? ?[\[(<]? ?(?:\.{2,}|(?:\. )+\.|(?:\.\.\. ?)?(?:snip\w*|(?:\w+ ){0,4}(?:omitted|truncated))(?: ?\.\.\.)?) ?[\])>]?$)");
+    static const Pattern heading(R"(^(?:<summary>|[-=#*_`> ]*)(?:[Ff]ile:? )?[\w./~-]+(?:</summary>|[-=#*_`<: ]*)$)");
+    if (line.empty()) {
+        return Form::blank;
+    }
+    if (fence.occurs_in(line)) {
+        return Form::fence;
+    }
+    if (omission.occurs_in(line)) {
+        return Form::omission;
+    }
+    if (line.starts_with("#!") || line.starts_with("#SBATCH")) {
+        return Form::shell;
+    }
+    if (heading.occurs_in(line) && !last_file_name(line).empty() && !line.starts_with("./")) {
+        return Form::heading;
+    }
+    return line.starts_with('#') ? std::optional(Form::comment) : std::nullopt;
+}
+
+/// Lines that only a program prints, however much they read as sentences.
+std::optional<Form> form_of_printed(std::string_view line) {
+    static const Pattern unit_status(
+        R"(^(?:\S+ slurm(?:ctl)?d\.service - |Loaded: loaded|Active: (?:active|failed)|-- Logs ))");
+    static const Pattern output(
+        R"(^(?:\d+: +|\[[\w ]+\]: ?)?(?:(?:srun|sbatch|salloc|slurmstepd[\w-]*|scontrol|sinfo): |[\w.]*(?:Error|Exception|Warning): |)"
+        R"(Traceback \(most|File ".*", line \d|Submitted batch job \d|slurm(?:-wlm)? \d\d\.\d\d\S*$)|)"
+        R"(^\S+:\d+:\d+ \[\d+\] |^\S+: Test (?:CUDA|NCCL) failure|^App \d+ output: )");
+    static const Pattern slurm_output(
+        R"(^NodeName=\S+ (?:Arch=|CoresPerSocket=\d+\s*$)|^JobId=\d|^(?:CPUAlloc|AvailableFeatures|CfgTRES|AllocTRES|ReqTRES|)"
+        R"(JobState|TresPer\w+|GresUsed|BootTime|NumNodes)=|^Reason=.*(?:gres|Low |\[\w+@)|^State=[A-Z]+\*?\+[A-Z]|)"
+        R"(^(?:GresTypes|SelectType\w*|SLURM_VERSION|TaskPlugin|Constrain\w+|Accounting\w+|ProctrackType) {2,}= |)"
+        R"(^Configuration data as of|)"
+        R"(^(?:[A-Z:_()/]+[ |]+)*(?:PARTITION|NODELIST|HOSTNAMES|JOBID|REASON|GRES)[ |]+[A-Z:_()/| ]{4,}$|^JobID[ |]+[A-Z])");
+    static const Pattern hardware(
+        R"(^GPU \d+: .*(?:UUID|NVIDIA|Tesla)|^MIG \d+g\.|^\|.*(?:NVIDIA-SMI|MiB)|^\+[-=+]{20}|^GPU0\s+(?:GPU1|CPU|NIC|mlx|X)|)"
+        R"(^GPU\[\d+\]|^=+ ?(?:ROCm|NVSMI)|^(?:Architecture|CPU\(s\)|Thread\(s\) per core|Socket\(s\)): |^UpTime=\d|)"
+        R"(^(?:\w{4}:)?\w\w:\w\w\.\d [^:]*(?:controller|accelerators)[^:]*: |^c[rw-]{9}.* (?:/dev/)?(?:nvidia|renderD|kfd)|)"
+        R"(^(?:/dev/nvidia[\w-]*\s*)+$|^NVRM version: |^index, \w)");
+    if (read_log_line(line).from_daemon || unit_status.occurs_in(line)) {
+        return Form::log;
+    }
+    if (output.occurs_in(line)) {
+        return Form::output;
+    }
+    if (slurm_output.occurs_in(line)) {
+        return Form::slurm_output;
+    }
+    return hardware.occurs_in(line) ? std::optional(Form::hardware) : std::nullopt;
+}
+
+std::optional<Form> form_of_code(std::string_view line) {
+    static const Pattern shell(
+        R"(^(?:export \w+=|unset \w+$|module (?:load|purge|add)|ml \S+$|source \S|(?:conda|mamba) activate|cd \S+$|echo |)"
+        R"(set [-+]\w|for \w+ in .*(?:; *do|[}\d)])$|if \[|(?:do|done|fi|then|wait)$|[A-Z][A-Z_\d]*=\S|exec ))");
+    static const Pattern launch(
+        R"(^(?:(?:python[\d.]*|torchrun|mpirun|mpiexec|deepspeed|bash) +(?:-|\S+\.\w+)|accelerate launch|)"
+        R"((?:singularity|apptainer|docker) (?:exec|run) |\./\S))");
+    static const Pattern python(
+        R"(^(?:import [\w.]+(?:$|,| as )|from [\w.]+ import |def \w+\(|class \w+[(:]|if __name__|)"
+        R"([\w.]+ ?= ?[\w.]+[(\[]|[\w]+(?:\.\w+)+\(.*\)$|SLURMCluster\())");
+    static const Pattern container(R"(^(?:FROM \S+[:/]\S|RUN \S|ENV \w+[= ]|Bootstrap: \w))");
+    static const Pattern system(R"(^(?:\[(?:Unit|Service|Install)\]$|Start-Date: \d|[-dl][rwxs-]{9}[.+]? +\d|)"
+                                R"((?:account|session|auth) +(?:required|sufficient|include|optional) ))");
+    static const Pattern yaml(R"(^(?:(?:batch_connect|script|native|jobqueue|slurm):$|compute_environment: |<%))");
+    for (const auto& [pattern, form] :
+         {std::pair(&shell, Form::shell), std::pair(&python, Form::python), std::pair(&container, Form::container),
+          std::pair(&system, Form::system), std::pair(&yaml, Form::yaml)}) {
+        if (pattern->occurs_in(line)) {
+            return form;
+        }
+    }
+    return launch.occurs_in(line) && !reads_as_sentence(line) ? std::optional(Form::shell) : std::nullopt;
+}
+
+bool is_setting(std::string_view line) {
+    static const Pattern include(R"((?i)^include +\S+$)");
+    static const Pattern setting(R"(^[A-Za-z]+ ?=)");
+    return include.occurs_in(line) || (setting.occurs_in(line) && !reads_as_sentence(line.substr(0, line.find('#'))) &&
+                                       config_kind_of_line(line) != DocumentKind::unrecognised);
+}
+
+/// A line that grep or `cat -n` numbered, a list item or an emphasised line counts as its content, unless that is
+/// nothing special.
+std::string_view without_decoration(std::string_view line) {
+    static const Pattern decorated(
+        R"(^\s*(?:(?:[*+-]|\xE2\x80\xA2|\d+[.)]) +)?(?:`+([^`]+)`+|\*+([^*]+)\*+|([^-\s].*?))\s*$)");
+    static const Pattern numbered(R"(^\s*(?:\S+\.conf[:-](?:\d+[:-])?|\d+[:\t])(.*))");
+    if (const std::string_view content = numbered.group_in(line); is_setting(content)) {
+        return content;
+    }
+    if (trim(line).find_first_of("*+-`\xE2"
+                                 "0123456789") != 0) {
+        return line;
+    }
+    const Groups groups = decorated.find(line).value_or(Groups{});
+    const std::string_view content = groups[1].empty() ? (groups[2].empty() ? groups[3] : groups[2]) : groups[1];
+    const Form form = form_of(content);
+    return (form >= Form::config && form != Form::yaml) || read_prompt(content) ? content : line;
+}
+
+}  // namespace
+
+Form form_of(std::string_view line) {
+    constexpr std::size_t enough = 1000;
+    line = trim(line.substr(0, enough));
+    if (const std::optional<Form> form = form_of_mark(line)) {
+        return *form;
+    }
+    if (const std::optional<Form> form = form_of_printed(line)) {
+        return *form;
+    }
+    if (is_setting(line)) {
+        return Form::config;
+    }
+    if (const std::optional<Form> form = form_of_code(line)) {
+        return *form;
+    }
+    if (reads_as_sentence(line) || is_personal(line)) {
+        return Form::prose;
+    }
+    return has_known_message(line) ? Form::output : Form::unknown;
+}
+
+std::vector<PasteLine> read_paste_lines(const SourceSet& sources, const CleanPaste& paste) {
+    std::vector<PasteLine> lines;
+    for (const std::string_view written : split_lines(sources.text(paste.source))) {
+        PasteLine line{.text = without_decoration(written), .quote_depth = paste.quote_depths.at(lines.size())};
+        line.form = form_of(line.text);
+        line.prompt = read_prompt(line.text);
+        if (line.prompt && line.prompt->style == PromptStyle::none) {
+            line.prompt = line.form == Form::output || line.form == Form::heading ? std::nullopt : line.prompt;
+            line.form = line.prompt ? Form::shell : line.form;
+        }
+        lines.push_back(line);
+    }
+    return lines;
+}
+
+}  // namespace gresly

@@ -1,0 +1,112 @@
+#include "gresly/read/paste/split.hpp"
+
+#include "gresly/base/text.hpp"
+#include "gresly/read/paste/failing_job.hpp"
+#include "gresly/read/paste/mentions.hpp"
+#include "gresly/read/paste/rivals.hpp"
+#include "gresly/read/paste/wording.hpp"
+#include "gresly/read/recognise.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace gresly {
+namespace {
+
+bool starts_with_prompt(std::string_view text) {
+    text = trim(without_prefix(text, byte_order_mark));
+    const std::optional<Prompt> prompt = read_prompt(text.substr(0, text.find('\n')));
+    return prompt && prompt->style == PromptStyle::plain;
+}
+
+/// Looking at each line is dear, so a file that is named as a format, or is far longer than any mail, is a paste
+/// only if it starts as one.
+bool may_be_paste(std::string_view text, std::string_view name) {
+    constexpr std::size_t longest_mail = std::size_t{256} * 1024;
+    constexpr std::size_t first_lines = 2000;
+    if (starts_with_prompt(text)) {
+        return true;
+    }
+    if (names_a_format(name) || trim(text).starts_with('{') || trim(text).starts_with("<?xml")) {
+        return false;
+    }
+    return text.size() <= longest_mail || std::ranges::any_of(split_lines(text.substr(0, first_lines)), [](auto line) {
+               return form_of(line) == Form::prose && is_personal(line);
+           });
+}
+
+bool is_written_by_a_person(const Block& block) {
+    return block.form == Form::prose && std::ranges::any_of(block.lines, [](const PasteLine& line) {
+               return line.form == Form::prose && (is_personal(line.text) || !last_file_name(line.text).empty());
+           });
+}
+
+bool has_signs_of_paste(std::span<const Block> blocks) {
+    std::set<Form> forms;
+    for (const Block& block : blocks) {
+        const bool has_prompt =
+            !block.typed.empty() && (block.typed[0].prompt->style != PromptStyle::none || !block.lines.empty());
+        const bool has_heading = !block.heading.empty() && blocks.size() > 1;
+        if (has_prompt || has_heading || block.fenced || block.quote_depth > 0 || is_written_by_a_person(block)) {
+            return true;
+        }
+        forms.insert(block.form);
+    }
+    // A job's output holds sentences, listings and bits of code.
+    const auto count = [&](std::initializer_list<Form> wanted) {
+        return std::ranges::count_if(wanted, [&](Form form) { return forms.contains(form); });
+    };
+    const bool has_script = std::ranges::any_of(blocks, [](const Block& block) {
+        return block.form == Form::shell && trim(block.lines.front().text).starts_with('#');
+    });
+    const auto files = count({Form::config, Form::slurm_output, Form::log}) + (has_script ? 1 : 0);
+    return files > 1 || (files == 1 && count({Form::output, Form::hardware}) > 0) ||
+           (count({Form::config}) + (has_script ? 1 : 0) > 0 && blocks.front().form == Form::prose &&
+            blocks.front().lines.front().form == Form::prose);
+}
+
+/// An error that is shown further down answers the last command, if that printed nothing.
+void attach_late_output(std::vector<Part>& parts) {
+    for (std::size_t index = 1; index < parts.size(); ++index) {
+        Part& part = parts[index];
+        const Part& before = parts[index - 1];
+        part.is_printed = part.is_printed || (part.is(DocumentKind::output) && before.is(DocumentKind::command) &&
+                                              before.document.scene == part.document.scene && is_job(before) &&
+                                              verdict_of(before.lead_in) != Verdict::works);
+    }
+}
+
+}  // namespace
+
+std::optional<std::vector<Document>> split_paste(SourceSet& sources, const Document& paste) {
+    if (!may_be_paste(sources.text(paste.source), paste.name)) {
+        return std::nullopt;
+    }
+    const CleanPaste clean = clean_paste(sources, paste.source);
+    const std::vector<PasteLine> lines = read_paste_lines(sources, clean);
+    const std::vector<Block> blocks = split_into_blocks(lines);
+    if (!has_signs_of_paste(blocks)) {
+        return std::nullopt;
+    }
+    std::vector<Part> parts = parts_of(blocks, is_hard_wrapped(lines));
+    add_mentions(parts);
+    rebuild_failing_job(parts);
+    separate_rivals(parts);
+    std::ranges::stable_partition(parts, [](const Part& part) { return !part.is(DocumentKind::prose); });
+    attach_late_output(parts);
+
+    std::vector<Document> documents;
+    Span command;
+    for (Part& part : parts) {
+        Document& document = documents.emplace_back(std::move(part.document));
+        document.source = derive_lines(sources, clean.source, part.lines);
+        document.host = document.host.empty() ? paste.host : document.host;
+        document.command = part.is_printed ? command : Span();
+        if (document.kind == DocumentKind::command) {
+            command = sources.span_of(document.source, trim(sources.text(document.source)));
+        }
+    }
+    return documents;
+}
+
+}  // namespace gresly

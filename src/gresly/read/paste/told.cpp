@@ -1,0 +1,57 @@
+#include "gresly/read/paste/told.hpp"
+
+#include "gresly/base/pattern.hpp"
+#include "gresly/read/logs/catalogue.hpp"
+#include "gresly/read/paste/wording.hpp"
+
+#include <optional>
+#include <string>
+
+namespace gresly {
+namespace {
+
+std::optional<Symptom> described_symptom(SourceView prose, std::string_view sentence) {
+    static const Pattern sees_all(
+        R"((?i)\b((?:sees?|shows?|lists?|access(?: to)?|uses?) (?:all|every|both)(?: of)?(?: the| its)?(?: \w+)? (?:GPU|card)s?))");
+    static const Pattern was_given_fewer(
+        R"((?i)\b(?:although|even|but|still|despite|instead|yet)\b.*\b(?:ssh|docker|ask|request|)"
+        R"(allocat)|\b(?:ssh|docker|ask|request|allocat).*\b(?:although|even|but|still|despite|instead|yet)\b)");
+    static const Pattern one_is_busy(
+        R"((?i)\b(only (?:one|1|the first|a single) (?:GPU|of the \w* ?GPUs) (?:is|gets|was) (?:being )?(?:used|busy|utili)|)"
+        R"(only GPU ?0 (?:is|gets)|(?:ranks|tasks|processes) (?:all )?(?:use|share|run on|end up on|land on|are on) )"
+        R"((?:the same GPU|GPU ?0|the first GPU)))");
+    static const Pattern denial(R"((?i)(?:n't|not|want to|like to|unable to|should)(?: \w+)? $)");
+    const auto is_affirmed = [&](std::string_view words) {
+        return !words.empty() && !denial.occurs_in({sentence.data(), words.data()});
+    };
+    if (const std::string_view words = sees_all.group_in(sentence);
+        is_affirmed(words) && was_given_fewer.occurs_in(sentence)) {
+        return Symptom{.kind = SymptomKind::foreign_gpus_visible, .at = prose.span_of(words)};
+    }
+    if (const std::string_view words = one_is_busy.group_in(sentence); is_affirmed(words)) {
+        return Symptom{.kind = SymptomKind::gpus_idle, .at = prose.span_of(words)};
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Symptom> read_told_symptoms(SourceView prose) {
+    static const Pattern is_past(
+        R"((?i)\b(?:no longer (?:get|see)|went away|is gone|used to (?:get|see)|(?:I|we) fixed)\b)");
+    std::vector<Symptom> symptoms;
+    for (const std::string_view sentence : split_sentences(prose.text)) {
+        if (is_past.occurs_in(sentence)) {
+            continue;
+        }
+        if (const std::optional<MessageMatch> match = find_message(sentence)) {
+            symptoms.push_back(match->symptom());
+            symptoms.back().at = prose.span_of(match->words);
+        } else if (std::optional<Symptom> symptom = described_symptom(prose, sentence)) {
+            symptoms.push_back(std::move(*symptom));
+        }
+    }
+    return symptoms;
+}
+
+}  // namespace gresly

@@ -1,0 +1,104 @@
+#include "gresly/read/recognise.hpp"
+
+#include "gresly/base/pattern.hpp"
+#include "gresly/base/text.hpp"
+#include "gresly/read/config/recognise.hpp"
+#include "gresly/read/front_ends/recognise.hpp"
+#include "gresly/read/hardware/recognise.hpp"
+#include "gresly/read/logs/log_line.hpp"
+#include "gresly/read/logs/messages.hpp"
+#include "gresly/read/programs/recognise.hpp"
+#include "gresly/read/slurm_output/recognise.hpp"
+
+namespace gresly {
+namespace {
+
+constexpr std::size_t sample_bytes = std::size_t{16} * 1024;
+
+/// A systemd unit, a PAM stack, a package log, or a process's cgroups.
+bool looks_like_system_file(std::string_view sample) {
+    static const Pattern marks(R"((?m)^(?:\[(?:Unit|Service)\]|Start-Date: \d|[\d: -]{20}(?:upgrade|status) \S+:|)"
+                               R"(-?(?:account|session)\s+\S+\s+pam_\w+\.so|\d+:[\w,=]*:/))");
+    return marks.occurs_in(sample);
+}
+
+/// What a job prints can look like anything, and is not the node's own view.
+bool is_job_output(std::string_view sample, std::string_view name) {
+    static const Pattern output_name(R"(\.(?:out|err|stdout|stderr|[oe]\d+)$|(?:^|/)output\.log$)");
+    static const Pattern listing_name(R"((?i)smi|lscpu|lspci|sinfo|squeue|scontrol|sacct|slurmd|slurmctld|topo)");
+    static const Pattern job_lines(R"((?m)^(?:(?:srun|slurmstepd[\w-]*): |\d+: GPU \d+: |Traceback \(most))");
+    return (output_name.occurs_in(name) && !listing_name.occurs_in(base_name(name))) || job_lines.occurs_in(sample);
+}
+
+DocumentKind kind_of_code(std::string_view text, std::string_view name) {
+    if (looks_like_front_end(text, name)) {
+        return DocumentKind::front_end;
+    }
+    if (looks_like_container(text)) {
+        return DocumentKind::container;
+    }
+    const bool is_python = name.ends_with(".py") || contains(text.substr(0, text.find('\n')), "python");
+    if (!is_python && looks_like_script(text)) {
+        return DocumentKind::script;
+    }
+    if (looks_like_program(text) || name.ends_with(".py")) {
+        return DocumentKind::program;
+    }
+    return looks_like_script(text) ? DocumentKind::script : DocumentKind::unrecognised;
+}
+
+DocumentKind kind_of_listing(std::string_view text) {
+    if (looks_like_slurm_output(text)) {
+        return DocumentKind::slurm_output;
+    }
+    return looks_like_hardware(text) ? DocumentKind::hardware : DocumentKind::unrecognised;
+}
+
+DocumentKind kind_of_plain_text(std::string_view text, std::string_view name) {
+    static const Pattern version(R"(^\s*slurm(?:-wlm)? \d+\.\d+)");
+    const std::string_view sample = text.substr(0, sample_bytes);
+    if (looks_like_daemon_log(sample)) {
+        return DocumentKind::daemon_log;
+    }
+    if (is_job_output(sample, name) || version.occurs_in(sample)) {
+        return DocumentKind::output;
+    }
+    DocumentKind kind = kind_of_listing(text);
+    kind = kind == DocumentKind::unrecognised ? config_kind_of(text, name) : kind;
+    if (kind == DocumentKind::unrecognised && looks_like_system_file(sample)) {
+        return DocumentKind::system;
+    }
+    kind = kind == DocumentKind::unrecognised ? kind_of_code(text, name) : kind;
+    const bool tells_something =
+        kind == DocumentKind::unrecognised &&
+        (contains(text, "execve = [") || contains(sample, "Submitted batch job") || has_known_message(text));
+    return tells_something ? DocumentKind::output : kind;
+}
+
+}  // namespace
+
+DocumentKind kind_of_text(std::string_view text, std::string_view name) {
+    static const Pattern structured(R"(^\s*(?:\{\s*"|\[\s*[{"]|<[?!a-z]))");
+    const std::string_view content = without_prefix(text, byte_order_mark);
+    if (trim(content).starts_with("#!") || name.ends_with(".py")) {
+        return kind_of_code(content, name);
+    }
+    if (name.ends_with(".conf")) {
+        if (const DocumentKind kind = config_kind_of(text, name); kind != DocumentKind::unrecognised) {
+            return kind;
+        }
+    }
+    if (structured.occurs_in(content)) {
+        return looks_like_front_end(content, name) ? DocumentKind::front_end : kind_of_listing(content);
+    }
+    return kind_of_plain_text(content, name);
+}
+
+bool names_a_format(std::string_view name) {
+    static const Pattern format(
+        R"((?:\.(?:conf|sh|bash|sbatch|slurm|py|json|xml|csv|ya?ml|erb|def|service|lua|out|err|log(?:[.-]\d+)?)|Dockerfile))"
+        R"((?:\.gz)?$)");
+    return format.occurs_in(name);
+}
+
+}  // namespace gresly
