@@ -1,7 +1,7 @@
 #include "gresly/evidence/machine.hpp"
 
-#include "gresly/evidence/cpu_numbering.hpp"
 #include "gresly/evidence/gpu_merge.hpp"
+#include "gresly/model/cpu_numbering.hpp"
 
 #include <algorithm>
 

@@ -3,6 +3,7 @@
 #include "gresly/model/hardware.hpp"
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,10 @@ struct Detection {
     Machine machine;
     /// The operating system's CPU ids of each of Slurm's cores.
     std::vector<Indexes> cpus_of_core;
+    /// NVIDIA GPUs that the machine has and that NVML does not show to this process, as in a job or a container.
+    int hidden_gpus = 0;
+    /// Unknown if no Slurm was found.
+    std::optional<bool> slurm_has_nvml_plugin;
     /// What went wrong or could not be asked, as sentences.
     std::vector<std::string> notes;
 };

@@ -1,4 +1,4 @@
-#include "gresly/evidence/cpu_numbering.hpp"
+#include "gresly/model/cpu_numbering.hpp"
 
 #include <algorithm>
 #include <set>

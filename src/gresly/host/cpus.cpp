@@ -1,0 +1,75 @@
+#include "gresly/host/cpus.hpp"
+
+#include <fmt/core.h>
+#include <hwloc.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <memory>
+
+namespace gresly {
+namespace {
+
+using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
+
+Topology load_topology(const std::string& description) {
+    hwloc_topology_t handle = nullptr;
+    Topology topology(hwloc_topology_init(&handle) == 0 ? handle : nullptr, hwloc_topology_destroy);
+    // Slurm numbers the whole machine's cores, whatever cgroup this process is in.
+    const bool loaded = topology && hwloc_topology_set_flags(handle, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) == 0 &&
+                        (description.empty() || hwloc_topology_set_synthetic(handle, description.c_str()) == 0) &&
+                        hwloc_topology_load(handle) == 0;
+    if (!loaded) {
+        topology.reset();
+    }
+    return topology;
+}
+
+std::vector<Indexes> cpus_of_each_core(hwloc_topology_t topology) {
+    const int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
+    std::vector<Indexes> cores(hwloc_get_nbobjs_by_depth(topology, depth));
+    for (unsigned core = 0; core < cores.size(); ++core) {
+        const hwloc_const_cpuset_t set = hwloc_get_obj_by_depth(topology, depth, core)->cpuset;
+        for (int cpu = hwloc_bitmap_first(set); cpu >= 0; cpu = hwloc_bitmap_next(set, cpu)) {
+            cores[core].push_back(cpu);
+        }
+    }
+    return cores;
+}
+
+}  // namespace
+
+void detect_cpus(const DetectOptions& options, Detection& detection) {
+    Machine& machine = detection.machine;
+    machine.memory_mb =
+        Fact<std::int64_t>::known(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / (std::int64_t{1} << 20U), {});
+    const Topology topology = load_topology(options.topology);
+    if (topology) {
+        detection.cpus_of_core = cpus_of_each_core(topology.get());
+    }
+    if (detection.cpus_of_core.empty()) {
+        detection.notes.emplace_back("hwloc could not tell the layout of the CPUs");
+        return;
+    }
+    std::vector<int> core_of_cpu;
+    int cores = 0;
+    int cpus = 0;
+    for (const Indexes& threads : detection.cpus_of_core) {
+        for (const int cpu : threads) {
+            core_of_cpu.resize(std::max(core_of_cpu.size(), static_cast<std::size_t>(cpu) + 1), -1);
+            core_of_cpu[static_cast<std::size_t>(cpu)] = cores;
+            ++cpus;
+        }
+        ++cores;
+    }
+    const int sockets = std::clamp(hwloc_get_nbobjs_by_type(topology.get(), HWLOC_OBJ_PACKAGE), 1, cores);
+    const CpuLayout layout{sockets, cores / sockets, std::max(cpus / cores, 1)};
+    if (layout.threads() != cpus) {
+        detection.notes.push_back(
+            fmt::format("the {} CPUs are not spread evenly over cores and sockets; compare with slurmd -C", cpus));
+    }
+    machine.layout = Fact<CpuLayout>::known(layout, {});
+    machine.core_of_cpu = Fact<std::vector<int>>::known(std::move(core_of_cpu), {});
+}
+
+}  // namespace gresly

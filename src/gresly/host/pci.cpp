@@ -1,0 +1,76 @@
+#include "gresly/host/pci.hpp"
+
+#include "gresly/base/text.hpp"
+#include "gresly/host/system_files.hpp"
+
+#include <fmt/core.h>
+
+namespace gresly {
+namespace {
+
+std::optional<Vendor> vendor_of_card(const std::string& folder, std::string_view address) {
+    // Class 03 is a display controller, and 12 a processing accelerator.
+    const std::string kind = read_attribute(folder + "/class");
+    if (!kind.starts_with("0x03") && !kind.starts_with("0x12")) {
+        return std::nullopt;
+    }
+    const std::string vendor = read_attribute(folder + "/vendor");
+    if (vendor == "0x10de") {
+        return Vendor::nvidia;
+    }
+    if (vendor == "0x1002") {
+        return Vendor::amd;
+    }
+    const bool is_integrated = address.starts_with("0000:00:");
+    return vendor == "0x8086" && kind.starts_with("0x03") && !is_integrated ? std::optional(Vendor::intel)
+                                                                            : std::nullopt;
+}
+
+/// What the kernel's own drivers (amdgpu, i915 and xe) show.
+void add_drm_attributes(Gpu& gpu, const std::string& folder) {
+    for (const std::string& name : names_in(folder + "/drm")) {
+        if (name.starts_with("renderD")) {
+            gpu.minor = parse_integer(without_prefix(name, "renderD"));
+        }
+    }
+    gpu.name = read_attribute(folder + "/product_name");
+    if (gpu.name.empty()) {
+        gpu.name =
+            fmt::format("{} {}", gpu.vendor == Vendor::amd ? "AMD" : "Intel", read_attribute(folder + "/device"));
+    }
+    gpu.uuid = read_attribute(folder + "/unique_id");
+    if (const auto bytes = parse_integer<std::int64_t>(read_attribute(folder + "/mem_info_vram_total"))) {
+        gpu.memory_mb = *bytes / (std::int64_t{1} << 20U);
+    }
+}
+
+}  // namespace
+
+std::vector<Gpu> gpus_on_pci_bus(const std::string& root) {
+    std::vector<Gpu> gpus;
+    for (const std::string& address : names_in(root + "/sys/bus/pci/devices")) {
+        const std::string folder = fmt::format("{}/sys/bus/pci/devices/{}", root, address);
+        const std::optional<Vendor> vendor = vendor_of_card(folder, address);
+        if (!vendor || path_exists(fmt::format("{}/sys/bus/pci/drivers/vfio-pci/{}", root, address))) {
+            continue;
+        }
+        Gpu& gpu = gpus.emplace_back(Gpu{.vendor = *vendor, .pci_address = normal_pci_address(address)});
+        if (*vendor != Vendor::nvidia) {
+            add_drm_attributes(gpu, folder);
+        }
+    }
+    return gpus;
+}
+
+std::optional<Indexes> cpus_near_card(const std::string& root, const std::string& pci_address) {
+    for (const std::string_view folder : {"devices", "drivers/nvidia"}) {
+        const std::string list =
+            read_attribute(fmt::format("{}/sys/bus/pci/{}/{}/local_cpulist", root, folder, pci_address));
+        if (!list.empty()) {
+            return parse_indexes(list);
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace gresly
