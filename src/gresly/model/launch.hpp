@@ -22,10 +22,9 @@ enum class Framework : std::uint8_t {
     mpirun,
     lightning,
     jax,
-    submitit,
 };
 
-/// A program that starts the workers itself. A fact is absent where the launcher makes no use of it.
+/// A program that starts the workers itself. A fact is assumed where it is left at its default.
 struct Launcher {
     Framework framework = Framework::unknown;
     std::string name;
@@ -34,10 +33,10 @@ struct Launcher {
     Fact<int> nodes;
     /// How many workers one copy starts on its node.
     Fact<int> workers;
-    /// Which of the `nodes` this copy claims to be. Assumed where it is left at its default.
+    /// Which of the `nodes` this copy claims to be.
     Fact<int> node_rank;
-    /// Where the copies meet.
-    Fact<int> port;
+    /// False where the copies are numbered as they meet, so that `node_rank` has no effect.
+    Fact<bool> heeds_node_rank;
 };
 
 struct Container {
@@ -65,7 +64,9 @@ struct GpuView {
     /// What Slurm gave the task, or the batch script.
     Indexes given;
     std::vector<DeviceOverride> overrides;
-    /// ROCm applied one list of devices to the result of another, and fewer were left than either names.
+    /// An override names a device that the process cannot reach.
+    bool names_missing_gpu = false;
+    /// ROCm applied one list of devices to the result of another, and none was left.
     bool filtered_twice = false;
     /// It was given several MIG instances, and sees only the first.
     bool one_mig_instance = false;
@@ -120,10 +121,12 @@ struct Process {
     std::optional<Span> needs_gpu;
     /// The text which shows that it exchanges GPU memory with its peers.
     std::optional<Span> joins_group;
-    /// It is in a branch or loop that may not be entered.
-    bool conditional = false;
-    /// The processes of one task that have the same turn run at the same time.
-    int turn = 0;
+    /// It is in a branch or loop that may not be entered, or it is a guess which source is its own.
+    bool is_doubtful = false;
+    /// It is one of several copies that mpirun starts, perhaps on other nodes too.
+    bool under_mpirun = false;
+    /// Zero in the foreground. Background processes of one task that have the same wave run at the same time.
+    int wave = 0;
 
     /// The GPUs that it opens, by Slurm's index.
     [[nodiscard]] Indexes opens() const;

@@ -6,6 +6,7 @@
 #include "gresly/model/release.hpp"
 #include "gresly/model/submission.hpp"
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -53,6 +54,9 @@ struct ScriptOutcome {
     std::vector<StepOutcome> steps;
     /// False if the script is not in the evidence or is too much work, or if it runs commands that cannot be told.
     bool complete = true;
+    /// Why the script was followed only in part.
+    enum class Limit : std::uint8_t { none, nesting, work };
+    Limit limit = Limit::none;
 };
 
 /// Follows a started job's script, or the command of srun or salloc, down to the GPU that each process opens.

@@ -124,7 +124,7 @@ void Parser::read_documents() {
             }
             body.append(text_.slice(begin, position_));
         }
-        *document.body = document.expands ? Parser(body, depth_).word(Context::document)
+        *document.body = document.expands ? Parser(body, nesting_).word(Context::document)
                                           : Word{.parts = {{.form = Literal{}, .text = body, .quoted = true}}};
     }
 }

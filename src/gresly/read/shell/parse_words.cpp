@@ -187,7 +187,7 @@ Substitution Parser::backquotes() {
         }
     }
     inner.append(text_.slice(begin, position_));
-    return take("`") ? Substitution{Parser(inner, depth_).script()} : Substitution{};
+    return take("`") ? Substitution{Parser(inner, nesting_).script()} : Substitution{};
 }
 
 Substitution Parser::substitution() {

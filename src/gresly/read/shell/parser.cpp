@@ -7,7 +7,8 @@
 namespace gresly::shell {
 
 Parser::Level::Level(Parser& parser) : parser_(parser) {
-    if (++parser.depth_ > limits::nesting) {
+    if (++parser.nesting_.depth > limits::nesting) {
+        parser.nesting_.is_too_deep = true;
         parser.position_ = parser.view_.size();
     }
 }
@@ -59,8 +60,10 @@ void Parser::skip_lines() {
     }
 }
 
-Commands parse(const ShellText& text) {
-    return Parser(text, 0).script();
+Script parse(const ShellText& text) {
+    Parser::Nesting nesting;
+    Commands commands = Parser(text, nesting).script();
+    return {std::move(commands), nesting.is_too_deep};
 }
 
 std::string_view bare_text(const Word& word) {

@@ -15,7 +15,13 @@ constexpr bool is_name_character(char c) {
 /// parse_simple.cpp and the rest in parse_commands.cpp.
 class Parser {
 public:
-    Parser(const ShellText& text, int depth) : text_(text), view_(text.view()), depth_(depth) {}
+    /// Shared with the parsers of backquotes and here-documents.
+    struct Nesting {
+        int depth = 0;
+        bool is_too_deep = false;
+    };
+
+    Parser(const ShellText& text, Nesting& nesting) : text_(text), view_(text.view()), nesting_(nesting) {}
 
     Commands script();
 
@@ -37,7 +43,7 @@ private:
         explicit Level(Parser& parser);
         Level(const Level&) = delete;
         Level& operator=(const Level&) = delete;
-        ~Level() { --parser_.depth_; }
+        ~Level() { --parser_.nesting_.depth; }
 
     private:
         Parser& parser_;
@@ -102,7 +108,7 @@ private:
     const ShellText& text_;
     std::string_view view_;
     std::size_t position_ = 0;
-    int depth_;
+    Nesting& nesting_;
     std::vector<PendingDocument> documents_;
 };
 

@@ -33,6 +33,7 @@ enum class Modifier : std::uint8_t {
     assign_default,
     require,
     use_alternative,
+    /// From here on, those that take a pattern.
     drop_short_prefix,
     drop_long_prefix,
     drop_short_suffix,
@@ -149,8 +150,14 @@ struct Command {
     Span at;
 };
 
-/// Reads any text. What is broken, or nested past `limits::nesting`, is skipped or becomes `Unreadable`.
-Commands parse(const ShellText& text);
+struct Script {
+    Commands commands;
+    /// It nests past `limits::nesting`, and was read only up to there.
+    bool is_too_deep = false;
+};
+
+/// Reads any text. What is broken is skipped or becomes `Unreadable`.
+Script parse(const ShellText& text);
 
 /// The word's text if it is one unquoted literal, and otherwise empty.
 std::string_view bare_text(const Word& word);

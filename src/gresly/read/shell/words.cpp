@@ -68,7 +68,7 @@ void collect_typed(const shell::Commands& commands, std::vector<TypedCommand>& r
 
 std::vector<TypedCommand> split_commands(SourceView source, std::string_view text) {
     std::vector<TypedCommand> result;
-    collect_typed(shell::parse(ShellText::written(text, source.span_of(text))), result);
+    collect_typed(shell::parse(ShellText::written(text, source.span_of(text))).commands, result);
     return result;
 }
 

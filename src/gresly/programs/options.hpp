@@ -1,0 +1,54 @@
+#pragma once
+
+#include "gresly/model/shell_text.hpp"
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gresly {
+
+/// Whether `word` is one of the words of `list`, which are separated by spaces.
+bool is_among(std::string_view word, std::string_view list);
+
+/// The options at the start of a program's arguments. Names have no leading dashes, and "-" for "_".
+class ProgramOptions {
+public:
+    struct Given {
+        std::string name;
+        ShellText value;
+        Span at;
+    };
+
+    /// Every option takes a value except the `flags`.
+    static ProgramOptions with_flags(std::span<const ShellWord> words, std::string_view flags);
+    /// Only these options take a value, or two.
+    static ProgramOptions with_values(std::span<const ShellWord> words, std::string_view one,
+                                      std::string_view two = {});
+
+    /// The last option that has one of the names, which are separated by spaces. Null if there is none.
+    [[nodiscard]] const Given* find(std::string_view names) const;
+    /// Absent if it is not given; unknown if it is no number, or if it may hide in an unknown word.
+    [[nodiscard]] Fact<int> number(std::string_view names) const;
+    [[nodiscard]] const std::vector<Given>& all() const { return given_; }
+    /// False if an unknown word stands where an option could.
+    [[nodiscard]] bool is_complete() const { return complete_; }
+    /// What follows the options; none unless they are complete.
+    [[nodiscard]] std::span<const ShellWord> operands() const { return operands_; }
+
+private:
+    ProgramOptions(std::span<const ShellWord> words, const std::function<int(std::string_view)>& count_values);
+
+    std::vector<Given> given_;
+    std::span<const ShellWord> operands_;
+    bool complete_ = true;
+};
+
+/// `fact`, or where that is absent, `fallback`.
+template <typename T> Fact<T> or_else(const Fact<T>& fact, const Fact<T>& fallback) {
+    return fact.is_absent() ? fallback : fact;
+}
+
+}  // namespace gresly

@@ -1,0 +1,148 @@
+#include "gresly/programs/programs.hpp"
+
+#include "gresly/base/limits.hpp"
+#include "gresly/base/text.hpp"
+#include "gresly/programs/known.hpp"
+#include "gresly/programs/options.hpp"
+
+#include <array>
+
+namespace gresly {
+namespace {
+
+using By = DeviceChoice::By;
+
+DeviceChoice wrapped_choice(const Invocation& call, Span at) {
+    if (!call.local_rank.has_value() || call.visible_gpus.value_or(0) == 0) {
+        return {.by = By::wrapped_rank, .at = at};
+    }
+    return {.by = By::wrapped_rank, .ordinals = {*call.local_rank % *call.visible_gpus}, .at = at};
+}
+
+DeviceChoice choice_in_source(const Invocation& call, const ProgramSource& source) {
+    using Kind = DeviceExpression::Kind;
+    const DeviceExpression& device = source.device;
+    switch (device.kind) {
+    case Kind::unknown: break;
+    case Kind::default_device:
+        return {.by = By::number, .ordinals = {0}, .at = device.at, .is_convention = source.has_own_imports};
+    case Kind::number: return {.by = By::number, .ordinals = {device.number}, .at = device.at};
+    case Kind::variable:
+        return choice_by_rank(contains(device.variable, "LOCAL") ? By::local_rank : By::global_rank,
+                              call.number_in(device.variable), device.at);
+    case Kind::local_rank: {
+        DeviceChoice choice = choice_by_rank(By::local_rank, call.local_rank, device.at);
+        choice.is_convention = true;
+        return choice;
+    }
+    case Kind::global_rank: return choice_by_rank(By::global_rank, call.global_rank, device.at);
+    case Kind::wrapped_rank: return wrapped_choice(call, device.at);
+    case Kind::every_gpu: return {.by = By::every_gpu, .ordinals = index_range(0, *call.visible_gpus), .at = device.at};
+    }
+    return {};
+}
+
+/// What a worker does unless its source says otherwise.
+DeviceChoice choice_under(const Launcher& launcher, const Invocation& call) {
+    const Span at = launcher.workers.at().has_source() ? launcher.workers.at() : launcher.at;
+    DeviceChoice choice = launcher.framework == Framework::accelerate
+                              ? wrapped_choice(call, at)
+                              : choice_by_rank(By::local_rank, call.local_rank, at);
+    choice.is_convention = true;
+    return choice;
+}
+
+/// Arguments such as `--device cuda:1` and `-x cuda:0,1,2`, which many programs take.
+void describe_arguments(const Invocation& call, Process& process) {
+    for (const ShellWord& word : call.entry.arguments) {
+        const std::string_view text = word.value.view();
+        const std::string_view value = text.substr(text.find('=') + 1);
+        if (value != "cuda" && !value.starts_with("cuda:")) {
+            continue;
+        }
+        process.needs_gpu = word.at;
+        if (const auto ordinals = parse_indexes(without_prefix(value, "cuda:")); ordinals && !ordinals->empty()) {
+            process.choice = {.by = By::number, .ordinals = *ordinals, .at = word.at, .is_convention = true};
+        } else if (value == "cuda:all") {
+            process.choice = {.by = By::every_gpu, .ordinals = index_range(0, *call.visible_gpus), .at = word.at};
+        }
+    }
+}
+
+}  // namespace
+
+DeviceChoice choice_by_rank(DeviceChoice::By by, const Fact<int>& rank, Span at) {
+    if (!rank.has_value() || *rank < 0 || *rank > limits::ranks) {
+        return {};
+    }
+    return {.by = by, .ordinals = {*rank}, .at = at, .is_convention = rank.is_assumed()};
+}
+
+bool is_utility(std::string_view name) {
+    return is_among(name,
+                    "awk basename bc cat cd chmod conda cp curl cut date df dirname du echo env expr find free "
+                    "getent git grep gunzip gzip head hostname id ip kill ln ls lscpu mamba micromamba mkdir mktemp "
+                    "ml module mv nproc nvcc pip pip3 popd printenv printf ps pushd pwd readlink realpath rm rsync "
+                    "sacct scancel scontrol sed seq set shopt shuf sinfo sleep sort source spack squeue tail tar "
+                    "tee touch tr trap type ulimit umask uname uniq unzip wandb wc wget which whoami . [ exec");
+}
+
+bool hides_commands(std::string_view name) {
+    return name.empty() || is_among(name, "ssh pdsh clush parallel xargs sbatch salloc ibrun jsrun aprun ray");
+}
+
+std::optional<Handover> handover_of(const Invocation& call) {
+    static constexpr std::array readers{wrapper_handover,    apptainer_handover, docker_handover, torchrun_handover,
+                                        accelerate_handover, deepspeed_handover, mpirun_handover};
+    for (const auto reader : readers) {
+        if (std::optional<Handover> handover = reader(call)) {
+            return handover;
+        }
+    }
+    return std::nullopt;
+}
+
+std::vector<VariableSetting> worker_variables(const Launcher& launcher, const Fact<int>& local,
+                                              const Fact<int>& global) {
+    const auto text = [](const Fact<int>& rank) {
+        return rank.has_value() ? ShellText::made(std::to_string(*rank)) : ShellText::unknown();
+    };
+    if (launcher.framework != Framework::mpirun) {
+        return {{"LOCAL_RANK", text(local)}, {"RANK", text(global)}};
+    }
+    // Open MPI, MPICH and Intel MPI, and MVAPICH.
+    return {{"OMPI_COMM_WORLD_LOCAL_RANK", text(local)},
+            {"MPI_LOCALRANKID", text(local)},
+            {"MV2_COMM_WORLD_LOCAL_RANK", text(local)},
+            {"OMPI_COMM_WORLD_RANK", text(global)},
+            {"PMI_RANK", text(global)}};
+}
+
+std::optional<DeviceOverride> own_override(const Invocation& call, const ProgramSource& source) {
+    return source.sets_devices ? source.sets_devices : submitit_override(call, source);
+}
+
+void describe_program(const Invocation& call, const ProgramSource& source, Process& process) {
+    if (is_among(call.entry.name, "nvidia-smi rocm-smi amd-smi rocminfo nvtop gpustat dcgmi")) {
+        process.choice = {.by = By::listing, .at = call.entry.at};
+        return;
+    }
+    process.needs_gpu = source.needs_gpu;
+    process.joins_group = source.joins_group;
+    if (describe_nccl_test(call, process) || describe_lightning(call, source, process) ||
+        describe_jax(call, source, process)) {
+        return;
+    }
+    process.choice = choice_in_source(call, source);
+    if (process.launcher) {
+        process.framework = process.launcher->framework;
+    }
+    const bool says_little = process.choice.by == By::unknown || process.choice.is_convention;
+    if (process.launcher && process.framework != Framework::mpirun) {
+        process.choice = says_little ? choice_under(*process.launcher, call) : process.choice;
+    } else if (says_little) {
+        describe_arguments(call, process);
+    }
+}
+
+}  // namespace gresly

@@ -1,0 +1,41 @@
+#include "gresly/programs/known.hpp"
+#include "gresly/programs/options.hpp"
+
+namespace gresly {
+namespace {
+
+/// An option, or else the PET_ variable that stands for it, or else its default.
+Fact<int> torchrun_number(const Invocation& call, const ProgramOptions& options, std::string_view names,
+                          std::string_view variable, int fallback) {
+    return or_else(options.number(names),
+                   call.variable(variable) ? call.number_in(variable) : Fact<int>::assumed(fallback));
+}
+
+}  // namespace
+
+std::optional<Handover> torchrun_handover(const Invocation& call) {
+    if (!is_among(call.entry.name, "torchrun torch.distributed.run torch.distributed.launch")) {
+        return std::nullopt;
+    }
+    const ProgramOptions options =
+        ProgramOptions::with_flags(call.entry.arguments, "standalone m module no-python run-path use-env");
+    const std::string_view workers = "nproc-per-node nproc";
+    Launcher launcher{.framework = Framework::torchrun,
+                      .name = call.entry.name,
+                      .at = call.entry.at,
+                      .nodes = torchrun_number(call, options, "nnodes nnode", "PET_NNODES", 1),
+                      .workers = torchrun_number(call, options, workers, "PET_NPROC_PER_NODE", 1),
+                      .node_rank = torchrun_number(call, options, "node-rank", "PET_NODE_RANK", 0)};
+    if (const auto* count = options.find(workers);
+        count != nullptr && is_among(count->value.view(), "gpu auto") && call.visible_gpus.value_or(0) > 0) {
+        launcher.workers = Fact<int>::known(*call.visible_gpus, count->value.span());
+    }
+    if (const auto* backend = options.find("rdzv-backend"); backend != nullptr && backend->value.is_known()) {
+        launcher.heeds_node_rank = Fact<bool>::known(backend->value.view() == "static", backend->at);
+    } else if (backend == nullptr && options.is_complete() && !call.variable("PET_RDZV_BACKEND")) {
+        launcher.heeds_node_rank = Fact<bool>::known(options.find("standalone") == nullptr, {});
+    }
+    return Handover{.command = options.operands(), .launcher = std::move(launcher)};
+}
+
+}  // namespace gresly

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "gresly/model/environment.hpp"
+#include "gresly/model/shell_text.hpp"
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gresly {
+
+struct ShellVariable {
+    /// An array's elements, or the one value. None: it is unset.
+    std::vector<ShellText> values;
+    bool exported = false;
+    /// How many elements it has is unknown too.
+    bool is_opaque = false;
+    /// A script gave it this value, and not Slurm or a launcher.
+    bool from_script = false;
+    /// The assignment, or the option that one of Slurm's variables repeats.
+    Span at;
+
+    [[nodiscard]] ShellText first() const { return values.empty() ? ShellText() : values.front(); }
+};
+
+/// A shell's variables. A scope lies over its parent, which must outlive it and which it never changes.
+class ShellScope {
+public:
+    /// A subshell sees all variables of its parent, and a new process only those that are exported.
+    enum class Kind : std::uint8_t { subshell, process };
+    using Variables = std::map<std::string, ShellVariable, std::less<>>;
+
+    /// The name under which the script's or function's arguments are kept.
+    static constexpr std::string_view arguments = "@";
+
+    ShellScope() = default;
+    ShellScope(const ShellScope& parent, Kind kind) : parent_(&parent), kind_(kind) {}
+
+    /// Null if nothing here sets or unsets it, so that it has whatever value the submitter gave it.
+    [[nodiscard]] const ShellVariable* find(std::string_view name) const;
+    [[nodiscard]] const Variables& own() const { return own_; }
+    [[nodiscard]] Environment environment() const;
+
+    void set(std::string_view name, ShellVariable variable);
+    /// As a script does it: an exported variable stays exported.
+    void assign(std::string_view name, std::vector<ShellText> values, Span at);
+    /// Makes its value unknown.
+    void forget(std::string_view name, Span at);
+    void export_variable(std::string_view name);
+    /// Exports a value that Slurm or a launcher gives.
+    void provide(std::string_view name, const Argument& value);
+    void withdraw(std::string_view name) { set(name, {.exported = true}); }
+
+private:
+    const ShellScope* parent_ = nullptr;
+    Kind kind_ = Kind::subshell;
+    Variables own_;
+};
+
+/// The text up to its first unknown piece.
+Argument as_argument(const ShellText& text, Span at);
+
+}  // namespace gresly

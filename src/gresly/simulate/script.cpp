@@ -1,0 +1,194 @@
+#include "gresly/simulate/script.hpp"
+
+#include "gresly/engine/job/messages.hpp"
+#include "gresly/engine/job/step.hpp"
+#include "gresly/engine/job/variables.hpp"
+#include "gresly/read/options/request.hpp"
+#include "gresly/simulate/script_tasks.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+namespace gresly {
+namespace {
+
+/// What a step costs of the budget, so that a script has at most about 1,000 steps and 250,000 tasks.
+constexpr std::size_t step_cost = 16384;
+constexpr std::size_t task_cost = 64;
+
+std::vector<ShellWord> as_shell_words(std::span<const Argument> arguments, const SourceSet& sources) {
+    std::vector<ShellWord> result;
+    for (const Argument& argument : arguments) {
+        const std::size_t begin =
+            argument.at.has_text() ? sources.text(argument.at).find(argument.text) : std::string::npos;
+        Span exact = argument.at;
+        exact.begin += static_cast<std::uint32_t>(begin);
+        exact.end = exact.begin + static_cast<std::uint32_t>(argument.text.size());
+        ShellText text = begin == std::string::npos ? ShellText::made(argument.text, argument.at)
+                                                    : ShellText::written(argument.text, exact);
+        if (!argument.known) {
+            text.append(ShellText::unknown(argument.at));
+        }
+        result.push_back({std::move(text), argument.at});
+    }
+    return result;
+}
+
+Indexes gpus_of(const NodeGrant& grant) {
+    Indexes result = grant.gpus;
+    for (const DeviceShare& share : grant.shares) {
+        result.push_back(share.device);
+    }
+    std::ranges::sort(result);
+    result.erase(std::unique(result.begin(), result.end()), result.end());
+    return result;
+}
+
+class ScriptSimulation {
+public:
+    ScriptSimulation(const Inputs& inputs, const Submission& submission, const Job& job, const Cluster& cluster,
+                     Release release)
+        : sources_(*inputs.sources), submission_(submission),
+          setting_{job, cluster, release, ScriptFiles(inputs, submission.script)} {}
+
+    ScriptOutcome run() && {
+        const Request& request = setting_.job.request;
+        const Environment environment =
+            job_environment(setting_.job, setting_.cluster, setting_.release, submission_.environment);
+        ShellScope scope;
+        apply_export_option(request, scope);
+        for (const auto& [name, value] : environment) {
+            scope.provide(name, value);
+        }
+        if (const GivenOption* name = request.find(Option::job_name)) {
+            scope.provide("SLURM_JOB_NAME", name->value);
+        }
+        if (request.command == SlurmCommand::srun) {
+            const std::vector<ShellWord> program = as_shell_words(request.operands, sources_);
+            start_step({.at = submission_.at, .command = submission_.at, .request = request}, program,
+                       {.environment = &scope}, {});
+        } else {
+            outcome_.environment = gpu_variables_of(environment);
+            run_batch(scope);
+        }
+        if (setting_.budget.is_too_deep || setting_.budget.is_spent()) {
+            outcome_.limit = setting_.budget.is_too_deep ? ScriptOutcome::Limit::nesting : ScriptOutcome::Limit::work;
+        }
+        outcome_.complete = !setting_.lost_track && outcome_.limit == ScriptOutcome::Limit::none;
+        return std::move(outcome_);
+    }
+
+private:
+    void run_batch(ShellScope& scope) {
+        const Request& request = setting_.job.request;
+        const NodeGrant& first = setting_.job.allocation.nodes.front();
+        Seat seat = setting_.seat_on(first.node);
+        seat.given = gpus_of(first);
+        confine(seat, setting_.cluster, *setting_.cluster.constrains_devices ? std::optional(seat.given) : std::nullopt,
+                scope);
+        for (const std::string_view name : {"SLURM_PROCID", "SLURM_NODEID", "SLURM_LOCALID"}) {
+            scope.provide(name, {"0"});
+        }
+        CommandFollower follower(
+            setting_.files, setting_.budget, std::move(seat),
+            {.local_rank = Fact<int>::known(0, {}), .global_rank = Fact<int>::known(0, {})},
+            {.start = [this](const ShellCommand& command, const Lineage& lineage) { read_srun(command, lineage); },
+             .wait = [this] { background_.clear(); }});
+        const std::vector<ShellWord> operands = as_shell_words(request.operands, sources_);
+        if (submission_.script != SourceId::none) {
+            const SourceView script(sources_, submission_.script);
+            give_arguments(operands, scope);
+            run_shell(ShellText::written(script.text, script.span_of(script.text)), scope, follower, setting_.budget);
+        } else if (request.command == SlurmCommand::salloc && !operands.empty()) {
+            follower.run({.words = operands, .environment = &scope, .at = submission_.at});
+        } else {
+            setting_.lost_track = true;
+        }
+        setting_.lost_track = setting_.lost_track || follower.lost_track();
+        // salloc's command runs where it was typed, and not on the job's node.
+        if (request.command == SlurmCommand::sbatch) {
+            outcome_.processes = std::move(follower).finish();
+        }
+    }
+
+    /// A script that no command submits has unknown arguments.
+    void give_arguments(std::span<const ShellWord> operands, ShellScope& scope) const {
+        if (submission_.form == SubmissionForm::command && !operands.empty()) {
+            std::vector<ShellText> values;
+            for (const ShellWord& word : operands.subspan(1)) {
+                values.push_back(word.value);
+            }
+            scope.set(ShellScope::arguments, {.values = std::move(values)});
+        }
+    }
+
+    void read_srun(const ShellCommand& command, const Lineage& lineage) {
+        std::vector<Argument> words;
+        for (const ShellWord& word : command.words.subspan(1)) {
+            words.push_back(as_argument(word.value, word.at));
+        }
+        StepOutcome step{.at = command.words[0].at,
+                         .command = command.at,
+                         .request = read_request(SlurmCommand::srun, words, command.environment->environment()),
+                         .conditional = lineage.circumstances.conditional};
+        const auto program = command.words.last(std::min(step.request.operands.size(), words.size()));
+        start_step(std::move(step), program, command, lineage);
+    }
+
+    void start_step(StepOutcome step, std::span<const ShellWord> program, const ShellCommand& srun,
+                    const Lineage& lineage) {
+        step.step = bind_step(step.request, setting_.job, setting_.cluster, setting_.release);
+        if (step.step.refusal) {
+            step.slurm_message = slurm_message(*step.step.refusal, SlurmCommand::srun, setting_.release);
+            setting_.lost_track = setting_.lost_track || step.step.verdict() == Verdict::unknown;
+        } else {
+            step.tasks = run_tasks(setting_, step, step.request.has(Option::multi_prog) ? program.first(0) : program,
+                                   srun, lineage);
+            join_background(step, lineage.circumstances.background_job);
+        }
+        setting_.budget.spend(step_cost + task_cost * (step.tasks.size() + setting_.job.allocation.nodes.size()));
+        outcome_.steps.push_back(std::move(step));
+    }
+
+    /// Notes whether the step has to wait for those in the background. If it is one of them and need not, it stays.
+    void join_background(StepOutcome& step, int background_job) {
+        background_.erase(background_job);
+        InUse in_use;
+        std::vector<std::size_t> running;
+        for (const auto& [job, held] : background_) {
+            running.push_back(held.step);
+            in_use.insert(in_use.end(), held.nodes.begin(), held.nodes.end());
+        }
+        setting_.budget.spend(task_cost * in_use.size());
+        Step beside = running.empty()
+                          ? Step{.nodes = step.step.nodes}
+                          : bind_step(step.request, setting_.job, setting_.cluster, setting_.release, in_use);
+        if (beside.refusal) {
+            step.wait = StepWait{std::move(*beside.refusal), std::move(running)};
+        } else if (background_job != 0 && !step.request.has(Option::overlap)) {
+            background_[background_job] = {outcome_.steps.size(), std::move(beside.nodes)};
+        }
+    }
+
+    struct Held {
+        std::size_t step = 0;
+        std::vector<NodeGrant> nodes;
+    };
+
+    const SourceSet& sources_;
+    const Submission& submission_;
+    ScriptSetting setting_;
+    ScriptOutcome outcome_;
+    /// By background job.
+    std::map<int, Held> background_;
+};
+
+}  // namespace
+
+ScriptOutcome simulate_script(const Inputs& inputs, const Submission& submission, const Job& job,
+                              const Cluster& cluster, Release release) {
+    return ScriptSimulation(inputs, submission, job, cluster, release).run();
+}
+
+}  // namespace gresly
