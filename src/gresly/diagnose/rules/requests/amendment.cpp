@@ -1,0 +1,181 @@
+#include "gresly/diagnose/rules/requests/amendment.hpp"
+
+#include "gresly/base/text.hpp"
+#include "gresly/base/wording.hpp"
+#include "gresly/read/options/request.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gresly {
+namespace {
+
+std::string as_shell_word(const GivenOption& setting) {
+    return setting.value.text.empty() ? setting.spelling()
+                                      : "--" + setting.name + "=" + shell_quoted(setting.value.text);
+}
+
+std::string summary_of(const OptionChange& change) {
+    if (!change.from) {
+        return "add " + as_shell_word(*change.to);
+    }
+    if (change.to) {
+        return fmt::format("write {} in place of {}", as_shell_word(*change.to), change.from->spelling());
+    }
+    return change.from->origin == Origin::variable ? "unset " + change.from->variable
+                                                   : "remove " + change.from->spelling();
+}
+
+/// Turns changes into edits of a script, a command line or a front end's file.
+class OptionEditor {
+public:
+    OptionEditor(const Submission& submission, const SourceSet& sources) : submission_(submission), sources_(sources) {}
+
+    bool make(const OptionChange& change) {
+        if (submission_.form == SubmissionForm::job_record || (change.from && !change.from->at.has_text())) {
+            return false;
+        }
+        if (!change.from) {
+            return add(*change.to);
+        }
+        return change.to ? replace(*change.from, *change.to) : remove_every(*change.from);
+    }
+
+    std::vector<Edit> edits;
+
+private:
+    bool add(const GivenOption& setting) {
+        const std::vector<GivenOption>& given = submission_.request.settings;
+        const auto directive = std::ranges::find(given.rbegin(), given.rend(), Origin::directive, &GivenOption::origin);
+        if (directive != given.rend()) {
+            edits.push_back(add_line_after(sources_, directive->at, "#SBATCH " + as_shell_word(setting)));
+            return true;
+        }
+        if (submission_.form != SubmissionForm::command) {
+            return false;
+        }
+        const std::string_view command = split_words(sources_.text(submission_.at)).front();
+        edits.push_back({sources_.span_of(submission_.at.source, command).after(), " " + as_shell_word(setting)});
+        return true;
+    }
+
+    bool replace(const GivenOption& from, const GivenOption& to) {
+        const std::string_view written = sources_.text(from.value.at);
+        const std::size_t offset = from.value.text.empty() ? std::string_view::npos : written.rfind(from.value.text);
+        if (from.name == to.name && offset != std::string_view::npos && shell_quoted(to.value.text) == to.value.text) {
+            const std::string_view value = written.substr(offset, from.value.text.size());
+            edits.push_back({sources_.span_of(from.value.at.source, value), to.value.text});
+            return true;
+        }
+        const std::string_view whole = sources_.text(from.at);
+        const bool spans_entries = submission_.is_from_front_end() && whole.find_first_of("\"'\n") != std::string::npos;
+        if (from.origin == Origin::variable || spans_entries ||
+            (submission_.is_from_front_end() && !whole.starts_with('-'))) {
+            return false;
+        }
+        edits.push_back({from.at, as_shell_word(to)});
+        return true;
+    }
+
+    /// An earlier option of the same name would take its place.
+    bool remove_every(const GivenOption& setting) {
+        const auto removed = [&](const Replaced& pair) { return pair.lost.name != setting.name || remove(pair.lost); };
+        return remove(setting) && std::ranges::all_of(submission_.request.replaced, removed);
+    }
+
+    bool remove(const GivenOption& setting) {
+        if (submission_.is_from_front_end()) {
+            return remove_entries(setting.at);
+        }
+        if (setting.origin == Origin::variable) {
+            return false;
+        }
+        const Span line = sources_.line_of(setting.at);
+        const std::string_view before = trim(sources_.text(line.before().through(setting.at.before())));
+        const std::string_view after =
+            line.contains(setting.at) ? trim(sources_.text(setting.at.after().through(line))) : "";
+        const bool is_alone = before == "#SBATCH" && (after.empty() || after.starts_with('#'));
+        edits.push_back(is_alone ? remove_lines(sources_, setting.at) : remove_word(sources_, setting.at));
+        return true;
+    }
+
+    bool remove_entries(Span option) {
+        const std::size_t earlier = edits.size();
+        for (const FrontEndEntry& entry : submission_.entries) {
+            if (option.contains(entry.at)) {
+                edits.push_back({entry.whole, ""});
+            } else if (entry.at.contains(option)) {
+                edits.push_back(remove_word(sources_, option));
+            }
+        }
+        return edits.size() > earlier;
+    }
+
+    const Submission& submission_;
+    const SourceSet& sources_;
+};
+
+}  // namespace
+
+OptionChange dropping(const GivenOption& setting) {
+    return {.from = setting};
+}
+
+OptionChange changing(const GivenOption& setting, std::string value) {
+    return replacing(setting, setting.name, std::move(value));
+}
+
+OptionChange replacing(const GivenOption& setting, std::string_view name, std::string value) {
+    GivenOption successor = make_option(name, std::move(value), setting.at);
+    successor.origin = setting.origin;
+    return {setting, std::move(successor)};
+}
+
+OptionChange setting_in(const Request& request, std::string_view name, std::string value) {
+    const GivenOption* given = request.find(name);
+    return given == nullptr ? OptionChange{.to = make_option(name, std::move(value))}
+                            : changing(*given, std::move(value));
+}
+
+Request amended(Request request, const Amendment& amendment) {
+    for (const OptionChange& change : amendment) {
+        if (change.from) {
+            std::erase_if(request.settings, [&](const GivenOption& given) { return given.name == change.from->name; });
+        }
+        if (change.to) {
+            request.set(*change.to);
+        }
+    }
+    return request;
+}
+
+Amendment followed_by(Amendment first, const Amendment& second) {
+    for (const OptionChange& change : second) {
+        const auto earlier = std::ranges::find_if(first, [&](const OptionChange& made) {
+            return made.to && change.from && made.to->name == change.from->name;
+        });
+        if (earlier == first.end()) {
+            first.push_back(change);
+        } else {
+            earlier->to = change.to;
+        }
+    }
+    std::erase_if(first, [](const OptionChange& change) {
+        return change.from && change.to ? change.from->spelling() == change.to->spelling() : !change.from && !change.to;
+    });
+    return first;
+}
+
+Fix fix_from(const Amendment& amendment, const Submission& submission, const SourceSet& sources) {
+    OptionEditor editor(submission, sources);
+    std::vector<std::string> steps;
+    bool editable = true;
+    for (const OptionChange& change : amendment) {
+        steps.push_back(summary_of(change));
+        editable = editable && editor.make(change);
+    }
+    return {.summary = listed(steps), .edits = editable ? std::move(editor.edits) : std::vector<Edit>()};
+}
+
+}  // namespace gresly

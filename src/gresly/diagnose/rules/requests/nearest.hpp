@@ -1,0 +1,21 @@
+#pragma once
+
+#include "gresly/diagnose/rules/requests/examined_job.hpp"
+
+#include <optional>
+#include <vector>
+
+// Finding a request that works. Nothing is offered that the engine has not been run on.
+namespace gresly {
+
+/// The first candidate with which the job starts, or else the first that at least gets it past this refusal.
+std::optional<Amendment> first_cure(const ExaminedJob& job, const Refusal& refusal,
+                                    const std::vector<Amendment>& candidates);
+
+/// The fewest changes with which a job that the cluster cannot run starts.
+std::optional<Amendment> nearest_that_starts(const ExaminedJob& job);
+
+/// The changes that could get a request past the controller's refusal, the least drastic first.
+std::vector<Amendment> ways_to_fit(const JobOutcome& refused, const Request& request);
+
+}  // namespace gresly

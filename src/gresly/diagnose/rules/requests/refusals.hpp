@@ -1,0 +1,14 @@
+#pragma once
+
+#include "gresly/diagnose/rules/requests/examined_job.hpp"
+
+#include <optional>
+#include <span>
+
+namespace gresly {
+
+/// Why Slurm refuses a job or never starts it. Nothing if it starts, if that cannot be told, or if one of
+/// `cluster_faults` is the real cause.
+std::optional<Finding> why_refused(const ExaminedJob& job, std::span<const Finding> cluster_faults);
+
+}  // namespace gresly

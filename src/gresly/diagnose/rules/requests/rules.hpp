@@ -1,0 +1,43 @@
+#pragma once
+
+#include "gresly/diagnose/rules/requests/examined_job.hpp"
+
+#include <optional>
+#include <vector>
+
+// The request rules. Each gives the first thing of its kind that is wrong with a job.
+namespace gresly {
+
+/// Text that sbatch or srun cannot read as options, or as a script.
+Finding unreadable_text(const ExaminedJob& job, const OptionFault& fault);
+
+/// Directives that Slurm passes over, and options that later ones replace.
+std::vector<Finding> lost_options(const ExaminedJob& job);
+
+/// A GPU option that is a slip on any cluster, although Slurm may read it as a type or a count.
+std::optional<Finding> slip_in_gpu_option(const ExaminedJob& job);
+
+/// A value that the command refuses.
+Finding malformed_value(const ExaminedJob& job, const Refusal& refusal);
+Finding unknown_resource(const ExaminedJob& job, const Refusal& refusal);
+
+/// Options that cannot stand together, or one that needs another.
+Finding conflicting_options(const ExaminedJob& job, const Refusal& refusal);
+Finding typed_with_untyped(const ExaminedJob& job, const Refusal& refusal);
+Finding unsupported_by_select_plugin(const ExaminedJob& job, const Refusal& refusal);
+
+/// The cluster has nothing that fits, or the partition's limits forbid it.
+Finding unsatisfiable_request(const ExaminedJob& job, const Refusal& refusal);
+Finding over_partition_limit(const ExaminedJob& job, const Refusal& refusal);
+
+/// Of a job that starts: it gets less than it asks for, or keeps others from GPUs that it does not use.
+std::vector<Finding> poor_allocation(const ExaminedJob& job);
+
+/// The job starts on the cluster as far as it is known, and a message shows which option Slurm objects to.
+std::optional<Finding> refusal_shown_by(const ExaminedJob& job, const Symptom& symptom);
+
+/// A GPU request is refused on one host and accepted on another, and no configuration shows why.
+std::optional<Finding> refused_only_on_one_host(const Context& context, std::span<const Submission> jobs,
+                                                const Symptom& refusal);
+
+}  // namespace gresly

@@ -1,0 +1,155 @@
+#include "gresly/base/text.hpp"
+#include "gresly/diagnose/rules/requests/gres_text.hpp"
+#include "gresly/diagnose/rules/requests/rules.hpp"
+#include "gresly/model/site_behaviours.hpp"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+// Refusals that a message shows and the engine cannot reproduce, for want of the cluster's configuration.
+namespace gresly {
+namespace {
+
+constexpr std::int64_t most_gpus_of_usual_nodes = 8;
+
+Finding blaming(const GivenOption& setting, const Symptom& symptom, Rule rule, std::string message,
+                std::string advice) {
+    return {.rule = rule,
+            .certainty = Certainty::likely,
+            .message = std::move(message),
+            .at = {{setting.at, "asked for here"}},
+            .predicts = {symptom.kind},
+            .fix = Fix{.summary = std::move(advice)}};
+}
+
+std::optional<Finding> limit_shown(const ExaminedJob& job, const Symptom& symptom) {
+    const std::string_view words = job.context.sources.text(symptom.at);
+    const bool of_time = contains_ignoring_case(words, "time");
+    const GivenOption* setting = job.request().find(of_time ? Option::time : Option::nodes);
+    if (setting == nullptr || (!of_time && !contains_ignoring_case(words, "node"))) {
+        return std::nullopt;
+    }
+    return blaming(*setting, symptom, request_rules::partition_limit_exceeded,
+                   fmt::format("{} is outside the partition's limit, so the job never starts", setting->spelling()),
+                   fmt::format("keep within the {} that `scontrol show partition` gives, or use another partition",
+                               of_time ? "MaxTime" : "MinNodes and MaxNodes"));
+}
+
+std::optional<Finding> plugin_shown(const ExaminedJob& job) {
+    for (const Option option :
+         {Option::gpus, Option::gpus_per_task, Option::gpus_per_socket, Option::cpus_per_gpu, Option::mem_per_gpu}) {
+        if (const GivenOption* setting = job.request().find(option)) {
+            return unsupported_by_select_plugin(
+                job, {.objection = Objection::select_plugin_unsupported, .settings = {*setting}});
+        }
+    }
+    return std::nullopt;
+}
+
+/// More GPUs on each node than machines commonly have, where that could be the job's total.
+std::optional<Finding> total_for_each_node(const ExaminedJob& job, const Symptom& symptom) {
+    const GivenOption* setting = gpu_setting_of(job.request());
+    const int nodes = job.demand().min_nodes;
+    const auto is_total = [&](const GresDemand& gres) {
+        return gres.is_gpu() && gres.per_node > most_gpus_of_usual_nodes && nodes > 1 && gres.per_node % nodes == 0;
+    };
+    const auto gres = std::ranges::find_if(job.demand().gres, is_total);
+    if (setting == nullptr || gres == job.demand().gres.end()) {
+        return std::nullopt;
+    }
+    return blaming(
+        *setting, symptom, request_rules::request_unsatisfiable,
+        fmt::format("{} asks for {} GPUs on each node, which few machines have", setting->spelling(), gres->per_node),
+        fmt::format("if that is the job's total, ask for {} on each node", gres->per_node / nodes));
+}
+
+/// Where someone writes that the same request works elsewhere.
+std::optional<Span> said_to_work_elsewhere(const Inputs& inputs) {
+    static const LazyRE2 claim = {
+        R"((?i)((?:\b(?:works?|worked|working|succeeds|accepted|fine|without (?:any )?(?:problem|issue|error)s?)\b[^.]{0,80}?)"
+        R"(\b(?:login|head|another|other) (?:node|host|server)|(?:login|head) (?:node|host)[^.]{0,80}?\b(?:works?|worked|succeeds|accepted|fine)\b)))",
+        RE2::Latin1};
+    static const LazyRE2 denial = {R"((?i)(?:\bnot|n't|never|neither)\b)", RE2::Latin1};
+    for (const Document& document : inputs.documents) {
+        const SourceView prose = inputs.view(document);
+        re2::StringPiece found;
+        if (document.kind != DocumentKind::prose ||
+            !RE2::PartialMatch({prose.text.data(), prose.text.size()}, *claim, &found)) {
+            continue;
+        }
+        const Span at = prose.span_of({found.data(), found.size()});
+        const std::uint32_t lead_in = std::min<std::uint32_t>(at.begin, 8);
+        if (!RE2::PartialMatch({found.data() - lead_in, found.size() + lead_in}, *denial)) {
+            return at;
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<Label> sign_of_working_gpus(const Context& context, std::span<const Submission> jobs,
+                                          const Submission* refused, const Symptom& refusal) {
+    for (const Submission& job : jobs) {
+        const bool is_elsewhere = job.host != refusal.host || (refused != nullptr && refused->is_from_front_end());
+        if (job.reception == Reception::accepted && is_elsewhere && gpu_setting_of(job.request) != nullptr) {
+            return Label{job.at, "accepted elsewhere"};
+        }
+    }
+    if (const auto claim = said_to_work_elsewhere(context.inputs)) {
+        return Label{*claim, "accepted elsewhere"};
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Finding> refusal_shown_by(const ExaminedJob& job, const Symptom& symptom) {
+    const GivenOption* partition = job.request().find(Option::partition);
+    const bool was_accepted = job.submission.reception == Reception::accepted;
+    if (symptom.kind == SymptomKind::over_partition_limit && !job.cluster().complete) {
+        return limit_shown(job, symptom);
+    }
+    if (symptom.kind == SymptomKind::select_plugin_unsupported && !was_accepted &&
+        job.cluster().gres.select.is_unknown()) {
+        return plugin_shown(job);
+    }
+    if (was_accepted || !job.outcome.nodes_are_assumed) {
+        return std::nullopt;
+    }
+    if (symptom.kind == SymptomKind::invalid_partition && partition != nullptr) {
+        return blaming(*partition, symptom, request_rules::request_unsatisfiable,
+                       fmt::format("the cluster has no partition {}, so Slurm refuses the job", partition->value.text),
+                       "name one of those that `sinfo -s` lists");
+    }
+    return symptom.kind == SymptomKind::configuration_unavailable ? total_for_each_node(job, symptom) : std::nullopt;
+}
+
+std::optional<Finding> refused_only_on_one_host(const Context& context, std::span<const Submission> jobs,
+                                                const Symptom& refusal) {
+    // The controller's own refusal is the same from every host.
+    const bool by_controller = contains(context.sources.text(context.sources.line_of(refusal.at)), "submission failed");
+    if (by_controller || !context.release.has(behaviour::submit_host_decides) ||
+        context.cluster.config.hosts.contains(refusal.host)) {
+        return std::nullopt;
+    }
+    const auto refused = std::ranges::find_if(jobs, [](const Submission& job) {
+        return job.reception != Reception::accepted && gpu_setting_of(job.request) != nullptr;
+    });
+    const auto works = sign_of_working_gpus(context, jobs, refused == jobs.end() ? nullptr : &*refused, refusal);
+    if (!works) {
+        return std::nullopt;
+    }
+    const std::string host = refusal.host.empty() ? "the host that submits it" : refusal.host;
+    return Finding{
+        .rule = request_rules::submit_host_differs,
+        .certainty = Certainty::likely,
+        .message = fmt::format("a GPU request that works elsewhere is refused on {}, whose own slurm.conf must lack "
+                               "GresTypes=gpu",
+                               host),
+        .at = {{refusal.at, "said before the controller is asked"}, *works},
+        .predicts = {SymptomKind::invalid_gres},
+        .notes = {"to be sure, run there: grep -i GresTypes /etc/slurm/slurm.conf /run/slurm/conf/slurm.conf"},
+        .fix = Fix{.summary = "give that host the controller's slurm.conf; if it is configless, restart the slurmd or "
+                              "sackd that caches it"}};
+}
+
+}  // namespace gresly

@@ -1,0 +1,137 @@
+#include "gresly/base/text.hpp"
+#include "gresly/base/wording.hpp"
+#include "gresly/diagnose/rules/requests/rules.hpp"
+
+#include <fmt/core.h>
+
+namespace gresly {
+namespace {
+
+using FaultKind = OptionFault::Kind;
+
+/// The en or em dash that a word starts with, and any hyphen beside it. Empty if it has none.
+std::string_view long_dash_of(std::string_view word) {
+    const std::string_view dashes =
+        word.substr(0, static_cast<std::size_t>(std::ranges::find_if(word, is_letter) - word.begin()));
+    return contains(dashes, "\u2013") || contains(dashes, "\u2014") ? dashes : std::string_view();
+}
+
+void describe_long_dash(const SourceSet& sources, Span at, std::string_view command, Finding& finding) {
+    const std::string_view word = sources.text(at);
+    const std::string_view dash = long_dash_of(word);
+    const std::string_view name = word.substr(dash.size(), word.find('=') - dash.size());
+    const std::string hyphens = name.size() > 1 && is_letter(name[1]) ? "--" : "-";
+    finding.message = fmt::format("{} starts with a long dash, so {} does not take it for an option", word, command);
+    finding.at = {{sources.span_of(at.source, dash), "not a hyphen; word processors and web pages put these in"}};
+    finding.fix =
+        Fix{fmt::format("write {}{}", hyphens, word.substr(dash.size())), true, {{finding.at[0].at, hyphens}}};
+}
+
+void offer_option_name(const SourceSet& sources, const OptionFault& fault, Finding& finding) {
+    std::vector<std::string> names;
+    for (const std::string& name : fault.candidates) {
+        names.push_back("--" + name);
+    }
+    if (names.empty()) {
+        return;
+    }
+    finding.fix = Fix{.summary = "write " + listed(names, "or")};
+    const std::string_view word = sources.text(fault.at);
+    const std::size_t name_end = std::min(word.find_first_of("=: "), word.size());
+    // The first is the shortest of those that an abbreviation could mean.
+    if (word.starts_with('-')) {
+        finding.fix->edits = {{sources.span_of(fault.at.source, word.substr(0, name_end + 1)),
+                               names.front() + (name_end < word.size() ? "=" : "")}};
+    }
+}
+
+/// "--gres = gpu:1" and "--gres=gpu: 1" leave a word over.
+void offer_to_close_gap(const SourceSet& sources, Span word, Finding& finding) {
+    const std::string_view line = sources.text(sources.line_of(word).before().through(word.before()));
+    const std::string_view before = line.substr(0, line.find_last_not_of(" \t") + 1);
+    if (!before.ends_with('=') && !before.ends_with(':') && !before.ends_with(',')) {
+        finding.fix = Fix{.summary = "remove the word, put it in quotes with its value, or start a comment with #"};
+        return;
+    }
+    const std::size_t kept = before.substr(0, before.size() - 1).find_last_not_of(" \t") + 1;
+    finding.fix = Fix{"remove the blanks", true, {{sources.span_of(word.source, line.substr(kept)), {before.back()}}}};
+}
+
+void describe_option(const ExaminedJob& job, const OptionFault& fault, Finding& finding) {
+    const SourceSet& sources = job.context.sources;
+    const std::string_view command = name_of(job.request().command);
+    const std::string_view word = sources.text(fault.at);
+    if (!long_dash_of(word).empty()) {
+        describe_long_dash(sources, fault.at, command, finding);
+        return;
+    }
+    std::string problem = fmt::format("{} is not an option", word);
+    std::string label = "not an option of " + std::string(command);
+    if (fault.kind == FaultKind::ambiguous_option) {
+        problem = fmt::format("{} is short for more than one option", word.substr(0, word.find('=')));
+        label = "ambiguous";
+    } else if (fault.kind == FaultKind::missing_value || fault.kind == FaultKind::unexpected_value) {
+        label = fault.kind == FaultKind::missing_value ? "needs a value" : "takes no value";
+        problem = fmt::format("{} {}", word.substr(0, word.find('=')), label);
+    } else if (fault.kind == FaultKind::unmatched_quote) {
+        problem = "a quote in a directive is never closed";
+        label = "opened here";
+    } else if (fault.kind == FaultKind::stray_word) {
+        label = "neither an option nor the value of one";
+        offer_to_close_gap(sources, fault.at, finding);
+    }
+    finding.message = fmt::format("{}, so {} refuses the job", problem, command);
+    finding.at = {{fault.at, std::move(label)}};
+    offer_option_name(sources, fault, finding);
+}
+
+Fix without_carriage_returns(SourceView script) {
+    Fix fix{.summary = "save it with Unix line ends (dos2unix does that)", .safe = true};
+    for (auto at = script.text.find("\r\n"); at != std::string_view::npos; at = script.text.find("\r\n", at + 2)) {
+        fix.edits.push_back({script.span_of(script.text.substr(at, 1)), ""});
+    }
+    return fix;
+}
+
+void describe_file(const SourceSet& sources, const OptionFault& fault, Finding& finding) {
+    std::string problem = "the script does not start with #!";
+    finding.at = {{fault.at, "the first two bytes must name an interpreter"}};
+    if (fault.kind == FaultKind::empty_script) {
+        problem = "the script is empty";
+        finding.at[0].text.clear();
+    } else if (sources[fault.at.source].storage == Storage::utf16) {
+        problem = "the script is saved as UTF-16";
+        finding.fix = Fix{.summary = "save it as UTF-8 with Unix line ends and no byte order mark"};
+    } else if (fault.kind == FaultKind::dos_line_breaks) {
+        problem = "the script has Windows line ends";
+        finding.at[0].text = "a carriage return ends this line";
+        finding.fix = without_carriage_returns({sources, fault.at.source});
+    } else if (sources.text(fault.at) == byte_order_mark) {
+        problem = "the script starts with an invisible byte order mark";
+        finding.fix = Fix{"save it without the mark", true, {{fault.at, ""}}};
+    } else if (const std::string_view text = sources.text(fault.at.source); trim(text).starts_with("#!")) {
+        const Span blanks = sources.span_of(fault.at.source, text.substr(0, text.find('#')));
+        finding.fix = Fix{"remove the blanks before #!", true, {{blanks, ""}}};
+    } else {
+        finding.fix = Fix{"add #!/bin/bash as the first line", false, {{fault.at.before(), "#!/bin/bash\n"}}};
+    }
+    finding.message = problem + ", so sbatch refuses it";
+}
+
+}  // namespace
+
+Finding unreadable_text(const ExaminedJob& job, const OptionFault& fault) {
+    Finding finding{.rule = request_rules::option_unreadable,
+                    .predicts = {SymptomKind::invalid_option, SymptomKind::script_refused}};
+    if (fault.kind == FaultKind::empty_script || fault.kind == FaultKind::no_interpreter ||
+        fault.kind == FaultKind::dos_line_breaks) {
+        finding.rule = request_rules::script_refused;
+        finding.predicts = {SymptomKind::script_refused};
+        describe_file(job.context.sources, fault, finding);
+    } else {
+        describe_option(job, fault, finding);
+    }
+    return finding;
+}
+
+}  // namespace gresly

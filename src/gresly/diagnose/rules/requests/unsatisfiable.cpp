@@ -1,0 +1,135 @@
+#include "gresly/base/wording.hpp"
+#include "gresly/diagnose/rules/requests/funnel_text.hpp"
+#include "gresly/diagnose/rules/requests/gres_text.hpp"
+#include "gresly/diagnose/rules/requests/nearest.hpp"
+#include "gresly/diagnose/rules/requests/rules.hpp"
+#include "gresly/model/slurm_values.hpp"
+
+#include <fmt/core.h>
+
+namespace gresly {
+namespace {
+
+std::string_view fate_after(const Refusal& refusal) {
+    return refusal.pends ? "the job is accepted and never starts" : "Slurm refuses the job";
+}
+
+/// The option that removed the last nodes, or else the one that the engine blames.
+Span option_at_fault(const ExaminedJob& job, const Refusal& refusal) {
+    if (!refusal.funnel.empty() && refusal.funnel.back().left == 0 && refusal.funnel.back().setting) {
+        return refusal.funnel.back().setting->at;
+    }
+    if (!refusal.settings.empty()) {
+        return refusal.settings.front().at;
+    }
+    const GivenOption* gpus = gpu_setting_of(job.request());
+    return gpus == nullptr ? job.submission.at : gpus->at;
+}
+
+/// Where the evidence says what the nodes have.
+Label what_there_is(const Refusal& refusal, const Cluster& cluster) {
+    if (refusal.funnel.empty()) {
+        return {refusal.limit_at, "set here"};
+    }
+    const FunnelStage& last = refusal.funnel.back();
+    if (!last.nearest.empty()) {
+        return {cluster.nodes[last.nearest.front()].at, last.test == NodeTest::up ? "not up" : "the nearest match"};
+    }
+    const auto partition = std::ranges::find(cluster.partitions, refusal.funnel.front().subject, &Partition::name);
+    return {partition == cluster.partitions.end() ? Span{} : partition->at, "the partition"};
+}
+
+std::string partitions_listed(const Cluster& cluster) {
+    constexpr std::size_t most_named = 8;
+    std::vector<std::string> names;
+    for (const Partition& partition : cluster.partitions) {
+        names.push_back(partition.name);
+    }
+    if (const std::size_t count = names.size(); count > most_named) {
+        names.resize(most_named);
+        names.push_back(fmt::format("{} more", count - most_named));
+    }
+    return listed(names);
+}
+
+std::string obstacle_of(const Refusal& refusal, const Cluster& cluster) {
+    switch (refusal.objection) {
+    case Objection::unknown_partition:
+        return fmt::format("there is no partition {}, only {}", refusal.subject, partitions_listed(cluster));
+    case Objection::no_default_partition: return "it names no partition, and none is the default";
+    case Objection::partition_closed: return fmt::format("partition {} is not up", refusal.subject);
+    case Objection::unknown_feature: return fmt::format("no node has the feature {}", refusal.subject);
+    case Objection::unknown_node: return fmt::format("there is no node {}", refusal.subject);
+    case Objection::node_outside_partition: return fmt::format("{} is not in the job's partition", refusal.subject);
+    default: return describe_funnel(refusal, cluster);
+    }
+}
+
+void offer_nearest(const ExaminedJob& job, Finding& finding) {
+    if (const auto nearest = nearest_that_starts(job)) {
+        finding.fix = job.fix(*nearest);
+        finding.fix->summary += ", the nearest request that starts";
+    }
+}
+
+void add_second_label(Finding& finding, Label label) {
+    if (label.at.has_source()) {
+        finding.at.push_back(std::move(label));
+    }
+}
+
+std::string limit_broken(const Refusal& refusal) {
+    if (refusal.objection == Objection::over_time_limit) {
+        return fmt::format("a time of {} and partition {} allows {}", format_minutes(refusal.wanted), refusal.subject,
+                           format_minutes(refusal.limit));
+    }
+    if (refusal.objection == Objection::over_memory_limit) {
+        return fmt::format("{} of memory and partition {} allows {}", memory_text(refusal.wanted), refusal.subject,
+                           memory_text(refusal.limit));
+    }
+    return fmt::format("{} and partition {} {} {}", counted(refusal.wanted, "node"), refusal.subject,
+                       refusal.wanted < refusal.limit ? "needs at least" : "allows", refusal.limit);
+}
+
+}  // namespace
+
+Finding unsatisfiable_request(const ExaminedJob& job, const Refusal& refusal) {
+    Finding finding{.rule = request_rules::request_unsatisfiable,
+                    .message = fmt::format("{}: {}", fate_after(refusal), obstacle_of(refusal, job.cluster())),
+                    .at = {{option_at_fault(job, refusal), "cannot be met"}},
+                    .predicts = {SymptomKind::configuration_unavailable}};
+    add_second_label(finding, what_there_is(refusal, job.cluster()));
+    if (refusal.objection == Objection::unknown_partition || refusal.objection == Objection::no_default_partition) {
+        finding.predicts = {SymptomKind::invalid_partition};
+    } else if (refusal.pends || job.submission.form == SubmissionForm::job_record) {
+        finding.predicts.push_back(SymptomKind::job_waits_for_resources);
+        finding.predicts.push_back(SymptomKind::over_partition_limit);
+    }
+    if (refusal.objection == Objection::nodes_unavailable) {
+        finding.rule = request_rules::nodes_unavailable;
+        finding.message =
+            "the job waits for nodes that are down or drained: " + describe_funnel(refusal, job.cluster());
+        finding.then = "sinfo -R says why the nodes are out, and `gresly check` on them finds the cause";
+    }
+    if (!refusal.funnel.empty() && refusal.funnel.back().test == NodeTest::gres_count && job.demand().min_nodes > 1 &&
+        refusal.funnel.back().setting && refusal.funnel.back().setting->option == Option::gres) {
+        finding.notes.emplace_back("--gres counts for each node, not for the whole job");
+    }
+    offer_nearest(job, finding);
+    return finding;
+}
+
+Finding over_partition_limit(const ExaminedJob& job, const Refusal& refusal) {
+    Finding finding{.rule = request_rules::partition_limit_exceeded,
+                    .message = fmt::format("{}: it asks for {}", fate_after(refusal), limit_broken(refusal)),
+                    .at = {{option_at_fault(job, refusal), "outside the limit"}},
+                    .predicts = {SymptomKind::over_partition_limit}};
+    add_second_label(finding, {refusal.limit_at, "the limit"});
+    if (refusal.objection == Objection::over_memory_limit) {
+        finding.predicts.push_back(SymptomKind::configuration_unavailable);
+    }
+    offer_nearest(job, finding);
+    return finding;
+}
+
+}  // namespace gresly

@@ -1,0 +1,52 @@
+#include "gresly/evidence/mentioned_options.hpp"
+
+#include "gresly/read/options/request.hpp"
+
+#include <re2/re2.h>
+
+namespace gresly {
+namespace {
+
+constexpr std::size_t most_mentions = 16;
+constexpr std::size_t most_jobs_varied = 8;
+
+std::vector<GivenOption> options_in_prose(const Inputs& inputs) {
+    static const LazyRE2 option = {
+        R"((--((?:gres|gpus|ntasks|cpus|mem|nodes|sockets)[a-z-]*)(?:=| )((?:[\w.]+:)*\d+\w?|gpu[\w:]*))\b)",
+        RE2::Latin1};
+    std::vector<GivenOption> options;
+    for (const Document& document : inputs.documents) {
+        const SourceView prose = inputs.view(document);
+        re2::StringPiece rest(prose.text.data(), document.kind == DocumentKind::prose ? prose.text.size() : 0);
+        re2::StringPiece whole;
+        std::string name;
+        std::string value;
+        while (options.size() < most_mentions && RE2::FindAndConsume(&rest, *option, &whole, &name, &value)) {
+            options.push_back(make_option(name, value, prose.span_of({whole.data(), whole.size()})));
+        }
+    }
+    return options;
+}
+
+}  // namespace
+
+std::vector<Submission> with_mentioned_options(const Inputs& inputs, std::span<const Submission> jobs) {
+    const std::vector<GivenOption> options = options_in_prose(inputs);
+    std::vector<Submission> variants;
+    if (options.empty()) {
+        return variants;
+    }
+    Submission alone{.form = SubmissionForm::command, .at = options.front().at, .partial = true, .pasted = true};
+    for (const GivenOption& option : options) {
+        for (const Submission& job : jobs.first(std::min(jobs.size(), most_jobs_varied))) {
+            Submission& variant = variants.emplace_back(job);
+            variant.reception = Reception::unknown;
+            variant.request.set(option);
+        }
+        alone.request.set(option);
+        variants.push_back(alone);
+    }
+    return variants;
+}
+
+}  // namespace gresly
