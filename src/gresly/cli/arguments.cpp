@@ -107,6 +107,12 @@ public:
         CLI::App& detect = add("detect", "Show this machine's GPUs and CPUs", [this] { return run_detect(detect_); });
         add_slurm(detect, detect_.release);
         add_format(detect, detect_.format, {"text", "json", "conf"});
+        detect.add_option("--timeout", detect_.timeout_seconds, "How long to wait for the driver")
+            ->option_text("SECONDS")
+            ->check(CLI::Range(1, 86400));
+        detect.add_option("--root", detect_.root, "Read /proc, /sys and /dev below this folder")
+            ->option_text("DIR")
+            ->check(CLI::ExistingDirectory);
         detect.footer("Example:\n  gresly detect --format conf");
 
         CLI::App& collect = add("collect", "Gather an evidence folder", [this] { return run_collect(collect_); });

@@ -59,6 +59,8 @@ struct ExplainArguments {
 };
 
 struct DetectArguments {
+    std::string root;
+    int timeout_seconds = 20;
     std::optional<Release> release;
     Format format = Format::text;
 };

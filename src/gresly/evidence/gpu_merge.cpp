@@ -76,7 +76,7 @@ bool may_be_same_gpu(const Gpu& left, const Gpu& right) {
 }
 
 /// The minor numbers of the files that start with `stem`, each with its place.
-std::map<int, Span> minors_of_files(const DeviceFiles& files, std::string_view stem) {
+std::map<int, Span> minors_of_files(const ListedDevices& files, std::string_view stem) {
     std::map<int, Span> minors;
     for (const auto& [path, at] : files.present) {
         if (const auto minor = parse_integer(without_prefix(path, stem)); minor >= 0 && minor <= limits::index) {
@@ -94,7 +94,7 @@ void hand_out_minors(std::vector<Gpu>& gpus, const std::map<int, Span>& minors) 
     }
 }
 
-void apply_nvidia_files(Machine& machine, std::vector<Gpu>& gpus, const DeviceFiles& files) {
+void apply_nvidia_files(Machine& machine, std::vector<Gpu>& gpus, const ListedDevices& files) {
     const std::map<int, Span> minors = minors_of_files(files, "/dev/nvidia");
     if (minors.size() > most_listed_gpus) {
         return;
@@ -167,7 +167,7 @@ void add_unlisted_cards(std::vector<Gpu>& gpus, const std::vector<Gpu>& on_bus) 
     }
 }
 
-void apply_device_files(Machine& machine, const DeviceFiles& files) {
+void apply_device_files(Machine& machine, const ListedDevices& files) {
     std::vector<Gpu> gpus = *machine.gpus;
     const std::map<int, Span> render_nodes = minors_of_files(files, "/dev/dri/renderD");
     const bool all_lack_a_render_node =

@@ -13,6 +13,6 @@ void complete_gpus(std::vector<Gpu>& gpus, const std::vector<Gpu>& others, Cover
 void add_unlisted_cards(std::vector<Gpu>& gpus, const std::vector<Gpu>& on_bus);
 
 /// Gives the GPUs their device files, or finds the GPUs from them.
-void apply_device_files(Machine& machine, const DeviceFiles& files);
+void apply_device_files(Machine& machine, const ListedDevices& files);
 
 }  // namespace gresly

@@ -73,9 +73,8 @@ Candidates described_by(const Machine& machine, const HardwareEvidence& hardware
 
 /// A node that is up has its GPUs and its driver, so a listing that shows less is a job's or another host's.
 bool shows_less_than(const Machine& machine, const ExpectedNode& node) {
-    const bool is_description = machine.other_devices.is_known();
-    return node.is_up && !is_description && machine.gpus.is_known() && schedulable_gpus(*machine.gpus) < node.gpus &&
-           std::ranges::none_of(*machine.gpus, &Gpu::lost);
+    return node.is_up && !machine.is_described && machine.gpus.is_known() &&
+           schedulable_gpus(*machine.gpus) < node.gpus && std::ranges::none_of(*machine.gpus, &Gpu::lost);
 }
 
 bool has_unsettled_cores(const Machine& machine) {
@@ -126,7 +125,7 @@ void attribute_hardware(HardwareEvidence& hardware, std::span<const ExpectedNode
         const std::string name(node.name);
         const Machine* own = hardware.find(name);
         const bool takes_unnamed =
-            std::ranges::binary_search(described, &node) && (own == nullptr || !own->other_devices.is_known());
+            std::ranges::binary_search(described, &node) && (own == nullptr || !own->is_described);
         if (!takes_unnamed && (own == nullptr || !(shows_less_than(*own, node) || has_unsettled_cores(*own)))) {
             continue;
         }

@@ -35,6 +35,10 @@ std::string_view name_of(Nvml state) {
     return names.at(static_cast<std::size_t>(state));
 }
 
+bool has_nvlinks(const Gpu& gpu) {
+    return gpu.nvlinks && std::ranges::any_of(*gpu.nvlinks, [](int count) { return count > 0; });
+}
+
 std::string device_file_of(const Gpu& gpu) {
     constexpr std::array<std::string_view, all_vendors.size()> stems{"nvidia", "dri/renderD", "dri/renderD", "neuron"};
     return gpu.minor ? fmt::format("/dev/{}{}", stems.at(static_cast<std::size_t>(gpu.vendor)), *gpu.minor) : "";

@@ -81,6 +81,8 @@ struct Machine {
     Fact<bool> configless;
     /// A submit host with no slurmd.
     bool is_client = false;
+    /// It comes from a hardware.json, which leaves nothing for listings to add.
+    bool is_described = false;
 };
 
 inline constexpr std::array all_vendors{Vendor::nvidia, Vendor::amd, Vendor::intel, Vendor::aws};
@@ -91,6 +93,7 @@ inline constexpr std::array all_nvml_states{
 std::string_view name_of(Vendor vendor);
 std::string_view name_of(Nvml state);
 
+bool has_nvlinks(const Gpu& gpu);
 /// "/dev/nvidia3" or "/dev/dri/renderD128". Empty if its minor number is unknown.
 std::string device_file_of(const Gpu& gpu);
 /// "/dev/nvidia-caps/nvidia-cap12".

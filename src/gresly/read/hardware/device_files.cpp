@@ -42,7 +42,7 @@ std::optional<Listing> read_device_files(const ListingText& text) {
                                     RE2::Latin1};
     static const LazyRE2 wide_request = {R"(/dev/(?:nv\w*\*|nvidia\?|nvidia\[0-9\])|/dev/?\s*(?:$|\|))"};
     Listing listing;
-    DeviceFiles& files = listing.devices;
+    ListedDevices& files = listing.devices;
     for (const std::string_view line : text.lines) {
         if (re2::StringPiece path; RE2::PartialMatch(line, *refusal, &path)) {
             files.at = text.span_of(trim(line));

@@ -18,7 +18,7 @@ using JsonKind = JsonNode::Kind;
 class EntryReader {
 public:
     Machine machine(const JsonNode& entry) {
-        Machine result;
+        Machine result{.is_described = true};
         expect(entry, JsonKind::object, "an object");
         result.layout = layout(entry);
         if (const auto memory = number(entry["memory_mb"], 0, std::int64_t{1} << 40U)) {
@@ -43,6 +43,9 @@ public:
             result.driver_version = Fact<std::string>::known(text(version), version.at);
         }
         result.configless = configless(entry);
+        if (flag(entry["detected"], false)) {
+            forget_what_detect_cannot_see(entry, result);
+        }
         return result;
     }
 
@@ -55,6 +58,16 @@ public:
 
 private:
     static Span place_of(const JsonNode& entry, std::string_view key) { return entry[key] ? entry[key].at : entry.at; }
+
+    /// Elsewhere a missing key means the usual value.
+    static void forget_what_detect_cannot_see(const JsonNode& entry, Machine& machine) {
+        machine.other_devices = entry["devices"] ? machine.other_devices : Fact<std::vector<std::string>>();
+        machine.configless = entry["configless"] ? machine.configless : Fact<bool>();
+        machine.nvml = entry["nvml"] ? machine.nvml : Fact<Nvml>();
+        if (entry["hidden_gpus"].integer() > 0) {
+            machine.gpus_seen_in_job = std::exchange(machine.gpus, {});
+        }
+    }
 
     void complain(const JsonNode& value, std::string_view wanted) {
         if (complaint_.empty()) {

@@ -31,7 +31,7 @@ enum class Coverage : std::uint8_t {
 };
 
 /// Names in /dev.
-struct DeviceFiles {
+struct ListedDevices {
     std::vector<Located<std::string>> present;
     /// No /dev/nvidiaN exists but those above.
     bool has_all_of_nvidia = false;
@@ -47,7 +47,7 @@ struct Listing {
     Coverage coverage = Coverage::whole;
     /// The operating system's CPU ids in each NUMA node that has some.
     std::map<int, Indexes> numa_cpus;
-    DeviceFiles devices;
+    ListedDevices devices;
 };
 
 /// Every listing in a text, which may hold several formats, and several hosts as pdsh and clush label them.

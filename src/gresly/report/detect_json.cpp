@@ -1,0 +1,81 @@
+#include "gresly/base/json.hpp"
+#include "gresly/report/detect.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace gresly {
+namespace {
+
+void add_affinity(Json& entry, const Indexes& cores, const CpuLayout& layout) {
+    const int socket = layout.socket_of(cores.front());
+    if (cores == index_range(socket * layout.cores_per_socket, layout.cores_per_socket)) {
+        entry["socket"] = socket;
+    } else {
+        entry["cores"] = {cores.front(), cores.back()};
+    }
+}
+
+void add_instances(Json& entry, const std::vector<MigInstance>& instances) {
+    entry["mig"] = entry["mig_devices"] = Json::array();
+    for (const MigInstance& instance : instances) {
+        entry["mig"].push_back(instance.profile);
+        entry["mig_devices"].push_back({{"uuid", instance.uuid}, {"capability_minors", instance.capability_minors}});
+    }
+}
+
+Json gpu_entry(const Gpu& gpu, const CpuLayout& layout) {
+    Json entry{
+        {"name", gpu.name}, {"vendor", name_of(gpu.vendor)}, {"uuid", gpu.uuid}, {"pci_address", gpu.pci_address}};
+    if (gpu.minor) {
+        entry["minor"] = *gpu.minor;
+    }
+    if (gpu.memory_mb) {
+        entry["memory_mb"] = *gpu.memory_mb;
+    }
+    if (gpu.cores) {
+        add_affinity(entry, *gpu.cores, layout);
+    }
+    if (has_nvlinks(gpu)) {
+        entry["nvlinks"] = *gpu.nvlinks;
+    }
+    if (gpu.mig) {
+        add_instances(entry, *gpu.mig);
+    }
+    if (gpu.has_device_file == false) {
+        entry["device_file"] = false;
+    }
+    if (gpu.lost) {
+        entry["lost"] = true;
+    }
+    return entry;
+}
+
+}  // namespace
+
+std::string detection_as_json(const Detection& detection) {
+    const Machine& machine = detection.machine;
+    Json node = Json::object();
+    if (machine.layout.is_known()) {
+        node = {{"sockets", machine.layout->sockets},
+                {"cores_per_socket", machine.layout->cores_per_socket},
+                {"threads_per_core", machine.layout->threads_per_core}};
+    }
+    node["memory_mb"] = *machine.memory_mb;
+    if (machine.nvml.is_known()) {
+        node["nvml"] = name_of(*machine.nvml);
+    }
+    if (machine.driver_version.is_known()) {
+        node["driver_version"] = *machine.driver_version;
+    }
+    node["gpus"] = Json::array();
+    for (const Gpu& gpu : *machine.gpus) {
+        node["gpus"].push_back(gpu_entry(gpu, *machine.layout));
+    }
+    node["hidden_gpus"] = detection.hidden_gpus;
+    node["detected"] = true;
+    return format_json({{"schema", 1}, {"nodes", {{detection.host, node}}}, {"notes", detection.notes}});
+}
+
+}  // namespace gresly
