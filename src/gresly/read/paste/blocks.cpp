@@ -59,7 +59,7 @@ private:
             open_ = {.quote_depth = line.quote_depth};
         }
         if (line.form == Form::fence) {
-            cross_fence();
+            cross_fence(line);
         } else if (is_typed(line)) {
             start_command();
         } else if (line.form == Form::heading && starts_file(line)) {
@@ -81,10 +81,11 @@ private:
                could_be_wrapped(lines_[at_ - 1].text, line.text);
     }
 
-    /// A command or a heading above a fence is about what is in it.
-    void cross_fence() {
-        const bool fenced = !open_.fenced;
-        if (!fenced || !open_.lines.empty()) {
+    /// A command or a heading above a fence is about what is in it. A fence that names a language always opens.
+    void cross_fence(const PasteLine& line) {
+        static const Pattern names_language(R"([`~] ?\w)");
+        const bool fenced = !open_.fenced || names_language.occurs_in(line.text);
+        if (open_.fenced || !open_.lines.empty()) {
             close();
         }
         open_.fenced = fenced;

@@ -114,7 +114,7 @@ std::optional<ToldChange> change_told_in(const Part& part, std::size_t index) {
         R"((?:if|when|once) (?:I|we)\b|but with\b|(?:except|difference|extra)\b))");
     static const Pattern advises(R"((?i)^try\b|\byou\b|\btried\b|\bshould\b)");
     const auto tells_change = [&](const std::string& sentence) {
-        return changes.occurs_in(sentence) && !advises.occurs_in(sentence) && verdict_of(sentence) != Verdict::works;
+        return changes.occurs_in(sentence) && !advises.occurs_in(sentence) && claim_of(sentence) != Claim::works;
     };
     if (part.is(DocumentKind::script) && std::ranges::all_of(part.lines, is_directive_line) &&
         tells_change(part.lead_in)) {
@@ -143,7 +143,7 @@ void change_the_working_job(std::vector<Part>& parts, const ToldChange& change) 
         }
     }
     const auto shows_result = [&](const Part* job) {
-        return verdict_of(job->lead_in) == Verdict::fails ||
+        return claim_of(job->lead_in) == Claim::fails ||
                (jobs.size() > 1 && std::ranges::all_of(change.options, [&](const WholeLine& option) {
                     return shows_option(*job, option);
                 }));
@@ -154,7 +154,7 @@ void change_the_working_job(std::vector<Part>& parts, const ToldChange& change) 
     const auto script = std::ranges::find_if(jobs, [](const Part* job) { return job->is(DocumentKind::script); });
     Part& job = script == jobs.end() ? *jobs.front() : **script;
     const bool printed_its_own_result = &job != &parts.back() && std::next(&job)->is_printed;
-    if (verdict_of(job.lead_in) != Verdict::works && verdict_of(change.sentence) != Verdict::fails &&
+    if (claim_of(job.lead_in) != Claim::works && claim_of(change.sentence) != Claim::fails &&
         !change.sentence.ends_with(':')) {
         return;
     }
@@ -178,7 +178,7 @@ void add_job_of_named_options(std::vector<Part>& parts) {
             const std::vector<WholeLine> options = options_in(sentence);
             const bool asks =
                 std::ranges::any_of(options, [](const WholeLine& each) { return for_gpus.occurs_in(each[0]); });
-            if (!asks || is_hypothetical(sentence) || verdict_of(sentence) == Verdict::works ||
+            if (!asks || is_hypothetical(sentence) || claim_of(sentence) == Claim::works ||
                 contains(sentence, " or ")) {
                 continue;
             }

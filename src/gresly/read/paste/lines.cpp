@@ -11,7 +11,7 @@ namespace gresly {
 namespace {
 
 std::optional<Form> form_of_mark(std::string_view line) {
-    static const Pattern fence(R"(^(?:```+|~~~+) ?[\w+.-]*$|^\{(?:code|noformat)[^}]*\}$|^\[/?code\]$)");
+    static const Pattern fence(R"(^(?:```+|~~~+) ?[\w+.-]*(?: #.*)?$|^\{(?:code|noformat)[^}]*\}$|^\[/?code\]$)");
     static const Pattern omission(
         R"((?i)^#? ?[\[(<]? ?(?:\.{2,}|(?:\. )+\.|(?:\.\.\. ?)?(?:snip\w*|(?:\w+ ){0,4}(?:omitted|truncated))(?: ?\.\.\.)?) ?[\])>]?$)");
     static const Pattern heading(R"(^(?:<summary>|[-=#*_`> ]*)(?:[Ff]ile:? )?[\w./~-]+(?:</summary>|[-=#*_`<: ]*)$)");

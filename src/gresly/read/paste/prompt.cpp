@@ -81,7 +81,7 @@ std::optional<Prompt> read_prompt(std::string_view line) {
         R"(\[[^\]@]{0,30}(?:@| at )([\w-]+)[^\]]{0,200}\] ?[$#%>]|)"
         R"([\w.\\-]+(?:@| at )([\w-]+)[\w.-]*(?:[: ] ?[~/\w][^\s$#>]{0,200})?(?: \([^)]*\))? ?(?:[$#%]|> )|)"
         R"((?:ba|z)?sh-[\d.]+[$#] |([A-Za-z][\w-]*)(?::[~/][^\s$#]* ?)?[$#] |(?:\[[^\]]{1,60}\]|[~/][^\s$#]*) ?[$#] |)"
-        R"(\$(?: |$)|% |\xE2\x9D\xAF )\s*)");
+        R"(\$(?: |$)|% |\xE2\x9D\xAF |\xE2\x9E\x9C +\S+(?: git:\(\S+\)(?: \xE2\S+)?)?(?: |$))\s*)");
     line = trim(line);
     if (const auto groups = plain.find(line)) {
         const Groups& found = *groups;

@@ -52,7 +52,7 @@ bool is_offered(const Part& part) {
     static const Pattern offer(
         R"((?i)^try\b|\b(?:you (?:need|should|could|might|want|have to)|for comparison|for reference|)"
         R"(for us|ours|mine|here we|(?:an)?other (?:cluster|site|system)|for example|should (?:be|look))\b)");
-    return offer.occurs_in(part.lead_in) || verdict_of(part.lead_in) == Verdict::works;
+    return offer.occurs_in(part.lead_in) || claim_of(part.lead_in) == Claim::works;
 }
 
 /// "on the login node" and "on the portal" name two hosts, though not by their names.

@@ -72,7 +72,7 @@ void attach_late_output(std::vector<Part>& parts) {
         const Part& before = parts[index - 1];
         part.is_printed = part.is_printed || (part.is(DocumentKind::output) && before.is(DocumentKind::command) &&
                                               before.document.scene == part.document.scene && is_job(before) &&
-                                              verdict_of(before.lead_in) != Verdict::works);
+                                              claim_of(before.lead_in) != Claim::works);
     }
 }
 

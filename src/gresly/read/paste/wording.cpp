@@ -74,15 +74,15 @@ std::vector<std::string_view> split_sentences(std::string_view paragraph) {
     return sentences;
 }
 
-Verdict verdict_of(std::string_view sentence) {
-    static const Pattern verdict(
+Claim claim_of(std::string_view sentence) {
+    static const Pattern claim(
         R"((?i)((?:n't|not|never|no longer|stops?|stopped|non)[ -](?:\w+ )?(?:work|run|start|succe)\w*|\bfail\w*|)"
         R"(\berrors?\b|\bcrash\w*|\bbreaks?\b|\bbroken?\b|\bhangs?\b|\brefus\w+|\breject\w+|\bdies\b|does(?:n't| not)\W*$)|)"
         R"((?:no|without(?: any)?) (?:errors?|problems?|issues?)|\bwork(?:s|ed|ing)\b|\bfine\b|\bsucce\w+|\bok\b|)"
         R"(\baccepted\b|\bhealthy\b)");
-    Verdict last = Verdict::none;
-    while (const auto groups = verdict.find(sentence)) {
-        last = (*groups)[1].empty() ? Verdict::works : Verdict::fails;
+    Claim last = Claim::none;
+    while (const auto groups = claim.find(sentence)) {
+        last = (*groups)[1].empty() ? Claim::works : Claim::fails;
         sentence.remove_prefix(static_cast<std::size_t>((*groups)[0].data() - sentence.data()) + (*groups)[0].size());
     }
     return last;

@@ -15,10 +15,10 @@ bool is_personal(std::string_view line);
 
 std::vector<std::string_view> split_sentences(std::string_view paragraph);
 
-enum class Verdict : std::uint8_t { none, works, fails };
+enum class Claim : std::uint8_t { none, works, fails };
 
 /// What a sentence says of the thing that it introduces. Where it says both, the later counts.
-Verdict verdict_of(std::string_view sentence);
+Claim claim_of(std::string_view sentence);
 
 /// Whether a sentence proposes, supposes or denies something, so that what it quotes is not in use.
 bool is_hypothetical(std::string_view sentence);

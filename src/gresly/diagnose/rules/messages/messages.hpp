@@ -1,0 +1,24 @@
+#pragma once
+
+#include "gresly/diagnose/context.hpp"
+#include "gresly/model/submission.hpp"
+
+#include <span>
+#include <vector>
+
+namespace gresly {
+
+/// The symptoms that no finding has accounted for yet.
+using OpenSymptoms = std::vector<const Symptom*>;
+
+std::vector<const Symptom*> of_kind(const OpenSymptoms& symptoms, SymptomKind kind);
+
+void find_driver_mismatch(const Context& context, const OpenSymptoms& open, Findings& findings);
+void find_process_outside_job(const Context& context, const OpenSymptoms& open, std::span<const Submission> jobs,
+                              Findings& findings);
+void find_refusing_submit_host(const Context& context, const OpenSymptoms& open, std::span<const Submission> jobs,
+                               Findings& findings);
+/// Messages that have one cause, whatever the files that are not at hand hold.
+void find_self_evident_faults(const Context& context, const OpenSymptoms& open, Findings& findings);
+
+}  // namespace gresly

@@ -1,0 +1,153 @@
+#include "gresly/base/text.hpp"
+#include "gresly/diagnose/rules/messages/evidence_search.hpp"
+#include "gresly/diagnose/rules/messages/messages.hpp"
+#include "gresly/evidence/cluster.hpp"
+#include "gresly/read/hardware/listing.hpp"
+
+#include <algorithm>
+#include <optional>
+
+namespace gresly {
+namespace {
+
+constexpr Rule outside_job_rule{.name = "process-outside-job-cgroup"};
+
+/// The most GPUs on a node that any job of the evidence asks for. Nothing if there is no job, or one cannot be told.
+std::optional<int> most_gpus_asked(std::span<const Submission> jobs) {
+    static const Pattern count(R"((?:^|:)(\d+)$)");
+    std::optional<int> most;
+    for (const Submission& job : jobs) {
+        if (job.reception == Reception::refused || job.request.has(Option::exclusive)) {
+            return std::nullopt;
+        }
+        for (const Option option : {Option::gres, Option::gpus, Option::gpus_per_node}) {
+            if (const GivenOption* given = job.request.find(option)) {
+                most = std::max(most, std::optional(parse_integer(count.group_in(given->value.text)).value_or(1)));
+            }
+        }
+    }
+    return most;
+}
+
+/// The first line of a listing that has more GPUs than that.
+Span listing_of_more(const Inputs& inputs, const Document& document, int asked) {
+    if (document.kind == DocumentKind::hardware || document.kind == DocumentKind::output) {
+        for (const Listing& listing : read_listings(inputs.view(document), "")) {
+            if (static_cast<int>(listing.machine.gpus->size()) > asked) {
+                return listing.machine.gpus->at(static_cast<std::size_t>(asked)).at;
+            }
+        }
+    }
+    return {};
+}
+
+/// An ssh command that follows the start of a job, and a listing from that login of more GPUs than the job has.
+std::optional<std::pair<Span, Span>> login_that_sees_more(const Inputs& inputs, int asked) {
+    static const Pattern ssh(R"(^(ssh +(?:-\S+ +)*[^\s@]+)(?:\s|$))");
+    static const Pattern starts_job(R"(^(?:srun|salloc|sbatch|squeue)\b)");
+    bool has_job = false;
+    Span login;
+    for (const Document& document : inputs.documents) {
+        const SourceView view = inputs.view(document);
+        if (document.kind == DocumentKind::command) {
+            const std::string_view words = ssh.group_in(view.text);
+            login = has_job && !words.empty() ? view.span_of(words) : login;
+            login = view.text.starts_with("exit") || starts_job.occurs_in(view.text) ? Span() : login;
+            has_job = has_job || starts_job.occurs_in(view.text);
+        } else if (const Span extra = login.has_source() ? listing_of_more(inputs, document, asked) : Span();
+                   extra.has_source()) {
+            return std::pair(login, extra);
+        }
+    }
+    return std::nullopt;
+}
+
+Finding escape_finding(std::string message, std::string fix) {
+    return {.rule = outside_job_rule,
+            .message = std::move(message),
+            .predicts = {SymptomKind::foreign_gpus_visible, SymptomKind::out_of_gpu_memory, SymptomKind::device_busy},
+            .fix = Fix{.summary = std::move(fix)}};
+}
+
+std::optional<Finding> docker_escape(const Context& context, const Symptom* told, std::span<const Submission> jobs) {
+    static const Pattern all_gpus(
+        R"((?m)^[^#\n]*?\b((?:docker +(?:container +)?run\b(?:[^\n]|\\\n)*?(?:--gpus[ =]["']?all|--runtime[ =]nvidia|)"
+        R"(NVIDIA_VISIBLE_DEVICES=all)|nvidia-docker +run)))");
+    using enum DocumentKind;
+    const Span docker = find_in_documents(context.inputs, {script, command, prose}, all_gpus);
+    const std::optional<int> asked = most_gpus_asked(jobs);
+    if (!docker.has_source() || (told == nullptr && !asked)) {
+        return std::nullopt;
+    }
+    Finding finding = escape_finding(
+        "Docker's daemon starts the container outside the job's cgroup, so it is given every GPU of the node",
+        "pass only the job's GPUs, by the UUIDs that nvidia-smi -L prints in the job, with --gpus '\"device=...\"'; or "
+        "use Apptainer, enroot or rootless Podman, which stay in the job");
+    finding.at.push_back({docker, "ConstrainDevices does not reach this container"});
+    for (const Document& document : context.inputs.documents) {
+        const Span extra =
+            asked && document.kind == output ? listing_of_more(context.inputs, document, *asked) : Span();
+        if (extra.has_source()) {
+            finding.explains.push_back(extra);
+        }
+    }
+    const bool is_shown = told != nullptr || !finding.explains.empty();
+    const bool may_be_shown =
+        context.saw(SymptomKind::out_of_gpu_memory) != nullptr || context.saw(SymptomKind::device_busy) != nullptr;
+    finding.severity = is_shown || may_be_shown ? Severity::error : Severity::note;
+    finding.certainty = is_shown ? Certainty::proven : Certainty::likely;
+    return finding;
+}
+
+std::optional<Finding> ssh_escape(const Context& context, const Symptom* told, std::span<const Submission> jobs) {
+    static const Pattern adopt(R"((?m)^-?account\s[^#\n]*?(pam_slurm_adopt\.so))");
+    static const Pattern systemd(R"((?m)^(?:\S+:)?-?session\s[^#\n]*?(pam_systemd\.so))");
+    static const Pattern session(R"((?m)^\d+:(?:devices)?:(/user\.slice\S*|/system\.slice/sshd?\.service))");
+    static const Pattern word(R"((?i)\b(ssh))");
+    using enum DocumentKind;
+    const Inputs& inputs = context.inputs;
+    const Span adopter = find_in_documents(inputs, {system, output}, adopt);
+    const Span mover = find_in_documents(inputs, {system, output}, systemd);
+    const Span cgroup = find_in_documents(inputs, {system, output}, session);
+    const std::optional<int> asked = most_gpus_asked(jobs);
+    // An administrator who shows a node's hardware logs in too, but then has another complaint.
+    const bool has_other_complaint = std::ranges::any_of(context.symptoms, [](const Symptom& symptom) {
+        return symptom.kind != SymptomKind::foreign_gpus_visible && symptom.kind != SymptomKind::harmless;
+    });
+    const auto login = asked && !has_other_complaint ? login_that_sees_more(inputs, *asked) : std::nullopt;
+    const Span said =
+        told != nullptr && word.occurs_in(context.sources.text(context.sources.line_of(told->at))) ? told->at : Span();
+    const bool has_conflict = adopter.has_source() && mover.has_source();
+    const bool is_corroborated = said.has_source() || cgroup.has_source() || mover.has_source() ||
+                                 context.cluster.config.constrains_devices("") == true;
+    if (!said.has_source() && !(login && is_corroborated) && !has_conflict) {
+        return std::nullopt;
+    }
+    Finding finding = escape_finding("an ssh login to the node runs outside the job's cgroup, so it can use every GPU",
+                                     has_conflict ? "comment out pam_systemd.so in every PAM file that sshd includes"
+                                                  : "add pam_slurm_adopt.so to sshd's account stack, comment out "
+                                                    "pam_systemd.so there, and set PrologFlags=contain");
+    finding.severity = said.has_source() || login ? Severity::error : Severity::warning;
+    finding.certainty = cgroup.has_source() || has_conflict ? Certainty::proven : Certainty::likely;
+    finding.at = {{mover, "moves the login into systemd's own cgroup"},
+                  {login ? login->first : said, "this login is not in the job"},
+                  {adopter, "puts it into the job's first"},
+                  {cgroup, "not a cgroup of Slurm's"}};
+    std::erase_if(finding.at, [](const Label& label) { return !label.at.has_source(); });
+    finding.explains.assign(login ? 1 : 0, login ? login->second : Span());
+    return finding;
+}
+
+}  // namespace
+
+void find_process_outside_job(const Context& context, const OpenSymptoms& open, std::span<const Submission> jobs,
+                              Findings& findings) {
+    const std::vector<const Symptom*> told = of_kind(open, SymptomKind::foreign_gpus_visible);
+    for (const auto escape : {docker_escape, ssh_escape}) {
+        if (std::optional<Finding> finding = escape(context, told.empty() ? nullptr : told.front(), jobs)) {
+            findings.add(std::move(*finding));
+        }
+    }
+}
+
+}  // namespace gresly

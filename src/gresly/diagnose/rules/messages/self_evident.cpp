@@ -1,0 +1,109 @@
+#include "gresly/base/text.hpp"
+#include "gresly/diagnose/rules/messages/messages.hpp"
+#include "gresly/read/logs/messages.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace gresly {
+namespace {
+
+struct SelfEvident {
+    SymptomKind symptom;
+    /// Words that the message's line must hold as well, if any.
+    std::string_view words;
+    Rule rule;
+    std::string_view fix;
+};
+
+using enum SymptomKind;
+
+constexpr auto self_evident = std::to_array<SelfEvident>({
+    {option_removed, "", {"removed-option"}, "remove or replace the setting that the message names, on every host"},
+    {gpu_lost, "", {"gpu-lost"}, "drain the node and power-cycle it; if the card stays away, reseat or replace it"},
+    {device_file_missing,
+     "",
+     {"device-file-missing"},
+     "if nvidia-smi creates the file, start nvidia-persistenced before slurmd; otherwise mend the driver or File="},
+    {detection_unavailable,
+     "",
+     {"autodetect-unavailable"},
+     "install the vendor's library and a Slurm built with it, or drop AutoDetect and give File= for each GPU"},
+    {gres_cores_invalid,
+     "",
+     {"core-affinity-invalid"},
+     "give Cores= as whole sockets, in the core numbers that follow from slurmd -C, or leave it out"},
+    {shared_gres_invalid, "shard", {"shard-misconfigured"}, "make the shard lines of gres.conf fit the node's Gres="},
+    {shared_gres_invalid, "mps", {"mps-misconfigured"}, "make the mps lines of gres.conf fit the node's Gres="},
+    {gres_record_invalid, "fatal", {"gres-conf-invalid"}, "mend the line of gres.conf that the message describes"},
+    {configs_differ, "", {"config-out-of-sync"}, "copy the controller's slurm.conf to the node and restart its slurmd"},
+    {typed_and_untyped, "", {"typed-untyped-mix"}, "ask for GPUs once, or give every GPU option the same type"},
+    {select_plugin_unsupported,
+     "",
+     {"select-plugin-unsupported"},
+     "ask with --gres=gpu:N alone, or have SelectType=select/cons_tres set on every host"},
+    {options_conflict, "", {"option-conflict"}, "drop one of the options that the message names"},
+    {inconsistent_request, "", {"option-conflict"}, "make the options that the message names agree, or drop one"},
+    {over_partition_limit,
+     "PartitionTimeLimit",
+     {"partition-limit-exceeded"},
+     "ask for no more time than the partition's MaxTime, or use another partition"},
+    {over_partition_limit,
+     "PartitionNodeLimit",
+     {"partition-limit-exceeded"},
+     "ask for a number of nodes that the partition allows, or use another partition"},
+    {step_refused, "Step requested", {"step-exceeds-job"}, "ask for the step's GPUs in the job's own options too"},
+    {vendor_variables_conflict,
+     "",
+     {"vendor-env-conflict"},
+     "keep the one variable that Slurm sets for the job's runtime, and unset the others"},
+    {task_count_mismatch,
+     "SLURM bash script",
+     {"task-count-mismatch"},
+     "set --ntasks-per-node to the number of devices, in place of --ntasks"},
+    {task_count_mismatch,
+     "configured in SLURM",
+     {"task-count-mismatch"},
+     "set --ntasks-per-node to the number of devices, and --nodes to num_nodes"},
+});
+
+/// What follows on a node whose slurmd has this fault.
+std::vector<SymptomKind> aftermath_of(SymptomKind kind) {
+    if (kind == detection_unavailable || kind == gpu_lost) {
+        return {kind,          gres_without_file, gres_count_low,     gres_count_changed, registration_refused,
+                daemon_failed, nodes_unavailable, device_file_missing};
+    }
+    return kind < invalid_gres && kind != configs_differ
+               ? std::vector{kind, registration_refused, daemon_failed, nodes_unavailable, config_refused}
+               : std::vector{kind};
+}
+
+}  // namespace
+
+void find_self_evident_faults(const Context& context, const OpenSymptoms& open, Findings& findings) {
+    std::vector<SymptomKind> accounted_for;
+    for (const SelfEvident& fault : self_evident) {
+        std::vector<const Symptom*> seen = of_kind(open, fault.symptom);
+        std::erase_if(seen, [&](const Symptom* symptom) {
+            return !contains_ignoring_case(context.sources.text(context.sources.line_of(symptom->at)), fault.words);
+        });
+        if (seen.empty() || std::ranges::count(accounted_for, fault.symptom) > 0) {
+            continue;
+        }
+        Finding finding{.rule = fault.rule,
+                        .severity = fault.symptom == configs_differ ? Severity::warning : Severity::error,
+                        .message = std::string(advice_for(fault.symptom).meaning),
+                        .at = {{seen.front()->at, "the message names the fault"}},
+                        .predicts = aftermath_of(fault.symptom),
+                        .notes = {"the evidence does not show the line at fault; to find it, add the output of: " +
+                                  std::string(advice_for(fault.symptom).needs)},
+                        .fix = Fix{.summary = std::string(fault.fix)}};
+        for (const Symptom* symptom : seen) {
+            finding.nodes.insert(finding.nodes.end(), symptom->nodes.begin(), symptom->nodes.end());
+        }
+        accounted_for.insert(accounted_for.end(), finding.predicts.begin(), finding.predicts.end());
+        findings.add(std::move(finding));
+    }
+}
+
+}  // namespace gresly
