@@ -103,6 +103,9 @@ private:
         if (line.prompt->style == PromptStyle::hash) {
             return in_code ? !open_.typed.empty() && !in_file : !in_file || after_blank_;
         }
+        if (in_file && !after_blank_) {
+            return false;
+        }
         return !in_code || (line.prompt->command.starts_with("sbatch ") && next_form() == Form::output) ||
                (after_blank_ && !open_.fenced && next_form() >= Form::config && next_form() <= Form::log);
     }
@@ -195,8 +198,7 @@ private:
         // A daemon's record of a GPU, or of the CPUs, wraps into lines that look like settings.
         const bool is_wrapped_log = open_.form == Form::log && could_be_wrapped(last.text, line.text) &&
                                     !trim(line.text).starts_with("NodeName=") && !contains(line.text, ": error: ");
-        const bool ends_slurmd_c = line.form == Form::hardware && trim(line.text).starts_with("UpTime=");
-        return fits_in(open_.form, line) || is_wrapped_log || ends_slurmd_c ||
+        return fits_in(open_.form, line) || is_wrapped_log ||
                (!open_.typed.empty() && open_.form != Form::config && !is_code(open_.form));
     }
 
@@ -227,6 +229,9 @@ private:
     }
 
     void close() {
+        // Markdown's headings look like comments.
+        const bool is_announced = open_.fenced || !open_.typed.empty() || !open_.heading.empty();
+        open_.form = open_.form == Form::unknown && !is_announced ? Form::prose : open_.form;
         if (!open_.lines.empty() || !open_.typed.empty()) {
             blocks_.push_back(open_);
         }

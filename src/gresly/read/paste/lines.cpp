@@ -44,12 +44,12 @@ std::optional<Form> form_of_printed(std::string_view line) {
     static const Pattern slurm_output(
         R"(^NodeName=\S+ (?:Arch=|CoresPerSocket=\d+\s*$)|^JobId=\d|^(?:CPUAlloc|AvailableFeatures|CfgTRES|AllocTRES|ReqTRES|)"
         R"(JobState|TresPer\w+|GresUsed|BootTime|NumNodes)=|^Reason=.*(?:gres|Low |\[\w+@)|^State=[A-Z]+\*?\+[A-Z]|)"
-        R"(^(?:GresTypes|SelectType\w*|SLURM_VERSION|TaskPlugin|Constrain\w+|Accounting\w+|ProctrackType) {2,}= |)"
-        R"(^Configuration data as of|)"
+        R"(^[A-Z][a-z]\w+ {2,}= |^SLURM_VERSION +=|^Configuration data as of|^[A-Z][\w ]+ Configuration:$|^Slurmctld\(|)"
+        R"(^AllowGroups=\S+ AllowAccounts=\S+ AllowQos=\S+$|^PartitionName=.* TotalCPUs=|)"
         R"(^(?:[A-Z:_()/]+[ |]+)*(?:PARTITION|NODELIST|HOSTNAMES|JOBID|REASON|GRES)[ |]+[A-Z:_()/| ]{4,}$|^JobID[ |]+[A-Z])");
     static const Pattern hardware(
         R"(^GPU \d+: .*(?:UUID|NVIDIA|Tesla)|^MIG \d+g\.|^\|.*(?:NVIDIA-SMI|MiB)|^\+[-=+]{20}|^GPU0\s+(?:GPU1|CPU|NIC|mlx|X)|)"
-        R"(^GPU\[\d+\]|^=+ ?(?:ROCm|NVSMI)|^(?:Architecture|CPU\(s\)|Thread\(s\) per core|Socket\(s\)): |^UpTime=\d|)"
+        R"(^GPU\[\d+\]|^=+ ?(?:ROCm|NVSMI)|^(?:Architecture|CPU\(s\)|Thread\(s\) per core|Socket\(s\)): |^UpTime=\d|^Found \S+ with Autodetect=|)"
         R"(^(?:\w{4}:)?\w\w:\w\w\.\d [^:]*(?:controller|accelerators)[^:]*: |^c[rw-]{9}.* (?:/dev/)?(?:nvidia|renderD|kfd)|)"
         R"(^(?:/dev/nvidia[\w-]*\s*)+$|^NVRM version: |^index, \w)");
     if (read_log_line(line).from_daemon || unit_status.occurs_in(line)) {
@@ -93,6 +93,12 @@ bool is_setting(std::string_view line) {
     static const Pattern setting(R"(^[A-Za-z]+ ?=)");
     return include.occurs_in(line) || (setting.occurs_in(line) && !reads_as_sentence(line.substr(0, line.find('#'))) &&
                                        config_kind_of_line(line) != DocumentKind::unrecognised);
+}
+
+/// The first line that `slurmd -C` or scontrol prints could be one of slurm.conf.
+bool shows_record_is_printed(const PasteLine& next) {
+    static const Pattern second_line(R"(^\s*(?:UpTime=|Found |CPUAlloc=|AllowGroups=))");
+    return (next.form == Form::hardware || next.form == Form::slurm_output) && second_line.occurs_in(next.text);
 }
 
 /// A line that grep or `cat -n` numbered, a list item or an emphasised line counts as its content, unless that is
@@ -146,6 +152,9 @@ std::vector<PasteLine> read_paste_lines(const SourceSet& sources, const CleanPas
         if (line.prompt && line.prompt->style == PromptStyle::none) {
             line.prompt = line.form == Form::output || line.form == Form::heading ? std::nullopt : line.prompt;
             line.form = line.prompt ? Form::shell : line.form;
+        }
+        if (!lines.empty() && lines.back().form == Form::config && shows_record_is_printed(line)) {
+            lines.back().form = line.form;
         }
         lines.push_back(line);
     }

@@ -154,9 +154,11 @@ private:
         if (printed.kind != DocumentKind::unrecognised) {
             return printed.kind;
         }
-        if (block.form == Form::config && part.document.name.empty() && !contains(text, "UpTime=") &&
-            !contains(text, "CPUAlloc=") && !contains(text, "TotalNodes=")) {
+        if (block.form == Form::config && part.document.name.empty()) {
             return DocumentKind::slurm_conf;
+        }
+        if (block.form == Form::unknown && printed.extent == Extent::excerpt && name.ends_with(".conf")) {
+            return DocumentKind::output;
         }
         const bool may_be_output = name.ends_with(".out") || name.ends_with(".err");
         const DocumentKind kind = kind_of_text(text, may_be_output ? name : part.document.name);

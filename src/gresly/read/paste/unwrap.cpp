@@ -48,7 +48,9 @@ bool is_overflow(Form block, const PasteLine& start, const PasteLine& line, bool
     switch (block) {
     case Form::config: return start.form == Form::comment ? is_formless : continues_record(start.text, text);
     case Form::log: return line.form != Form::log && start.form == Form::log;
-    case Form::output: return is_formless && (hard_wrapped || (start.form == Form::output && text[0] >= 'a'));
+    case Form::output:
+        return is_formless &&
+               (hard_wrapped || (start.form == Form::output && is_letter(start.text.back()) && text[0] >= 'a'));
     case Form::slurm_output:
         return hard_wrapped && line.form != Form::config &&
                (contains(start.text, "=") ? !contains(text, "=") : split_words(text).size() <= 2);
