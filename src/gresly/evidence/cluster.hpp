@@ -11,7 +11,7 @@
 
 namespace gresly {
 
-/// Nodes that read the very same lines, on the same machine.
+/// Nodes, one after another, that read the very same lines and have the same machine.
 struct SameNodes {
     /// Empty for the one node that stands in where the evidence has a gres.conf and names no node at all.
     std::vector<std::string> names;

@@ -18,11 +18,13 @@ enum class ControllerFaultKind : std::uint8_t {
     select_plugin_missing,
     /// SelectTypeParameters does not suit the plugin.
     select_parameters_invalid,
+    /// GresTypes has shard or mps, and SelectType is not select/cons_tres.
+    shared_needs_cons_tres,
 };
 
 struct ControllerFault {
     ControllerFaultKind kind = ControllerFaultKind::file_refused;
-    /// The value or item at fault.
+    /// The value or item at fault, or the file if it lacks the key.
     Span at;
 };
 

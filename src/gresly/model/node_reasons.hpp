@@ -39,11 +39,25 @@ struct EntryNotInGresTypes {
 struct LineNotInGresTypes {
     LineIndex line;
 };
+/// One resource has entries with a type and entries without.
+struct TypeOnSomeEntries {
+    EntryIndex without;
+    EntryIndex with;
+};
+/// `GresTypes` has shard or mps, and no gpu.
+struct GresTypesLackGpu {};
+/// `Count` is no number.
+struct CountInvalid {
+    LineIndex line;
+};
 struct CountDiffersFromFiles {
     LineIndex line;
     int files;
 };
 struct FileAndMultipleFiles {
+    LineIndex line;
+};
+struct MultipleFilesOfOne {
     LineIndex line;
 };
 struct FileListInvalid {
@@ -53,7 +67,12 @@ struct FileMissing {
     LineIndex line;
     std::string path;
 };
-/// `line` may equal `first`.
+/// The file lies outside /dev, so jobs are not told of the device.
+struct FileIsNoDevice {
+    LineIndex line;
+    std::string path;
+};
+/// `line` may equal `first`. It does where detection found the other use of the file.
 struct FileRepeated {
     LineIndex line;
     LineIndex first;
@@ -102,6 +121,11 @@ struct LinksInvalid {
 
 /// No release knows the value.
 struct DetectorUnknown {};
+/// Two lines for the node name different detectors.
+struct DetectorsDiffer {
+    LineIndex line;
+    LineIndex first;
+};
 /// A later release knows the value.
 struct DetectorTooNew {
     Detector detector;
@@ -146,6 +170,11 @@ struct GpusWithoutFile {
     /// The line that counts them and names no file, if there is one.
     std::optional<LineIndex> line;
 };
+/// gres.conf is not seen whole, and is taken to give these GPUs of an entry their files.
+struct GpusAssumed {
+    EntryIndex entry;
+    std::uint64_t count;
+};
 /// gres.conf counts less than slurm.conf of a resource that needs no file, and Slurm fills in the rest.
 struct CountFilledIn {
     EntryIndex entry;
@@ -168,15 +197,19 @@ struct DetectionMismatch {
 struct SharedWithoutGpu {
     std::string name;
 };
+/// With shard or mps in `GresTypes`, each file of a MIG instance or of `MultipleFiles` counts as a GPU.
+struct FilesCountedApart {};
 /// A shard or mps line names a file that is none of the node's GPUs.
 struct SharedFileUnknown {
     LineIndex line;
     std::string path;
 };
-/// The shard or mps lines do not add up to the entry, in a way that slurmd cannot merge.
+/// slurmd cannot spread shard or mps over the GPUs: the lines count less than the entries, or
+/// there are several types and no files.
 struct SharedCountDiffers {
     EntryIndex entry;
-    LineIndex line;
+    /// The last line for the resource.
+    std::optional<LineIndex> line;
     std::uint64_t listed;
 };
 
@@ -187,8 +220,15 @@ struct CountLow {
     std::uint64_t reported;
     std::uint64_t configured;
 };
-/// The node reports more devices than the controller's line has, or a type that it lacks.
+/// The node reports more devices than the controller's line has, or a type that it lacks (`configured` is 0).
 struct CountHigh {
+    std::string name;
+    std::string type;
+    std::uint64_t reported;
+    std::uint64_t configured;
+};
+/// The node reports too few of one type. Case counts.
+struct TypeCountLow {
     std::string name;
     std::string type;
     std::uint64_t reported;
@@ -221,8 +261,10 @@ using Cause =
                  LineRepeated, FlagUnknown, FlagsConflict, FlagsDiffer, CoresInvalid, CoresOutOfRange, LinksInvalid,
                  DetectorUnknown, DetectorTooNew, DetectorUnavailable, DetectorForOtherVendor, GpuLost, MigNotDetected,
                  MigWithoutInstances, LineNotDeclared, LineBeyondCount, GpusWithoutFile, CountFilledIn, DetectedIgnored,
-                 DetectionMismatch, SharedWithoutGpu, SharedFileUnknown, SharedCountDiffers, CountLow, CountHigh,
-                 CoresSplitSocket, LinksTooLong, TooFewCpus, TooLittleMemory>;
+                 DetectionMismatch, SharedWithoutGpu, SharedFileUnknown, SharedCountDiffers, TypeOnSomeEntries,
+                 GresTypesLackGpu, CountInvalid, MultipleFilesOfOne, FileIsNoDevice, DetectorsDiffer, GpusAssumed,
+                 FilesCountedApart, TypeCountLow, CountLow, CountHigh, CoresSplitSocket, LinksTooLong, TooFewCpus,
+                 TooLittleMemory>;
 
 }  // namespace node_reason
 

@@ -44,6 +44,8 @@ struct NodeDevice {
     /// The entry of `Gres=` that took it.
     std::optional<EntryIndex> entry;
     bool detected = false;
+    /// Its files are assumed, since the hardware or gres.conf is unknown.
+    bool is_assumed = false;
     /// The physical GPU, as an index into `Machine::gpus`. Nothing if that is unknown, or it is no GPU.
     std::optional<int> gpu;
     bool is_mig = false;
@@ -73,6 +75,7 @@ enum class NodeState : std::uint8_t {
     drained,
     /// Its slurmd or the controller does not start.
     down,
+    /// It is up if the files that were not seen are sound; `resources` are as they would then be.
     unknown,
 };
 
@@ -89,11 +92,15 @@ struct NodeAssumptions {
     bool detector = false;
 };
 
+/// Stands for the node's name in `Registration::reason`.
+inline constexpr std::string_view node_name_placeholder = "<node>";
+
 /// What becomes of a node when its slurmd starts.
 struct Registration {
     bool slurmd_starts = true;
     NodeState state = NodeState::idle;
-    /// Slurm's own Reason and Gres, as `scontrol show node` gives them. Empty for none.
+    /// Slurm's own Reason and Gres, as `scontrol show node` gives them. Empty for none. `reason_for` fills in
+    /// the node's name.
     std::string reason;
     std::string gres;
 
@@ -110,6 +117,7 @@ struct Registration {
     std::vector<NodeReason> reasons;
     NodeAssumptions assumed;
 
+    [[nodiscard]] std::string reason_for(std::string_view node) const;
     /// Null if the node has none of it.
     [[nodiscard]] const NodeResource* resource(std::string_view name) const;
     /// The first reason that drains the node or stops its slurmd, or null.
@@ -130,6 +138,10 @@ struct Registration {
 std::string_view name_of(NodeState state);
 /// "nvml", as gres.conf names it.
 std::string_view name_of(Detector detector);
+/// Whose GPUs a detector finds.
+Vendor vendor_of(Detector detector);
+/// What an AutoDetect value names, if anything. Slurm finds the name anywhere in the value, in any case.
+std::optional<Detector> parse_detector(std::string_view value);
 /// The name that detection gives a GPU: "NVIDIA A100" is "nvidia_a100".
 std::string detected_type(std::string_view product_name);
 

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "gresly/model/node_setup.hpp"
+#include "gresly/model/registration.hpp"
+#include "gresly/model/release.hpp"
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// What the steps of `register_node` hand to each other.
+namespace gresly::node_boot {
+
+/// Slurm tracks no more devices of one resource on a node.
+inline constexpr std::size_t most_devices = 1024;
+
+/// One item of what slurmd reports of a resource: a line of gres.conf, a detected GPU, or a count with no file.
+struct Record {
+    /// Holds the files of all its devices.
+    NodeDevice device;
+    std::uint64_t count = 1;
+    /// All its files are one device.
+    bool joined = false;
+    bool count_only = false;
+    /// `Flags` chose its variables, so detection does not.
+    bool chose_variables = false;
+
+    [[nodiscard]] bool has_files() const { return !device.files.empty(); }
+};
+
+struct Resource {
+    std::string name;
+    std::vector<Record> records;
+    /// Its count is divided among the GPUs, as that of shard and mps.
+    bool shared = false;
+
+    [[nodiscard]] std::uint64_t total() const;
+};
+
+/// One start of one slurmd.
+struct Boot {
+    const NodeSetup& setup;
+    Release release;
+    /// In the order of GresTypes.
+    std::vector<Resource> resources;
+    /// Without it `result.layout` means nothing.
+    bool layout_is_known = false;
+    /// `off` unless one is configured and can run.
+    Detector working_detector = Detector::off;
+    /// The evidence does not tell how shard or mps are divided among the GPUs.
+    bool shares_are_assumed = false;
+    Registration result;
+
+    [[nodiscard]] Resource* resource(std::string_view name);
+    [[nodiscard]] bool runs() const { return result.slurmd_starts; }
+    [[nodiscard]] bool overrides_hardware() const;
+
+    void note(node_reason::Cause cause);
+    /// Only the first cause counts: slurmd meets no other.
+    void stop(node_reason::Cause cause);
+    /// The first text that is given becomes the node's Reason.
+    void drain(node_reason::Cause cause, std::string_view text = "");
+};
+
+/// Appends one record for each device of a record that has files.
+void append_devices(const Record& record, std::vector<Record>& devices);
+/// Stops growing at `largest_gres_count`.
+std::uint64_t add_counts(std::uint64_t left, std::uint64_t right);
+
+}  // namespace gresly::node_boot

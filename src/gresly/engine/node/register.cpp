@@ -1,0 +1,83 @@
+#include "gresly/engine/node/register.hpp"
+
+#include "gresly/engine/node/declared.hpp"
+#include "gresly/engine/node/steps.hpp"
+
+namespace gresly {
+namespace {
+
+using namespace node_boot;
+
+void read_slurm_conf(Boot& boot) {
+    const NodeSetup& setup = boot.setup;
+    const SlurmConf& conf = *setup.config.slurm;
+    for (const ConfigFile* const file :
+         {static_cast<const ConfigFile*>(&conf), static_cast<const ConfigFile*>(setup.config.cgroup)}) {
+        if (const SyntaxFault* const fault = file->refusal(boot.release)) {
+            boot.stop(node_reason::FileRefused{fault->at});
+        }
+    }
+    if (shared_type(conf, boot.release) && !conf.has_gres_type("gpu")) {
+        boot.stop(node_reason::GresTypesLackGpu{});
+    }
+    if (setup.definition == nullptr && conf.is_complete()) {
+        boot.stop(node_reason::NotDefined{});
+    }
+    boot.result.assumed.declaration = setup.definition == nullptr;
+    for (std::string& name : resource_names(conf, setup.definition, setup, boot.release)) {
+        const bool shared = shares_gpus(name, boot.release);
+        boot.resources.push_back({.name = std::move(name), .shared = shared});
+    }
+    for (EntryIndex index = 0; index < setup.entries().size(); ++index) {
+        if (boot.resource(setup.entries()[index].name) == nullptr) {
+            boot.note(node_reason::EntryNotInGresTypes{index});
+        }
+    }
+}
+
+void start_slurmd(Boot& boot) {
+    read_slurm_conf(boot);
+    settle_layout(boot);
+    if (boot.resources.empty()) {
+        // With no GresTypes, slurmd does not open gres.conf.
+        return;
+    }
+    if (const SyntaxFault* const fault = boot.setup.config.gres->refusal(boot.release)) {
+        boot.stop(node_reason::FileRefused{fault->at});
+    }
+    if (!boot.runs()) {
+        return;
+    }
+    const DeviceFileMap files(boot.setup);
+    read_lines(boot, files);
+    detect_gpus(boot, files);
+    trim_to_declared(boot);
+    if (!boot.runs()) {
+        return;
+    }
+    match_gpus(boot, files);
+    share_gpus(boot);
+    list_devices(boot, files);
+}
+
+}  // namespace
+
+Registration register_node(const NodeSetup& setup, Release release) {
+    Boot boot{.setup = setup, .release = release};
+    start_slurmd(boot);
+    Registration& result = boot.result;
+    if (result.slurmd_starts) {
+        validate_resources(boot);
+        validate_size(boot);
+    } else {
+        list_declared(boot);
+    }
+    const bool has_gpus = result.resource("gpu") != nullptr || boot.working_detector != Detector::off;
+    result.assumed.gpus = has_gpus && !setup.machine->gpus.is_known();
+    if (result.state == NodeState::idle && (result.assumed.gres_conf || result.assumed.declaration)) {
+        result.state = NodeState::unknown;
+    }
+    return std::move(result);
+}
+
+}  // namespace gresly

@@ -1,0 +1,150 @@
+#include "gresly/engine/node/topology.hpp"
+
+#include "gresly/model/node_behaviours.hpp"
+
+#include <fmt/core.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace gresly::node_boot {
+namespace {
+
+using namespace node_reason;
+
+Indexes sockets_of(const Indexes& cores, const CpuLayout& layout) {
+    Indexes sockets;
+    for (const int core : cores) {
+        if (sockets.empty() || sockets.back() != layout.socket_of(core)) {
+            sockets.push_back(layout.socket_of(core));
+        }
+    }
+    return sockets;
+}
+
+bool is_out_of_range(const Boot& boot, const NodeDevice& device) {
+    return boot.layout_is_known && device.cores && !device.cores->empty() &&
+           device.cores->back() >= boot.result.layout.cores();
+}
+
+/// The socket that Slurm names when it refuses a set of cores.
+std::optional<int> misfit_socket(const Indexes& cores, const CpuLayout& layout, Release release) {
+    if (cores.empty() || std::ssize(cores) == layout.cores()) {
+        return std::nullopt;
+    }
+    const Indexes sockets = sockets_of(cores, layout);
+    if (sockets.size() > 1 && release.has(behaviour::cores_must_be_one_socket)) {
+        return sockets.front();
+    }
+    for (const int socket : sockets) {
+        const int first = socket * layout.cores_per_socket;
+        const auto held =
+            std::ranges::lower_bound(cores, first + layout.cores_per_socket) - std::ranges::lower_bound(cores, first);
+        if (held != layout.cores_per_socket) {
+            return socket;
+        }
+    }
+    return std::nullopt;
+}
+
+std::string boundary_reason(const Boot& boot, const Resource& resource, const NodeDevice& device, int socket) {
+    const int size = boot.result.layout.cores_per_socket;
+    const std::string text = fmt::format(
+        "gres/{} GRES {} {} {} node {} doesn't match socket boundaries. (Socket {} is cores {}-{})", resource.name,
+        device.detected ? "autodetected core affinity" : "core specification", format_indexes(*device.cores),
+        device.detected ? "on" : "for", node_name_placeholder, socket, socket * size, (socket + 1) * size - 1);
+    if (!device.detected) {
+        return text;
+    }
+    return text + (boot.release.has(behaviour::cores_must_be_one_socket)
+                       ? ". See Socket Affinity section of gres.html for more information."
+                       : ". Consider setting SlurmdParameters=l3cache_as_socket (recommended) or override this by "
+                         "manually specifying core affinity in gres.conf.");
+}
+
+/// False if the controller refuses the node.
+bool check_cores(Boot& boot, const Resource& resource, const NodeDevice& device) {
+    const CpuLayout& layout = boot.result.layout;
+    if (!device.cores || !boot.layout_is_known) {
+        return true;
+    }
+    if (is_out_of_range(boot, device)) {
+        const bool refuses = boot.release.has(behaviour::cores_must_exist);
+        // Shares have the cores of their GPUs, whose lines are the ones at fault.
+        if (device.line && !resource.shared) {
+            const CoresOutOfRange cause{*device.line, layout.cores()};
+            refuses ? boot.drain(cause) : boot.note(cause);
+        }
+        return !refuses;
+    }
+    const auto socket = misfit_socket(*device.cores, layout, boot.release);
+    if (!socket || !boot.release.has(behaviour::cores_must_fill_sockets)) {
+        return true;
+    }
+    if (!resource.shared) {
+        boot.drain(CoresSplitSocket{device.detected ? std::nullopt : device.line, *device.cores, layout},
+                   boundary_reason(boot, resource, device, *socket));
+    }
+    return false;
+}
+
+void check_links(Boot& boot, const Resource& resource, std::uint64_t count) {
+    const auto found = std::ranges::find_if(resource.records,
+                                            [&](const Record& record) { return record.device.links.size() > count; });
+    if (found == resource.records.end() || !boot.release.has(behaviour::links_are_checked) ||
+        boot.result.assumed.declaration) {
+        return;
+    }
+    const NodeDevice& device = found->device;
+    boot.drain(LinksTooLong{device.detected ? std::nullopt : device.line, static_cast<int>(device.links.size()),
+                            static_cast<int>(count)},
+               fmt::format("Invalid GRES Links value ({}) on node {}: i={} >= link_len={}.",
+                           fmt::join(device.links, ","), node_name_placeholder, count, count));
+}
+
+/// Whether a record with no cores follows one with cores: all those without are then near every core.
+bool fills_in_cores(const Resource& resource) {
+    const auto has_cores = [](const Record& record) { return record.device.cores.has_value(); };
+    return !std::all_of(std::ranges::find_if(resource.records, has_cores), resource.records.end(), has_cores);
+}
+
+}  // namespace
+
+bool has_topology(const Resource& resource) {
+    return std::ranges::any_of(resource.records, [](const Record& record) {
+        return record.has_files() && (record.device.cores || !record.device.type.empty());
+    });
+}
+
+std::vector<GresItem> check_topology(Boot& boot, const Resource& resource, std::uint64_t count,
+                                     std::vector<NodeDevice>& devices) {
+    std::vector<GresItem> items;
+    if (!has_topology(resource)) {
+        return items;
+    }
+    const CpuLayout& layout = boot.result.layout;
+    const Indexes fallback =
+        fills_in_cores(resource) && boot.layout_is_known ? index_range(0, layout.sockets) : Indexes();
+    const bool counts_files = boot.result.find<FilesCountedApart>() != nullptr && !resource.shared;
+    for (const Record& record : resource.records) {
+        const NodeDevice& device = record.device;
+        if (!check_cores(boot, resource, device)) {
+            if (!boot.release.has(behaviour::cores_must_be_one_socket)) {
+                items.push_back({.count = record.count});
+            }
+            return items;
+        }
+        const bool is_placed = device.cores && boot.layout_is_known && !is_out_of_range(boot, device);
+        items.push_back({device.type, counts_files ? device.files.size() : record.count,
+                         is_placed ? sockets_of(*device.cores, layout) : fallback});
+    }
+    check_links(boot, resource, count);
+    for (NodeDevice& device : devices) {
+        if (is_out_of_range(boot, device)) {
+            device.cores.reset();
+        }
+    }
+    return items;
+}
+
+}  // namespace gresly::node_boot

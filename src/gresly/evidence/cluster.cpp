@@ -1,0 +1,190 @@
+#include "gresly/evidence/cluster.hpp"
+
+#include "gresly/base/hostlist.hpp"
+#include "gresly/base/text.hpp"
+#include "gresly/evidence/shown_definition.hpp"
+#include "gresly/evidence/slurm_state.hpp"
+#include "gresly/evidence/symptoms.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace gresly {
+namespace {
+
+/// A node and its line at the controller, which may be null.
+struct ListedNode {
+    const std::string* name = nullptr;
+    const NodeLine* line = nullptr;
+    /// Its NodeHostname, under which its own files may lie.
+    const std::string* host = nullptr;
+};
+
+std::vector<ListedNode> configured_nodes(const SlurmConf& conf) {
+    std::vector<ListedNode> nodes;
+    nodes.reserve(conf.node_index.size());
+    const bool has_duplicates =
+        std::ranges::count(conf.faults, SyntaxFaultKind::duplicate_node, &SyntaxFault::kind) > 0;
+    std::unordered_set<std::string_view> seen;
+    for (const NodeLine& line : conf.nodes) {
+        const std::vector<std::string>& names = line.names.value;
+        for (std::size_t index = 0; index < names.size(); ++index) {
+            if (!has_duplicates || seen.insert(names[index]).second) {
+                nodes.push_back(
+                    {&names[index], &line, index < line.hostnames.size() ? &line.hostnames[index] : nullptr});
+            }
+        }
+    }
+    return nodes;
+}
+
+void add_shown_nodes(ClusterEvidence& cluster, std::vector<ListedNode>& nodes) {
+    const ShownNode* previous = nullptr;
+    for (const ShownNode& shown : cluster.slurm.nodes) {
+        if (shown.name.empty() || cluster.config.controller.slurm->node(shown.name) != nullptr) {
+            continue;
+        }
+        // The nodes of one row of sinfo share a line.
+        const NodeLine* line = nullptr;
+        if (previous != nullptr && previous->at == shown.at && previous->gres.at() == shown.gres.at() &&
+            previous->reason.at() == shown.reason.at() && previous->cpus.at() == shown.cpus.at() &&
+            nodes.back().line != nullptr) {
+            cluster.shown_definitions.back()->names.value.push_back(shown.name);
+            line = nodes.back().line;
+        } else if (std::optional<NodeLine> made = definition_from(shown)) {
+            line = cluster.shown_definitions.emplace_back(std::make_unique<NodeLine>(*std::move(made))).get();
+        }
+        nodes.push_back({&shown.name, line});
+        previous = &shown;
+    }
+}
+
+/// With no definitions at all: the hosts that a gres.conf is for.
+std::vector<ListedNode> nodes_of_gres_conf(const ClusterEvidence& cluster) {
+    std::vector<ListedNode> nodes;
+    const GresConf& common = *cluster.config.common.gres;
+    for (const auto& [name, lines] : common.lines_by_node) {
+        nodes.push_back({&name});
+    }
+    for (const auto& [host, config] : cluster.config.hosts) {
+        if (config.gres != &common && config.gres->is_seen()) {
+            nodes.push_back({&host});
+        }
+    }
+    for (const auto& [host, machine] : cluster.hardware.index_of_host) {
+        if (common.is_seen() && !cluster.hardware.machines[machine].gpus->empty()) {
+            nodes.push_back({&host});
+        }
+    }
+    const auto name_of_node = [](const ListedNode& node) -> const std::string& { return *node.name; };
+    std::ranges::sort(nodes, host_precedes, name_of_node);
+    const auto repeats = std::ranges::unique(nodes, {}, name_of_node);
+    nodes.erase(repeats.begin(), repeats.end());
+    return nodes;
+}
+
+std::vector<ListedNode> list_nodes(ClusterEvidence& cluster) {
+    const SlurmConf& conf = *cluster.config.controller.slurm;
+    std::vector<ListedNode> nodes = configured_nodes(conf);
+    if (conf.presence != Presence::whole) {
+        add_shown_nodes(cluster, nodes);
+        if (nodes.empty()) {
+            nodes = nodes_of_gres_conf(cluster);
+        }
+    }
+    return nodes;
+}
+
+bool is_about_gpus_or_size(const ShownNode& node) {
+    const std::string& reason = *node.reason;
+    return reason.empty() || node.state->invalid || node.state->not_responding || reason.starts_with("Low ") ||
+           contains_ignoring_case(reason, "gres") || contains_ignoring_case(reason, "gpu") ||
+           contains_ignoring_case(reason, "responding");
+}
+
+void attribute_listings(const Inputs& inputs, const std::vector<ListedNode>& nodes, ClusterEvidence& cluster) {
+    if (!cluster.hardware.unnamed && cluster.hardware.machines.empty()) {
+        return;
+    }
+    std::unordered_map<std::string_view, const ShownNode*> shown;
+    for (const ShownNode& node : cluster.slurm.nodes) {
+        shown.emplace(node.name, &node);
+    }
+    std::unordered_set<std::string> named;
+    for (const Symptom& symptom : cluster.hardware.unnamed ? gather_symptoms(inputs) : std::vector<Symptom>()) {
+        named.insert(symptom.nodes.begin(), symptom.nodes.end());
+    }
+    std::vector<ExpectedNode> expected;
+    expected.reserve(nodes.size());
+    for (const ListedNode& node : nodes) {
+        ExpectedNode& each =
+            expected.emplace_back(ExpectedNode{.name = *node.name, .in_trouble = named.contains(*node.name)});
+        if (const auto found = shown.find(each.name); found != shown.end() && found->second->state.is_known()) {
+            each.is_up = found->second->state->takes_jobs();
+            each.in_trouble = each.in_trouble || (!each.is_up && is_about_gpus_or_size(*found->second));
+        }
+        if (node.line != nullptr) {
+            each.gpus = node.line->count_of("gpu");
+            each.gres = node.line->gres ? inputs.sources->text(node.line->gres->at) : "";
+            each.layout = node.line->cores_per_socket ? std::optional(node.line->layout()) : std::nullopt;
+        }
+    }
+    attribute_hardware(cluster.hardware, expected);
+}
+
+const Machine& unknown_machine() {
+    static const Machine machine;
+    return machine;
+}
+
+NodeSetup setup_of(const ClusterEvidence& cluster, const ListedNode& node, bool serves_config) {
+    const ConfigEvidence& config = cluster.config;
+    const std::string& name = *node.name;
+    NodeSetup setup{.config =
+                        config.on_host(node.host != nullptr && config.hosts.contains(*node.host) ? *node.host : name),
+                    .controller = config.controller.slurm,
+                    .definition = node.line,
+                    .controller_definition = node.line,
+                    .machine = cluster.hardware.find(name)};
+    if (setup.machine == nullptr && node.host != nullptr) {
+        setup.machine = cluster.hardware.find(*node.host);
+    }
+    setup.machine = setup.machine == nullptr ? &unknown_machine() : setup.machine;
+    if (setup.machine->configless.value_or(serves_config && setup.config.slurm->presence == Presence::absent)) {
+        setup.config = config.controller;
+    }
+    if (const SlurmConf& own = *setup.config.slurm; &own != setup.controller) {
+        const NodeLine* const line = own.node(name);
+        setup.definition = line != nullptr || own.is_complete() ? line : node.line;
+    }
+    setup.gres_lines = setup.config.gres->lines_for(name);
+    return setup;
+}
+
+}  // namespace
+
+ClusterEvidence gather_cluster(const Inputs& inputs) {
+    ClusterEvidence cluster{gather_config(inputs), gather_hardware(inputs), gather_slurm_state(inputs), {}, {}};
+    const std::vector<ListedNode> nodes = list_nodes(cluster);
+    attribute_listings(inputs, nodes, cluster);
+    const HostConfig& common = cluster.config.common;
+    const bool serves_config = cluster.config.controller.slurm->lists("SlurmctldParameters", "enable_configless");
+    for (const ListedNode& node : nodes) {
+        NodeSetup setup = setup_of(cluster, node, serves_config);
+        if (cluster.nodes.empty() || cluster.nodes.back().setup != setup) {
+            cluster.nodes.push_back({.setup = std::move(setup)});
+        }
+        cluster.nodes.back().names.push_back(*node.name);
+    }
+    if (nodes.empty() && common.gres->is_seen() && !common.slurm->is_complete()) {
+        const Machine& machine = cluster.hardware.unnamed ? *cluster.hardware.unnamed : unknown_machine();
+        cluster.nodes.push_back({.setup = {.config = common,
+                                           .controller = common.slurm,
+                                           .gres_lines = common.gres->lines_for(""),
+                                           .machine = &machine}});
+    }
+    return cluster;
+}
+
+}  // namespace gresly

@@ -1,0 +1,123 @@
+#include "gresly/base/hostlist.hpp"
+#include "gresly/base/text.hpp"
+#include "gresly/base/wording.hpp"
+#include "gresly/report/node_reasons.hpp"
+#include "gresly/report/nodes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace gresly {
+namespace {
+
+constexpr std::size_t most_reasons = 6;
+/// A longer list of nodes pushes its own row out of line, and not all the others.
+constexpr std::size_t widest_column = 40;
+
+struct Row {
+    std::vector<std::string> names;
+    std::string_view state;
+    std::string gres;
+    std::string reason;
+    std::vector<Located<std::string>> causes;
+};
+
+std::string with_place(const SourceSet& sources, const Located<std::string>& words) {
+    if (!words.at.has_source()) {
+        return printable(words.value);
+    }
+    const Location place = sources.locate(words.at);
+    return printable(
+        fmt::format("{}{}: {}", place.path, place.line ? fmt::format(":{}", *place.line) : "", words.value));
+}
+
+/// Those that stop or drain the node are never among the ones left out.
+std::vector<Located<std::string>> causes_of(const NodeGroup& group) {
+    const Registration& registration = group.registration;
+    std::vector<Located<std::string>> causes;
+    std::size_t left_out = 0;
+    for (const NodeReason& reason : registration.reasons) {
+        if (causes.size() >= most_reasons && reason.effect == NodeEffect::none) {
+            ++left_out;
+            continue;
+        }
+        causes.push_back(word_reason(reason, group.setup(), registration));
+        causes.back().value += reason.effect == NodeEffect::stops_slurmd ? ", so slurmd stops" : "";
+    }
+    if (left_out > 0) {
+        causes.push_back({fmt::format("and {} more", left_out), {}});
+    }
+    return causes;
+}
+
+Row row_of(const ClusterOutcome& outcome, const NodeGroup& group) {
+    const Registration& registration = group.registration;
+    const bool registers = !outcome.controller.fault;
+    Row row{.names = group.names(),
+            .state = name_of(outcome.state_of(group)),
+            .gres = registers && !registration.gres.empty() ? registration.gres : "-",
+            .reason = registers ? registration.reason : ""};
+    if (registers || registration.find<node_reason::FileRefused>() == nullptr) {
+        row.causes = causes_of(group);
+    }
+    return row;
+}
+
+/// Groups that read alike are one row, with the places of the first.
+std::vector<Row> rows_of(const ClusterOutcome& outcome) {
+    std::vector<Row> rows;
+    std::unordered_map<std::string, std::size_t> row_of_text;
+    for (const NodeGroup& group : outcome.groups) {
+        Row row = row_of(outcome, group);
+        std::string text = fmt::format("{}\n{}\n{}", row.state, row.gres, row.reason);
+        for (const Located<std::string>& cause : row.causes) {
+            text += "\n" + cause.value;
+        }
+        const auto [same, is_new] = row_of_text.try_emplace(std::move(text), rows.size());
+        if (is_new) {
+            rows.push_back(std::move(row));
+        } else {
+            std::ranges::move(row.names, std::back_inserter(rows[same->second].names));
+        }
+    }
+    return rows;
+}
+
+}  // namespace
+
+std::string nodes_as_text(const ClusterOutcome& outcome, const SourceSet& sources) {
+    std::string text;
+    if (const std::optional<ControllerFault>& fault = outcome.controller.fault) {
+        text += "slurmctld does not start\n  " +
+                with_place(sources, {std::string(word_fault(fault->kind)), fault->at}) + "\n\n";
+    }
+    const std::vector<Row> rows = rows_of(outcome);
+    std::vector<std::string> lists;
+    std::size_t width = std::string_view("NODES").size();
+    for (const Row& row : rows) {
+        lists.push_back(row.names.empty() ? "(unnamed)" : printable(fold_hosts(row.names)));
+        width = std::max(width, std::min(count_characters(lists.back()), widest_column));
+    }
+    text += rows.empty() ? "" : fmt::format("{:<{}}  STATE    GRES\n", "NODES", width);
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        const Row& row = rows[index];
+        text += fmt::format("{:<{}}  {:<7}  {}\n", lists[index], width, row.state, printable(row.gres));
+        if (!row.reason.empty()) {
+            const std::string node = row.names.empty() ? lists[index] : row.names.front();
+            text += "  Reason=" + printable(replace_all(row.reason, node_name_placeholder, node)) + "\n";
+        }
+        for (const Located<std::string>& cause : row.causes) {
+            text += "  " + with_place(sources, cause) + "\n";
+        }
+    }
+    const std::vector<std::string> assumptions = outcome.assumptions();
+    text += assumptions.empty() ? "" : "\n";
+    for (const std::string& sentence : assumptions) {
+        text += "assumed: " + printable(sentence) + "\n";
+    }
+    return text;
+}
+
+}  // namespace gresly

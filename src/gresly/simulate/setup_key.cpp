@@ -1,0 +1,103 @@
+#include "gresly/simulate/setup_key.hpp"
+
+#include <array>
+#include <bit>
+#include <type_traits>
+
+namespace gresly {
+namespace {
+
+/// Writes values so that no two sequences of them give the same bytes.
+class KeyWriter {
+public:
+    explicit KeyWriter(std::string& bytes) : bytes_(bytes) {}
+
+    template <typename... Values> void write(const Values&... values) { (put(values), ...); }
+
+private:
+    template <typename T>
+        requires std::is_scalar_v<T>
+    void put(T value) {
+        const auto raw = std::bit_cast<std::array<char, sizeof(value)>>(value);
+        bytes_.append(raw.data(), raw.size());
+    }
+    void put(const std::string& text) {
+        put(static_cast<std::uint32_t>(text.size()));
+        bytes_ += text;
+    }
+    template <typename T> void put(const std::vector<T>& list) {
+        put(static_cast<std::uint32_t>(list.size()));
+        for (const T& each : list) {
+            put(each);
+        }
+    }
+    template <typename T> void put(const std::optional<T>& value) {
+        put(value.has_value());
+        if (value) {
+            put(*value);
+        }
+    }
+    template <typename T> void put(const Located<T>& located) { put(located.value); }
+    template <typename T> void put(const Fact<T>& fact) { write(fact.knowledge(), *fact); }
+    void put(const CpuLayout& layout) { write(layout.sockets, layout.cores_per_socket, layout.threads_per_core); }
+    void put(const DeviceFiles& files) { put(files.text); }
+    void put(const MigInstance& instance) { write(instance.profile, instance.uuid, instance.capability_minors); }
+    void put(const Gpu& gpu) {
+        write(gpu.vendor, gpu.name, gpu.name_is_cut, gpu.minor, gpu.cores, gpu.nvlinks, gpu.mig, gpu.has_device_file,
+              gpu.lost);
+    }
+    void put(const DeclaredGres& entry) {
+        write(entry.name, entry.type, entry.count, entry.no_consume, entry.malformed, entry.count_at.has_text());
+    }
+    void put(const NodeLine& line) {
+        write(line.gres, line.layout(), line.cpu_count(), line.cpus.has_value(), line.cores_per_socket.has_value(),
+              line.real_memory);
+    }
+    void put(const GresLine& line) {
+        write(line.nodes.has_value(), line.name, line.type, line.count, line.invalid_count.has_value(), line.file,
+              line.multiple_files, line.cores, line.links, line.flags, line.autodetect);
+    }
+
+    std::string& bytes_;
+};
+
+/// Copies of a file that have no faults differ only in their lines, which are compared by themselves.
+const ConfigFile* if_faulty(const ConfigFile* file) {
+    return file->faults.empty() ? nullptr : file;
+}
+
+}  // namespace
+
+const std::string& SetupKeys::key_of(const NodeSetup& setup) {
+    const std::uint32_t machine = number_of(*setup.machine);
+    key_.clear();
+    KeyWriter writer(key_);
+    const HostConfig& config = setup.config;
+    writer.write(machine, config.slurm, setup.controller, if_faulty(config.cgroup), if_faulty(config.gres),
+                 config.gres->presence, setup.autodetect(), setup.definition == setup.controller_definition);
+    const bool differ = setup.definition != setup.controller_definition;
+    for (const NodeLine* const line : {setup.definition, differ ? setup.controller_definition : nullptr}) {
+        writer.write(line != nullptr);
+        if (line != nullptr) {
+            writer.write(*line);
+        }
+    }
+    for (const GresLine* const line : setup.gres_lines) {
+        writer.write(*line);
+    }
+    return key_;
+}
+
+std::uint32_t SetupKeys::number_of(const Machine& machine) {
+    const auto [known, is_new] = machine_numbers_.try_emplace(&machine);
+    if (is_new) {
+        // A whole GPU's UUID matters only beside MIG instances, whose own UUIDs already tell machines apart.
+        std::string value;
+        KeyWriter(value).write(machine.layout, machine.memory_mb, machine.gpus, machine.other_devices,
+                               machine.missing_devices, machine.nvml);
+        known->second = numbers_by_value_.try_emplace(std::move(value), numbers_by_value_.size()).first->second;
+    }
+    return known->second;
+}
+
+}  // namespace gresly
