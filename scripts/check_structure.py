@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks that includes follow the layers of ARCHITECTURE.md, and that rules and their pages pair up."""
+"""Checks that includes follow the layers of ARCHITECTURE.md, rules pair with pages, and types are unique."""
 import re
 import sys
 from collections.abc import Iterator
@@ -37,8 +37,20 @@ def rule_faults() -> Iterator[str]:
     yield from (f"docs/rules/{name}.md is the page of no rule" for name in sorted(pages - rules))
 
 
+def name_faults() -> Iterator[str]:
+    """Two types of one name break the one-definition rule, and neither compiler nor linker says so."""
+    homes: dict[str, Path] = {}
+    for path in (path for path in sources() if path.suffix == ".hpp"):
+        scope = ""
+        pattern = r"(?m)^(?:namespace (\S+) \{|\}  // namespace (\S+)|(?:struct|class|enum class) (\w+)[^;\n]*\{)"
+        for opened, closed, name in re.findall(pattern, path.read_text()):
+            scope = f"{scope}{opened}::" if opened else scope.removesuffix(f"{closed}::" if closed else "")
+            if name and homes.setdefault(scope + name, path) != path:
+                yield f"{path.relative_to(ROOT)}: {name} is also defined in {homes[scope + name].relative_to(ROOT)}"
+
+
 def main() -> int:
-    faults = [*layer_faults(), *rule_faults()]
+    faults = [*layer_faults(), *rule_faults(), *name_faults()]
     print("\n".join(faults) or "includes follow the layers, and every rule has its page")
     return 1 if faults else 0
 

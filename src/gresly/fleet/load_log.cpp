@@ -83,7 +83,9 @@ std::uint32_t keep_telling_lines(std::string_view text, std::uint32_t number, La
         const auto skipped = static_cast<std::size_t>(line.data() - text.data());
         number += count_newlines(text.substr(0, skipped));
         text.remove_prefix(skipped);
-        kept.add(number, line);
+        if (is_useful_log_line(line)) {
+            kept.add(number, line);
+        }
     }
     return number + count_newlines(text);
 }

@@ -1,0 +1,13 @@
+# One libFuzzer program for each *_fuzzer.cpp. As a test, each replays the inputs that once broke it.
+file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzzer.cpp)
+foreach(source IN LISTS fuzzers)
+  cmake_path(GET source STEM program)
+  add_executable(${program} ${source})
+  target_link_libraries(${program} PRIVATE gresly_report)
+  target_link_options(${program} PRIVATE -fsanitize=fuzzer)
+  string(REPLACE _fuzzer "" name ${program})
+  file(GLOB finds CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/data/fuzz/${name}/*)
+  if(finds)
+    add_test(NAME fuzz/${name} COMMAND ${program} -timeout=60 ${finds})
+  endif()
+endforeach()
