@@ -30,7 +30,8 @@ public:
     void read(const LogLine& line) {
         from_daemon_ = from_daemon_ || line.from_daemon;
         if (const std::optional<MessageMatch> match = find_message(line.message)) {
-            add(match->symptom(), line, line.from_daemon ? node_named_in(line.message) : "");
+            const bool is_of_a_daemon = match->message->kind < SymptomKind::invalid_gres;
+            add(match->symptom(), line, is_of_a_daemon ? node_named_in(line.message) : "");
         } else if (!read_node_state(line) && !read_rendezvous(line) && is_gpu_error(line.message)) {
             add({.kind = SymptomKind::other_gpu_error}, line, "");
         }

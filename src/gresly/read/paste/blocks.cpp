@@ -101,13 +101,24 @@ private:
             return true;
         }
         if (line.prompt->style == PromptStyle::hash) {
-            return in_code ? !open_.typed.empty() && !in_file : !in_file || after_blank_;
+            return !is_commented_out(*line.prompt) &&
+                   (in_code ? !open_.typed.empty() && !in_file : !in_file || after_blank_);
         }
         if (in_file && !after_blank_) {
             return false;
         }
         return !in_code || (line.prompt->command.starts_with("sbatch ") && next_form() == Form::output) ||
                (after_blank_ && !open_.fenced && next_form() >= Form::config && next_form() <= Form::log);
+    }
+
+    /// A file's comments give examples of commands, and the file goes on below them.
+    bool is_commented_out(const Prompt& prompt) const {
+        const Printed printed = printed_by(prompt.command);
+        const bool may_print_settings = !printed.file.empty() || printed.kind == DocumentKind::hardware ||
+                                        printed.kind == DocumentKind::slurm_output;
+        const bool file_goes_on = next_form() == Form::config || next_form() == Form::shell ||
+                                  (next_form() == Form::comment && !open_.lines.empty() && !lines_[at_ + 1].prompt);
+        return file_goes_on && !may_print_settings;
     }
 
     bool shows_file() const {

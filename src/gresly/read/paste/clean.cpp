@@ -144,6 +144,19 @@ int take_quoting(std::string_view& line) {
     return depth;
 }
 
+/// People often start or end their text on the line of its fence.
+std::vector<std::string_view> apart_from_fences(std::string_view line) {
+    static const Pattern glued(R"(^(?:(```+)([^`]*[^\w`\s+.-][^`]*?)(```+)?|()([^`]+)(```+))\s*$)");
+    static const Pattern commented_fence(R"(^```+\w+ #)");
+    const auto groups = contains(line, "```") && !commented_fence.occurs_in(line) ? glued.find(line) : std::nullopt;
+    if (!groups) {
+        return {line};
+    }
+    std::vector<std::string_view> pieces(std::next(groups->begin()), groups->end());
+    std::erase_if(pieces, [](std::string_view piece) { return trim(piece).empty(); });
+    return pieces;
+}
+
 }  // namespace
 
 CleanPaste clean_paste(SourceSet& sources, SourceId paste) {
@@ -151,14 +164,16 @@ CleanPaste clean_paste(SourceSet& sources, SourceId paste) {
     std::vector<int> depths;
     bool starts_line = true;
     bool continues_command = false;
+    int depth = 0;
     for (std::string_view line : split_lines(sources.text(paste))) {
-        if (starts_line) {
-            // After a backslash, "> " is the shell's second prompt.
-            const int depth = take_quoting(line);
-            depths.push_back(continues_command ? depths.back() : depth);
-        }
+        // After a backslash, "> " is the shell's second prompt.
+        const int marks = starts_line ? take_quoting(line) : depth;
+        depth = continues_command ? depth : marks;
         continues_command = line.ends_with('\\');
-        starts_line = cleaner.add_line(line);
+        for (const std::string_view piece : apart_from_fences(line)) {
+            depths.insert(depths.end(), starts_line ? 1 : 0, depth);
+            starts_line = cleaner.add_line(piece);
+        }
     }
     return {sources.add(std::move(cleaner).finish()), std::move(depths)};
 }

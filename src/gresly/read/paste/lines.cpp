@@ -35,8 +35,9 @@ std::optional<Form> form_of_mark(std::string_view line) {
 
 /// Lines that only a program prints, however much they read as sentences.
 std::optional<Form> form_of_printed(std::string_view line) {
-    static const Pattern unit_status(
-        R"(^(?:\S+ slurm(?:ctl)?d\.service - |Loaded: loaded|Active: (?:active|failed)|-- Logs ))");
+    static const Pattern bare_log(
+        R"(^(?:debug\d?: |(?:gpu|gres)/\w+: |Gres Name=|GRES\[|(?:error|fatal|warning): .*(?:GRES|gres|_node|[Nn]ode |nvml|abs_to_mac)|)"
+        R"(\S+ slurm(?:ctl)?d\.service - |Loaded: loaded|Active: (?:active|failed)|-- Logs ))");
     static const Pattern output(
         R"(^(?:\d+: +|\[[\w ]+\]: ?)?(?:(?:srun|sbatch|salloc|slurmstepd[\w-]*|scontrol|sinfo): |[\w.]*(?:Error|Exception|Warning): |)"
         R"(Traceback \(most|File ".*", line \d|Submitted batch job \d|slurm(?:-wlm)? \d\d\.\d\d\S*$)|)"
@@ -52,7 +53,7 @@ std::optional<Form> form_of_printed(std::string_view line) {
         R"(^GPU\[\d+\]|^=+ ?(?:ROCm|NVSMI)|^(?:Architecture|CPU\(s\)|Thread\(s\) per core|Socket\(s\)): |^UpTime=\d|^Found \S+ with Autodetect=|)"
         R"(^(?:\w{4}:)?\w\w:\w\w\.\d [^:]*(?:controller|accelerators)[^:]*: |^c[rw-]{9}.* (?:/dev/)?(?:nvidia|renderD|kfd)|)"
         R"(^(?:/dev/nvidia[\w-]*\s*)+$|^NVRM version: |^index, \w)");
-    if (read_log_line(line).from_daemon || unit_status.occurs_in(line)) {
+    if (read_log_line(line).from_daemon || bare_log.occurs_in(line)) {
         return Form::log;
     }
     if (output.occurs_in(line)) {
@@ -105,7 +106,7 @@ bool shows_record_is_printed(const PasteLine& next) {
 /// nothing special.
 std::string_view without_decoration(std::string_view line) {
     static const Pattern decorated(
-        R"(^\s*(?:(?:[*+-]|\xE2\x80\xA2|\d+[.)]) +)?(?:`+([^`]+)`+|\*+([^*]+)\*+|([^-\s].*?))\s*$)");
+        R"(^\s*(?:(?:[*+-]|\xE2\x80\xA2|\d+[.)]) +)?(?:`+([^`]+)`+|\*+([^*]+)\**|([^-\s].*?))\s*$)");
     static const Pattern numbered(R"(^\s*(?:\S+\.conf[:-](?:\d+[:-])?|\d+[:\t])(.*))");
     if (const std::string_view content = numbered.group_in(line); is_setting(content)) {
         return content;

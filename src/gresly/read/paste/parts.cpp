@@ -63,6 +63,22 @@ std::string_view host_named_in(std::string_view sentence) {
     return host.group_in(sentence);
 }
 
+/// Some output looks like a file, or like the node's own view, and only its introduction says otherwise.
+DocumentKind kind_told_by(std::string_view lead_in, Form form) {
+    static const Pattern in_job(
+        R"((?i)\b(?:in|inside|within|from) (?:the|a|my|that) (?:\w+ )?(?:job|container|allocation|step)\b|\bsrun\b)");
+    if (form == Form::hardware && in_job.occurs_in(lead_in)) {
+        return DocumentKind::output;
+    }
+    if (form != Form::config || contains(lead_in, ".conf")) {
+        return DocumentKind::unrecognised;
+    }
+    if (contains(lead_in, "slurmd -C")) {
+        return DocumentKind::hardware;
+    }
+    return contains(lead_in, "scontrol show") ? DocumentKind::slurm_output : DocumentKind::unrecognised;
+}
+
 class PartMaker {
 public:
     explicit PartMaker(bool hard_wrapped) : hard_wrapped_(hard_wrapped) {}
@@ -151,11 +167,12 @@ private:
         const std::string text = part.text();
         const std::string_view name = part.document.name.empty() ? last_file_name(part.lead_in) : part.document.name;
         const bool is_submission = block.form == Form::shell && !contains(text, "#SBATCH") && !text.starts_with("#!");
-        if (printed.kind != DocumentKind::unrecognised) {
-            return printed.kind;
+        if (const DocumentKind told = block.typed.empty() ? kind_told_by(part.lead_in, block.form) : printed.kind;
+            told != DocumentKind::unrecognised) {
+            return told;
         }
-        if (block.form == Form::config && part.document.name.empty()) {
-            return DocumentKind::slurm_conf;
+        if (block.form == Form::log || (block.form == Form::config && part.document.name.empty())) {
+            return block.form == Form::log ? DocumentKind::daemon_log : DocumentKind::slurm_conf;
         }
         if (block.form == Form::unknown && printed.extent == Extent::excerpt && name.ends_with(".conf")) {
             return DocumentKind::output;

@@ -60,12 +60,21 @@ DocumentKind kind_printed_by(std::string_view command) {
     static const Pattern job(
         R"(^(?:\S*/)?(?:srun|sbatch|salloc|mpirun|mpiexec|torchrun|docker|apptainer|singularity) )");
     static const Pattern daemon(R"(^(?:\S*/)?(?:slurm(?:ctl)?d +-\w*[DGv]|journalctl|systemctl status slurm))");
+    static const Pattern state(
+        R"(^(?:\S*/)?(?:sinfo|squeue|sacct|scontrol(?: +-\S+)* +sh\w* +(?:-\S+ +)*(?:no|job|par|conf))\w*\b)");
+    static const Pattern hardware(R"(^(?:\S*/)?(?:slurmd +-C|nvidia-smi|rocm-smi|amd-smi|lscpu|lspci)\b)");
     static const Pattern listing(R"(^(?:(?:ls|ll|find|dpkg|rpm|apt|ldd|ldconfig|systemctl) ))");
     if (version.occurs_in(command) || job.occurs_in(command)) {
         return DocumentKind::output;
     }
     if (daemon.occurs_in(command)) {
         return DocumentKind::daemon_log;
+    }
+    if (state.occurs_in(command)) {
+        return DocumentKind::slurm_output;
+    }
+    if (hardware.occurs_in(command)) {
+        return DocumentKind::hardware;
     }
     if (listing.occurs_in(command)) {
         return contains(command, "/dev") ? DocumentKind::hardware : DocumentKind::system;
