@@ -2,6 +2,7 @@
 
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
+#include "gresly/read/logs/messages.hpp"
 #include "gresly/read/paste/wording.hpp"
 
 #include <algorithm>
@@ -60,6 +61,8 @@ private:
         }
         if (line.form == Form::fence) {
             cross_fence(line);
+        } else if (line.form == Form::ruler && !is_part_of_output()) {
+            close_unless_empty();
         } else if (is_typed(line)) {
             start_command();
         } else if (line.form == Form::heading && starts_file(line)) {
@@ -79,6 +82,18 @@ private:
         return !after_blank_ && !open_.lines.empty() && line.quote_depth < open_.quote_depth &&
                at_ + 1 < lines_.size() && lines_[at_ + 1].quote_depth == open_.quote_depth &&
                could_be_wrapped(lines_[at_ - 1].text, line.text);
+    }
+
+    /// Tables and programs draw rulers of their own.
+    bool is_part_of_output() const {
+        return open_.form == Form::hardware || open_.form == Form::slurm_output || open_.form == Form::output ||
+               (open_.form == Form::unknown && !open_.typed.empty() && !shows_file());
+    }
+
+    void close_unless_empty() {
+        if (!open_.lines.empty()) {
+            close();
+        }
     }
 
     /// A command or a heading above a fence is about what is in it. A fence that names a language always opens.
@@ -174,7 +189,8 @@ private:
         }
         if (line.form < Form::config) {
             return !after_blank_ || open_.fenced || line.form != Form::unknown || is_code(open_.form) ||
-                   !open_.typed.empty() || open_.form == Form::hardware;
+                   !open_.typed.empty() || open_.form == Form::hardware ||
+                   (open_.form == Form::output && has_known_message(line.text));
         }
         return open_.form == Form::unknown || line.form == open_.form || takes_other_form(last, line);
     }
@@ -222,12 +238,21 @@ private:
         }
         if (line.form >= Form::config) {
             open_.form = is_shebang(line) && contains(line.text, "python") ? Form::python : line.form;
-        } else if (line.form == Form::prose && first == &line && (!is_announced || is_personal(line.text))) {
+        } else if (first == &line && is_remark(line, is_announced)) {
             detach_announcement();
             open_.form = Form::prose;
         } else if (line.form == Form::unknown && !is_announced && open_.typed.empty() && open_.heading.empty()) {
             open_.form = Form::prose;
         }
+    }
+
+    /// Whether the first line under a command, a heading or a fence is not yet the text that they announce.
+    bool is_remark(const PasteLine& line, bool is_announced) const {
+        static const Pattern few_words(R"(^[A-Za-z][a-z ,]*:?$)");
+        if (line.form == Form::prose) {
+            return !is_announced || is_personal(line.text);
+        }
+        return !is_announced && !open_.typed.empty() && few_words.occurs_in(line.text);
     }
 
     /// A command that prose follows printed nothing.

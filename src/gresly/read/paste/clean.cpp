@@ -56,9 +56,11 @@ public:
 
     /// Returns false if the line goes on in the next.
     bool add_line(std::string_view line) {
+        static const Pattern emphasis(R"((?:^|\s)\*\*[^\s*][^*]*\*\*(?:$|[\s:.,])|^\*\*\[|[^\s*]\*\*$)");
         const bool is_broken = quoted_printable_ && line.ends_with('=');
         const Span end = paste_.span_of(line).after();
         line.remove_suffix(is_broken ? 1 : 0);
+        is_emphasised_ = emphasis.occurs_in(line);
         std::size_t copied = 0;
         for (std::size_t at = 0; at < line.size(); ++at) {
             if (const std::optional<Replacement> found = replacement_at(line.substr(at))) {
@@ -78,11 +80,17 @@ public:
 private:
     std::optional<Replacement> replacement_at(std::string_view rest) const {
         static const Pattern noise(R"(^(?:\x1B\[[\d;?]*[A-Za-z]|\^\[\[[\d;]*m|\x1B\][^\x07]{0,200}\x07|)"
-                                   R"(<(?:https?://|mailto:)[^\s<>]{1,500}>|</?(?:pre|code|tt)>|<br ?/?>))");
+                                   R"(<(?:https?://|mailto:)[^\s<>]{1,500}>|</?(?:pre|code|tt)>|<br ?/?>|<-{2,} .*))");
         const char first = rest.front();
         if (first == '\x1B' || first == '^' || first == '<') {
             const auto groups = noise.find(rest);
             return groups ? std::optional(Replacement{(*groups)[0].size(), ""}) : std::nullopt;
+        }
+        if (rest.starts_with(" --->")) {
+            return Replacement{rest.size(), ""};
+        }
+        if (rest.starts_with("**") && is_emphasised_) {
+            return Replacement{2, ""};
         }
         if (first == '=') {
             return quoted_printable_ ? decoded_byte(rest) : std::nullopt;
@@ -131,6 +139,7 @@ private:
     Derivation result_;
     bool keeps_dashes_ = false;
     bool quoted_printable_ = false;
+    bool is_emphasised_ = false;
 };
 
 /// Takes "> > " off a line and counts the marks.

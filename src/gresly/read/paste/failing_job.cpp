@@ -172,14 +172,14 @@ void change_the_working_job(std::vector<Part>& parts, const ToldChange& change) 
 
 /// The first sentence that names an option for GPUs stands for the job.
 void add_job_of_named_options(std::vector<Part>& parts) {
-    static const Pattern for_gpus(R"(^(?:--gres=\w|--gpus|-G))");
+    static const Pattern for_gpus(R"(^(?:--gres[= ]gpu|(?:--gpus[\w-]*|-G)[= ]?\S*\d))");
     for (auto part = parts.begin(); part != parts.end(); ++part) {
         for (const std::string_view sentence : part->is(DocumentKind::prose) ? sentences_of(*part) : WholeLine()) {
             const std::vector<WholeLine> options = options_in(sentence);
             const bool asks =
-                std::ranges::any_of(options, [](const WholeLine& each) { return for_gpus.occurs_in(each[0]); });
+                std::ranges::any_of(options, [](const WholeLine& each) { return for_gpus.occurs_in(text_of(each)); });
             if (!asks || is_hypothetical(sentence) || claim_of(sentence) == Claim::works ||
-                contains(sentence, " or ")) {
+                contains(sentence, " or ") || contains(sentence, "docker ")) {
                 continue;
             }
             Part job{.document = {.kind = DocumentKind::script, .extent = Extent::excerpt, .pasted = true},

@@ -21,6 +21,9 @@ std::optional<Form> form_of_mark(std::string_view line) {
     if (fence.occurs_in(line)) {
         return Form::fence;
     }
+    if (line.size() >= 4 && line.find_first_not_of("-=_*") == std::string_view::npos) {
+        return Form::ruler;
+    }
     if (omission.occurs_in(line)) {
         return Form::omission;
     }
@@ -41,7 +44,7 @@ std::optional<Form> form_of_printed(std::string_view line) {
     static const Pattern output(
         R"(^(?:\d+: +|\[[\w ]+\]: ?)?(?:(?:srun|sbatch|salloc|slurmstepd[\w-]*|scontrol|sinfo): |[\w.]*(?:Error|Exception|Warning): |)"
         R"(Traceback \(most|File ".*", line \d|Submitted batch job \d|slurm(?:-wlm)? \d\d\.\d\d\S*$)|)"
-        R"(^\S+:\d+:\d+ \[\d+\] |^\S+: Test (?:CUDA|NCCL) failure|^App \d+ output: )");
+        R"(^\S+:\d+:\d+ \[\d+\] |^\S+: Test (?:CUDA|NCCL) failure|^App \d+ output: |^\d+: \S|^\[rank\d+\]:)");
     static const Pattern slurm_output(
         R"(^NodeName=\S+ (?:Arch=|CoresPerSocket=\d+\s*$)|^JobId=\d|^(?:CPUAlloc|AvailableFeatures|CfgTRES|AllocTRES|ReqTRES|)"
         R"(JobState|TresPer\w+|GresUsed|BootTime|NumNodes)=|^Reason=.*(?:gres|Low |\[\w+@)|^State=[A-Z]+\*?\+[A-Z]|)"

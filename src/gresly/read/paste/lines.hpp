@@ -20,6 +20,8 @@ enum class Form : std::uint8_t {
     omission,
     // These stand between texts.
     fence,
+    /// A row of dashes.
+    ruler,
     /// A file's name alone: "==> gres.conf <==".
     heading,
     prose,

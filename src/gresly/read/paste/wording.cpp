@@ -51,7 +51,7 @@ bool reads_as_sentence(std::string_view line) {
     const bool ends_as_one = !words.empty() && contains(".:?!", words.back().substr(words.back().size() - 1));
     return small >= 3 || (small == 2 && plain * 2 >= words.size()) ||
            (small == 1 && plain >= 2 && (is_capital || ends_as_one) && plain * 2 >= words.size()) ||
-           (plain == words.size() && is_capital && (plain >= 5 || ends_as_one || line.ends_with(',')));
+           (plain == words.size() && is_capital && (plain >= 2 || ends_as_one || line.ends_with(',')));
 }
 
 bool is_personal(std::string_view line) {
@@ -97,8 +97,9 @@ bool is_hypothetical(std::string_view sentence) {
 }
 
 bool announces_excerpt(std::string_view sentence) {
-    static const Pattern part(R"((?i)\b(?:relevant|parts?|excerpts?|extract|snippets?|lines?|sections?|entry|entries|)"
-                              R"(portions?|bits?|fragment|end of|added|among|includes?|related|trimmed|abridged)\b)");
+    static const Pattern part(
+        R"((?i)\b(?:relevant|parts?|partial|excerpts?|extract|snippets?|lines?|sections?|entry|entries|)"
+        R"(portions?|bits?|fragment|end of|added|among|includes?|related|trimmed|abridged)\b)");
     return part.occurs_in(sentence);
 }
 
