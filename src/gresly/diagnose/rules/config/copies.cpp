@@ -1,0 +1,60 @@
+#include "gresly/diagnose/rules/config/copies.hpp"
+
+#include "gresly/base/text.hpp"
+#include "gresly/evidence/cluster.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gresly {
+
+void spread_to_copies(Finding& finding, const ConfigEvidence& config, std::string_view host) {
+    for (Label& label : finding.at) {
+        label.at = config.in_copy_of(host, label.at);
+    }
+    if (!finding.fix) {
+        return;
+    }
+    std::vector<Edit> repeated;
+    for (const Edit& edit : finding.fix->edits) {
+        if (const auto twins = config.twins.find(edit.at.source); twins != config.twins.end()) {
+            for (const auto& [holder, source] : twins->second) {
+                repeated.push_back({{source, edit.at.begin, edit.at.end}, edit.text});
+            }
+        }
+    }
+    finding.fix->edits.insert(finding.fix->edits.end(), repeated.begin(), repeated.end());
+}
+
+bool ignores_own_copy(const ClusterEvidence& cluster, const std::string& host) {
+    const Machine* const machine = cluster.hardware.find(host);
+    return machine != nullptr && !machine->is_client && machine->configless.value_or(false);
+}
+
+std::string file_name_at(const Context& context, Span span) {
+    const Document* const document = context.inputs.document_of(span);
+    return document == nullptr || document->name.empty() ? "the file" : std::string(base_name(document->name));
+}
+
+Span place_for_setting(const SlurmConf& conf) {
+    const auto is_in_main_file = [&](const auto& item) { return item.at.source == conf.at.source; };
+    if (const auto line = std::ranges::find_if(conf.nodes, is_in_main_file); line != conf.nodes.end()) {
+        return line->at;
+    }
+    const auto last = std::find_if(conf.settings.rbegin(), conf.settings.rend(), is_in_main_file);
+    return last == conf.settings.rend() ? conf.at : last->at;
+}
+
+Edit add_setting(const Context& context, const SlurmConf& conf, std::string_view setting) {
+    return add_line_before(context.sources, place_for_setting(conf), setting);
+}
+
+Edit add_gres_type(const Context& context, const SlurmConf& conf, std::string_view resource) {
+    if (!conf.gres_types) {
+        return add_setting(context, conf, fmt::format("GresTypes={}", resource));
+    }
+    return {conf.gres_types->at.after(), fmt::format("{}{}", conf.gres_types->value.empty() ? "" : ",", resource)};
+}
+
+}  // namespace gresly

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "gresly/diagnose/context.hpp"
+#include "gresly/evidence/config.hpp"
+
+#include <string>
+#include <string_view>
+
+namespace gresly {
+
+/// Equal copies of a file are read once. Points the finding at `host`'s own copy, and repeats its edits in all.
+void spread_to_copies(Finding& finding, const ConfigEvidence& config, std::string_view host = "");
+
+/// A configless slurmd fetches the controller's files, whatever lies on its disk.
+bool ignores_own_copy(const ClusterEvidence& cluster, const std::string& host);
+
+/// "slurm.conf", or the name of an included file.
+std::string file_name_at(const Context& context, Span span);
+/// What makes Slurm read a changed slurm.conf.
+inline constexpr std::string_view after_changing_slurm_conf =
+    "copy the file to every host, then restart slurmctld and slurmd";
+
+/// Where a top-level setting that slurm.conf lacks belongs: its first node line, or else the file as a whole.
+Span place_for_setting(const SlurmConf& conf);
+/// Adds a top-level setting there.
+Edit add_setting(const Context& context, const SlurmConf& conf, std::string_view setting);
+/// Adds a resource to GresTypes, or adds that line.
+Edit add_gres_type(const Context& context, const SlurmConf& conf, std::string_view resource);
+
+}  // namespace gresly

@@ -1,0 +1,219 @@
+#include "gresly/diagnose/rules/config/copies.hpp"
+#include "gresly/diagnose/rules/config/rules.hpp"
+
+#include "gresly/base/text.hpp"
+#include "gresly/evidence/cluster.hpp"
+#include "gresly/read/config/keys.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gresly {
+namespace {
+
+constexpr Rule unknown_key_rule{.name = "unknown-key"};
+constexpr Rule key_too_new_rule{.name = "key-too-new"};
+constexpr Rule removed_option_rule{.name = "removed-option"};
+constexpr Rule defunct_option_rule{.name = "defunct-option", .kind = "removed-option"};
+constexpr Rule key_repeated_rule{.name = "key-repeated"};
+
+std::string_view place_of(KeyScope scope) {
+    switch (scope) {
+    case KeyScope::node: return "a NodeName line";
+    case KeyScope::node_set: return "a NodeSet line";
+    case KeyScope::partition: return "a PartitionName line";
+    case KeyScope::down_nodes: return "a DownNodes line";
+    case KeyScope::gres_conf: return "gres.conf";
+    case KeyScope::cgroup_conf: return "cgroup.conf";
+    case KeyScope::slurm_conf: break;
+    }
+    return "slurm.conf";
+}
+
+/// Takes out a setting, with its line if nothing else stands there.
+Edit remove_setting(const FaultCase& fault_case) {
+    const SourceSet& sources = fault_case.context.sources;
+    const std::string_view line = sources.text(sources.line_of(fault_case.fault.at));
+    const bool is_alone = trim(line.substr(0, line.find('#'))) == fault_case.text();
+    return is_alone ? remove_lines(sources, fault_case.fault.at) : remove_word(sources, fault_case.fault.at);
+}
+
+std::string_view value_in(std::string_view setting) {
+    return trim(setting.substr(setting.find('=') + 1));
+}
+
+/// For a key that is right in one of the other two files.
+std::optional<Fix> move_to_other_file(const FaultCase& fault_case) {
+    const SyntaxFault& fault = fault_case.fault;
+    const HostConfig& common = fault_case.context.cluster.config.common;
+    const std::initializer_list<std::pair<KeyScope, const ConfigFile*>> files{{KeyScope::gres_conf, common.gres},
+                                                                              {KeyScope::cgroup_conf, common.cgroup},
+                                                                              {KeyScope::slurm_conf, common.slurm}};
+    for (const auto& [scope, file] : files) {
+        if (place_of(scope) == fault_case.file_name() || find_key(scope, fault.subject) == nullptr) {
+            continue;
+        }
+        Fix fix{fmt::format("move {} to {}", fault_case.text(), place_of(scope))};
+        const bool stands_alone = scope != KeyScope::gres_conf || equal_ignoring_case(fault.subject, "AutoDetect");
+        if (fault.scope != KeyScope::node && stands_alone && file->is_complete() &&
+            file->find(fault.subject) == nullptr) {
+            fix.safe = true;
+            fix.edits = {remove_setting(fault_case),
+                         add_line_after(fault_case.context.sources, file->at, fault_case.text())};
+        }
+        return fix;
+    }
+    return std::nullopt;
+}
+
+Fix fix_unknown_key(const FaultCase& fault_case) {
+    const SyntaxFault& fault = fault_case.fault;
+    const SourceSet& sources = fault_case.context.sources;
+    const std::string_view line = sources.text(sources.line_of(fault.at));
+    const bool counts_gpus =
+        starts_with_ignoring_case(fault.subject, "GPU") && parse_integer(value_in(fault_case.text()));
+    if (fault.scope == KeyScope::node && counts_gpus && !contains_ignoring_case(line, "Gres=")) {
+        const std::string gres = fmt::format("Gres=gpu:{}", value_in(fault_case.text()));
+        return {"write " + gres, true, {{fault.at, gres}}};
+    }
+    if (std::optional<Fix> move = move_to_other_file(fault_case)) {
+        return *std::move(move);
+    }
+    if (const auto nearest = nearest_key(fault.scope, fault.subject, fault_case.context.release)) {
+        const bool is_set =
+            fault_case.file.find(*nearest) != nullptr || contains_ignoring_case(line, fmt::format(" {}=", *nearest));
+        return {fmt::format("write {}", *nearest), !is_set, {{fault_case.key_at(), std::string(*nearest)}}};
+    }
+    return {fmt::format("remove {}", fault.subject), false, {remove_setting(fault_case)}};
+}
+
+Finding explain_unknown_key(const FaultCase& fault_case) {
+    const SyntaxFault& fault = fault_case.fault;
+    const std::string cause = fmt::format("{:.60} is not a key of {}", fault.subject, place_of(fault.scope));
+    Finding finding = fault_case.refusal(unknown_key_rule, cause, {fault_case.key_at(), "unknown key"});
+    finding.fix = fix_unknown_key(fault_case);
+    if (fault_case.context.release.is_newer_than_table()) {
+        finding.severity = Severity::warning;
+        finding.certainty = Certainty::likely;
+        finding.message = fmt::format("{} up to Slurm {}; unless {} added it, the file is refused", cause,
+                                      Release().name(), fault_case.context.release.name());
+        finding.fix->safe = false;
+    }
+    return finding;
+}
+
+Finding explain_removed(const FaultCase& fault_case) {
+    const SyntaxFault& fault = fault_case.fault;
+    const SourceSet& sources = fault_case.context.sources;
+    const std::string_view value = sources.text(fault.other);
+    const RetiredSetting* const retired = find_retired(fault.scope, fault.subject, value);
+    const bool is_about_value = retired != nullptr && !retired->value.empty();
+    const std::string what = is_about_value ? fmt::format("{}={}", fault.subject, retired->value) : fault.subject;
+    Finding finding =
+        fault_case.refusal(removed_option_rule, fmt::format("{} in {} has been removed", what, fault_case.file_name()),
+                           {fault.at, fmt::format("refused by {}", describe(fault.releases))});
+    finding.rule = removed_option_rule;
+    finding.predicts.push_back(SymptomKind::option_removed);
+    if (retired != nullptr && !retired->successor.empty()) {
+        const std::string_view key = retired->successor.substr(0, retired->successor.find('='));
+        const bool is_free = key == fault.subject || fault_case.file.find(key) == nullptr;
+        finding.fix = Fix{fmt::format("use {} instead", retired->successor)};
+        finding.fix->edits = {is_free ? Edit{fault.at, std::string(retired->successor)} : remove_setting(fault_case)};
+    } else if (is_about_value && contains(value, ",")) {
+        finding.fix = Fix{fmt::format("take {} out of the list", retired->value)};
+    } else {
+        // The front-end mode that FrontendName set up has no stand-in.
+        finding.fix = Fix{fmt::format("remove {}", fault.subject), fault.subject != "FrontendName"};
+        finding.fix->edits = {fault.scope == KeyScope::slurm_conf ? remove_lines(sources, fault.at)
+                                                                  : remove_setting(fault_case)};
+    }
+    return finding;
+}
+
+Finding explain_key_of_other_releases(const FaultCase& fault_case) {
+    const SyntaxFault& fault = fault_case.fault;
+    const SeriesSet known = except(fault.releases);
+    if ((known & since(fault_case.context.release.series())).empty() || fault_case.context.release.has(known)) {
+        return explain_removed(fault_case);
+    }
+    Finding finding = fault_case.refusal(
+        key_too_new_rule,
+        fmt::format("Slurm {} does not know {} yet", fault_case.context.release.name(), fault.subject),
+        {fault_case.key_at(), fmt::format("known to {}", describe(known))});
+    finding.fix = Fix{fmt::format("remove {}, or upgrade Slurm", fault.subject), false, {remove_setting(fault_case)}};
+    return finding;
+}
+
+Finding explain_defunct(const FaultCase& fault_case) {
+    const SyntaxFault& fault = fault_case.fault;
+    return {.rule = defunct_option_rule,
+            .severity = Severity::note,
+            .message = fmt::format("{} has no effect any more, and is logged as an error", fault.subject),
+            .at = {{fault.at, fmt::format("ignored by {}", describe(fault.releases))}},
+            .fix = Fix{fmt::format("remove {}", fault.subject), false, {remove_setting(fault_case)}}};
+}
+
+/// The items of the earlier list whose resource the later one does not name.
+std::vector<std::string> items_lost(std::string_view earlier, std::string_view later) {
+    std::vector<std::string> lost;
+    const std::vector<std::string_view> kept = split(later, ',');
+    for (const std::string_view item : split(earlier, ',')) {
+        const auto resource = [](std::string_view each) {
+            return each.substr(0, std::ranges::count(each, ':') > 1 ? each.rfind(':') : each.find(':'));
+        };
+        if (std::ranges::find(kept, resource(item), resource) == kept.end()) {
+            lost.emplace_back(item);
+        }
+    }
+    return lost;
+}
+
+Finding explain_repeated(const FaultCase& fault_case) {
+    const SyntaxFault& fault = fault_case.fault;
+    const SourceSet& sources = fault_case.context.sources;
+    const std::string_view earlier = value_in(sources.text(fault.other));
+    const std::string_view later = value_in(fault_case.text());
+    Finding finding{.rule = key_repeated_rule,
+                    .severity = Severity::note,
+                    .message = fmt::format("{} is set twice, and only the last value counts", fault.subject),
+                    .at = {{fault.at, "this one counts"}, {fault.other, "this one is ignored"}}};
+    constexpr std::size_t longest_list = 4096;
+    const bool lists_resources =
+        (fault.subject == "Gres" || fault.subject == "GresTypes") && later.size() < longest_list;
+    const std::vector<std::string> lost = lists_resources ? items_lost(earlier, later) : std::vector<std::string>{};
+    if (!lost.empty()) {
+        const std::string merged = fmt::format("{}={},{}", fault.subject, join(lost, ","), later);
+        const bool loses_gpus =
+            std::ranges::any_of(lost, [](const std::string& item) { return item.starts_with("gpu"); });
+        finding.severity = loses_gpus ? Severity::error : Severity::warning;
+        finding.rule.kind = fault.subject == "Gres" ? "node-gres-undeclared" : "grestypes-missing";
+        finding.message = fmt::format("the second {}= replaces the first instead of adding to it, so {} is dropped",
+                                      fault.subject, join(lost, ","));
+        finding.predicts = {SymptomKind::invalid_gres, SymptomKind::configuration_unavailable,
+                            SymptomKind::node_without_gres};
+        const SyntaxFault first{.at = fault.other};
+        finding.fix = Fix{"write one " + merged,
+                          !contains(merged, "\""),
+                          {{fault.at, merged}, remove_setting({fault_case.context, fault_case.file, first})}};
+        finding.then = after_changing_slurm_conf;
+    } else if (fault.scope == KeyScope::gres_conf && fault.subject != "AutoDetect" && earlier != later) {
+        finding.severity = Severity::warning;
+    }
+    return finding;
+}
+
+}  // namespace
+
+std::optional<Finding> explain_key_fault(const FaultCase& fault_case) {
+    switch (fault_case.fault.kind) {
+    case SyntaxFaultKind::unknown_key: return explain_unknown_key(fault_case);
+    case SyntaxFaultKind::key_of_other_releases: return explain_key_of_other_releases(fault_case);
+    case SyntaxFaultKind::retired_setting: return explain_removed(fault_case);
+    case SyntaxFaultKind::defunct_key: return explain_defunct(fault_case);
+    case SyntaxFaultKind::repeated_key: return explain_repeated(fault_case);
+    default: return std::nullopt;
+    }
+}
+
+}  // namespace gresly

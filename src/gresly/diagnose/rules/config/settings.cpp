@@ -1,0 +1,178 @@
+#include "gresly/base/text.hpp"
+#include "gresly/base/wording.hpp"
+#include "gresly/diagnose/rules/config/copies.hpp"
+#include "gresly/diagnose/rules/config/rules.hpp"
+#include "gresly/model/config_behaviours.hpp"
+#include "gresly/simulate/cluster.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gresly {
+namespace {
+
+constexpr Rule select_plugin_rule{.name = "select-plugin-unsupported"};
+constexpr Rule select_plugin_missing_rule{.name = "select-plugin-missing"};
+constexpr Rule select_parameters_rule{.name = "select-parameters-invalid"};
+constexpr Rule tres_rule{.name = "tres-needs-database"};
+constexpr Rule gpu_name_case_rule{.name = "gpu-name-case", .kind = "grestypes-missing"};
+constexpr Rule shared_needs_gpu_rule{.name = "grestypes-missing"};
+
+Finding controller_failure(Rule rule, std::string_view cause, Label label, Fix fix) {
+    return {.rule = rule,
+            .message = fmt::format("{}, so slurmctld does not start", cause),
+            .at = {std::move(label)},
+            .predicts = {SymptomKind::config_refused, SymptomKind::daemon_failed},
+            .fix = std::move(fix),
+            .then = std::string(after_changing_slurm_conf)};
+}
+
+Finding explain_missing_plugin(const Context& context, Span at) {
+    const std::string_view plugin = context.sources.text(at);
+    const bool was_removed = plugin == "select/cons_res";
+    const bool means_tres = was_removed || plugin == "cons_tres" ||
+                            nearest_word(plugin, std::array<std::string_view, 1>{"select/cons_tres"});
+    Finding finding = controller_failure(select_plugin_missing_rule,
+                                         fmt::format("Slurm {} has no plugin {:.60}", context.release.name(), plugin),
+                                         {at, was_removed ? "removed in favour of select/cons_tres" : "no such plugin"},
+                                         {"write SelectType=select/cons_tres", means_tres, {{at, "select/cons_tres"}}});
+    if (was_removed) {
+        finding.rule.kind = "removed-option";
+        finding.predicts.push_back(SymptomKind::option_removed);
+    }
+    return finding;
+}
+
+std::optional<Finding> explain_controller_fault(const Context& context, const ControllerFault& fault) {
+    const SlurmConf& conf = *context.cluster.config.controller.slurm;
+    const std::string_view text = context.sources.text(fault.at);
+    switch (fault.kind) {
+    case ControllerFaultKind::shared_without_gpu: {
+        Finding finding = controller_failure(shared_needs_gpu_rule, "GresTypes lists a share of a GPU, but not gpu",
+                                             {fault.at, "needs gpu beside it"},
+                                             {"add gpu to GresTypes", true, {{conf.gres_types->at.before(), "gpu,"}}});
+        finding.predicts.push_back(SymptomKind::shared_gres_invalid);
+        return finding;
+    }
+    case ControllerFaultKind::tres_without_database:
+        return controller_failure(tres_rule,
+                                  fmt::format("AccountingStorageTRES tracks {}, and there is no slurmdbd", text),
+                                  {fault.at, "needs a database"},
+                                  {"set up AccountingStorageType=accounting_storage/slurmdbd, or remove the line: GPUs "
+                                   "are scheduled without it",
+                                   false,
+                                   {remove_lines(context.sources, fault.at)}});
+    case ControllerFaultKind::select_plugin_missing: return explain_missing_plugin(context, fault.at);
+    case ControllerFaultKind::select_parameters_invalid:
+        return controller_failure(
+            select_parameters_rule, fmt::format("SelectTypeParameters={} does not suit the select plugin", text),
+            {fault.at, "refused"}, {"use SelectType=select/cons_tres with SelectTypeParameters=CR_Core_Memory"});
+    case ControllerFaultKind::file_refused: break;
+    }
+    return std::nullopt;
+}
+
+/// Every place where the files spell gpu with capitals.
+std::vector<Edit> respell_gpu(const ConfigEvidence& config) {
+    std::vector<Edit> edits;
+    const auto respell = [&](std::string_view name, Span at) {
+        if (name != "gpu" && equal_ignoring_case(name, "gpu")) {
+            edits.push_back({at, "gpu"});
+        }
+    };
+    for (const Located<std::string>& type : config.controller.slurm->gres_types->value) {
+        respell(type.value, type.at);
+    }
+    for (const NodeLine& line : config.controller.slurm->nodes) {
+        for (const DeclaredGres& entry : line.gres ? line.gres->value : std::vector<DeclaredGres>{}) {
+            respell(entry.name, entry.name_at);
+        }
+    }
+    for (const GresLine& line : config.common.gres->lines) {
+        if (line.name) {
+            respell(line.name->value, line.name->at);
+        }
+    }
+    return edits;
+}
+
+std::optional<Finding> find_gpu_in_capitals(const ConfigEvidence& config) {
+    const SlurmConf& conf = *config.controller.slurm;
+    if (!conf.lists("GresTypes", "gpu") || conf.has_gres_type("gpu")) {
+        return std::nullopt;
+    }
+    std::vector<Edit> edits = respell_gpu(config);
+    return Finding{.rule = gpu_name_case_rule,
+                   .message =
+                       "GresTypes spells gpu with capitals, which makes it another resource, so no job gets a GPU",
+                   .at = {{edits.front().at, "resource names are case-sensitive"}},
+                   .predicts = {SymptomKind::invalid_gres, SymptomKind::configuration_unavailable,
+                                SymptomKind::node_without_gres, SymptomKind::no_gpu_visible},
+                   .fix = Fix{"write gpu in lower case everywhere", true, std::move(edits)},
+                   .then = std::string(after_changing_slurm_conf)};
+}
+
+/// The controller's SelectType, from slurm.conf or else from scontrol. Its span has no text for the default.
+Given<std::string> select_plugin(const Context& context) {
+    const SlurmConf& conf = *context.cluster.config.controller.slurm;
+    if (const Setting* const setting = conf.find("SelectType")) {
+        return {{setting->value, setting->value_at}};
+    }
+    if (const Located<std::string>* const shown = context.cluster.slurm.settings.find("SelectType");
+        shown != nullptr && !conf.is_complete()) {
+        return *shown;
+    }
+    const bool is_linear =
+        conf.presence == Presence::whole && context.release.has(behaviour::selects_whole_nodes_by_default);
+    return is_linear ? Given<std::string>({"select/linear", conf.at}) : std::nullopt;
+}
+
+std::optional<Finding> find_unfit_select_plugin(const Context& context) {
+    const SlurmConf& conf = *context.cluster.config.controller.slurm;
+    const Given<std::string> plugin = select_plugin(context);
+    const bool was_refused = context.saw(SymptomKind::select_plugin_unsupported) != nullptr;
+    const bool has_gpus =
+        std::ranges::any_of(conf.nodes, [](const NodeLine& line) { return line.count_of("gpu") > 0; });
+    const bool is_linear = plugin && plugin->value == "select/linear";
+    if (!plugin || (!is_linear && plugin->value != "select/cons_res") || (!has_gpus && !was_refused)) {
+        return std::nullopt;
+    }
+    Finding finding{.rule = select_plugin_rule,
+                    .severity = is_linear ? Severity::warning : Severity::note,
+                    .message = fmt::format("{} refuses --gpus and the other per-GPU options{}", plugin->value,
+                                           is_linear ? ", and gives --gres jobs no device" : ""),
+                    .at = {{plugin->at, "does not schedule GPUs one by one"}},
+                    .predicts = {SymptomKind::select_plugin_unsupported},
+                    .fix = Fix{"write SelectType=select/cons_tres"},
+                    .then = "copy the file to every host and, with no job running, restart slurmctld and slurmd"};
+    finding.severity = was_refused ? Severity::error : finding.severity;
+    if (!plugin->at.has_text()) {
+        finding.at = {{place_for_setting(conf), "no SelectType, which on this release means select/linear"}};
+        finding.fix->edits = {add_setting(context, conf, "SelectType=select/cons_tres")};
+    } else if (conf.find("SelectType") != nullptr) {
+        finding.fix->edits = {{plugin->at, "select/cons_tres"}};
+    }
+    if (!finding.fix->edits.empty() && conf.find("SelectTypeParameters") == nullptr) {
+        finding.fix->edits.push_back(
+            add_line_after(context.sources, finding.at.front().at, "SelectTypeParameters=CR_Core"));
+    }
+    return finding;
+}
+
+}  // namespace
+
+void diagnose_controller_settings(const Context& context, Findings& findings) {
+    std::optional<Finding> finding = find_gpu_in_capitals(context.cluster.config);
+    if (const std::optional<ControllerFault>& fault = context.registration.controller.fault; fault && !finding) {
+        finding = explain_controller_fault(context, *fault);
+    }
+    if (!finding) {
+        finding = find_unfit_select_plugin(context);
+    }
+    if (finding) {
+        findings.add(*std::move(finding));
+    }
+}
+
+}  // namespace gresly
