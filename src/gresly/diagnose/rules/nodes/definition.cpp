@@ -1,0 +1,142 @@
+#include "gresly/base/text.hpp"
+#include "gresly/base/wording.hpp"
+#include "gresly/diagnose/rules/config/copies.hpp"
+#include "gresly/diagnose/rules/nodes/gpu_facts.hpp"
+#include "gresly/diagnose/rules/nodes/rules.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+namespace gresly {
+namespace {
+
+constexpr Rule stale_definition_rule{.name = "config-out-of-sync"};
+constexpr Rule malformed_entry_rule{.name = "node-gres-invalid"};
+constexpr Rule node_too_small_rule{.name = "node-too-small"};
+
+std::vector<std::tuple<std::string, std::string, std::int64_t>> resources_on(const NodeLine& line) {
+    std::vector<std::tuple<std::string, std::string, std::int64_t>> resources;
+    for (const DeclaredGres& entry : line.gres ? line.gres->value : std::vector<DeclaredGres>{}) {
+        resources.emplace_back(entry.name, entry.type, entry.count);
+    }
+    std::ranges::sort(resources);
+    return resources;
+}
+
+Label label_copy(const NodeLine& line, std::string_view whose) {
+    return line.gres ? Label{line.gres->at, fmt::format("in {} copy", whose)}
+                     : Label{line.at, fmt::format("no Gres= in {} copy", whose)};
+}
+
+/// "gpu:a100:4" for "gpu:4:a100" and "gpu=4", and "gpu:2080ti:1" for "gpu:2080ti". Empty if that is not clear.
+std::string reordered_entry(std::string_view text) {
+    const std::string with_colons = replace_all(text, "=", ":");
+    const std::vector<std::string_view> fields = split(with_colons, ':');
+    if (fields.size() == 3 && parse_integer(fields[1]) && !parse_integer(fields[2])) {
+        return fmt::format("{}:{}:{}", fields[0], fields[2], fields[1]);
+    }
+    if (with_colons != text) {
+        return with_colons;
+    }
+    return fields.size() == 2 ? with_colons + ":1" : "";
+}
+
+}  // namespace
+
+NodeFinding find_stale_definition(const NodeCase& node) {
+    const NodeLine* const own = node.setup.definition;
+    const NodeLine* const controllers = node.setup.controller_definition;
+    if (node.registration.find<node_reason::NotDefined>() != nullptr && controllers != nullptr) {
+        Finding finding =
+            node.failure(stale_definition_rule, "the node's own slurm.conf is out of date and has no line for it",
+                         {{place_for_setting(*node.setup.config.slurm), "not in this copy"},
+                          {controllers->names.at, "in the controller's copy"}});
+        finding.fix = Fix{fmt::format("copy the controller's slurm.conf to {}", node.nodes)};
+        return finding;
+    }
+    if (own == nullptr || controllers == nullptr || own == controllers ||
+        resources_on(*own) == resources_on(*controllers)) {
+        return std::nullopt;
+    }
+    const std::int64_t listed = total_of(listed_gpus(node));
+    const std::optional<std::int64_t> real = listed > 0 ? listed : present_gpus(*node.setup.machine);
+    const bool own_is_right =
+        real ? own->count_of("gpu") == *real && controllers->count_of("gpu") != *real : !controllers->gres;
+    const NodeLine& right = own_is_right ? *own : *controllers;
+    const NodeLine& stale = own_is_right ? *controllers : *own;
+    Finding finding =
+        node.failure(stale_definition_rule,
+                     fmt::format("{} slurm.conf is out of date: it declares {} where the other copy declares {}",
+                                 own_is_right ? "the controller's" : "the node's",
+                                 stale.gres ? node.text(stale.gres->at) : "nothing",
+                                 right.gres ? node.text(right.gres->at) : "nothing"),
+                     {label_copy(stale, own_is_right ? "the controller's" : "the node's"),
+                      label_copy(right, own_is_right ? "the node's" : "the controller's")},
+                     fmt::format("jobs do not get all the resources of {}", node.nodes));
+    finding.predicts.insert(finding.predicts.end(),
+                            {SymptomKind::configs_differ, SymptomKind::configuration_unavailable,
+                             SymptomKind::node_without_gres, SymptomKind::invalid_gres});
+    finding.severity = Severity::error;
+    finding.fix = Fix{"make the copies equal", real == right.count_of("gpu")};
+    if (right.gres) {
+        const std::string gres(node.text(right.gres->at));
+        finding.fix->summary = fmt::format("bring that copy up to date, with Gres={}", gres);
+        finding.fix->edits = {stale.gres ? Edit{stale.gres->at, gres} : Edit{stale.at.after(), " Gres=" + gres}};
+    }
+    return finding;
+}
+
+NodeFinding find_malformed_entry(const NodeCase& node) {
+    const auto entry = std::ranges::find_if(node.setup.entries(), &DeclaredGres::malformed);
+    if (entry == node.setup.entries().end()) {
+        return std::nullopt;
+    }
+    Finding finding =
+        node.failure(malformed_entry_rule, fmt::format("Gres={} is not name[:type]:count", node.text(entry->at)),
+                     {{entry->at, "misread by Slurm"}},
+                     fmt::format("{} {} other resources than were meant", node.nodes, node.verb("gets", "get")));
+    finding.severity = Severity::error;
+    finding.predicts.insert(finding.predicts.end(),
+                            {SymptomKind::gres_count_low, SymptomKind::registration_refused,
+                             SymptomKind::node_without_gres, SymptomKind::configuration_unavailable});
+    if (const std::string meant = reordered_entry(node.text(entry->at)); !meant.empty()) {
+        const bool guesses_count = meant.starts_with(node.text(entry->at));
+        finding.fix = Fix{"write " + meant, !guesses_count, {{entry->at, meant}}};
+    }
+    return finding;
+}
+
+NodeFinding find_node_too_small(const NodeCase& node) {
+    const NodeLine* const line = node.setup.controller_definition;
+    if (line == nullptr || !node.fails()) {
+        return std::nullopt;
+    }
+    const Machine& machine = *node.setup.machine;
+    if (const auto* const cause = node.registration.find<node_reason::TooFewCpus>()) {
+        Finding finding = node.failure(node_too_small_rule,
+                                       fmt::format("slurm.conf declares {}, and slurmd finds {}",
+                                                   describe_layout(line->layout()), describe_layout(cause->found)),
+                                       {{line->cpus ? line->cpus->at : line->at, counted(cause->configured, "CPU")},
+                                        {machine.layout.at(), "what the node has"}});
+        finding.fix =
+            Fix{fmt::format("write Sockets={} CoresPerSocket={} ThreadsPerCore={}, and no CPUs=", cause->found.sockets,
+                            cause->found.cores_per_socket, cause->found.threads_per_core)};
+        return finding;
+    }
+    const auto* const cause = node.registration.find<node_reason::TooLittleMemory>();
+    if (cause == nullptr || !line->real_memory) {
+        return std::nullopt;
+    }
+    Finding finding = node.failure(
+        node_too_small_rule,
+        fmt::format("slurm.conf declares {} MB of memory, and slurmd finds {}", cause->configured_mb, cause->found_mb),
+        {{line->real_memory->at, "more than there is"}, {machine.memory_mb.at(), "what the node has"}});
+    finding.fix = Fix{fmt::format("write RealMemory={} or less, unless a memory module has failed", cause->found_mb),
+                      false,
+                      {{line->real_memory->at, std::to_string(cause->found_mb)}}};
+    return finding;
+}
+
+}  // namespace gresly

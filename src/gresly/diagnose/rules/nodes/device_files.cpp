@@ -1,0 +1,162 @@
+#include "gresly/base/hostlist.hpp"
+#include "gresly/base/wording.hpp"
+#include "gresly/diagnose/rules/nodes/gpu_facts.hpp"
+#include "gresly/diagnose/rules/nodes/rules.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gresly {
+namespace {
+
+constexpr Rule device_missing_rule{.name = "device-file-missing"};
+constexpr Rule file_list_rule{.name = "file-list-invalid", .kind = "gres-conf-invalid"};
+constexpr Rule device_repeated_rule{.name = "device-listed-twice", .kind = "gres-conf-invalid"};
+constexpr Rule gpu_lost_rule{.name = "gpu-lost"};
+constexpr Rule files_above_hardware_rule{.name = "gpu-count-mismatch"};
+
+const Located<DeviceFiles>& files_on(const GresLine& line) {
+    return line.file ? *line.file : *line.multiple_files;
+}
+
+bool minors_are_known(const Machine& machine) {
+    return machine.gpus.is_known() &&
+           std::ranges::all_of(*machine.gpus, [](const Gpu& gpu) { return gpu.minor.has_value(); });
+}
+
+/// Gives a line the real files among its own and those that no line names, if they are as many as it is due.
+std::optional<Fix> relist_files(const NodeCase& node, const GresLine& line) {
+    std::vector<std::string> files = unlisted_files(node);
+    const std::vector<std::string> present = present_files(*node.setup.machine);
+    const std::vector<std::string> named = devices_on(line);
+    std::ranges::copy_if(present, std::back_inserter(files),
+                         [&](const std::string& file) { return std::ranges::count(named, file) > 0; });
+    const std::int64_t due = node.declared_gpus() - (total_of(listed_gpus(node)) - std::ssize(named));
+    if (!line.file || files.empty() || std::ssize(files) != due) {
+        return std::nullopt;
+    }
+    const std::string list = fold_hosts(files);
+    return Fix{"write File=" + list, minors_are_known(*node.setup.machine), {{line.file->at, list}}};
+}
+
+Finding explain_bad_list(const NodeCase& node, const GresLine& line) {
+    const Located<DeviceFiles>& files = files_on(line);
+    const auto paths = expand_hostlist(files.value.text);
+    Finding finding =
+        node.failure(file_list_rule, fmt::format("{} is no list of files that Slurm can read", files.value.text),
+                     {{files.at, paths ? "wildcards are not expanded" : paths.error().message}});
+    finding.fix = relist_files(node, line).value_or(Fix{"write a range such as File=/dev/nvidia[0-3]"});
+    return finding;
+}
+
+Finding explain_absent_file(const NodeCase& node, const GresLine& line, const std::string& path) {
+    const Machine& machine = *node.setup.machine;
+    const std::vector<std::string> present = present_files(machine);
+    const bool gpu_exists = std::ranges::count(present, path) > 0;
+    const std::int64_t listed = total_of(listed_gpus(node));
+    if (!gpu_exists && !present.empty() && listed > std::ssize(present) && line.name->value == "gpu") {
+        Finding finding =
+            node.failure(files_above_hardware_rule,
+                         fmt::format("gres.conf lists {} where there {} {}", counted(listed, "GPU"),
+                                     present.size() == 1 ? "is" : "are", present.size()),
+                         {{files_on(line).at, path + " does not exist"}, node.declaration(), hardware_label(machine)});
+        finding.fix = Fix{fmt::format("if a GPU has failed, repair it; else list only {} and declare {}",
+                                      compress_hostlist(present), counted(std::ssize(present), "GPU"))};
+        return finding;
+    }
+    Finding finding = node.failure(device_missing_rule, fmt::format("{} does not exist", path),
+                                   {{files_on(line).at, "names " + path}});
+    if (gpu_exists || present.empty()) {
+        finding.predicts.push_back(SymptomKind::driver_not_loaded);
+        finding.fix =
+            Fix{"have the driver create its device files before slurmd starts: enable nvidia-persistenced and order "
+                "slurmd.service after it"};
+        if (gpu_exists) {
+            finding.notes = {
+                "the GPU is there, but NVIDIA's driver makes its files only when something first opens it"};
+        }
+    } else {
+        finding.at.push_back(hardware_label(machine));
+        finding.fix =
+            relist_files(node, line).value_or(Fix{"list the files that exist: " + compress_hostlist(present)});
+    }
+    return finding;
+}
+
+}  // namespace
+
+NodeFinding find_missing_device(const NodeCase& node) {
+    if (const auto* const cause = node.registration.find<node_reason::FileListInvalid>()) {
+        return explain_bad_list(node, node.line(cause->line));
+    }
+    const auto* const cause = node.registration.find<node_reason::FileMissing>();
+    if (cause == nullptr) {
+        return std::nullopt;
+    }
+    const bool has_wildcard = cause->path.find_first_of("*?{") != std::string::npos;
+    return has_wildcard ? explain_bad_list(node, node.line(cause->line))
+                        : explain_absent_file(node, node.line(cause->line), cause->path);
+}
+
+NodeFinding find_repeated_device(const NodeCase& node) {
+    const auto* const cause = node.registration.find<node_reason::FileRepeated>();
+    if (cause == nullptr) {
+        return std::nullopt;
+    }
+    const GresLine& line = node.line(cause->line);
+    Finding finding = node.failure(device_repeated_rule, fmt::format("gres.conf lists {} twice", cause->path),
+                                   {{files_on(line).at, "listed again"}}, "a GPU is lost");
+    if (cause->first != cause->line) {
+        finding.at.push_back({files_on(node.line(cause->first)).at, "first listed here"});
+    }
+    const std::vector<std::string> unlisted = unlisted_files(node);
+    const std::int64_t surplus = total_of(listed_gpus(node)) - node.declared_gpus();
+    if (line.file && unlisted.size() == devices_on(line).size() && surplus == 0) {
+        const std::string list = compress_hostlist(unlisted);
+        finding.fix = Fix{fmt::format("write File={}, which no line names", list),
+                          minors_are_known(*node.setup.machine),
+                          {{line.file->at, list}}};
+    } else if (cause->first != cause->line && devices_on(line) == devices_on(node.line(cause->first))) {
+        finding.fix = Fix{"remove one of the two lines, or take the node out of its NodeName"};
+    } else {
+        finding.fix = Fix{"list each GPU's file once"};
+    }
+    return finding;
+}
+
+NodeFinding find_lost_gpu(const NodeCase& node) {
+    const std::vector<Gpu>& gpus = *node.setup.machine->gpus;
+    const auto lost = std::ranges::find_if(gpus, &Gpu::lost);
+    const auto* const missing = node.registration.find<node_reason::FileMissing>();
+    const bool falls_short = missing != nullptr || node.registration.find<node_reason::GpusWithoutFile>() != nullptr;
+    const bool is_short_of_hardware =
+        present_gpus(*node.setup.machine).value_or(node.declared_gpus()) < node.declared_gpus();
+    const bool was_logged = node.saw(SymptomKind::gpu_lost) && (is_short_of_hardware || missing != nullptr);
+    if ((lost == gpus.end() && !was_logged) ||
+        (node.setup.definition != nullptr && !is_short_of_hardware && missing == nullptr)) {
+        return std::nullopt;
+    }
+    std::vector<Label> labels{node.declaration(),
+                              {lost == gpus.end() ? Span() : lost->at, "this GPU no longer answers"}};
+    if (missing != nullptr) {
+        labels.insert(labels.begin(), {files_on(node.line(missing->line)).at, missing->path + " is gone"});
+    } else if (const Given<std::string> detector = node.setup.autodetect();
+               detector && node.registration.detector != Detector::off) {
+        labels.insert(labels.begin(), {detector->at, "finds only the GPUs that answer"});
+    }
+    constexpr std::string_view cause = "a GPU has failed or left the bus";
+    Finding finding =
+        falls_short
+            ? node.failure(gpu_lost_rule, cause, labels)
+            : make_finding(gpu_lost_rule, Severity::error,
+                           fmt::format("{} on {}, and Slurm still hands it to jobs", cause, node.nodes), labels);
+    finding.predicts.insert(finding.predicts.end(),
+                            {SymptomKind::gpu_lost, SymptomKind::gres_count_low, SymptomKind::no_gpu_visible,
+                             SymptomKind::too_few_gpus, SymptomKind::registration_refused});
+    finding.fix = Fix{"the configuration is right: look for Xid errors in dmesg, power the node off and on, and reseat "
+                      "or replace the card"};
+    return finding;
+}
+
+}  // namespace gresly

@@ -1,0 +1,154 @@
+#include "gresly/diagnose/rules/nodes/folding.hpp"
+
+#include "gresly/base/hostlist.hpp"
+#include "gresly/base/wording.hpp"
+#include "gresly/diagnose/rules/config/copies.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gresly {
+namespace {
+
+void count_readers(const SameNodes& nodes, std::map<Span, std::size_t>& readers) {
+    const NodeSetup& setup = nodes.setup;
+    if (setup.definition != nullptr) {
+        readers[setup.definition->at] += nodes.names.size();
+    }
+    // A node without resources ignores its lines of gres.conf.
+    if (!setup.entries().empty()) {
+        for (const GresLine* const line : setup.gres_lines) {
+            readers[line->at] += nodes.names.size();
+        }
+    }
+}
+
+/// Whether the edits change a line that other nodes than these read.
+bool reach_others(const std::vector<Edit>& edits, const std::map<Span, std::size_t>& own,
+                  const std::map<Span, std::size_t>& all) {
+    const auto is_shared = [&](const Edit& edit) {
+        auto line = own.upper_bound({edit.at.source, edit.at.begin, Span::no_offset});
+        return line != own.begin() && (--line)->first.contains(edit.at) && all.at(line->first) > line->second;
+    };
+    return std::ranges::any_of(edits, is_shared);
+}
+
+void add_edits(Fix& fix, const Fix& other, std::map<Span, std::string>& made) {
+    fix.safe = fix.safe && other.safe;
+    for (const Edit& edit : other.edits) {
+        const auto [earlier, is_new] = made.emplace(edit.at, edit.text);
+        if (is_new) {
+            fix.edits.push_back(edit);
+        }
+        fix.safe = fix.safe && earlier->second == edit.text;
+    }
+}
+
+std::string next_steps(const NodeCase& node, const Finding& finding) {
+    const std::vector<SourceId>& slurm_sources = node.setup.controller->sources;
+    const bool changes_slurm_conf = std::ranges::count(slurm_sources, finding.at.front().at.source) > 0;
+    std::string steps =
+        changes_slurm_conf ? std::string(after_changing_slurm_conf) : fmt::format("restart slurmd on {}", node.nodes);
+    if (node.registration.state == NodeState::drained && finding.severity == Severity::error && !node.names.empty()) {
+        steps += fmt::format("; scontrol update NodeName={} State=RESUME", shell_quoted(node.nodes));
+    }
+    return steps;
+}
+
+/// Where a node's gres.conf was not seen, another host's stands in for it.
+bool rests_on_borrowed_copy(const NodeCase& node) {
+    const Document* const copy = node.context.inputs.document_of(node.setup.config.gres->at);
+    const bool is_served = node.setup.controller->lists("SlurmctldParameters", "enable_configless");
+    return copy != nullptr && !copy->host.empty() && !is_served && !node.names.empty() &&
+           node.context.cluster.config.in_copy_of(node.names.front(), node.setup.config.gres->at) ==
+               node.setup.config.gres->at &&
+           std::ranges::count(node.names, copy->host) == 0;
+}
+
+}  // namespace
+
+void FoldedFindings::add(NodeRule rule, const Finding& draft, const Registration& registration,
+                         const SameNodes& member) {
+    const std::pair place(draft.rule.name, draft.at.front().at);
+    const std::pair words(draft.rule.name, draft.message + (draft.fix ? draft.fix->summary : ""));
+    // With less known of a node, its words differ and its fix is a poorer guess.
+    if (const auto known = by_place_.find(place);
+        known != by_place_.end() && !member.setup.machine->gpus.is_known() && !by_words_.contains(words)) {
+        folds_[known->second].members.push_back({&registration, &member});
+        return;
+    }
+    const auto [index, is_new] = by_words_.emplace(words, folds_.size());
+    if (is_new) {
+        folds_.push_back({rule});
+    }
+    if (member.setup.machine->gpus.is_known()) {
+        by_place_.emplace(place, index->second);
+    }
+    Fold& fold = folds_[index->second];
+    bool adds_edits = false;
+    for (const Edit& edit : draft.fix ? draft.fix->edits : std::vector<Edit>{}) {
+        adds_edits = fold.edited.insert(edit.at).second || adds_edits;
+    }
+    fold.members.push_back({&registration, &member, adds_edits});
+}
+
+void FoldedFindings::report(Findings& findings) const {
+    Readers readers;
+    if (std::ranges::any_of(folds_, [](const Fold& fold) { return !fold.edited.empty(); })) {
+        for (const SameNodes& nodes : context_.cluster.nodes) {
+            count_readers(nodes, readers);
+        }
+    }
+    for (const Fold& fold : folds_) {
+        findings.add(finish(fold, readers));
+    }
+}
+
+Finding FoldedFindings::finish(const Fold& fold, const Readers& readers) const {
+    std::vector<std::string> names;
+    Readers own_readers;
+    for (const Member& member : fold.members) {
+        names.insert(names.end(), member.nodes->names.begin(), member.nodes->names.end());
+        count_readers(*member.nodes, own_readers);
+    }
+    const std::string label = names.empty() ? "the node" : fold_hosts(names);
+    const auto case_of = [&](const Member& member) {
+        return NodeCase{context_, survey_,         *member.registration, member.nodes->setup, member.nodes->names,
+                        label,    names.size() > 1};
+    };
+    const NodeCase first = case_of(fold.members.front());
+    Finding finding = *fold.rule(first);
+    if (finding.fix) {
+        std::map<Span, std::string> made;
+        finding.fix->edits.clear();
+        for (const Member& member : fold.members) {
+            if (member.adds_edits) {
+                add_edits(*finding.fix, *fold.rule(case_of(member))->fix, made);
+            }
+        }
+        std::erase_if(finding.fix->edits, [&](const Edit& edit) {
+            return context_.inputs.document_of(edit.at) != nullptr &&
+                   context_.inputs.document_of(edit.at)->kind == DocumentKind::slurm_output;
+        });
+        if (!finding.fix->edits.empty() && reach_others(finding.fix->edits, own_readers, readers)) {
+            finding.fix->edits.clear();
+            finding.notes.push_back(
+                fmt::format("other nodes read the same line, so give {} a line apart first", label));
+        }
+        finding.fix->safe = finding.fix->safe && !finding.fix->edits.empty();
+    }
+    if (rests_on_borrowed_copy(first)) {
+        finding.certainty = Certainty::likely;
+        finding.notes.push_back(
+            fmt::format("this takes {} to have the same gres.conf as the host that it came from", label));
+    }
+    if (finding.then.empty() && is_problem(finding)) {
+        finding.then = next_steps(first, finding);
+    }
+    spread_to_copies(finding, context_.cluster.config, names.empty() ? "" : names.front());
+    finding.nodes = std::move(names);
+    return finding;
+}
+
+}  // namespace gresly

@@ -1,0 +1,198 @@
+#include "gresly/diagnose/rules/nodes/gpu_facts.hpp"
+
+#include "gresly/base/hostlist.hpp"
+#include "gresly/base/text.hpp"
+#include "gresly/base/wording.hpp"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+namespace gresly {
+namespace {
+
+/// The profile of a MIG instance, or the model of a GPU, if the detected name holds it.
+std::string short_type(const std::string& detected) {
+    static const LazyRE2 profile = {R"((\d+g\.\d+gb\S*)$)"};
+    std::string name;
+    if (!RE2::PartialMatch(detected, *profile, &name)) {
+        name = model_in(detected);
+    }
+    return name.empty() || !contains(detected, name) ? detected : name;
+}
+
+std::string_view without_letters(std::string_view model) {
+    return model.substr(model.find_first_of("0123456789"));
+}
+
+}  // namespace
+
+void add_to(GpuTally& tally, std::string_view type, std::int64_t count) {
+    const auto same = std::ranges::find(tally, type, &GpuTally::value_type::first);
+    if (same == tally.end()) {
+        tally.emplace_back(type, count);
+    } else {
+        same->second += count;
+    }
+}
+
+std::int64_t total_of(const GpuTally& tally) {
+    return std::accumulate(tally.begin(), tally.end(), std::int64_t{0},
+                           [](std::int64_t sum, const auto& each) { return sum + each.second; });
+}
+
+std::string as_gres(const GpuTally& tally) {
+    std::vector<std::string> items;
+    for (const auto& [type, count] : tally) {
+        items.push_back(type.empty() ? fmt::format("gpu:{}", count) : fmt::format("gpu:{}:{}", type, count));
+    }
+    return join(items, ",");
+}
+
+GpuTally listed_gpus(const NodeCase& node) {
+    const std::vector<const DeclaredGres*> entries = node.entries_of("gpu");
+    const bool keeps_types = entries.empty() || !entries.front()->type.empty();
+    GpuTally tally;
+    for (const GresLine* const line : node.lines_of("gpu")) {
+        if (const std::int64_t count = std::ssize(devices_on(*line)); count > 0) {
+            add_to(tally, keeps_types && line->type ? line->type->value : "", count);
+        }
+    }
+    return tally;
+}
+
+GpuTally detected_gpus(const NodeCase& node) {
+    const std::vector<NodeDevice>& detected = node.registration.detected;
+    const std::vector<const DeclaredGres*> entries = node.entries_of("gpu");
+    const bool are_alike =
+        std::ranges::all_of(detected, [&](const NodeDevice& each) { return each.type == detected.front().type; });
+    const bool needs_types = entries.empty() ? !are_alike : !entries.front()->type.empty();
+    GpuTally tally;
+    for (const NodeDevice& device : detected) {
+        std::string type;
+        for (const DeclaredGres* const entry : entries) {
+            const bool fits =
+                contains_ignoring_case(device.type, entry->type) && (!device.is_mig || contains(entry->type, "g."));
+            type = fits && entry->type.size() > type.size() ? entry->type : type;
+        }
+        add_to(tally, type.empty() && needs_types ? short_type(device.type) : type);
+    }
+    return tally;
+}
+
+std::optional<std::int64_t> present_gpus(const Machine& machine) {
+    if (!machine.gpus.is_known() && !machine.gpus.is_absent()) {
+        return std::nullopt;
+    }
+    std::int64_t count = 0;
+    for (const Gpu& gpu : *machine.gpus) {
+        if (!gpu.lost) {
+            count += gpu.mig && !gpu.mig->empty() ? std::ssize(*gpu.mig) : 1;
+        }
+    }
+    return count;
+}
+
+std::vector<std::string> present_files(const Machine& machine) {
+    constexpr int first_render_node = 128;
+    std::vector<std::pair<int, std::string>> files;
+    for (Gpu gpu : machine.gpus.is_known() ? *machine.gpus : std::vector<Gpu>{}) {
+        const auto index = static_cast<int>(files.size());
+        gpu.minor = gpu.minor.value_or(
+            gpu.vendor == Vendor::amd || gpu.vendor == Vendor::intel ? first_render_node + index : index);
+        files.emplace_back(*gpu.minor, device_file_of(gpu));
+    }
+    std::ranges::sort(files);
+    std::vector<std::string> paths;
+    std::ranges::transform(files, std::back_inserter(paths), &std::pair<int, std::string>::second);
+    return paths;
+}
+
+const Gpu* physical_gpu(const NodeCase& node, const NodeDevice& device) {
+    const Fact<std::vector<Gpu>>& gpus = node.setup.machine->gpus;
+    return device.gpu && gpus.is_known() && *device.gpu < std::ssize(*gpus)
+               ? &(*gpus)[static_cast<std::size_t>(*device.gpu)]
+               : nullptr;
+}
+
+Label hardware_label(const Machine& machine) {
+    return machine.gpus.is_known() ? Label{machine.gpus.at(), describe(*machine.gpus)} : Label{};
+}
+
+std::vector<Edit> redeclare_gpus(const NodeCase& node, const GpuTally& tally) {
+    const NodeLine* const line = node.setup.definition;
+    if (line == nullptr || tally.empty()) {
+        return {};
+    }
+    std::string value = as_gres(tally);
+    for (const DeclaredGres& entry : node.setup.entries()) {
+        if (entry.name != "gpu") {
+            value += fmt::format(",{}", node.text(entry.at));
+        }
+    }
+    // A Gres= that comes from NodeName=DEFAULT is other nodes' too.
+    if (line->gres && line->at.contains(line->gres->at)) {
+        return {{line->gres->at, value}};
+    }
+    return {{line->at.after(), " Gres=" + value}};
+}
+
+std::vector<std::string> unlisted_files(const NodeCase& node) {
+    std::vector<std::string> files = present_files(*node.setup.machine);
+    for (const GresLine* const line : node.lines_of("gpu")) {
+        const std::vector<std::string> named = devices_on(*line);
+        const std::set<std::string> sorted(named.begin(), named.end());
+        std::erase_if(files, [&](const std::string& file) { return sorted.contains(file); });
+    }
+    return files;
+}
+
+Fix add_missing_files(const NodeCase& node) {
+    const std::vector<Gpu>& gpus = *node.setup.machine->gpus;
+    std::vector<std::string> free = unlisted_files(node);
+    const auto is_plain = [&](const Gpu& gpu) { return gpu.minor && !gpu.mig && gpu.name == gpus.front().name; };
+    Fix fix{"name the device files with File=, or set AutoDetect",
+            !gpus.empty() && std::ranges::all_of(gpus, is_plain)};
+    std::vector<std::string> settings;
+    for (const GresLine* const line : node.lines_of("gpu")) {
+        if (line->file || line->multiple_files) {
+            continue;
+        }
+        const std::int64_t count = line->count ? line->count->value : 1;
+        if (count == 0 || count > std::ssize(free)) {
+            return {fix.summary};
+        }
+        settings.push_back("File=" + compress_hostlist(std::span(free).first(static_cast<std::size_t>(count))));
+        fix.edits.push_back({line->at.after(), " " + settings.back()});
+        free.erase(free.begin(), free.begin() + count);
+    }
+    fix.safe = fix.safe && free.empty();
+    fix.summary = settings.empty() ? fix.summary : fmt::format("add {}, or set AutoDetect", listed(settings));
+    return fix;
+}
+
+std::string model_in(std::string_view text) {
+    // The longer of two models that start alike comes first.
+    static const LazyRE2 model = {"(?:^|[^a-z0-9]|nvidia|tesla|quadro|geforce|rtx|gtx|gpu|amd)"
+                                  "(a[1-6][05]00|a800|a100|a10|a16|a30|a40|a2|h[128]00|h20|b[123]00|l40|l20|l4|t4|v100|"
+                                  "p100|p40|p4|k80|k40|k20|m60|m40|"
+                                  "mi[1-3][0-9][05]|mi[56]0|[1-5]0[5-9]0|[4568]000)(?:$|[^0-9])"};
+    std::string found;
+    RE2::PartialMatch(to_lower(text), *model, &found);
+    return found;
+}
+
+bool name_other_models(std::string_view type, std::string_view product) {
+    const std::string typed = model_in(type);
+    const std::string real = model_in(product);
+    if (typed.empty() || real.empty() || typed == real) {
+        return false;
+    }
+    // People write rtx6000 for the RTX A6000, and a6000 for the RTX 6000 Ada.
+    return (is_letter(typed.front()) && is_letter(real.front())) || without_letters(typed) != without_letters(real);
+}
+
+}  // namespace gresly

@@ -1,0 +1,204 @@
+#include "gresly/base/hostlist.hpp"
+#include "gresly/base/text.hpp"
+#include "gresly/base/wording.hpp"
+#include "gresly/diagnose/rules/nodes/gpu_facts.hpp"
+#include "gresly/diagnose/rules/nodes/rules.hpp"
+#include "gresly/evidence/cluster.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+namespace gresly {
+namespace {
+
+constexpr Rule misses_node_rule{.name = "gres-conf-misses-node"};
+
+/// Bounds the search where thousands of nodes each lack a line.
+constexpr std::size_t most_families_tried = 200;
+
+/// "line 3", "lines 1 to 3" or "lines 1, 4 and 5".
+std::string line_numbers(const NodeCase& node, std::span<const GresLine* const> lines) {
+    std::vector<std::string> numbers;
+    const auto number_of = [&](const GresLine* line) { return node.context.sources.locate(line->at).line.value_or(0); };
+    std::ranges::transform(lines, std::back_inserter(numbers),
+                           [&](const GresLine* line) { return std::to_string(number_of(line)); });
+    if (lines.size() > 2 && number_of(lines.back()) - number_of(lines.front()) + 1 == std::ssize(lines)) {
+        return fmt::format("lines {} to {}", numbers.front(), numbers.back());
+    }
+    return fmt::format("line{} {}", lines.size() == 1 ? "" : "s", listed(numbers));
+}
+
+/// Whether the lines would give the node just what it declares.
+bool would_fit(const NodeCase& node, const LineFamily& family) {
+    const std::vector<const DeclaredGres*> entries = node.entries_of("gpu");
+    std::int64_t count = 0;
+    for (const GresLine* const line : family.lines) {
+        if (line->autodetect && !equal_ignoring_case(line->autodetect->value, "off")) {
+            return true;
+        }
+        if (!line->name || line->name->value != "gpu") {
+            continue;
+        }
+        const auto takes = [&](const DeclaredGres* entry) {
+            return entry->type.empty() || (line->type && line->type->value == entry->type);
+        };
+        if (std::ranges::none_of(entries, takes)) {
+            return false;
+        }
+        count += std::ssize(devices_on(*line));
+    }
+    return count == node.declared_gpus();
+}
+
+/// A family whose names are all on the node's own line of slurm.conf, and so are its likes.
+bool names_its_likes(const NodeCase& node, const LineFamily& family) {
+    const std::vector<std::string>& names = family.names().value;
+    return !names.empty() && node.setup.config.slurm->node(names.front()) == node.setup.definition;
+}
+
+/// The lines that were meant for the node: those for its likes, then those for no node, then any that fit.
+const LineFamily* find_meant_family(const NodeCase& node, const LineFamilies& families) {
+    const LineFamily* best = nullptr;
+    int best_score = 0;
+    for (const LineFamily& family : std::span(families.all).first(std::min(families.all.size(), most_families_tried))) {
+        const int kinship = static_cast<int>(names_its_likes(node, family)) * 3 + static_cast<int>(family.is_stray) * 2;
+        if (const int score = kinship + (would_fit(node, family) ? 2 : 0); score > best_score) {
+            best = &family;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+void rename_family(const LineFamily& family, const std::string& list, Fix& fix) {
+    for (const GresLine* const line : family.lines) {
+        fix.edits.push_back({line->nodes->at, list});
+    }
+}
+
+/// For lines that spell the node's name in another way.
+bool respell_names(const NodeCase& node, const LineFamilies& families, Finding& finding) {
+    finding.fix = Fix{fmt::format("spell the names as slurm.conf does: {}", node.nodes), true};
+    std::set<std::size_t> near_misses;
+    for (const std::string& name : node.names) {
+        if (const auto found = families.by_loose_name.find(loose_name(name)); found != families.by_loose_name.end()) {
+            near_misses.insert(found->second.begin(), found->second.end());
+        }
+    }
+    for (const std::size_t index : near_misses) {
+        const LineFamily& family = families.all[index];
+        std::vector<std::string> names = family.names().value;
+        for (std::string& name : names) {
+            const auto real = families.nodes_by_loose_name.find(loose_name(name));
+            const bool is_misspelt =
+                real != families.nodes_by_loose_name.end() && node.setup.controller->node(name) == nullptr;
+            name = is_misspelt ? real->second : name;
+        }
+        rename_family(family, fold_hosts(names), *finding.fix);
+    }
+    if (!near_misses.empty()) {
+        finding.at.insert(finding.at.begin(),
+                          {families.all[*near_misses.begin()].names().at, "names must match letter for letter"});
+    }
+    return !near_misses.empty();
+}
+
+void adopt_family(const NodeCase& node, const LineFamily& family, Finding& finding) {
+    const std::string where = line_numbers(node, family.lines);
+    const std::string_view list = node.text(family.names().at);
+    const std::string also = family.lines.size() == 1
+                                 ? ""
+                                 : fmt::format(" (also {})", line_numbers(node, std::span(family.lines).subspan(1)));
+    const std::optional<std::int64_t> present = present_gpus(*node.setup.machine);
+    const bool fits = would_fit(node, family) && present.value_or(node.declared_gpus()) == node.declared_gpus();
+    if (family.is_stray) {
+        const bool is_default = equal_ignoring_case(list, "DEFAULT") || equal_ignoring_case(list, "ALL");
+        finding.at.insert(
+            finding.at.begin(),
+            {family.names().at, (is_default ? "an ordinary name in gres.conf" : "not a node in slurm.conf") + also});
+        finding.fix = Fix{fmt::format("write NodeName={} on {}", node.nodes, where),
+                          fits && node.setup.controller->is_complete()};
+        rename_family(family, std::string(node.nodes), *finding.fix);
+        return;
+    }
+    finding.at.insert(finding.at.begin(), {family.names().at, fmt::format("leaves out {}{}", node.nodes, also)});
+    finding.fix = Fix{fmt::format("add {} to NodeName on {}", node.nodes, where),
+                      fits && present && names_its_likes(node, family)};
+    const auto names = expand_hostlist(fmt::format("{},{}", list, node.nodes));
+    rename_family(family, names ? fold_hosts(*names) : std::string(list), *finding.fix);
+}
+
+void add_own_line(const NodeCase& node, Finding& finding) {
+    const GresConf& conf = *node.setup.config.gres;
+    const std::vector<const DeclaredGres*> entries = node.entries_of("gpu");
+    const std::vector<std::string> files = present_files(*node.setup.machine);
+    const bool files_fit = entries.size() == 1 && std::ssize(files) == entries.front()->count;
+    std::string line = fmt::format("NodeName={} AutoDetect=nvml", node.nodes);
+    if (files_fit) {
+        const std::string& type = entries.front()->type;
+        line = fmt::format("NodeName={} Name=gpu{} File={}", node.nodes, type.empty() ? "" : " Type=" + type,
+                           compress_hostlist(files));
+    }
+    const auto is_plain = [](const Gpu& gpu) { return gpu.minor && !gpu.mig; };
+    finding.fix = Fix{"add the line " + line,
+                      files_fit && std::ranges::all_of(*node.setup.machine->gpus, is_plain),
+                      {add_line_after(node.context.sources, conf.at, line)}};
+    finding.at.insert(finding.at.begin(),
+                      {conf.lines.empty() ? conf.at : conf.lines.back().at, fmt::format("no line for {}", node.nodes)});
+}
+
+/// A configless node that has a gres.conf which the controller lacks.
+void note_ignored_copy(const NodeCase& node, Finding& finding) {
+    const GresConf* const own =
+        node.names.empty() ? nullptr : node.context.cluster.config.on_host(node.names.front()).gres;
+    if (own != nullptr && own != node.setup.config.gres && own->is_seen()) {
+        finding.notes.emplace_back("a configless slurmd reads the controller's gres.conf and ignores its own");
+    }
+}
+
+}  // namespace
+
+NodeFinding find_missing_lines(const NodeCase& node) {
+    const GresConf& conf = *node.setup.config.gres;
+    const bool is_supplied = !node.lines_of("gpu").empty() || node.setup.autodetect().has_value();
+    const bool is_predicted = node.registration.find<node_reason::GpusWithoutFile>() != nullptr;
+    const bool was_logged = node.saw(SymptomKind::gres_count_low) || node.saw(SymptomKind::gres_without_file);
+    const bool is_suspected = conf.presence == Presence::partial && !conf.lines.empty() && was_logged;
+    const bool has_gpus =
+        node.declared_gpus() > 0 || (node.setup.definition == nullptr && !node.names.empty() && was_logged);
+    if (is_supplied || !has_gpus ||
+        !(is_predicted || is_suspected || (node.setup.definition == nullptr && conf.is_seen()))) {
+        return std::nullopt;
+    }
+    const std::string share =
+        node.declared_gpus() == 0 ? "no GPU" : fmt::format("0 of {}", counted(node.declared_gpus(), "GPU"));
+    const std::string cause = conf.presence == Presence::absent
+                                  ? fmt::format("there is no gres.conf for {}", node.nodes)
+                                  : fmt::format("no line of gres.conf applies to {}", node.nodes);
+    Finding finding = node.failure(misses_node_rule, "", {node.declaration()});
+    finding.severity = Severity::error;
+    finding.message = fmt::format("{}, so {} reports {} and drains", cause, node.verb("it", "each"), share);
+    finding.predicts.insert(finding.predicts.end(), {SymptomKind::gres_count_low, SymptomKind::gres_without_file,
+                                                     SymptomKind::registration_refused});
+    const LineFamilies& families = node.survey.families_of(conf);
+    if (!respell_names(node, families, finding)) {
+        if (const LineFamily* const family = find_meant_family(node, families)) {
+            adopt_family(node, *family, finding);
+        } else {
+            add_own_line(node, finding);
+        }
+    }
+    const bool names_other_nodes =
+        std::ranges::any_of(families.all, [](const LineFamily& family) { return !family.is_stray; });
+    if (!is_predicted || (names_other_nodes && !was_logged)) {
+        finding.certainty = Certainty::likely;
+        finding.notes.emplace_back(is_predicted ? "this does not hold if the node has a gres.conf of its own"
+                                                : "only a part of the configuration was seen");
+    }
+    note_ignored_copy(node, finding);
+    return finding;
+}
+
+}  // namespace gresly

@@ -1,0 +1,130 @@
+#include "gresly/base/hostlist.hpp"
+#include "gresly/base/wording.hpp"
+#include "gresly/diagnose/rules/nodes/gpu_facts.hpp"
+#include "gresly/diagnose/rules/nodes/rules.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+// Lines of gres.conf for which slurmd exits.
+namespace gresly {
+namespace {
+
+using namespace node_reason;
+
+constexpr Rule count_and_files_rule{.name = "count-differs-from-files", .kind = "gres-conf-invalid"};
+constexpr Rule invalid_record_rule{.name = "gres-conf-invalid"};
+constexpr Rule file_on_some_lines_rule{.name = "gpu-without-file"};
+
+Fix remove_count(const NodeCase& node, const GresLine& line, Span count) {
+    const bool files_are_all = total_of(listed_gpus(node)) == node.declared_gpus();
+    return {"remove Count=: Slurm counts the files", files_are_all, {node.remove_setting(line, count)}};
+}
+
+NodeFinding explain_record(const NodeCase& node, const CountDiffersFromFiles& cause) {
+    const GresLine& line = node.line(cause.line);
+    const Span files = line.file ? line.file->at : line.multiple_files->at;
+    Finding finding = node.failure(
+        count_and_files_rule,
+        fmt::format("Count={} disagrees with the {} on its line", line.count->value, counted(cause.files, "device")),
+        {{line.count->at, fmt::format("not {}", cause.files)}, {files, counted(cause.files, "device")}});
+    finding.fix = remove_count(node, line, line.count->at);
+    const std::vector<std::string> present = present_files(*node.setup.machine);
+    if (!finding.fix->safe && line.file && std::ssize(present) == line.count->value &&
+        node.lines_of("gpu").size() == 1) {
+        const std::string list = compress_hostlist(present);
+        finding.fix = Fix{"write File=" + list, node.declared_gpus() == line.count->value, {{files, list}}};
+    }
+    return finding;
+}
+
+NodeFinding explain_record(const NodeCase& node, const CountInvalid& cause) {
+    const GresLine& line = node.line(cause.line);
+    Finding finding =
+        node.failure(invalid_record_rule, fmt::format("Count={} is no number", node.text(*line.invalid_count)),
+                     {{*line.invalid_count, "expected digits, and perhaps K, M or G"}});
+    if (line.file) {
+        finding.fix = remove_count(node, line, *line.invalid_count);
+    }
+    return finding;
+}
+
+NodeFinding explain_record(const NodeCase& node, const FileAndMultipleFiles& cause) {
+    const GresLine& line = node.line(cause.line);
+    Finding finding =
+        node.failure(invalid_record_rule, "a line of gres.conf has both File and MultipleFiles",
+                     {{line.multiple_files->at, "the files of one GPU"}, {line.file->at, "one GPU a file"}});
+    const std::string all = line.file->value.text + "," + line.multiple_files->value.text;
+    finding.fix = Fix{"if they are all one GPU's, write MultipleFiles=" + all,
+                      false,
+                      {{line.multiple_files->at, all}, node.remove_setting(line, line.file->at)}};
+    return finding;
+}
+
+NodeFinding explain_record(const NodeCase& node, const TypeOnSomeLines& cause) {
+    const GresLine& without = node.line(cause.without);
+    const GresLine& with = node.line(cause.with);
+    Finding finding = node.failure(
+        invalid_record_rule, fmt::format("some {} lines of gres.conf have a Type and some have none", with.name->value),
+        {{without.at, "no Type"}, {with.type->at, "a Type"}});
+    const std::vector<Gpu>& gpus = *node.setup.machine->gpus;
+    const bool are_alike =
+        !gpus.empty() && std::ranges::all_of(gpus, [&](const Gpu& gpu) { return gpu.name == gpus.front().name; });
+    const std::vector<const DeclaredGres*> entries = node.entries_of(with.name->value);
+    const bool is_only_type = entries.size() == 1 && entries.front()->type == with.type->value;
+    finding.fix =
+        Fix{fmt::format("give every line its type, such as Type={}", with.type->value), are_alike || is_only_type};
+    for (const GresLine* const line : node.lines_of(with.name->value)) {
+        if (!line->type) {
+            finding.fix->edits.push_back({line->at.after(), " Type=" + with.type->value});
+        }
+    }
+    return finding;
+}
+
+NodeFinding explain_record(const NodeCase& node, const FileOnSomeLines& cause) {
+    const GresLine& without = node.line(cause.without);
+    const GresLine& with = node.line(cause.with);
+    const std::string& name = with.name->value;
+    Finding finding = node.failure(name == "gpu" ? file_on_some_lines_rule : invalid_record_rule,
+                                   fmt::format("some {} lines of gres.conf have a File and some have none", name),
+                                   {{without.at, "no File"}, {with.at, "a File"}});
+    finding.fix = name == "gpu" ? add_missing_files(node) : Fix{"give every line a File, or write one line without"};
+    return finding;
+}
+
+NodeFinding explain_record(const NodeCase& node, const LineRepeated& cause) {
+    const GresLine& line = node.line(cause.line);
+    Finding finding = node.failure(
+        invalid_record_rule,
+        fmt::format("gres.conf has two {} lines with neither File nor Type to tell them apart", line.name->value),
+        {{line.at, "a duplicate"}, {node.line(cause.first).at, "of this line"}});
+    finding.fix = Fix{"give each line its File, or write one line with the total Count"};
+    if (line.name->value == "gpu" && node.registration.detector != Detector::off) {
+        finding.fix = Fix{"remove these lines: AutoDetect finds the GPUs without them", true};
+        for (const GresLine* const each : node.lines_of("gpu")) {
+            finding.fix->safe = finding.fix->safe && !each->autodetect && !each->file && !each->cores && !each->flags;
+            finding.fix->edits.push_back(remove_lines(node.context.sources, each->at));
+        }
+    }
+    return finding;
+}
+
+template <typename Other> NodeFinding explain_record(const NodeCase& /*node*/, const Other& /*cause*/) {
+    return std::nullopt;
+}
+
+}  // namespace
+
+NodeFinding find_refused_record(const NodeCase& node) {
+    for (const NodeReason& reason : node.registration.reasons) {
+        if (NodeFinding finding =
+                std::visit([&](const auto& cause) { return explain_record(node, cause); }, reason.cause)) {
+            return finding;
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace gresly

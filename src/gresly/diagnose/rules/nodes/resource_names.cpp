@@ -1,0 +1,137 @@
+#include "gresly/base/text.hpp"
+#include "gresly/base/wording.hpp"
+#include "gresly/diagnose/rules/config/copies.hpp"
+#include "gresly/diagnose/rules/nodes/rules.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gresly {
+namespace {
+
+constexpr Rule grestypes_missing_rule{.name = "grestypes-missing"};
+constexpr Rule resource_misspelt_rule{.name = "resource-name-misspelt"};
+constexpr Rule name_missing_rule{.name = "gres-name-missing", .kind = "gres-conf-invalid"};
+
+/// The name in GresTypes that this one is a mistyping of.
+std::optional<std::string_view> listed_name_near(const SlurmConf& conf, std::string_view name) {
+    std::vector<std::string_view> names;
+    if (conf.gres_types) {
+        for (const Located<std::string>& type : conf.gres_types->value) {
+            names.push_back(type.value);
+        }
+    }
+    // These differ from "gpu" by one letter, and are resources of their own.
+    const bool is_known =
+        name == "gpu" || name == "npu" || name == "tpu" || name == "ipu" || name == "xpu" || name == "dpu";
+    return is_known ? std::nullopt : nearest_word(name, names);
+}
+
+Finding explain_misspelt(const NodeCase& node, const Located<std::string>& name, std::string_view meant) {
+    Finding finding = node.failure(
+        resource_misspelt_rule, fmt::format("GresTypes lists {}, not {}", meant, name.value),
+        {{name.at, "no such resource"}, {node.setup.config.slurm->gres_types->at, "the resources that exist"}},
+        fmt::format("{} {} none", node.nodes, node.verb("offers", "offer")));
+    finding.predicts.insert(finding.predicts.end(),
+                            {SymptomKind::configuration_unavailable, SymptomKind::node_without_gres});
+    finding.severity = meant == "gpu" ? Severity::error : finding.severity;
+    finding.fix = Fix{fmt::format("write {}", meant), true, {{name.at, std::string(meant)}}};
+    return finding;
+}
+
+Fix list_resource(const NodeCase& node, const std::string& name) {
+    const SlurmConf& conf = *node.setup.config.slurm;
+    if (!conf.gres_types) {
+        return {fmt::format("add the line GresTypes={}", name), true, {add_gres_type(node.context, conf, name)}};
+    }
+    for (const Located<std::string>& type : conf.gres_types->value) {
+        if (type.value.starts_with(name + ":") || equal_ignoring_case(type.value, name + "s")) {
+            return {fmt::format("write {} in place of {}: GresTypes takes bare resource names", name, type.value),
+                    true,
+                    {{type.at, name}}};
+        }
+    }
+    return {fmt::format("add {} to GresTypes", name), true, {add_gres_type(node.context, conf, name)}};
+}
+
+Finding explain_unlisted(const NodeCase& node, const Located<std::string>& name) {
+    const SlurmConf& conf = *node.setup.config.slurm;
+    const Label types = conf.gres_types ? Label{conf.gres_types->at, fmt::format("no {}", name.value)}
+                                        : Label{place_for_setting(conf), "no GresTypes line comes with it"};
+    const bool is_gpu = name.value == "gpu" || name.value == "shard" || name.value == "mps";
+    Finding finding =
+        make_finding(grestypes_missing_rule, is_gpu ? Severity::error : Severity::warning,
+                     fmt::format("GresTypes does not list {}, so {} {} none and every request for it is refused",
+                                 name.value, node.nodes, node.verb("offers", "offer")),
+                     {types, {name.at, "dropped"}});
+    finding.predicts = {SymptomKind::invalid_gres, SymptomKind::node_without_gres,
+                        SymptomKind::configuration_unavailable, SymptomKind::gres_record_invalid};
+    finding.fix = list_resource(node, name.value);
+    return finding;
+}
+
+/// Where slurm.conf is an excerpt the engine takes GresTypes to be right, and only a refusal says otherwise.
+NodeFinding suspect_unlisted_gpu(const NodeCase& node) {
+    const SlurmConf& conf = *node.setup.config.slurm;
+    const std::vector<const DeclaredGres*> entries = node.entries_of("gpu");
+    const bool has_unseen_include =
+        std::ranges::count(conf.faults, SyntaxFaultKind::include_unseen, &SyntaxFault::kind) > 0;
+    constexpr std::size_t settings_of_most_of_a_file = 4;
+    if (conf.presence != Presence::partial || conf.gres_types || entries.empty() || has_unseen_include ||
+        conf.settings.size() < settings_of_most_of_a_file || !node.saw(SymptomKind::invalid_gres)) {
+        return std::nullopt;
+    }
+    Finding finding = explain_unlisted(node, {"gpu", entries.front()->name_at});
+    finding.certainty = Certainty::likely;
+    finding.fix->safe = false;
+    finding.notes = {"only a part of slurm.conf was seen; scontrol show config | grep GresTypes would settle it"};
+    return finding;
+}
+
+NodeFinding explain_nameless_line(const NodeCase& node, const GresLine& line) {
+    if (!line.file && !line.multiple_files && !line.type && !line.count) {
+        return std::nullopt;
+    }
+    Finding finding = node.failure(name_missing_rule, "a line of gres.conf has no Name=",
+                                   {{line.at, "which resource is this?"}, node.declaration()}, "it is ignored");
+    const std::vector<std::string> files = devices_on(line);
+    const bool is_gpu = !files.empty() && files.front().starts_with("/dev/nvidia") && !line.count;
+    finding.fix = Fix{"add Name=gpu", is_gpu, {{line.at.after(), " Name=gpu"}}};
+    return finding;
+}
+
+}  // namespace
+
+NodeFinding find_unlisted_entry(const NodeCase& node) {
+    const auto* const cause = node.registration.find<node_reason::EntryNotInGresTypes>();
+    if (cause == nullptr) {
+        return suspect_unlisted_gpu(node);
+    }
+    const Located<std::string> name{node.entry(cause->entry).name, node.entry(cause->entry).name_at};
+    const auto meant = listed_name_near(*node.setup.config.slurm, name.value);
+    return meant ? explain_misspelt(node, name, *meant) : explain_unlisted(node, name);
+}
+
+NodeFinding find_unlisted_line(const NodeCase& node) {
+    const auto* const cause = node.registration.find<node_reason::LineNotInGresTypes>();
+    if (cause == nullptr) {
+        return std::nullopt;
+    }
+    const GresLine& line = node.line(cause->line);
+    if (!line.name) {
+        return explain_nameless_line(node, line);
+    }
+    if (const auto meant = listed_name_near(*node.setup.config.slurm, line.name->value);
+        meant && !node.entries_of(*meant).empty()) {
+        Finding finding = explain_misspelt(node, *line.name, *meant);
+        finding.rule.kind = "gres-conf-invalid";
+        return finding;
+    }
+    // A line for a resource that no node declares is left over, and does no harm.
+    const bool is_wanted =
+        line.name->value == "gpu" && !node.survey.any_node_declares_gpus() && node.saw(SymptomKind::invalid_gres);
+    return is_wanted ? NodeFinding(explain_unlisted(node, *line.name)) : std::nullopt;
+}
+
+}  // namespace gresly

@@ -1,0 +1,154 @@
+#include "gresly/base/text.hpp"
+#include "gresly/base/wording.hpp"
+#include "gresly/diagnose/rules/nodes/gpu_facts.hpp"
+#include "gresly/diagnose/rules/nodes/rules.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+// More GPUs than slurm.conf declares.
+namespace gresly {
+namespace {
+
+constexpr Rule undeclared_rule{.name = "node-gres-undeclared"};
+constexpr Rule unused_gpus_rule{.name = "gpu-count-mismatch"};
+
+/// What says that a node without Gres= has GPUs.
+struct SignOfGpus {
+    GpuTally tally;
+    Label label;
+    /// Somebody meant Slurm to use them.
+    bool is_intended = false;
+    bool is_certain = false;
+};
+
+bool request_was_refused(const NodeCase& node) {
+    return node.saw(SymptomKind::configuration_unavailable) || node.saw(SymptomKind::invalid_gres) ||
+           node.saw(SymptomKind::detected_gpus_ignored) || node.saw(SymptomKind::gres_extra_ignored);
+}
+
+std::optional<SignOfGpus> find_sign_of_gpus(const NodeCase& node) {
+    const Machine& machine = *node.setup.machine;
+    const std::optional<std::int64_t> present = present_gpus(machine);
+    const std::vector<const GresLine*> lines = node.lines_of("gpu");
+    const Given<std::string> detector = node.setup.autodetect();
+    const bool cluster_has_none = !node.survey.any_node_declares_gpus();
+    if (present == 0) {
+        return std::nullopt;
+    }
+    if (present && !node.registration.detected.empty()) {
+        return SignOfGpus{
+            detected_gpus(node), {detector->at, "finds them, but fills in only what slurm.conf declares"}, true, true};
+    }
+    // A line with no NodeName is read by the nodes without GPUs too.
+    if (const GpuTally tally = listed_gpus(node);
+        !tally.empty() && (present || lines.front()->nodes || cluster_has_none)) {
+        return SignOfGpus{tally, {lines.front()->at, "listed here, to no effect"}, true, present.has_value()};
+    }
+    if (present) {
+        return SignOfGpus{{{"", *present}}, hardware_label(machine), false, true};
+    }
+    const bool detects = detector && !equal_ignoring_case(detector->value, "off");
+    if (detects && (cluster_has_none || node.saw(SymptomKind::detected_gpus_ignored))) {
+        return SignOfGpus{{}, {detector->at, "fills in only what slurm.conf declares"}};
+    }
+    return std::nullopt;
+}
+
+/// A NodeName=DEFAULT line with GPUs that comes too late for this node, and serves no other.
+const NodeLine* find_late_default(const NodeCase& node) {
+    const SlurmConf& conf = *node.setup.config.slurm;
+    const auto late = std::ranges::find_if(conf.node_defaults, [&](const NodeLine& line) {
+        return line.count_of("gpu") > 0 && line.at.source == node.setup.definition->at.source &&
+               line.at > node.setup.definition->at;
+    });
+    return late == conf.node_defaults.end() || node.survey.any_node_declares_gpus() ? nullptr : &*late;
+}
+
+/// Whether all GPUs that no entry took are of other models than those taken: the one that drives a display, as a rule.
+bool only_other_models_are_left(const NodeCase& node, const node_reason::DetectedIgnored& ignored) {
+    return std::ranges::all_of(ignored.detected, [&](std::size_t index) {
+        const NodeDevice& left = node.registration.detected[index];
+        const auto would_take = [&](const DeclaredGres* entry) {
+            return contains_ignoring_case(left.type, entry->type);
+        };
+        return !left.is_mig && std::ranges::none_of(node.entries_of("gpu"), would_take);
+    });
+}
+
+Finding explain_unused(const NodeCase& node, const GpuTally& real, std::string_view source, Label shown) {
+    const std::string cause = fmt::format("slurm.conf declares {} of the {} that {}", node.declared_gpus(),
+                                          counted(total_of(real), "GPU"), source);
+    Finding finding = node.failure(unused_gpus_rule, cause, {node.declaration(), std::move(shown)},
+                                   fmt::format("{} on {} {} never used", total_of(real) - node.declared_gpus(),
+                                               node.nodes, total_of(real) - node.declared_gpus() == 1 ? "is" : "are"));
+    finding.predicts.push_back(SymptomKind::configuration_unavailable);
+    finding.fix = Fix{"write Gres=" + as_gres(real), present_gpus(*node.setup.machine) == total_of(real),
+                      redeclare_gpus(node, real)};
+    const std::vector<const DeclaredGres*> entries = node.entries_of("gpu");
+    if (entries.size() == 1 && !entries.front()->count_at.has_text()) {
+        finding.at.front().text = "with no count, this declares 1 GPU";
+    }
+    return finding;
+}
+
+}  // namespace
+
+NodeFinding find_undeclared_gpus(const NodeCase& node) {
+    const std::optional<SignOfGpus> sign = node.setup.definition == nullptr || !node.entries_of("gpu").empty() ||
+                                                   !node.entries_of("shard").empty() || !node.entries_of("mps").empty()
+                                               ? std::nullopt
+                                               : find_sign_of_gpus(node);
+    if (!sign) {
+        return std::nullopt;
+    }
+    const bool has_shown = request_was_refused(node) || (sign->is_certain && node.saw(SymptomKind::node_without_gres));
+    const std::string gpus = sign->tally.empty() ? "GPUs" : counted(total_of(sign->tally), "GPU");
+    Finding finding = make_finding(undeclared_rule, sign->is_intended ? Severity::warning : Severity::note,
+                                   fmt::format("the line for {} has no Gres=gpu, so Slurm ignores {} {}", node.nodes,
+                                               node.verb("its", "their"), gpus),
+                                   {node.declaration(), sign->label});
+    if (has_shown || (sign->is_intended && sign->is_certain)) {
+        finding.severity = Severity::error;
+    }
+    finding.certainty = sign->is_certain ? Certainty::proven : Certainty::likely;
+    finding.predicts = {SymptomKind::configuration_unavailable, SymptomKind::invalid_gres,
+                        SymptomKind::node_without_gres, SymptomKind::detected_gpus_ignored,
+                        SymptomKind::gres_extra_ignored};
+    finding.fix =
+        Fix{fmt::format("add Gres={} to the node's line", sign->tally.empty() ? "gpu:COUNT" : as_gres(sign->tally)),
+            sign->is_intended && sign->is_certain, redeclare_gpus(node, sign->tally)};
+    if (const NodeLine* const late = find_late_default(node)) {
+        finding.at.insert(finding.at.begin() + 1, {late->gres->at, "a default holds only for the lines after it"});
+    }
+    return finding;
+}
+
+NodeFinding find_unused_gpus(const NodeCase& node) {
+    if (node.entries_of("gpu").empty()) {
+        return std::nullopt;
+    }
+    const Machine& machine = *node.setup.machine;
+    if (const auto* const ignored = node.registration.find<node_reason::DetectedIgnored>()) {
+        Finding finding = explain_unused(node, detected_gpus(node), "AutoDetect finds", hardware_label(machine));
+        if (only_other_models_are_left(node, *ignored) || !node.lines_of("gpu").empty()) {
+            finding.severity = node.fails() ? Severity::error : Severity::note;
+            finding.fix->safe = false;
+            finding.fix->summary += "; or, to leave GPUs out, set AutoDetect=off and list the others";
+        }
+        return finding;
+    }
+    const GpuTally listed_here = listed_gpus(node);
+    if (total_of(listed_here) <= node.declared_gpus() ||
+        present_gpus(machine).value_or(total_of(listed_here)) <= node.declared_gpus()) {
+        return std::nullopt;
+    }
+    const GresLine& last = *node.lines_of("gpu").back();
+    Finding finding = explain_unused(node, listed_here, "gres.conf lists",
+                                     {last.file ? last.file->at : last.at, "listed up to here"});
+    finding.certainty = machine.gpus.is_known() ? Certainty::proven : Certainty::likely;
+    return finding;
+}
+
+}  // namespace gresly

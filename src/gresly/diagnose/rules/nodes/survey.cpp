@@ -1,0 +1,109 @@
+#include "gresly/diagnose/rules/nodes/survey.hpp"
+
+#include "gresly/base/text.hpp"
+#include "gresly/evidence/cluster.hpp"
+
+#include <algorithm>
+
+namespace gresly {
+namespace {
+
+bool supplies_gpus(const GresLine& line) {
+    return (line.name && line.name->value == "gpu") ||
+           (line.autodetect && !equal_ignoring_case(line.autodetect->value, "off"));
+}
+
+LineFamilies list_families(const Context& context, const GresConf& conf) {
+    const SlurmConf& slurm = *context.cluster.config.controller.slurm;
+    LineFamilies families;
+    std::map<std::string_view, std::vector<const GresLine*>> lines_by_list;
+    std::vector<std::string_view> lists;
+    for (const GresLine& line : conf.lines) {
+        if (line.nodes) {
+            std::vector<const GresLine*>& lines = lines_by_list[context.sources.text(line.nodes->at)];
+            if (lines.empty()) {
+                lists.push_back(context.sources.text(line.nodes->at));
+            }
+            lines.push_back(&line);
+        }
+    }
+    for (const std::string_view list : lists) {
+        LineFamily family{std::move(lines_by_list[list]), true};
+        if (std::ranges::none_of(family.lines, [](const GresLine* line) { return supplies_gpus(*line); })) {
+            continue;
+        }
+        for (const std::string& name : family.names().value) {
+            if (slurm.node(name) == nullptr) {
+                families.by_loose_name[loose_name(name)].push_back(families.all.size());
+            } else {
+                family.is_stray = false;
+            }
+        }
+        families.all.push_back(std::move(family));
+    }
+    for (const NodeLine& line : slurm.nodes) {
+        for (const std::string& name : line.names.value) {
+            families.nodes_by_loose_name.emplace(loose_name(name), name);
+        }
+    }
+    return families;
+}
+
+}  // namespace
+
+std::string loose_name(std::string_view name) {
+    name = name.substr(0, name.find('.'));
+    std::string loose;
+    for (std::size_t at = 0; at < name.size(); ++at) {
+        const bool starts_number = loose.empty() || !is_digit(loose.back());
+        const bool is_padding = name[at] == '0' && starts_number && at + 1 < name.size() && is_digit(name[at + 1]);
+        const bool is_between_numbers = !starts_number && at + 1 < name.size() && is_digit(name[at + 1]);
+        if (!is_padding && (is_letter(name[at]) || is_digit(name[at]) || is_between_numbers)) {
+            loose += to_lower(name[at]);
+        }
+    }
+    return loose;
+}
+
+ClusterSurvey::ClusterSurvey(const Context& context) : context_(context) {
+    for (const Symptom& symptom : context.symptoms) {
+        Sightings& sightings = sightings_[symptom.kind];
+        sightings.anywhere = sightings.anywhere || symptom.nodes.empty();
+        sightings.nodes.insert(symptom.nodes.begin(), symptom.nodes.end());
+    }
+    any_node_declares_gpus_ = std::ranges::any_of(context.cluster.nodes, [](const SameNodes& nodes) {
+        return nodes.setup.definition != nullptr && nodes.setup.definition->count_of("gpu") > 0;
+    });
+}
+
+bool ClusterSurvey::saw(SymptomKind kind, std::span<const std::string> nodes) const {
+    const auto found = sightings_.find(kind);
+    return found != sightings_.end() &&
+           (found->second.anywhere || nodes.empty() ||
+            std::ranges::any_of(nodes, [&](const std::string& node) { return found->second.nodes.contains(node); }));
+}
+
+const LineFamilies& ClusterSurvey::families_of(const GresConf& conf) const {
+    const auto [entry, is_new] = families_.try_emplace(&conf);
+    if (is_new) {
+        entry->second = list_families(context_, conf);
+    }
+    return entry->second;
+}
+
+const std::vector<Span>& ClusterSurvey::disabled_lines_of(const GresConf& conf) const {
+    const auto [entry, is_new] = disabled_lines_.try_emplace(&conf);
+    constexpr std::size_t most_lines = 100;
+    for (const SourceId source : is_new ? conf.sources : std::vector<SourceId>{}) {
+        const SourceView view(context_.sources, source);
+        for (const std::string_view line : split_lines(view.text)) {
+            if (trim(line).starts_with('#') && contains_ignoring_case(line, "File=") &&
+                entry->second.size() < most_lines) {
+                entry->second.push_back(view.span_of(trim(line)));
+            }
+        }
+    }
+    return entry->second;
+}
+
+}  // namespace gresly
