@@ -29,6 +29,9 @@ GresLine read_gres_line(ConfigParser& parser, const Record& record) {
     };
     GresLine line{.at = record.at};
     for (const Field& field : record.fields) {
+        if (field.key == "CPUs" && line.cores) {
+            continue;  // Cores wins over its old name, wherever it stands.
+        }
         if (Given<std::string>* const text = member_for(gres_texts, field.key, line)) {
             *text = field.text();
         } else if (Given<DeviceFiles>* const files = member_for(gres_files, field.key, line)) {

@@ -12,7 +12,7 @@ namespace gresly {
 namespace {
 
 constexpr std::size_t most_faults = 100'000;
-constexpr std::size_t most_names = 8 * limits::hosts;
+constexpr std::size_t most_names = 4 * limits::hosts;
 /// Without it, files that each include the next one twice would take exponential time.
 constexpr int most_readings_of_a_file = 16;
 

@@ -55,6 +55,17 @@ std::optional<Finding> explain_controller_fault(const Context& context, const Co
         finding.predicts.push_back(SymptomKind::shared_gres_invalid);
         return finding;
     }
+    case ControllerFaultKind::shared_needs_cons_tres: {
+        const bool is_set = fault.at.has_text();
+        Finding finding = controller_failure(select_plugin_rule, "shard and mps need select/cons_tres",
+                                             {is_set ? fault.at : place_for_setting(conf), "another plugin"},
+                                             {"write SelectType=select/cons_tres",
+                                              false,
+                                              {is_set ? Edit{fault.at, "select/cons_tres"}
+                                                      : add_setting(context, conf, "SelectType=select/cons_tres")}});
+        finding.predicts.push_back(SymptomKind::select_plugin_unsupported);
+        return finding;
+    }
     case ControllerFaultKind::tres_without_database:
         return controller_failure(tres_rule,
                                   fmt::format("AccountingStorageTRES tracks {}, and there is no slurmdbd", text),

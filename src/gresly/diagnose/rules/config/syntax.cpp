@@ -123,8 +123,10 @@ Finding explain_bad_value(const FaultCase& fault_case) {
 
 Finding explain_bad_host_list(const FaultCase& fault_case) {
     const auto names = expand_hostlist(fault_case.fault.subject);
-    return fault_case.refusal(invalid_value_rule, fmt::format("{:.60} is no valid host list", fault_case.fault.subject),
-                              {fault_case.fault.at, names ? "the file names too many hosts" : names.error().message});
+    return fault_case.refusal(
+        invalid_value_rule, fmt::format("{:.60} is no valid host list", fault_case.fault.subject),
+        {fault_case.fault.at,
+         names ? fmt::format("with it, the file names more than {} hosts", limits::hosts) : names.error().message});
 }
 
 Finding explain_duplicate(const FaultCase& fault_case, std::string_view thing) {
@@ -213,8 +215,9 @@ std::optional<Finding> explain_syntax_fault(const FaultCase& fault_case) {
     case SyntaxFaultKind::include_absent: return explain_absent_include(fault_case);
     case SyntaxFaultKind::include_unseen: return explain_unseen_include(fault_case);
     case SyntaxFaultKind::include_cycle:
-        return fault_case.refusal(include_cycle_rule, fmt::format("{} is included again and again", fault.subject),
-                                  {fault.at, "includes itself, or nests too deeply"});
+        return fault_case.refusal(
+            include_cycle_rule, fmt::format("{} is included again and again", fault.subject),
+            {fault.at, fmt::format("includes itself, or nests more than {} deep", limits::include_depth)});
     default: return std::nullopt;
     }
 }

@@ -36,6 +36,7 @@ std::vector<SymptomKind> symptoms_of(const node_reason::Cause& cause) {
                           [](const SharedFileUnknown&) { return Kinds{shared_gres_invalid}; },
                           [](const SharedCountDiffers&) { return Kinds{shared_gres_invalid}; },
                           [](const CountLow&) { return Kinds{gres_count_low, gres_count_changed}; },
+                          [](const TypeCountLow&) { return Kinds{gres_count_low, gres_count_changed}; },
                           [](const CountHigh&) { return Kinds{gres_count_changed}; },
                           [](const TooFewCpus&) { return Kinds{node_too_small}; },
                           [](const TooLittleMemory&) { return Kinds{node_too_small}; },

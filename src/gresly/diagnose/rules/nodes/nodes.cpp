@@ -94,7 +94,8 @@ void diagnose_nodes(const Context& context, Findings& findings) {
     for (const bool with_hardware : {true, false}) {
         for (const NodeGroup& group : context.registration.groups) {
             if (group.setup().machine->gpus.is_known() != with_hardware ||
-                group.registration.find<node_reason::FileRefused>() != nullptr) {
+                group.registration.find<node_reason::FileRefused>() != nullptr ||
+                group.registration.find<node_reason::GresTypesLackGpu>() != nullptr) {
                 continue;
             }
             for (const SameNodes* const member : group.members) {

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-// Lines of gres.conf for which slurmd exits.
+// Lines and entries for which slurmd exits.
 namespace gresly {
 namespace {
 
@@ -15,6 +15,7 @@ using namespace node_reason;
 
 constexpr Rule count_and_files_rule{.name = "count-differs-from-files", .kind = "gres-conf-invalid"};
 constexpr Rule invalid_record_rule{.name = "gres-conf-invalid"};
+constexpr Rule mixed_entries_rule{.name = "node-gres-invalid"};
 constexpr Rule file_on_some_lines_rule{.name = "gpu-without-file"};
 
 Fix remove_count(const NodeCase& node, const GresLine& line, Span count) {
@@ -108,6 +109,33 @@ NodeFinding explain_record(const NodeCase& node, const LineRepeated& cause) {
             finding.fix->edits.push_back(remove_lines(node.context.sources, each->at));
         }
     }
+    return finding;
+}
+
+NodeFinding explain_record(const NodeCase& node, const TypeOnSomeEntries& cause) {
+    Finding finding = node.failure(mixed_entries_rule, "Gres= declares one resource both with a type and without",
+                                   {{node.entry(cause.without).at, "no type"}, {node.entry(cause.with).at, "a type"}});
+    finding.fix = Fix{"give every item its type, or write one item without"};
+    return finding;
+}
+
+NodeFinding explain_record(const NodeCase& node, const MultipleFilesOfOne& cause) {
+    const GresLine& line = node.line(cause.line);
+    const Located<DeviceFiles>& files = *line.multiple_files;
+    Finding finding =
+        node.failure(invalid_record_rule, "MultipleFiles names only one file", {{files.at, "expected two or more"}});
+    finding.fix = Fix{"write File=" + files.value.text,
+                      true,
+                      {{node.remove_setting(line, files.at).at, " File=" + files.value.text}}};
+    return finding;
+}
+
+NodeFinding explain_record(const NodeCase& node, const DetectorsDiffer& cause) {
+    Finding finding =
+        node.failure(invalid_record_rule, "two lines of gres.conf give the node different AutoDetect values",
+                     {{node.line(cause.line).autodetect->at, "this value"},
+                      {node.line(cause.first).autodetect->at, "is not this one"}});
+    finding.fix = Fix{"take the node out of one of the two NodeName lists"};
     return finding;
 }
 

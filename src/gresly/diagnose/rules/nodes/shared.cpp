@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 // shard, mps and plain counts.
 namespace gresly {
@@ -74,6 +75,18 @@ Finding explain_count(const NodeCase& node, const DeclaredGres& entry, const Gre
     return finding;
 }
 
+Finding explain_unspread(const NodeCase& node, const node_reason::SharedCountDiffers& cause) {
+    const DeclaredGres& entry = node.entry(cause.entry);
+    if (cause.line && std::cmp_less(cause.listed, entry.count)) {
+        return explain_count(node, entry, node.line(*cause.line), cause.listed);
+    }
+    Finding finding = node.failure(
+        rule_for_shared(entry.name), fmt::format("slurmd cannot tell how to spread {} over the GPUs", entry.name),
+        {{cause.line ? node.line(*cause.line).at : Span(), "listed here"}, {entry.at, "declared here"}});
+    finding.fix = Fix{fmt::format("write one {} line a GPU in gres.conf, each with its File and Count", entry.name)};
+    return finding;
+}
+
 }  // namespace
 
 NodeFinding find_shared_fault(const NodeCase& node) {
@@ -84,7 +97,7 @@ NodeFinding find_shared_fault(const NodeCase& node) {
         return explain_unknown_file(node, *cause);
     }
     if (const auto* const cause = node.registration.find<node_reason::SharedCountDiffers>()) {
-        return explain_count(node, node.entry(cause->entry), node.line(cause->line), cause->listed);
+        return explain_unspread(node, *cause);
     }
     const auto* const low = node.registration.find<node_reason::CountLow>();
     if (low != nullptr && low->name != "gpu" && !node.entries_of(low->name).empty() &&
