@@ -110,6 +110,10 @@ ShownRow row_of(const ShownRecord& record) {
     if (node.cpus.is_unknown() && !hosts.empty() && hosts.find_first_of(",[") == std::string_view::npos) {
         node.cpus = fact_under(values, "CPUsOfRow", shown_number<int>);
     }
+    if (node.state.is_unknown() && node.reason.is_known() && values.find("ReasonTime") != nullptr) {
+        // `sinfo -R` lists only nodes that are out of service.
+        node.state = Fact<ShownNodeState>::known({.drained = true}, node.reason.at());
+    }
     return {is_shown_as_none(hosts) ? "" : std::string(hosts), std::move(node)};
 }
 
