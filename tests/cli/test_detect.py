@@ -95,7 +95,8 @@ NodeName=g1 Name=gpu Type=a100 File=/dev/nvidia0 Cores=4-7 Links=2,-1 Flags=nvid
         files = {f"proc/driver/nvidia/gpus/0000:{minor + 1}0:00.0/information":
                  f"Model: Tesla T4\nDevice Minor: {minor}\n" for minor in (0, 1)}
         self.assertIn("0    Tesla T4 (lost)             /dev/nvidia0  0000:10:00.0", self.detect(records, files=files))
-        self.assertEqual(self.gres_lines(records), ["NodeName=g1 Name=gpu Type=t4 File=/dev/nvidia1 Flags=nvidia_gpu_env"])
+        self.assertEqual(self.gres_lines(records),
+                         ["NodeName=g1 Name=gpu Type=t4 File=/dev/nvidia1 Flags=nvidia_gpu_env"])
 
     def test_a_mismatched_library_is_a_note(self):
         node = json.loads(self.detect("init_error 18\n", "--format", "json"))["nodes"]["g1"]

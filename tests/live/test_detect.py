@@ -31,7 +31,7 @@ JOBS = [
     ("alternating", "gpu:a10:2", "0,2"), ("alternating", "gpu:a100:2", "1,3"),
     ("threads", "gpu:t4:1", "0"), ("threads", "gpu:a10:1", "1"),
     ("mig", "gpu:3g.20gb:1", "MIG-00000001-0000-4000-8000-000000000001"),
-    ("nvlink", "gpu:a100:2", "0,2"),
+    ("nvlink", "gpu:a100:3", "0,1,2"),
     ("nolibrary", "gpu:t4:1", "0"), ("nolibrary", "gpu:a100:1", "1"),
     ("noplugin", "gpu:3", "0,1,2"),
     ("mignoplugin", "gpu:1g.5gb:1", "1"),
@@ -39,6 +39,8 @@ JOBS = [
 
 
 class DetectedConfiguration(FolderTest):
+    maxDiff = None
+
     def configure(self, nodes, gres):
         start = (TESTS / "lab/example/slurm.conf").read_text().split("NodeName=")[0]
         write_files(self.folder, {"hardware.json": json.dumps({"nodes": MACHINES}), "gres.conf": gres,
@@ -58,12 +60,14 @@ class DetectedConfiguration(FolderTest):
         script += [f"echo {host} {gres} $(srun -I20 -w {host} --gres={gres} printenv CUDA_VISIBLE_DEVICES)"
                    for host, gres, _ in JOBS]
         script.append("on shuffled slurmd -G 2>&1 | grep -o 'File=[^ ]* Cores=[^ ]*'")
+        script.append("on nvlink slurmd -G 2>&1 | grep -o 'Links=[^ ]*'")
         done = in_lab(release, self.folder, "; ".join(script))
         self.assertEqual(done.stdout.splitlines(), [
             *(f"{host} idle" for host in sorted(MACHINES)),
             *(" ".join(job) for job in JOBS),
             "File=/dev/nvidia2 Cores=0-3", "File=/dev/nvidia3 Cores=0-3",
             "File=/dev/nvidia1 Cores=4-7", "File=/dev/nvidia0 Cores=4-7",
+            "Links=-1,0,4", "Links=0,-1,0", "Links=4,0,-1",
         ], done.stderr)
 
     def test_22_05(self):
