@@ -10,8 +10,8 @@ namespace gresly {
 /// Whether a script is meant for sbatch, and is not a wrapper or a script that writes batch scripts.
 bool is_batch_script(std::string_view text);
 
-/// Sets the request and script of what `sbatch WORDS` would submit. What pasting does to a script (a lost first line,
-/// indentation, dashes, line ends) is read through, unless the submission is known to have been refused for it.
+/// Sets the request and script of what `sbatch WORDS` would submit. A pasted script is not faulted for its first line
+/// or its line ends, unless sbatch is shown to have complained of them.
 void read_batch_script(const Inputs& inputs, const Document& script, std::span<const Argument> words,
                        Submission& submission);
 

@@ -2,6 +2,7 @@
 
 #include "gresly/base/text.hpp"
 #include "gresly/evidence/batch_script.hpp"
+#include "gresly/evidence/front_end_jobs.hpp"
 #include "gresly/evidence/job_records.hpp"
 #include "gresly/evidence/typed_jobs.hpp"
 
@@ -51,7 +52,13 @@ void add_records(const Inputs& inputs, const SlurmState& slurm, std::vector<Subm
 }
 
 int place_in_order(const Submission& job) {
-    return job.reception == Reception::refused ? 0 : 1 + static_cast<int>(job.reception == Reception::accepted);
+    if (job.reception == Reception::accepted) {
+        return 3;
+    }
+    if (job.is_record()) {
+        return 2;
+    }
+    return job.reception == Reception::refused ? 0 : 1;
 }
 
 }  // namespace
@@ -62,6 +69,7 @@ Submissions gather_submissions(const Inputs& inputs, const SlurmState& slurm) {
         return result;
     }
     add_unsubmitted_scripts(inputs, result.jobs);
+    add_front_end_jobs(inputs, result);
     add_records(inputs, slurm, result.jobs);
     std::ranges::stable_sort(result.jobs, {}, place_in_order);
     return result;

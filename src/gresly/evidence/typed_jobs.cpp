@@ -1,12 +1,11 @@
 #include "gresly/evidence/typed_jobs.hpp"
 
+#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/evidence/batch_script.hpp"
 #include "gresly/evidence/submissions.hpp"
 #include "gresly/read/options/request.hpp"
 #include "gresly/read/shell/words.hpp"
-
-#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -202,15 +201,13 @@ std::vector<Submission> TypedJobs::finish() && {
 }  // namespace
 
 Reception reception_of(SlurmCommand command, std::string_view output) {
-    static const LazyRE2 accepted = {"Submitted batch job|(?:Granted|Pending) job allocation|queued and waiting|"
-                                     "has been allocated|: tasks? [0-9]|Unable to create step",
-                                     RE2::Latin1};
-    static const LazyRE2 refused = {"(?:sbatch|srun|salloc): (?:error|fatal|unrecognized|invalid|option)", RE2::Latin1};
-    const re2::StringPiece text(output.data(), output.size());
-    if (RE2::PartialMatch(text, *accepted)) {
+    static const Pattern accepted("Submitted batch job|(?:Granted|Pending) job allocation|queued and waiting|"
+                                  "has been allocated|: tasks? [0-9]|Unable to create step");
+    static const Pattern refused("(?:sbatch|srun|salloc): (?:error|fatal|unrecognized|invalid|option)");
+    if (accepted.occurs_in(output)) {
         return Reception::accepted;
     }
-    if (RE2::PartialMatch(text, *refused)) {
+    if (refused.occurs_in(output)) {
         return Reception::refused;
     }
     // Anything that srun prints without a complaint comes from the program.

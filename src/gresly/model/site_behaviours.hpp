@@ -7,7 +7,5 @@ namespace gresly::behaviour {
 
 /// With no SelectType. Earlier it is select/linear.
 inline constexpr SeriesSet cons_tres_is_default = since(Series::v23_11);
-/// sbatch and srun check a request against the GresTypes and SelectType of their own host.
-inline constexpr SeriesSet submit_host_decides = since(Series::v21_08);
 
 }  // namespace gresly::behaviour

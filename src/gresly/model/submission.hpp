@@ -16,6 +16,8 @@ enum class SubmissionForm : std::uint8_t {
     command,
     /// What `scontrol show job` says of it.
     job_record,
+    /// The portal's log or its job_script_options.json, which only repeat what the user wrote elsewhere.
+    open_ondemand_record,
     open_ondemand,
     dask,
     submitit,
@@ -44,6 +46,8 @@ struct Submission {
     SourceId script = SourceId::none;
     /// There may be more options than `request` has, so nothing follows from the lack of one.
     bool partial = false;
+    /// A front end computes its GPU counts, and `request` has 1 for each.
+    bool guesses_counts = false;
     /// It went through a terminal, a mail or a forum, so its bytes may not be the file's.
     bool pasted = false;
     /// Where it was submitted. Empty: unknown.
@@ -53,7 +57,11 @@ struct Submission {
     std::vector<Span> output;
     std::vector<FrontEndEntry> entries;
 
-    [[nodiscard]] bool is_from_front_end() const { return form >= SubmissionForm::open_ondemand; }
+    [[nodiscard]] bool is_from_front_end() const { return form >= SubmissionForm::open_ondemand_record; }
+    /// Editing its text would change no job.
+    [[nodiscard]] bool is_record() const {
+        return form == SubmissionForm::job_record || form == SubmissionForm::open_ondemand_record;
+    }
 };
 
 }  // namespace gresly

@@ -37,7 +37,7 @@ std::optional<Doubt> JobSimulator::doubt_about(const JobOutcome& outcome) const 
     if (!refusal) {
         const GivenOption* partition = request.find(Option::partition);
         if (outcome.nodes_are_assumed && !shown_->nodes.empty()) {
-            return Doubt{Doubt::About::unseen_partition, partition == nullptr ? Span{} : partition->at};
+            return Doubt{Doubt::About::unseen_nodes, partition == nullptr ? Span{} : partition->at};
         }
         return std::nullopt;
     }
@@ -53,28 +53,61 @@ std::optional<Doubt> JobSimulator::doubt_about(const JobOutcome& outcome) const 
     return std::nullopt;
 }
 
+/// Takes what is shown for the whole cluster, and doubts the refusal unless no kind of node that exists would do.
+void JobSimulator::admit_to_partly_shown(JobOutcome& outcome) const {
+    const Request request = outcome.admission.job.request;
+    const Demand demand = outcome.admission.job.demand;
+    Cluster whole = *outcome.cluster;
+    whole.complete = true;
+    outcome.cluster = std::make_shared<const Cluster>(std::move(whole));
+    outcome.admission = gresly::admit(request, *outcome.cluster, release_, outcome.submit_host);
+    const std::optional<Refusal>& refusal = outcome.admission.refusal;
+    if (!refusal || (refusal->objection == Objection::unknown_partition && evidence_.slurm.all_partitions_shown)) {
+        return;
+    }
+    const bool no_kind_fits =
+        !refusal->funnel.empty() && refusal->funnel.back().left == 0 && demand.required_nodes.empty();
+    if (!holds_for_partitions(&ShownPartition::all_node_kinds_shown, demand, *outcome.cluster, evidence_.slurm)) {
+        outcome.doubt = Doubt{Doubt::About::unseen_nodes};
+    } else if (!no_kind_fits) {
+        // The listing does not count its nodes.
+        static_cast<JobCluster&>(outcome) = assumed_cluster_for(demand, *shown_, evidence_);
+        outcome.admission = gresly::admit(request, *outcome.cluster, release_, outcome.submit_host);
+    }
+}
+
 JobOutcome JobSimulator::admit(const Request& request, std::string_view host) const {
     JobOutcome outcome{cluster_for(demand_of(request, release_), shown_, evidence_)};
     outcome.submit_host = gres_support_on(host, evidence_, shown_->gres, release_);
     outcome.admission = gresly::admit(request, *outcome.cluster, release_, outcome.submit_host);
-    outcome.doubt = doubt_about(outcome);
+    const std::optional<Refusal>& refusal = outcome.admission.refusal;
+    if (refusal && refusal->objection == Objection::cluster_incomplete && !outcome.nodes_are_assumed) {
+        admit_to_partly_shown(outcome);
+    }
+    outcome.doubt = outcome.doubt ? outcome.doubt : doubt_about(outcome);
     if (scheduler_setting(evidence_, "AccountingStorageEnforce").value_or("none") != "none") {
         outcome.assumptions.emplace_back("no limit of a QOS or an account holds the job back");
     }
     return outcome;
 }
 
-JobOutcome JobSimulator::run(const Submission& submission) const {
-    JobOutcome outcome = admit(submission.request, submission.host);
-    const Verdict verdict = outcome.admission.verdict();
-    if (submission.reception == Reception::accepted && submission.form != SubmissionForm::job_record &&
-        (verdict == Verdict::rejected || verdict == Verdict::unknown)) {
-        outcome = {assumed_cluster_for(demand_of(submission.request, release_), Cluster{}, evidence_)};
-        outcome.admission = gresly::admit(submission.request, *outcome.cluster, release_);
-    }
+void JobSimulator::run_script(const Submission& submission, JobOutcome& outcome) const {
     if (!outcome.admission.refusal) {
         outcome.script = simulate_script(inputs_, submission, outcome.admission.job, *outcome.cluster, release_);
     }
+}
+
+JobOutcome JobSimulator::run(const Submission& submission) const {
+    JobOutcome outcome = admit(submission.request, submission.host);
+    run_script(submission, outcome);
+    return outcome;
+}
+
+JobOutcome JobSimulator::run_on_assumed_nodes(const Submission& submission) const {
+    const Cluster settings{.binds_cpus = shown_->binds_cpus, .constrains_devices = shown_->constrains_devices};
+    JobOutcome outcome{assumed_cluster_for(demand_of(submission.request, release_), settings, evidence_)};
+    outcome.admission = gresly::admit(submission.request, *outcome.cluster, release_);
+    run_script(submission, outcome);
     return outcome;
 }
 

@@ -15,8 +15,8 @@ namespace gresly {
 /// Something that gresly does not model or was not shown, and that may overturn the engine's verdict.
 struct Doubt {
     enum class About : std::uint8_t {
-        /// The job goes to a partition that the evidence leaves out.
-        unseen_partition,
+        /// The job may go to nodes that the evidence leaves out.
+        unseen_nodes,
         /// -M sends it to another cluster.
         other_cluster,
         /// A job_submit plugin may rewrite it.
@@ -25,7 +25,7 @@ struct Doubt {
         lifted_limit,
     };
 
-    About about = About::unseen_partition;
+    About about = About::unseen_nodes;
     /// The option or setting.
     Span at;
 };
@@ -50,11 +50,14 @@ public:
 
     /// The job's fate on the idle cluster, without its script. `host` is where it is submitted, or empty.
     [[nodiscard]] JobOutcome admit(const Request& request, std::string_view host) const;
-    /// The same, and then the script. A job that the evidence shows to have been accepted, and that the cluster
-    /// which is shown would refuse or cannot place, runs on an assumed one.
+    /// The same, and then the script.
     [[nodiscard]] JobOutcome run(const Submission& submission) const;
+    /// On a cluster made to fit, for a job whose refusal is in doubt or is belied by the evidence.
+    [[nodiscard]] JobOutcome run_on_assumed_nodes(const Submission& submission) const;
 
 private:
+    void admit_to_partly_shown(JobOutcome& outcome) const;
+    void run_script(const Submission& submission, JobOutcome& outcome) const;
     [[nodiscard]] std::optional<Doubt> doubt_about(const JobOutcome& outcome) const;
 
     const Inputs& inputs_;

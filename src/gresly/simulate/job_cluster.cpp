@@ -73,20 +73,8 @@ void assume_memory_default(const Demand& demand, const ClusterEvidence& evidence
     }
 }
 
-bool shows_all_that_it_may_use(const Demand& demand, const Cluster& cluster, const SlurmState& slurm) {
-    const auto is_whole = [&](const std::string& name) {
-        const auto shown = std::ranges::find(slurm.partitions, name, &ShownPartition::name);
-        return shown != slurm.partitions.end() && shown->all_nodes_shown;
-    };
-    const auto fallback = std::ranges::find_if(cluster.partitions, &Partition::is_default);
-    if (demand.partitions.empty()) {
-        return fallback != cluster.partitions.end() && is_whole(fallback->name);
-    }
-    return std::ranges::all_of(demand.partitions, is_whole);
-}
-
 /// Whether the job goes only to partitions of which no node is shown.
-bool goes_elsewhere(const Demand& demand, const Cluster& shown) {
+bool goes_elsewhere(const Demand& demand, const Cluster& shown, const SlurmState& slurm) {
     if (shown.partitions.empty()) {
         return false;
     }
@@ -94,7 +82,11 @@ bool goes_elsewhere(const Demand& demand, const Cluster& shown) {
         const auto fallback = std::ranges::find_if(shown.partitions, &Partition::is_default);
         return fallback != shown.partitions.end() && fallback->nodes.empty();
     }
-    return !shown.complete &&
+    const bool may_exist =
+        !slurm.all_partitions_shown || std::ranges::any_of(demand.partitions, [&](const std::string& name) {
+            return std::ranges::count(shown.partitions, name, &Partition::name) > 0;
+        });
+    return may_exist &&
            std::ranges::none_of(demand.partitions, [&](const std::string& name) { return has_partition(shown, name); });
 }
 
@@ -113,6 +105,19 @@ std::vector<std::string> stand_in_names(const Demand& demand) {
 }
 
 }  // namespace
+
+bool holds_for_partitions(bool ShownPartition::* property, const Demand& demand, const Cluster& cluster,
+                          const SlurmState& slurm) {
+    const auto holds = [&](const std::string& name) {
+        const auto shown = std::ranges::find(slurm.partitions, name, &ShownPartition::name);
+        return shown != slurm.partitions.end() && (*shown).*property;
+    };
+    const auto fallback = std::ranges::find_if(cluster.partitions, &Partition::is_default);
+    if (demand.partitions.empty()) {
+        return fallback != cluster.partitions.end() && holds(fallback->name);
+    }
+    return std::ranges::all_of(demand.partitions, holds);
+}
 
 JobCluster assumed_cluster_for(const Demand& demand, const Cluster& shown, const ClusterEvidence& evidence) {
     Cluster cluster = shown;
@@ -136,12 +141,13 @@ JobCluster cluster_for(const Demand& demand, std::shared_ptr<const Cluster> show
     if (evidence.config.controller.slurm->presence == Presence::whole && !shown->partitions.empty()) {
         return {.cluster = std::move(shown)};
     }
-    if (shown->nodes.empty() || goes_elsewhere(demand, *shown)) {
+    if (shown->nodes.empty() || goes_elsewhere(demand, *shown, evidence.slurm)) {
         return assumed_cluster_for(demand, *shown, evidence);
     }
     JobCluster result;
     Cluster cluster = *shown;
-    cluster.complete = cluster.complete || shows_all_that_it_may_use(demand, cluster, evidence.slurm);
+    cluster.complete =
+        cluster.complete || holds_for_partitions(&ShownPartition::all_nodes_shown, demand, cluster, evidence.slurm);
     if (std::ranges::any_of(cluster.kinds, [](const NodeKind& kind) { return kind.gpus.is_unknown(); })) {
         result.assumptions.emplace_back("nodes whose GPUs are not shown have those that the job asks for");
     }

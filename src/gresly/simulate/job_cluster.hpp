@@ -22,6 +22,10 @@ struct JobCluster {
 /// Fills what `shown` leaves unknown and this demand depends on. A cluster from a whole slurm.conf is not copied.
 JobCluster cluster_for(const Demand& demand, std::shared_ptr<const Cluster> shown, const ClusterEvidence& evidence);
 
+/// Whether the listings show something of every partition that the job may go to.
+bool holds_for_partitions(bool ShownPartition::* property, const Demand& demand, const Cluster& cluster,
+                          const SlurmState& slurm);
+
 /// The settings of `shown`, over the fewest and smallest nodes that fit the demand.
 JobCluster assumed_cluster_for(const Demand& demand, const Cluster& shown, const ClusterEvidence& evidence);
 

@@ -16,12 +16,21 @@ std::string as_shell_word(const GivenOption& setting) {
                                       : "--" + setting.name + "=" + shell_quoted(setting.value.text);
 }
 
-std::string summary_of(const OptionChange& change) {
+bool is_written_by_dask(const GivenOption& setting, const Submission& submission) {
+    const auto holds_it = [&](const FrontEndEntry& entry) { return entry.whole.contains(setting.at.before()); };
+    return submission.form == SubmissionForm::dask && std::ranges::none_of(submission.entries, holds_it);
+}
+
+std::string summary_of(const OptionChange& change, const Submission& submission) {
     if (!change.from) {
         return "add " + as_shell_word(*change.to);
     }
     if (change.to) {
         return fmt::format("write {} in place of {}", as_shell_word(*change.to), change.from->spelling());
+    }
+    if (is_written_by_dask(*change.from, submission)) {
+        const bool is_ntasks = change.from->option == Option::ntasks;
+        return fmt::format("add \"{}\" to job_directives_skip", is_ntasks ? "-n 1" : "--" + change.from->name + "=");
     }
     return change.from->origin == Origin::variable ? "unset " + change.from->variable
                                                    : "remove " + change.from->spelling();
@@ -33,7 +42,7 @@ public:
     OptionEditor(const Submission& submission, const SourceSet& sources) : submission_(submission), sources_(sources) {}
 
     bool make(const OptionChange& change) {
-        if (submission_.form == SubmissionForm::job_record || (change.from && !change.from->at.has_text())) {
+        if (submission_.is_record() || (change.from && !change.from->at.has_text())) {
             return false;
         }
         if (!change.from) {
@@ -69,9 +78,9 @@ private:
             return true;
         }
         const std::string_view whole = sources_.text(from.at);
-        const bool spans_entries = submission_.is_from_front_end() && whole.find_first_of("\"'\n") != std::string::npos;
-        if (from.origin == Origin::variable || spans_entries ||
-            (submission_.is_from_front_end() && !whole.starts_with('-'))) {
+        // In a front end's file, only a plain option inside one string can be written over.
+        const bool is_plain = whole.starts_with('-') && whole.find_first_of("\"'\n<{") == std::string_view::npos;
+        if (from.origin == Origin::variable || (submission_.is_from_front_end() && !is_plain)) {
             return false;
         }
         edits.push_back({from.at, as_shell_word(to)});
@@ -172,7 +181,7 @@ Fix fix_from(const Amendment& amendment, const Submission& submission, const Sou
     std::vector<std::string> steps;
     bool editable = true;
     for (const OptionChange& change : amendment) {
-        steps.push_back(summary_of(change));
+        steps.push_back(summary_of(change, submission));
         editable = editable && editor.make(change);
     }
     return {.summary = listed(steps), .edits = editable ? std::move(editor.edits) : std::vector<Edit>()};

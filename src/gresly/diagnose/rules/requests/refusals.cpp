@@ -1,7 +1,6 @@
 #include "gresly/diagnose/rules/requests/refusals.hpp"
 
 #include "gresly/diagnose/rules/requests/rules.hpp"
-#include "gresly/engine/job/admit.hpp"
 
 namespace gresly {
 namespace {
@@ -33,6 +32,11 @@ bool depends_on_cluster(Objection objection) {
            objection >= Objection::unknown_partition;
 }
 
+bool holds_for_any_count(Objection objection) {
+    return objection <= Objection::select_plugin_unsupported || objection == Objection::unknown_partition ||
+           objection == Objection::over_time_limit;
+}
+
 /// Whether an option that the evidence does not show could cure it.
 bool depends_on_unseen_options(const ExaminedJob& job, Objection objection) {
     const bool lacks_one = objection == Objection::gpus_per_task_without_tasks ||
@@ -57,7 +61,7 @@ std::string_view caveat_of(const Doubt& doubt) {
     case Doubt::About::other_cluster: return "the job goes to another cluster than the one that is shown";
     case Doubt::About::submit_plugin: return "the site's job_submit plugin may change the request first";
     case Doubt::About::lifted_limit: return "the job's QOS or reservation may lift this limit";
-    case Doubt::About::unseen_partition: break;
+    case Doubt::About::unseen_nodes: break;
     }
     return "nodes that the evidence does not show may fit";
 }
@@ -71,28 +75,16 @@ void hedge(const ExaminedJob& job, std::string_view caveat, Finding& finding) {
     }
 }
 
-/// Takes the part of the cluster that is shown for all of it.
-std::optional<Finding> refused_by_what_is_shown(const ExaminedJob& job) {
-    Cluster whole = job.cluster();
-    whole.complete = true;
-    JobOutcome outcome{{std::make_shared<const Cluster>(std::move(whole))}, job.outcome.submit_host};
-    outcome.admission = admit(job.request(), *outcome.cluster, job.context.release, outcome.submit_host);
-    const std::optional<Refusal>& refusal = outcome.admission.refusal;
-    auto finding =
-        refusal ? finding_for({job.context, job.simulator, job.submission, outcome}, *refusal) : std::nullopt;
-    if (finding) {
-        hedge(job, caveat_of({Doubt::About::unseen_partition}), *finding);
-    }
-    return finding;
-}
-
 }  // namespace
+
+bool is_belied(const ExaminedJob& job) {
+    return job.submission.reception == Reception::accepted && job.submission.form != SubmissionForm::job_record &&
+           job.outcome.admission.verdict() != Verdict::never_starts;
+}
 
 std::optional<Finding> why_refused(const ExaminedJob& job, std::span<const Finding> cluster_faults) {
     const std::optional<Refusal>& refusal = job.outcome.admission.refusal;
-    const bool was_accepted =
-        job.submission.reception == Reception::accepted && job.submission.form != SubmissionForm::job_record;
-    if (was_accepted && job.outcome.admission.verdict() != Verdict::never_starts) {
+    if (is_belied(job)) {
         return std::nullopt;
     }
     if (auto slip = refusal && refusal->objection == Objection::syntax ? std::nullopt : slip_in_gpu_option(job)) {
@@ -101,8 +93,10 @@ std::optional<Finding> why_refused(const ExaminedJob& job, std::span<const Findi
     if (!refusal) {
         return std::nullopt;
     }
-    const bool is_partly_shown = refusal->objection == Objection::cluster_incomplete && !job.outcome.nodes_are_assumed;
-    auto finding = is_partly_shown ? refused_by_what_is_shown(job) : finding_for(job, *refusal);
+    if (job.submission.guesses_counts && !holds_for_any_count(refusal->objection)) {
+        return std::nullopt;
+    }
+    auto finding = finding_for(job, *refusal);
     const auto is_cause = [&](const Finding& fault) { return is_caused_by(fault, *finding); };
     if (!finding || (depends_on_cluster(refusal->objection) && std::ranges::any_of(cluster_faults, is_cause))) {
         return std::nullopt;

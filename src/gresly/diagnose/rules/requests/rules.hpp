@@ -36,8 +36,4 @@ std::vector<Finding> poor_allocation(const ExaminedJob& job);
 /// The job starts on the cluster as far as it is known, and a message shows which option Slurm objects to.
 std::optional<Finding> refusal_shown_by(const ExaminedJob& job, const Symptom& symptom);
 
-/// A GPU request is refused on one host and accepted on another, and no configuration shows why.
-std::optional<Finding> refused_only_on_one_host(const Context& context, std::span<const Submission> jobs,
-                                                const Symptom& refusal);
-
 }  // namespace gresly

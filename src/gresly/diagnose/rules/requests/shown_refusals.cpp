@@ -1,10 +1,8 @@
 #include "gresly/base/text.hpp"
 #include "gresly/diagnose/rules/requests/gres_text.hpp"
 #include "gresly/diagnose/rules/requests/rules.hpp"
-#include "gresly/model/site_behaviours.hpp"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 // Refusals that a message shows and the engine cannot reproduce, for want of the cluster's configuration.
 namespace gresly {
@@ -63,43 +61,6 @@ std::optional<Finding> total_for_each_node(const ExaminedJob& job, const Symptom
         fmt::format("if that is the job's total, ask for {} on each node", gres->per_node / nodes));
 }
 
-/// Where someone writes that the same request works elsewhere.
-std::optional<Span> said_to_work_elsewhere(const Inputs& inputs) {
-    static const LazyRE2 claim = {
-        R"((?i)((?:\b(?:works?|worked|working|succeeds|accepted|fine|without (?:any )?(?:problem|issue|error)s?)\b[^.]{0,80}?)"
-        R"(\b(?:login|head|another|other) (?:node|host|server)|(?:login|head) (?:node|host)[^.]{0,80}?\b(?:works?|worked|succeeds|accepted|fine)\b)))",
-        RE2::Latin1};
-    static const LazyRE2 denial = {R"((?i)(?:\bnot|n't|never|neither)\b)", RE2::Latin1};
-    for (const Document& document : inputs.documents) {
-        const SourceView prose = inputs.view(document);
-        re2::StringPiece found;
-        if (document.kind != DocumentKind::prose ||
-            !RE2::PartialMatch({prose.text.data(), prose.text.size()}, *claim, &found)) {
-            continue;
-        }
-        const Span at = prose.span_of({found.data(), found.size()});
-        const std::uint32_t lead_in = std::min<std::uint32_t>(at.begin, 8);
-        if (!RE2::PartialMatch({found.data() - lead_in, found.size() + lead_in}, *denial)) {
-            return at;
-        }
-    }
-    return std::nullopt;
-}
-
-std::optional<Label> sign_of_working_gpus(const Context& context, std::span<const Submission> jobs,
-                                          const Submission* refused, const Symptom& refusal) {
-    for (const Submission& job : jobs) {
-        const bool is_elsewhere = job.host != refusal.host || (refused != nullptr && refused->is_from_front_end());
-        if (job.reception == Reception::accepted && is_elsewhere && gpu_setting_of(job.request) != nullptr) {
-            return Label{job.at, "accepted elsewhere"};
-        }
-    }
-    if (const auto claim = said_to_work_elsewhere(context.inputs)) {
-        return Label{*claim, "accepted elsewhere"};
-    }
-    return std::nullopt;
-}
-
 }  // namespace
 
 std::optional<Finding> refusal_shown_by(const ExaminedJob& job, const Symptom& symptom) {
@@ -121,35 +82,6 @@ std::optional<Finding> refusal_shown_by(const ExaminedJob& job, const Symptom& s
                        "name one of those that `sinfo -s` lists");
     }
     return symptom.kind == SymptomKind::configuration_unavailable ? total_for_each_node(job, symptom) : std::nullopt;
-}
-
-std::optional<Finding> refused_only_on_one_host(const Context& context, std::span<const Submission> jobs,
-                                                const Symptom& refusal) {
-    // The controller's own refusal is the same from every host.
-    const bool by_controller = contains(context.sources.text(context.sources.line_of(refusal.at)), "submission failed");
-    if (by_controller || !context.release.has(behaviour::submit_host_decides) ||
-        context.cluster.config.hosts.contains(refusal.host)) {
-        return std::nullopt;
-    }
-    const auto refused = std::ranges::find_if(jobs, [](const Submission& job) {
-        return job.reception != Reception::accepted && gpu_setting_of(job.request) != nullptr;
-    });
-    const auto works = sign_of_working_gpus(context, jobs, refused == jobs.end() ? nullptr : &*refused, refusal);
-    if (!works) {
-        return std::nullopt;
-    }
-    const std::string host = refusal.host.empty() ? "the host that submits it" : refusal.host;
-    return Finding{
-        .rule = request_rules::submit_host_differs,
-        .certainty = Certainty::likely,
-        .message = fmt::format("a GPU request that works elsewhere is refused on {}, whose own slurm.conf must lack "
-                               "GresTypes=gpu",
-                               host),
-        .at = {{refusal.at, "said before the controller is asked"}, *works},
-        .predicts = {SymptomKind::invalid_gres},
-        .notes = {"to be sure, run there: grep -i GresTypes /etc/slurm/slurm.conf /run/slurm/conf/slurm.conf"},
-        .fix = Fix{.summary = "give that host the controller's slurm.conf; if it is configless, restart the slurmd or "
-                              "sackd that caches it"}};
 }
 
 }  // namespace gresly

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "gresly/base/result.hpp"
+#include "gresly/base/source.hpp"
+#include "gresly/model/submission.hpp"
+#include "gresly/read/front_ends/data.hpp"
+
+#include <vector>
+
+// The jobs that front ends would submit. Their files are read as text and never run.
+namespace gresly {
+
+/// Far more than a front end's settings ever take.
+inline constexpr std::size_t most_front_end_bytes = std::size_t{1} << 20U;
+
+/// submit.yml, submit.yml.erb or job_script_options.json. A template gives a job for each of its branches.
+Result<std::vector<Submission>> read_portal_settings(const SourceSet& sources, SourceId source);
+/// The sbatch commands in the `execve` lines of Open OnDemand's log: the latest few that differ.
+std::vector<Submission> read_portal_log(const SourceSet& sources, SourceId source);
+
+/// The `jobqueue.slurm` map of Dask's YAML.
+Result<Datum> read_dask_settings(SourceView source);
+/// The worker job of one SLURMCluster call. Either of the two maps may be null.
+Submission dask_job(const SourceSet& sources, const Datum& call, const Datum& settings);
+
+/// The jobs of a Python file's `update_parameters` calls.
+Result<std::vector<Submission>> read_submitit_jobs(const SourceSet& sources, SourceId source);
+
+}  // namespace gresly

@@ -1,0 +1,160 @@
+#include "gresly/report/plan_nodes.hpp"
+
+#include "gresly/base/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+namespace gresly {
+namespace {
+
+Indexes union_of(Indexes left, const Indexes& right) {
+    left.insert(left.end(), right.begin(), right.end());
+    std::ranges::sort(left);
+    left.erase(std::unique(left.begin(), left.end()), left.end());
+    return left;
+}
+
+std::string launcher_of(std::span<const Process> processes) {
+    const auto launched = std::ranges::find_if(processes, [](const Process& each) { return each.launcher != nullptr; });
+    if (launched == processes.end()) {
+        return "";
+    }
+    const Launcher& launcher = *launched->launcher;
+    return launcher.workers.has_value() ? launcher.name + ", " + counted(*launcher.workers, "worker") : launcher.name;
+}
+
+RankRow row_of(std::span<const Process> processes, const Indexes& given) {
+    const GpuUse use = gpu_use(processes);
+    RankRow row{.sees = processes.empty() ? given : use.sees,
+                .opens = use.opens,
+                .lacks = use.lacks,
+                .launcher = launcher_of(processes)};
+    const auto needs_gpu = [](const Process& process) { return process.needs_gpu.has_value(); };
+    if (row.sees && row.sees->empty() && (!row.lacks.empty() || std::ranges::any_of(processes, needs_gpu))) {
+        row.trouble = RankTrouble::blind;
+    } else if (!row.lacks.empty()) {
+        row.trouble = RankTrouble::out_of_range;
+    }
+    return row;
+}
+
+void mark_crowding(std::vector<RankRow>& rows, const Indexes& gpus) {
+    std::map<int, int> users;
+    for (const RankRow& row : rows) {
+        for (const int gpu : row.opens) {
+            ++users[gpu];
+        }
+    }
+    if (std::ranges::all_of(gpus, [&](int gpu) { return users.contains(gpu); })) {
+        return;
+    }
+    for (RankRow& row : rows) {
+        if (row.trouble == RankTrouble::none &&
+            std::ranges::any_of(row.opens, [&](int gpu) { return users[gpu] > 1; })) {
+            row.trouble = RankTrouble::crowded;
+        }
+    }
+}
+
+std::vector<RankRow> folded_rows(std::vector<RankRow> rows) {
+    std::vector<RankRow> folded;
+    for (RankRow& row : rows) {
+        const auto is_alike = [&](const RankRow& other) {
+            return other.sees == row.sees && other.opens == row.opens && other.trouble == row.trouble &&
+                   other.launcher == row.launcher;
+        };
+        if (const auto alike = std::ranges::find_if(folded, is_alike); alike == folded.end()) {
+            folded.push_back(std::move(row));
+        } else {
+            alike->ranks.insert(alike->ranks.end(), row.ranks.begin(), row.ranks.end());
+            alike->lacks = union_of(std::move(alike->lacks), row.lacks);
+        }
+    }
+    return folded;
+}
+
+/// All that is drawn of a node, but for its name and its ranks' numbers.
+std::string look_of(const Cluster& cluster, const NodeGrant& grant, const std::vector<RankRow>& rows) {
+    std::string look = fmt::format("{} {} {} {}", cluster.nodes[grant.node].kind, grant.cpus.size(), grant.memory_mb,
+                                   format_indexes(grant.gpus));
+    for (const DeviceShare& share : grant.shares) {
+        look += fmt::format(" {}:{}", share.device, share.count);
+    }
+    for (const RankRow& row : rows) {
+        look += fmt::format("|{} {} {} {} {}", row.ranks.size(), row.sees ? format_indexes(*row.sees) : "?",
+                            format_indexes(row.opens), static_cast<int>(row.trouble), row.launcher);
+    }
+    return look;
+}
+
+class NodeTables {
+public:
+    explicit NodeTables(const Cluster& cluster) : cluster_(cluster) {}
+
+    void add(const NodeGrant& grant, std::vector<RankRow> rows) {
+        const auto [entry, is_new] = index_of_look_.emplace(look_of(cluster_, grant, rows), tables_.size());
+        if (is_new) {
+            tables_.push_back({{grant.node}, &grant, std::move(rows)});
+            return;
+        }
+        NodeTable& table = tables_[entry->second];
+        table.nodes.push_back(grant.node);
+        for (std::size_t index = 0; index < rows.size(); ++index) {
+            RankRow& row = table.rows[index];
+            row.ranks.insert(row.ranks.end(), rows[index].ranks.begin(), rows[index].ranks.end());
+            row.lacks = rows[index].lacks == row.lacks ? row.lacks : union_of(row.lacks, rows[index].lacks);
+        }
+    }
+
+    std::vector<NodeTable> finish() && {
+        const auto is_sound = [](const NodeTable& table) {
+            return std::ranges::all_of(table.rows, [](const RankRow& row) { return row.trouble == RankTrouble::none; });
+        };
+        for (NodeTable& table : tables_) {
+            for (RankRow& row : table.rows) {
+                std::ranges::sort(row.ranks);
+            }
+        }
+        std::ranges::stable_sort(tables_, {}, is_sound);
+        return std::move(tables_);
+    }
+
+private:
+    const Cluster& cluster_;
+    std::vector<NodeTable> tables_;
+    std::map<std::string, std::size_t> index_of_look_;
+};
+
+}  // namespace
+
+std::vector<NodeTable> tables_of_step(const JobOutcome& job, const StepOutcome& step) {
+    std::map<std::size_t, std::vector<RankRow>> rows_of_node;
+    for (std::size_t index = 0; index < step.tasks.size(); ++index) {
+        const Rank& rank = step.step.ranks[index];
+        RankRow& row = rows_of_node[rank.node].emplace_back(row_of(*step.tasks[index].processes, rank.gpus));
+        row.ranks = {rank.rank};
+    }
+    NodeTables tables(*job.cluster);
+    for (const NodeGrant& grant : job.admission.job.allocation.nodes) {
+        if (const auto rows = rows_of_node.find(grant.node); rows != rows_of_node.end()) {
+            mark_crowding(rows->second, grant.gpus);
+            tables.add(grant, folded_rows(std::move(rows->second)));
+        }
+    }
+    return std::move(tables).finish();
+}
+
+std::vector<NodeTable> tables_of_script(const JobOutcome& job) {
+    NodeTables tables(*job.cluster);
+    const std::vector<NodeGrant>& grants = job.admission.job.allocation.nodes;
+    for (const NodeGrant& grant : grants) {
+        const bool runs_script = &grant == &grants.front() && !job.script.processes.empty();
+        tables.add(grant, runs_script ? std::vector{row_of(job.script.processes, grant.gpus)} : std::vector<RankRow>());
+    }
+    return std::move(tables).finish();
+}
+
+}  // namespace gresly

@@ -1,0 +1,175 @@
+#include "gresly/base/text.hpp"
+#include "gresly/base/wording.hpp"
+#include "gresly/report/findings_text.hpp"
+#include "gresly/report/plan.hpp"
+#include "gresly/report/plan_table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gresly {
+namespace {
+
+constexpr std::size_t most_tables = 4;
+constexpr std::size_t most_steps = 6;
+
+std::string_view why_unknown(const JobOutcome& outcome) {
+    if (outcome.doubt) {
+        switch (outcome.doubt->about) {
+        case Doubt::About::unseen_nodes: return "it may run on nodes that the evidence does not show";
+        case Doubt::About::other_cluster: return "it goes to another cluster than the one that is shown";
+        case Doubt::About::submit_plugin: return "the site's job_submit plugin may change the request";
+        case Doubt::About::lifted_limit: return "its QOS or reservation may lift the partition's limit";
+        }
+    }
+    switch (outcome.admission.refusal->objection) {
+    case Objection::heterogeneous_job: return "its parts are sound, but gresly does not place heterogeneous jobs";
+    case Objection::computed_value: return "one of its options is computed when it is submitted";
+    default: return "it depends on nodes that the evidence does not show";
+    }
+}
+
+std::string allocation_summary(const JobOutcome& outcome) {
+    const Job& job = outcome.admission.job;
+    std::int64_t gpus = 0;
+    for (const NodeGrant& grant : job.allocation.nodes) {
+        gpus += std::ssize(grant.gpus);
+    }
+    const bool has_share = !job.allocation.nodes.front().shares.empty();
+    const std::string whole = gpus == 0 ? "no GPU" : counted(gpus, "GPU");
+    const bool names_partition = !outcome.nodes_are_assumed || job.request.has(Option::partition);
+    return fmt::format("on {}{}, with {}", counted(std::ssize(job.allocation.nodes), "node"),
+                       names_partition ? " of partition " + job.allocation.partition : "",
+                       has_share ? "a share of a GPU" : whole);
+}
+
+/// Slurm's own words, line by line.
+std::string quoted_message(std::string_view message) {
+    std::string text;
+    for (const std::string_view line : split_lines(message)) {
+        text += wrapped("  > ", line);
+    }
+    return text;
+}
+
+/// The lead is coloured after wrapping, since its escape codes take no room.
+std::string led_by(std::string_view lead, Tone tone, std::string_view text, Style style) {
+    return style.paint(tone, lead) + wrapped(std::string(lead) + " ", text).substr(lead.size());
+}
+
+std::string verdict_as_text(const Plan& plan, Style style) {
+    switch (plan.outcome.verdict()) {
+    case Verdict::starts:
+        return led_by("The job starts", plan.fails() ? Tone::warning : Tone::good,
+                      allocation_summary(plan.outcome) + (plan.fails() ? ", and then fails." : "."), style);
+    case Verdict::rejected:
+        return style.paint(Tone::error, "Slurm refuses the job:") + "\n" + quoted_message(plan.slurm_message());
+    case Verdict::never_starts:
+        return led_by("The job never starts:", Tone::error,
+                      fmt::format("it is accepted and waits with Reason={}.", plan.slurm_message()), style);
+    case Verdict::unknown: break;
+    }
+    return led_by("Cannot tell:", Tone::warning, std::string(why_unknown(plan.outcome)) + ".", style);
+}
+
+class Picture {
+public:
+    Picture(const Plan& plan, Style style) : plan_(plan), style_(style), painter_(*plan.outcome.cluster, style) {}
+
+    std::string draw() && {
+        const ScriptOutcome& script = plan_.outcome.script;
+        const auto uses_gpus = [](const Process& process) {
+            return process.needs_gpu || !process.opens().empty() || !process.lacks().empty();
+        };
+        const auto user = std::ranges::find_if(script.processes, uses_gpus);
+        const bool has_ranks =
+            std::ranges::any_of(script.steps, [](const StepOutcome& step) { return !step.tasks.empty(); });
+        std::string text;
+        if (user != script.processes.end() || !has_ranks) {
+            text += user == script.processes.end() ? "\n" : "\n" + heading(user->command, 1);
+            text += tables(tables_of_script(plan_.outcome));
+        }
+        text += steps(script.steps);
+        return text + painter_.legend();
+    }
+
+private:
+    [[nodiscard]] std::string heading(Span command, std::size_t times) const {
+        const Location place = plan_.sources.locate(command);
+        const std::string where =
+            shortened(printable(fmt::format("{}:{}", base_name(place.path), place.line.value_or(1))), 30);
+        const std::string repeats = times > 1 ? fmt::format("  ({} times)", times) : "";
+        std::vector<std::string> words;
+        for (const std::string_view word : split_words(plan_.sources.text(command).substr(0, 1000))) {
+            if (word != "\\") {
+                words.push_back(printable(word));
+            }
+        }
+        const std::size_t room = picture_width - count_characters(where) - 2 - repeats.size();
+        return style_.paint(Tone::frame, where) + "  " + shortened(join(words, " "), room) + repeats + "\n";
+    }
+
+    std::string tables(const std::vector<NodeTable>& all) {
+        std::string text;
+        std::size_t nodes_left_out = 0;
+        for (std::size_t index = 0; index < all.size(); ++index) {
+            text += index < most_tables ? painter_.paint(all[index]) : "";
+            nodes_left_out += index < most_tables ? 0 : all[index].nodes.size();
+        }
+        return nodes_left_out == 0
+                   ? text
+                   : text + fmt::format("  and {} more nodes, which --format json has\n", nodes_left_out);
+    }
+
+    std::string body_of(const StepOutcome& step) {
+        switch (step.step.verdict()) {
+        case Verdict::starts: break;
+        case Verdict::unknown: return "  " + style_.paint(Tone::warning, "? what this step gets cannot be told") + "\n";
+        case Verdict::never_starts: return "  " + style_.paint(Tone::error, "✗ this step waits for ever") + "\n";
+        case Verdict::rejected:
+            return "  " + style_.paint(Tone::error, "✗ srun refuses this step:") + "\n" +
+                   quoted_message(step.slurm_message);
+        }
+        return (step.wait ? "  " + style_.paint(Tone::warning, "! waits until an earlier step has ended") + "\n" : "") +
+               tables(tables_of_step(plan_.outcome, step));
+    }
+
+    /// The rounds of a loop that look the same are drawn once.
+    std::string steps(const std::vector<StepOutcome>& all) {
+        std::string text;
+        std::size_t next = 0;
+        for (std::size_t drawn = 0; next < all.size() && drawn < most_steps; ++drawn) {
+            const std::size_t first = next++;
+            const std::string body = body_of(all[first]);
+            while (next < all.size() && all[next].at == all[first].at && body_of(all[next]) == body) {
+                ++next;
+            }
+            text += "\n" + heading(all[first].command, next - first) + body;
+        }
+        return next == all.size()
+                   ? text
+                   : text + fmt::format("\nand {} more steps, which --format json has\n", all.size() - next);
+    }
+
+    const Plan& plan_;
+    Style style_;
+    TablePainter painter_;
+};
+
+}  // namespace
+
+std::string plan_as_text(const Plan& plan, Style style) {
+    std::string text = verdict_as_text(plan, style);
+    if (!plan.outcome.admission.refusal) {
+        text += Picture(plan, style).draw();
+    }
+    text += "\n" + findings_as_text(plan.diagnosis.findings, plan.sources, style);
+    for (const std::string& assumption : plan.diagnosis.assumptions) {
+        text += wrapped("assumed: ", assumption);
+    }
+    text.erase(text.find_last_not_of('\n') + 1);
+    return text + "\n";
+}
+
+}  // namespace gresly
