@@ -86,7 +86,7 @@ public:
     void add(const Block& block) {
         Part part{
             .document = {.pasted = true}, .lines = unwrap(block, hard_wrapped_), .quote_depth = block.quote_depth};
-        lead_in_ = block.quote_depth == lead_in_depth_ ? lead_in_ : "";
+        lead_in_ = block.quote_depth == lead_in_depth_ && block.heading.empty() ? lead_in_ : "";
         if (block.form == Form::prose) {
             add_prose(std::move(part));
             return;

@@ -50,7 +50,8 @@ bool reads_as_sentence(std::string_view line) {
     const bool is_capital = !words.empty() && is_letter(words[0][0]) && to_lower(words[0][0]) != words[0][0];
     const bool ends_as_one = !words.empty() && contains(".:?!", words.back().substr(words.back().size() - 1));
     return small >= 3 || (small == 2 && plain * 2 >= words.size()) ||
-           (small == 1 && plain >= 2 && (is_capital || ends_as_one) && plain * 2 >= words.size()) ||
+           (plain >= 2 && plain * 2 >= words.size() &&
+            (small == 1 ? is_capital || ends_as_one : is_capital && ends_as_one)) ||
            (plain == words.size() && is_capital && (plain >= 2 || ends_as_one || line.ends_with(',')));
 }
 

@@ -1,0 +1,92 @@
+#include "support/evidence.hpp"
+
+#include <gmock/gmock.h>
+
+namespace gresly {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+constexpr std::string_view two_gpus = "GPU 0: Tesla T4 (UUID: GPU-6f1e2d3c-4b5a-6978-8796-a5b4c3d2e1f0)\n"
+                                      "GPU 1: Tesla T4 (UUID: GPU-0a9b8c7d-6e5f-4031-a2b3-c4d5e6f70819)\n";
+
+TEST(HarmlessMessage, IsOneNoteForAllRepeats) {
+    const std::string line = "slurmd: error: Failed to get supported memory frequencies for the GPU : Not Supported\n";
+    const Checked checked = check({{"hosts/a/slurmd.log", line + line}, {"hosts/b/slurmd.log", line}});
+    ASSERT_EQ(checked.diagnosis.findings.size(), 1U);
+    const Finding& note = checked.diagnosis.findings[0];
+    EXPECT_EQ(note.message,
+              "this message is harmless: the card does not list its clock frequencies, which only --gpu-freq needs");
+    EXPECT_EQ(note.at.at(0).text, "seen 3 times");
+    EXPECT_THAT(checked.diagnosis.unexplained, IsEmpty());
+}
+
+TEST(PastedTypography, IsNotedInAScriptButNotInProseOrAComment) {
+    EXPECT_NE(check({{"-", "My script:\n#!/bin/sh\n#SBATCH \u2013gpus=1\n"}}).find("pasted-typography"), nullptr);
+    EXPECT_EQ(check({{"-", "My script \u2013 short:\n#!/bin/sh\n#SBATCH --gpus=1\n# it\u2019s all\n"}})
+                  .find("pasted-typography"),
+              nullptr);
+}
+
+TEST(DriverMismatch, NamesBothVersions) {
+    const Checked checked =
+        check({{"job.out", "Failed to initialize NVML: Driver/library version mismatch\n"},
+               {"history.log", "Start-Date: 2024-01-01\nUpgrade: nvidia-utils-550:amd64 (550.54.14-1, 550.90.07-1)\n"},
+               {"version", "NVRM version: NVIDIA UNIX x86_64 Kernel Module  550.54.14  Thu Feb 22\n"}});
+    EXPECT_THAT(checked.problems(), ElementsAre("driver-mismatch job.out:1"));
+    const Finding& finding = checked.diagnosis.findings.at(0);
+    EXPECT_EQ(checked.inputs.sources->text(finding.at.at(1).at), "550.54.14");
+    EXPECT_EQ(checked.inputs.sources->text(finding.at.at(2).at), "550.90.07");
+}
+
+TEST(ProcessOutsideJob, IsAnErrorForDockerOnlyWhenOtherGpusWereSeen) {
+    const std::string script = "#!/bin/sh\n#SBATCH --gres=gpu:1\ndocker run \\\n  --gpus all image nvidia-smi -L\n";
+    EXPECT_THAT(check({{"job.sh", script}, {"job.out", std::string(two_gpus)}}).problems(),
+                ElementsAre("process-outside-job-cgroup job.sh:3"));
+    EXPECT_THAT(check({{"job.sh", script}}).problems(), IsEmpty());
+}
+
+TEST(ProcessOutsideJob, BlamesPamSystemdForALoginThatSeesMore) {
+    const std::string login =
+        "$ salloc --gres=gpu:1\nsalloc: Granted job allocation 5\n$ ssh g1 nvidia-smi -L\n" + std::string(two_gpus);
+    EXPECT_THAT(check({{"terminal.txt", login},
+                       {"sshd", "account required pam_slurm_adopt.so\nsession optional pam_systemd.so\n"}})
+                    .problems(),
+                ElementsAre("process-outside-job-cgroup sshd:2"));
+    EXPECT_THAT(check({{"terminal.txt",
+                        login + "$ ssh g1 cat /proc/self/cgroup\n0::/user.slice/user-1000.slice/session-4.scope\n"}})
+                    .problems(),
+                ElementsAre("process-outside-job-cgroup terminal.txt:3"));
+    EXPECT_THAT(check({{"sshd", "account required pam_slurm_adopt.so\n#session optional pam_systemd.so\n"}}).problems(),
+                IsEmpty());
+}
+
+TEST(SubmitHostDiffers, NeedsTheSameRequestToWorkElsewhere) {
+    const std::string refused = "sbatch: error: Invalid generic resource (gres) specification\n";
+    EXPECT_THAT(check({{"-", "It works from the login node, but our portal says:\n" + refused}}).problems(),
+                ElementsAre("submit-host-differs -:2"));
+    for (const std::string& text :
+         {"It fails on the login node, and our portal says:\n" + refused,
+          "a$ sbatch -G 1 --wrap a\nSubmitted batch job 1\nb$ sbatch --gres=gpu:x:1 --wrap a\n" + refused}) {
+        EXPECT_EQ(check({{"-", text}}).find("submit-host-differs"), nullptr) << text;
+    }
+}
+
+TEST(SelfEvidentFaults, NameTheOneCauseOfAMessageAndItsAftermath) {
+    const Checked checked =
+        check({{"slurmd.log", "slurmd: We were configured to autodetect nvml functionality, but we weren't able\n"
+                              "slurmd: warning: Ignoring file-less GPU gpu:t4 from final GRES list\n"}});
+    EXPECT_THAT(checked.problems(), ElementsAre("autodetect-unavailable slurmd.log:1"));
+    EXPECT_THAT(checked.diagnosis.unexplained, IsEmpty());
+}
+
+TEST(SelfEvidentFaults, LeaveAMessageOfManyCausesUnexplained) {
+    const Checked checked = check({{"job.out", "RuntimeError: CUDA error: invalid device ordinal\n"}});
+    EXPECT_THAT(checked.problems(), IsEmpty());
+    ASSERT_EQ(checked.diagnosis.unexplained.size(), 1U);
+    EXPECT_THAT(checked.diagnosis.unexplained[0].advice.candidates, testing::Contains("ranks-exceed-gpus"));
+}
+
+}  // namespace
+}  // namespace gresly
