@@ -1,0 +1,52 @@
+#include "gresly/cli/commands.hpp"
+#include "gresly/cli/console.hpp"
+#include "gresly/cli/evidence.hpp"
+#include "gresly/cli/submission.hpp"
+#include "gresly/queue/commands/command.hpp"
+#include "gresly/report/findings_text.hpp"
+
+#include <filesystem>
+
+namespace gresly {
+namespace {
+
+std::string explain_in_queue(const Site& site, const std::vector<std::string>& command, std::optional<Source> script) {
+    Inputs inputs = site.evidence;
+    if (!add_submission(inputs, command, std::move(script))) {
+        return {};
+    }
+    Diagnosis diagnosis = diagnose(inputs, {.release = site.release, .jobs_only = true});
+    std::erase_if(diagnosis.findings, [](const Finding& finding) { return !is_problem(finding); });
+    return findings_as_text(diagnosis.findings, *inputs.sources, Style());
+}
+
+QueueServices queue_services() {
+    return {[](const std::vector<std::string>& paths) { return load_evidence({.paths = paths}); }, explain_in_queue};
+}
+
+}  // namespace
+
+std::optional<int> run_queue_command(const std::vector<std::string>& words) {
+    return run_in_queue(words, queue_services());
+}
+
+Result<int> run_env(const EnvArguments& arguments) {
+    const EvidenceArguments& cluster = arguments.evidence;
+    if (cluster.release && cluster.paths.empty()) {
+        return fail("--slurm names the release of a rehearsed cluster, so it needs --cluster");
+    }
+    // Each command reads the cluster again, wherever it runs.
+    std::vector<std::string> paths;
+    for (const std::string& path : cluster.paths) {
+        std::error_code error;
+        paths.push_back(std::filesystem::canonical(path, error));
+        if (error) {
+            return fail("cannot rehearse {}: {}", path, error.message());
+        }
+    }
+    return queue_shell_code(paths, cluster.release, queue_services()).and_then([](const std::string& code) {
+        return print_result(code, exit_clean);
+    });
+}
+
+}  // namespace gresly

@@ -1,0 +1,170 @@
+#include "gresly/queue/commands/srun_step.hpp"
+
+#include "gresly/base/text.hpp"
+#include "gresly/base/wording.hpp"
+#include "gresly/engine/job/step.hpp"
+#include "gresly/queue/commands/submit.hpp"
+#include "gresly/queue/request/values.hpp"
+#include "gresly/queue/run/step.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+namespace gresly {
+namespace {
+
+class StepRun {
+public:
+    StepRun(const Invocation& call, const Site& site, JobRecord record, const Job& job, const Request& request)
+        : call_(call), store_(call.queue.store()), site_(site), record_(std::move(record)), job_(job),
+          request_(request) {}
+
+    Result<int> run(const Environment& environment) {
+        if (auto claimed = claim_when_free(); !claimed) {
+            return pass_on(claimed);
+        }
+        if (step_.refusal) {
+            print_refusal(call_, *step_.refusal, request_, site_, as_batch_command());
+            return 1;
+        }
+        const StepPlan plan{site_, record_, request_, step_, entry_.number};
+        const QueueFolder& folder = call_.queue.folder();
+        const std::string mode(record_.submission->option("open-mode").value_or(""));
+        StreamFiles files(
+            (request_.has(Option::open_mode) ? value_of(request_, Option::open_mode) : mode).starts_with('a'),
+            site_.release);
+        auto tasks = prepare_tasks(plan, folder, environment, files);
+        const auto outcomes =
+            tasks ? run_tasks(*tasks, *lifeline_, folder.supervisor_lifeline(record_)) : pass_on(tasks);
+        record(outcomes.value_or(TaskOutcomes{{{.code = 1}}}));
+        return outcomes.map([&](const TaskOutcomes& ended) { return report(plan, ended); });
+    }
+
+private:
+    /// What the job's other steps hold. One whose srun was killed is over.
+    InUse look_at_other_steps(std::vector<std::string>& lifelines) {
+        InUse in_use;
+        for (StepRecord& other : store_.running_steps(record_.id)) {
+            if (std::string lifeline = call_.queue.folder().step_lifeline(record_, other.number); !is_held(lifeline)) {
+                other.state = JobState::cancelled;
+                other.ended = current_time();
+                store_.save(other);
+            } else if (!other.overlaps) {
+                std::ranges::move(site_.numbered(other.grants), std::back_inserter(in_use));
+                lifelines.push_back(std::move(lifeline));
+            }
+        }
+        return in_use;
+    }
+
+    Result<> try_to_claim(std::vector<std::string>& rivals) {
+        const auto current = store_.job(record_.id);
+        if (!current || current->state != JobState::running || current->mark != record_.mark) {
+            return fail("Unable to create step for job {}: Job/step already completing or completed", record_.id);
+        }
+        step_ = bind_step(request_, job_, site_.cluster, site_.release, look_at_other_steps(rivals));
+        if (step_.refusal) {
+            return {};
+        }
+        const GivenOption* const name = request_.find(Option::job_name);
+        entry_ = {
+            .job = record_.id,
+            .number = store_.next_step_number(record_.id),
+            .name = name != nullptr && name->origin == Origin::command_line
+                        ? name->value.text
+                        : std::string(base_name(request_.operands.front().text)),
+            .overlaps = request_.has(Option::overlap),
+            .started = current_time(),
+            .grants = site_.named(step_.nodes),
+        };
+        store_.save(entry_);
+        return Lifeline::create(call_.queue.folder().step_lifeline(record_, entry_.number)).map([&](Lifeline made) {
+            lifeline_ = std::move(made);
+        });
+    }
+
+    Result<> claim_when_free() {
+        const std::optional<Timestamp> patience = patience_of(request_);
+        for (bool is_first_try = true;; is_first_try = false) {
+            std::vector<std::string> rivals;
+            Result<> tried = store_.write([&] { return try_to_claim(rivals); });
+            if (!tried || !step_.refusal || step_.refusal->objection != Objection::step_waits || rivals.empty()) {
+                return tried;
+            }
+            if (patience && current_time() >= *patience) {
+                return fail("Unable to create step for job {}: Requested nodes are busy", record_.id);
+            }
+            if (is_first_try && !request_.has(Option::quiet)) {
+                call_.say(fmt::format("Job {} step creation temporarily disabled, retrying (Requested nodes are busy)",
+                                      record_.id));
+            }
+            await_release(rivals);
+        }
+    }
+
+    /// A command that makes the same job and step, since explanations are of whole jobs.
+    [[nodiscard]] std::vector<std::string> as_batch_command() const {
+        std::vector<std::string> command{"sbatch"};
+        std::ranges::transform(job_.request.settings, std::back_inserter(command), &GivenOption::spelling);
+        std::vector<std::string> quoted;
+        std::ranges::transform(call_.words, std::back_inserter(quoted), shell_quoted);
+        command.push_back("--wrap=" + join(quoted, " "));
+        return record_.attached ? call_.words : command;
+    }
+
+    void record(const TaskOutcomes& outcomes) {
+        entry_.ending = combined(outcomes.endings);
+        entry_.ended = current_time();
+        entry_.state = entry_.ending.is_success() ? JobState::completed : JobState::failed;
+        if (outcomes.cause && outcomes.cause != JobState::failed) {
+            entry_.state = outcomes.cause == JobState::timeout ? JobState::timeout : JobState::cancelled;
+        }
+        const Result<> written = store_.write([&] {
+            if (const auto current = store_.job(record_.id);
+                current && current->started && current->mark == record_.mark) {
+                store_.save(entry_);
+            }
+            return Result<>();
+        });
+        if (!written) {
+            call_.say("warning: " + written.error().message);
+        }
+    }
+
+    [[nodiscard]] int report(const StepPlan& plan, const TaskOutcomes& outcomes) const {
+        if (outcomes.cause) {
+            const std::string subject = fmt::format("STEP {}.{}", record_.id, entry_.number);
+            print_error_text(ending_notice(subject, entry_.grants.front().node, *outcomes.cause));
+        }
+        for (const std::string& failure : describe_failures(plan, outcomes.endings)) {
+            call_.say("error: " + failure);
+        }
+        return entry_.ending.shell_status();
+    }
+
+    const Invocation& call_;
+    Store& store_;
+    const Site& site_;
+    JobRecord record_;
+    const Job& job_;
+    const Request& request_;
+    Step step_;
+    StepRecord entry_;
+    std::optional<Lifeline> lifeline_;
+};
+
+}  // namespace
+
+Result<int> run_step(const Invocation& call, const Site& site, const JobRecord& record, const Job& job,
+                     const Request& request, const Environment& environment) {
+    return StepRun(call, site, record, job, request).run(environment);
+}
+
+std::optional<Timestamp> patience_of(const Request& request) {
+    if (!request.has(Option::immediate)) {
+        return std::nullopt;
+    }
+    return current_time() + parse_integer(value_of(request, Option::immediate)).value_or(0);
+}
+
+}  // namespace gresly

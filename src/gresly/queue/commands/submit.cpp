@@ -1,0 +1,250 @@
+#include "gresly/queue/commands/submit.hpp"
+
+#include "gresly/base/text.hpp"
+#include "gresly/base/wording.hpp"
+#include "gresly/engine/job/admit.hpp"
+#include "gresly/engine/job/messages.hpp"
+#include "gresly/model/slurm_values.hpp"
+#include "gresly/queue/request/stored.hpp"
+#include "gresly/queue/request/support.hpp"
+#include "gresly/queue/schedule/conditions.hpp"
+#include "gresly/queue/schedule/lifecycle.hpp"
+#include "gresly/queue/show/values.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace gresly {
+namespace {
+
+constexpr std::size_t most_array_tasks = 100'000;
+
+bool has_readable_value(const GivenOption& setting, SlurmCommand command) {
+    const std::string& text = setting.value.text;
+    switch (setting.option) {
+    case Option::begin: return parse_time_point(text, current_time(), BareTime::next_to_come).has_value();
+    case Option::signal: return parse_warning_signal(text).has_value();
+    case Option::open_mode: return text.starts_with('a') || text.starts_with('t');
+    case Option::immediate:
+    case Option::kill_on_bad_exit: return text.empty() || parse_integer<std::uint16_t>(text);
+    case Option::wait: return command == SlurmCommand::sbatch || parse_integer<std::uint16_t>(text);
+    case Option::requeue:
+    case Option::pty: return text.empty();
+    default: return setting.name != "kill-on-invalid-dep" || text == "yes" || text == "no";
+    }
+}
+
+/// As though nothing were waiting, and no job ended early.
+Result<int> predict_start(const Invocation& call, const Job& job, const Site& site) {
+    constexpr Timestamp year = 365L * 86'400;
+    Store& store = call.queue.store();
+    const Result<> read = store.read([&] {
+        const Timestamp now = current_time();
+        Timestamp all_free = now;
+        InUse in_use;
+        for (const JobRecord& active : store.active_jobs()) {
+            all_free = std::max(all_free, active.deadline().value_or(now + year));
+            std::ranges::move(site.numbered(active.grants), std::back_inserter(in_use));
+        }
+        const auto at_once = place(job.demand, site.cluster, site.release, in_use);
+        const Allocation& allocation = at_once ? *at_once : job.allocation;
+        const NamedGrants grants = site.named(allocation.nodes);
+        call.say(fmt::format("Job {} to start at {} using {} processors on nodes {} in partition {}",
+                             store.next_job_id(), format_timestamp(at_once ? now : all_free), totals_of(grants).cpus,
+                             node_list_of(grants), allocation.partition));
+    });
+    return read.map([] { return 0; });
+}
+
+/// Slurm counts what was asked for, which whole cores may round up.
+ResourceTotals totals_asked(const Job& job, const Site& site) {
+    const Demand& demand = job.demand;
+    ResourceTotals totals = totals_of(site.named(job.allocation.nodes));
+    totals.nodes = std::max<std::int64_t>({totals.nodes, demand.min_nodes, 1});
+    totals.tasks = demand.tasks > 0 ? demand.tasks : totals.nodes * std::max(demand.tasks_per_node, 1);
+    totals.cpus = std::max(totals.tasks * std::max(demand.cpus_per_task, 1), totals.gpus * demand.cpus_per_gpu);
+    if (demand.mem_per_node.value_or(0) > 0) {
+        totals.memory_mb = *demand.mem_per_node * totals.nodes;
+    }
+    return totals;
+}
+
+std::string partition_asked(const Job& job, const Cluster& cluster) {
+    const auto usual = std::ranges::find_if(cluster.partitions, &Partition::is_default);
+    return job.demand.partitions.empty() && usual != cluster.partitions.end() ? usual->name
+                                                                              : join(job.demand.partitions, ",");
+}
+
+tl::unexpected<Error> refused_by_controller(SlurmCommand command, std::string_view cause) {
+    return fail("{}: {}",
+                command == SlurmCommand::sbatch ? "Batch job submission failed" : "Unable to allocate resources",
+                cause);
+}
+
+Result<> record_dependency(Store& store, const Request& request, JobId submission) {
+    const auto dependency = parse_dependency(value_of(request, Option::dependency));
+    for (const Condition& condition : dependency.value_or(Dependency()).conditions) {
+        if (const auto target = job_named(store, condition.job)) {
+            store.add_dependent(target->submission->id, submission);
+        } else if (condition.kind != Condition::Kind::singleton) {
+            return refused_by_controller(request.command, "Job dependency problem");
+        }
+    }
+    return dependency ? Result<>() : refused_by_controller(request.command, "Job dependency problem");
+}
+
+/// One item, which is nothing, for a job that is no array.
+Result<std::vector<std::optional<std::int64_t>>> array_indexes(const Request& request) {
+    std::vector<std::optional<std::int64_t>> indexes(1);
+    if (request.has(Option::array)) {
+        const auto array = parse_job_array(value_of(request, Option::array));
+        if (!array || array->indexes.empty() || array->indexes.size() > most_array_tasks) {
+            return refused_by_controller(request.command, "Invalid job array specification");
+        }
+        indexes.assign(array->indexes.begin(), array->indexes.end());
+        std::ranges::sort(indexes);
+        indexes.erase(std::unique(indexes.begin(), indexes.end()), indexes.end());
+    }
+    return indexes;
+}
+
+}  // namespace
+
+std::vector<Argument> arguments_of(const Invocation& call) {
+    std::vector<Argument> arguments;
+    for (const std::string& word : std::span(call.words).subspan(1)) {
+        arguments.push_back({word});
+    }
+    return arguments;
+}
+
+std::optional<Result<int>> answer_inquiry(const Invocation& call, const Request& request) {
+    if (request.has(Option::help) || request.has(Option::usage)) {
+        return call.print_usage();
+    }
+    return request.has(Option::version) ? std::optional(call.print_version()) : std::nullopt;
+}
+
+Result<> check_options(const Invocation& call, const Request& request, const Site& site) {
+    if (!request.components.empty()) {
+        return fail("the local queue does not support heterogeneous jobs");
+    }
+    std::vector<std::string> refused;
+    std::vector<std::string> passed_over;
+    for (const GivenOption& setting : request.settings) {
+        const Support support = support_for(setting);
+        const std::string name =
+            "--" + setting.name + (setting.variable.empty() ? "" : " (from " + setting.variable + ")");
+        if (support == Support::refused || (support == Support::elsewhere && site.machine)) {
+            refused.push_back(name);
+        } else if (support == Support::elsewhere || support == Support::mail) {
+            passed_over.push_back(name);
+        } else if (!has_readable_value(setting, request.command)) {
+            return fail("Invalid --{} specification", setting.name);
+        }
+    }
+    if (!refused.empty()) {
+        return fail("the local queue does not support {}", listed(refused, "or"));
+    }
+    if (!passed_over.empty() && !request.has(Option::quiet)) {
+        call.say(fmt::format("warning: {} runs this without {}", site.machine ? "the local queue" : "the rehearsal",
+                             listed(passed_over, "or")));
+    }
+    return request.has(Option::clusters) ? call.check_cluster(value_of(request, Option::clusters)) : Result<>();
+}
+
+void print_refusal(const Invocation& call, const Refusal& refusal, const Request& request, const Site& site,
+                   const std::vector<std::string>& command, std::optional<Source> script) {
+    const std::vector<std::string> lines = slurm_error_lines(refusal, request.command, site.release);
+    for (const std::string& line : lines) {
+        const std::string_view submitted = "sbatch: error: Batch job submission failed";
+        print_error_text(
+            printable(request.has(Option::test_only) ? replace_all(line, submitted, "allocation failure") : line) +
+            '\n');
+    }
+    if (lines.empty()) {
+        call.say(refusal.pends ? "error: Slurm would wait for ever: what this asks for can never be free"
+                               : "error: too little is known of the rehearsed cluster to place this");
+    }
+    print_error_text(call.queue.services().explain(site, command, std::move(script)));
+}
+
+Result<Vetted> vet(const Invocation& call, const Request& request, const std::optional<Source>& script) {
+    const auto found = call.queue.site();
+    if (!found) {
+        return pass_on(found);
+    }
+    const Site& site = **found;
+    Vetted vetted{.admission = admit(request, site.cluster, site.release)};
+    const Admission& admission = vetted.admission;
+    const Verdict verdict = admission.verdict();
+    if (verdict != Verdict::rejected) {
+        if (auto checked = check_options(call, request, site); !checked) {
+            return pass_on(checked);
+        }
+    }
+    const bool only_tests = request.has(Option::test_only);
+    if (verdict == Verdict::never_starts && !only_tests) {
+        call.say(fmt::format("warning: this job will wait for ever, with the reason {}",
+                             pending_reason(*admission.refusal)));
+    } else if (admission.refusal) {
+        print_refusal(call, *admission.refusal, request, site, call.words, script);
+        vetted.exit_status = 1;
+        return vetted;
+    }
+    // Slurm is silent about these, and the job may not get what its author meant.
+    if ((admission.refusal || !request.ignored.empty() || !admission.notices.empty()) && !request.has(Option::quiet)) {
+        print_error_text(call.queue.services().explain(site, call.words, script));
+    }
+    if (only_tests) {
+        return predict_start(call, admission.job, site).map([](int status) { return Vetted{status}; });
+    }
+    return vetted;
+}
+
+Result<JobId> enqueue(Store& store, const Site& site, const NewJob& job) {
+    const Request& request = job.request;
+    const Job& admitted = job.admission.job;
+    const JobId id = store.next_job_id();
+    const auto indexes = array_indexes(request);
+    const Result<> depends = record_dependency(store, request, id);
+    if (const Error* error = first_error(indexes, depends)) {
+        return tl::unexpected(*error);
+    }
+    std::error_code error;
+    const auto submission = std::make_shared<const SubmissionRecord>(SubmissionRecord{
+        .id = id,
+        .last_job = id + std::ssize(*indexes) - 1,
+        .options = options_to_store(request),
+        .command = job.command,
+        .directory = std::filesystem::current_path(error),
+        .submitted = current_time(),
+        .asked = totals_asked(admitted, site),
+    });
+    if (error) {
+        return fail("cannot tell the current directory: {}", error.message());
+    }
+    store.add_submission(*submission);
+    store.add_payload(id, job.payload);
+    JobRecord record{
+        .id = id,
+        .submission = submission,
+        .attached = request.command == SlurmCommand::srun,
+        .name = request.has(Option::job_name) ? value_of(request, Option::job_name) : job.name,
+        .partition = partition_asked(admitted, site.cluster),
+        .minutes =
+            time_limit_of(job.admission.refusal ? admitted.demand.minutes.value_or(0) : admitted.allocation.minutes),
+        .held = request.has(Option::hold),
+        .not_before = parse_time_point(value_of(request, Option::begin), submission->submitted, BareTime::next_to_come)
+                          .value_or(0),
+    };
+    for (const auto index : *indexes) {
+        JobRecord task = record;
+        task.array_index = index;
+        review_job(store, task);
+        ++record.id;
+    }
+    return id;
+}
+
+}  // namespace gresly

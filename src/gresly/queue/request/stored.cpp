@@ -1,0 +1,46 @@
+#include "gresly/queue/request/stored.hpp"
+
+#include "gresly/engine/job/admit.hpp"
+#include "gresly/model/slurm_values.hpp"
+#include "gresly/queue/request/support.hpp"
+#include "gresly/read/options/request.hpp"
+
+namespace gresly {
+
+std::vector<std::string> options_to_store(const Request& request) {
+    std::vector<std::string> options;
+    for (const GivenOption& setting : request.settings) {
+        if (setting.option != Option::wrap && setting.option != Option::export_variables) {
+            options.push_back(setting.name + '=' + setting.value.text);
+        }
+    }
+    return options;
+}
+
+Request placement_request(const JobRecord& job) {
+    Request request{.command = job.attached ? SlurmCommand::srun : SlurmCommand::sbatch};
+    for (const std::string& item : job.submission->options) {
+        const std::size_t equals = item.find('=');
+        GivenOption option = make_option(item.substr(0, equals), item.substr(equals + 1));
+        if (support_for(option) == Support::placement) {
+            request.set(std::move(option));
+        }
+    }
+    return request;
+}
+
+Result<Job> restore_job(const JobRecord& job, const Site& site) {
+    Job restored = admit(placement_request(job), site.cluster, site.release).job;
+    restored.allocation = {job.partition, site.numbered(job.grants), job.minutes.value_or(unlimited_minutes)};
+    if (job.grants.empty() || restored.allocation.nodes.size() != job.grants.size()) {
+        return fail("the cluster no longer has what job {} was given", job.label());
+    }
+    return restored;
+}
+
+std::optional<std::int64_t> time_limit_of(std::int64_t minutes) {
+    const bool is_limited = minutes > 0 && minutes < unlimited_minutes;
+    return is_limited ? std::optional(minutes) : std::nullopt;
+}
+
+}  // namespace gresly

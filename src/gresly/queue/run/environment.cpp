@@ -1,0 +1,148 @@
+#include "gresly/queue/run/environment.hpp"
+
+#include "gresly/base/file.hpp"
+#include "gresly/base/text.hpp"
+#include "gresly/base/wording.hpp"
+#include "gresly/engine/job/variables.hpp"
+#include "gresly/model/slurm_values.hpp"
+#include "gresly/queue/process/identity.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace gresly {
+namespace {
+
+template <typename Value> void put(Environment& environment, const char* name, const Value& value) {
+    environment[name] = {fmt::format("{}", value)};
+}
+
+void put_array_variables(Environment& environment, const JobRecord& record) {
+    const auto array = parse_job_array(record.submission->option("array").value_or(""));
+    if (!record.array_index || !array || array->indexes.empty()) {
+        return;
+    }
+    const std::vector<int>& indexes = array->indexes;
+    const int stride = indexes.size() > 1 ? indexes[1] - indexes[0] : 1;
+    const bool is_even =
+        std::ranges::adjacent_find(indexes, [&](int a, int b) { return b - a != stride; }) == indexes.end();
+    put(environment, "SLURM_ARRAY_JOB_ID", record.submission->id);
+    put(environment, "SLURM_ARRAY_TASK_ID", *record.array_index);
+    put(environment, "SLURM_ARRAY_TASK_COUNT", indexes.size());
+    put(environment, "SLURM_ARRAY_TASK_MIN", std::ranges::min(indexes));
+    put(environment, "SLURM_ARRAY_TASK_MAX", std::ranges::max(indexes));
+    put(environment, "SLURM_ARRAY_TASK_STEP", is_even ? stride : 1);
+}
+
+void put_identity(Environment& environment, const JobRecord& record) {
+    const SubmissionRecord& submission = *record.submission;
+    put(environment, "SLURM_JOB_ID", record.id);
+    put(environment, "SLURM_JOBID", record.id);
+    put(environment, "SLURM_JOB_NAME", record.name);
+    put(environment, "SLURM_JOB_UID", current_user().id);
+    put(environment, "SLURM_JOB_GID", current_user().group_id);
+    put(environment, "SLURM_JOB_USER", current_user().name);
+    put(environment, "SLURM_JOB_START_TIME", record.started.value_or(0));
+    put(environment, "SLURM_SUBMIT_DIR", submission.directory);
+    put(environment, "SLURM_SUBMIT_HOST", short_host_name());
+    if (const auto deadline = record.deadline()) {
+        put(environment, "SLURM_JOB_END_TIME", *deadline);
+    }
+    if (record.restarts > 0) {
+        put(environment, "SLURM_RESTART_COUNT", record.restarts);
+    }
+    if (const auto account = submission.option("account")) {
+        put(environment, "SLURM_JOB_ACCOUNT", *account);
+    }
+    if (const auto qos = submission.option("qos")) {
+        put(environment, "SLURM_JOB_QOS", *qos);
+    }
+    put_array_variables(environment, record);
+}
+
+}  // namespace
+
+Result<> link_commands(const QueueFolder& folder) {
+    namespace fs = std::filesystem;
+    const fs::path program = own_program();
+    for (const std::string_view name : queue_command_names) {
+        const fs::path link = folder.commands() / name;
+        std::error_code error;
+        if (fs::read_symlink(link, error) == program) {
+            continue;
+        }
+        // A job may be using the old link, so it is replaced in one step.
+        const fs::path fresh = folder.commands() / fmt::format(".{}.{}", name, ::getpid());
+        fs::create_directories(folder.commands(), error);
+        fs::remove(fresh, error);
+        if (::symlink(program.c_str(), fresh.c_str()) != 0 || ::rename(fresh.c_str(), link.c_str()) != 0) {
+            return fail("cannot make the link {}: {}", link.string(), system_error_text());
+        }
+    }
+    return {};
+}
+
+Environment environment_in_job(const JobRecord& record, const Job& job, const Site& site, const QueueFolder& folder,
+                               Environment base) {
+    // These describe the job that submitted this one, if any did.
+    std::erase_if(base, [](const auto& variable) {
+        const std::string& name = variable.first;
+        return name.starts_with("SLURM_ARRAY_") || name == "SLURM_RESTART_COUNT" || name == "SLURM_JOB_END_TIME";
+    });
+    Environment environment = job_environment(job, site.cluster, site.release, std::move(base));
+    put_identity(environment, record);
+    put(environment, "SLURM_CLUSTER_NAME", site.name);
+    put(environment, "SLURM_JOB_PARTITION", record.partition);
+    put(environment, job_variable, record.id);
+    put(environment, queue_variable, folder.path().string());
+    environment.try_emplace("TMPDIR", Argument{"/tmp"});
+    put_commands_on_path(environment, folder);
+    return environment;
+}
+
+void put_commands_on_path(Environment& environment, const QueueFolder& folder) {
+    const std::string path = value_in(environment, "PATH");
+    if (const std::string first = folder.commands().string() + ':'; !path.starts_with(first)) {
+        put(environment, "PATH", first + (path.empty() ? "/usr/bin:/bin" : path));
+    }
+}
+
+void guard_devices(Environment& environment, const Site& site) {
+    if (!site.machine || site.machine->devices.empty() || site.machine->vendor == Vendor::intel) {
+        return;
+    }
+    const bool is_nvidia = site.machine->vendor == Vendor::nvidia;
+    // With no cgroup to stop it, a process that was given no GPU would otherwise take another job's.
+    environment.try_emplace(is_nvidia ? "CUDA_VISIBLE_DEVICES" : "ROCR_VISIBLE_DEVICES");
+    if (is_nvidia) {
+        // CUDA's own order is fastest first.
+        put(environment, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+    }
+}
+
+std::vector<std::string> interpreter_of(std::string_view script) {
+    const std::string_view line = trim(without_prefix(script.substr(0, script.find('\n')), "#!"));
+    const std::size_t blank = line.find_first_of(" \t");
+    std::vector<std::string> command{std::string(line.substr(0, blank))};
+    if (blank != std::string_view::npos) {
+        command.emplace_back(trim(line.substr(blank)));
+    }
+    return command;
+}
+
+Result<> keep_commands_on_path(const std::vector<std::string>& interpreter, const std::filesystem::path& file,
+                               const QueueFolder& folder, Environment& environment) {
+    const bool is_login_bash =
+        interpreter.size() == 2 && base_name(interpreter[0]) == "bash" && contains(interpreter[1], "l");
+    if (!is_login_bash) {
+        return {};
+    }
+    const std::string earlier = shell_quoted(value_in(environment, "BASH_ENV"));
+    put(environment, "BASH_ENV", file.string());
+    return replace_file(file,
+                        fmt::format("BASH_ENV={}\nif [ -r \"$BASH_ENV\" ]; then . \"$BASH_ENV\"; fi\nPATH={}:$PATH\n",
+                                    earlier, shell_quoted(folder.commands().string())));
+}
+
+}  // namespace gresly

@@ -1,0 +1,136 @@
+#include "gresly/queue/schedule/pass.hpp"
+
+#include "gresly/engine/job/admit.hpp"
+#include "gresly/engine/job/messages.hpp"
+#include "gresly/queue/request/stored.hpp"
+#include "gresly/queue/schedule/backfill.hpp"
+#include "gresly/queue/schedule/lifecycle.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+
+namespace gresly {
+namespace {
+
+constexpr std::string_view fingerprint_setting = "scheduled-cluster";
+
+/// What a pass knows of all jobs with the same options.
+struct Shape {
+    Admission admission;
+    bool is_blocked = false;
+};
+
+std::vector<Backfill::Running> running_of(std::vector<JobRecord> active, const Site& site) {
+    std::ranges::sort(active, {}, [](const JobRecord& job) { return std::pair(job.started, job.id); });
+    std::vector<Backfill::Running> running;
+    running.reserve(active.size());
+    for (const JobRecord& job : active) {
+        running.push_back({job.deadline(), site.numbered(job.grants)});
+    }
+    return running;
+}
+
+class Pass {
+public:
+    Pass(Store& store, const Site& site, const std::vector<JobRecord>& active)
+        : store_(store), site_(site), backfill_(running_of(active, site), current_time()) {
+        for (const JobRecord& job : active) {
+            ++active_tasks_[job.submission->id];
+        }
+    }
+
+    std::vector<JobRecord> run() && {
+        JobId after = 0;
+        for (int blocked = 0; blocked < backfill_depth;) {
+            std::vector<JobRecord> next = store_.waiting_jobs(Wait::turn, after, 1);
+            if (next.empty() || started_.size() == most_starts_in_a_pass) {
+                return std::move(started_);
+            }
+            const bool is_blocked = !offer(next.front());
+            blocked += is_blocked ? 1 : 0;
+            after = is_blocked ? next.front().submission->last_job : next.front().id;
+        }
+        for (JobRecord& newest : store_.waiting_jobs(Wait::turn, std::max(after, store_.next_job_id() - 2), 1)) {
+            offer(newest);
+        }
+        return std::move(started_);
+    }
+
+private:
+    Shape& shape_of(const JobRecord& job) {
+        const Request request = placement_request(job);
+        std::string key(name_of(request.command));
+        for (const GivenOption& option : request.settings) {
+            key += '\0' + option.spelling();
+        }
+        const auto [entry, is_new] = shapes_.try_emplace(std::move(key));
+        if (is_new) {
+            entry->second.admission = admit(request, site_.cluster, site_.release);
+        }
+        return entry->second;
+    }
+
+    void set_reason(JobRecord& job, Wait wait, std::string reason) {
+        if (job.waits_for != wait || job.reason != reason) {
+            job.waits_for = wait;
+            job.reason = std::move(reason);
+            store_.save(job);
+        }
+    }
+
+    /// False if it stays in line.
+    bool offer(JobRecord& job) {
+        const int throttle = job.submission->throttle();
+        if (throttle > 0 && active_tasks_[job.submission->id] >= throttle) {
+            set_reason(job, Wait::turn, "JobArrayTaskLimit");
+            return false;
+        }
+        Shape& shape = shape_of(job);
+        if (const std::optional<Refusal>& refusal = shape.admission.refusal) {
+            set_reason(job, Wait::cluster, refusal->pends ? pending_reason(*refusal) : "BadConstraints");
+            return true;
+        }
+        const Job& admitted = shape.admission.job;
+        const auto placer = [&](const InUse& used) {
+            return place(admitted.demand, site_.cluster, site_.release, used);
+        };
+        const auto decision =
+            shape.is_blocked ? Backfill::Decision() : backfill_.offer(placer, admitted.allocation.partition);
+        if (!decision.allocation) {
+            shape.is_blocked = true;
+            set_reason(job, Wait::turn, decision.is_first ? "Resources" : "Priority");
+            return false;
+        }
+        job.partition = decision.allocation->partition;
+        job.minutes = time_limit_of(decision.allocation->minutes);
+        start_job(store_, job, site_.named(decision.allocation->nodes));
+        ++active_tasks_[job.submission->id];
+        started_.push_back(job);
+        return true;
+    }
+
+    Store& store_;
+    const Site& site_;
+    Backfill backfill_;
+    std::map<JobId, int> active_tasks_;
+    std::map<std::string, Shape> shapes_;
+    std::vector<JobRecord> started_;
+};
+
+}  // namespace
+
+std::vector<JobRecord> run_scheduling_pass(Store& store, const Site& site) {
+    std::vector<JobRecord> freed = store.jobs_due(current_time());
+    if (const std::vector fingerprint{site.fingerprint()}; store.setting(fingerprint_setting) != fingerprint) {
+        store.set_setting(fingerprint_setting, fingerprint);
+        std::ranges::move(store.waiting_jobs(Wait::cluster, 0, std::numeric_limits<std::int64_t>::max()),
+                          std::back_inserter(freed));
+    }
+    for (JobRecord& job : freed) {
+        review_job(store, job);
+    }
+    return Pass(store, site, store.active_jobs()).run();
+}
+
+}  // namespace gresly

@@ -1,0 +1,97 @@
+#include "gresly/queue/site/site.hpp"
+
+#include "gresly/base/hostlist.hpp"
+#include "gresly/evidence/release.hpp"
+#include "gresly/queue/store/folder.hpp"
+#include "gresly/simulate/scheduler_view.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace gresly {
+namespace {
+
+bool still_fits(const NodeGrant& grant, const NodeKind& kind) {
+    const auto has_gpu = [&](int index) { return kind.gpus.is_unknown() || index < std::ssize(*kind.gpus); };
+    const bool has_cpus = !kind.cpus.has_value() || grant.cpus.empty() ||
+                          grant.cpus.back() < std::max(*kind.cpus, kind.layout->threads());
+    return has_cpus && std::ranges::all_of(grant.gpus, has_gpu) &&
+           std::ranges::all_of(grant.shares, has_gpu, &DeviceShare::device);
+}
+
+}  // namespace
+
+Site Site::of_machine(LocalMachine machine) {
+    Site site{.name = std::string(local_name), .cluster = cluster_of(machine)};
+    const SourceId text = site.evidence.sources->add("this machine", slurm_conf_of(machine));
+    site.evidence.documents.push_back({.source = text, .kind = DocumentKind::slurm_conf, .name = "slurm.conf"});
+    site.machine = std::move(machine);
+    return site;
+}
+
+Result<Site> Site::of_evidence(Inputs evidence, std::optional<Release> release) {
+    Site site{.name = "rehearsal", .evidence = std::move(evidence)};
+    const ClusterEvidence gathered = gather_cluster(site.evidence);
+    const SeriesSet possible = gathered.config.releases;
+    site.release = stated_release(site.evidence, release)
+                       .value_or(possible.contains(queue_series) ? site.release : newest_of(possible));
+    site.cluster = scheduler_view(gathered, simulate_cluster(gathered, site.release), site.release);
+    if (site.cluster.nodes.empty() || site.cluster.partitions.empty()) {
+        return fail("the cluster to rehearse has no {}: give its slurm.conf, or the output of 'scontrol show node' and "
+                    "'scontrol show partition'",
+                    site.cluster.nodes.empty() ? "nodes" : "partitions");
+    }
+    return site;
+}
+
+std::string Site::fingerprint() const {
+    std::string digest = release.name();
+    for (const Document& document : evidence.documents) {
+        digest = stable_digest(digest + stable_digest(evidence.sources->text(document.source)));
+    }
+    return digest;
+}
+
+std::optional<std::size_t> Site::node_named(std::string_view node) const {
+    const auto found = std::ranges::lower_bound(cluster.nodes, node, host_precedes, &ClusterNode::name);
+    if (found == cluster.nodes.end() || found->name != node) {
+        return std::nullopt;
+    }
+    return static_cast<std::size_t>(found - cluster.nodes.begin());
+}
+
+NamedGrants Site::named(const std::vector<NodeGrant>& grants) const {
+    NamedGrants result;
+    for (const NodeGrant& grant : grants) {
+        result.push_back({cluster.nodes[grant.node].name, grant});
+        result.back().held.node = 0;
+    }
+    return result;
+}
+
+std::vector<NodeGrant> Site::numbered(const NamedGrants& grants) const {
+    std::vector<NodeGrant> result;
+    for (const NamedGrant& grant : grants) {
+        if (const auto node = node_named(grant.node); node && still_fits(grant.held, cluster.kind_of(*node))) {
+            result.push_back(grant.held);
+            result.back().node = *node;
+        }
+    }
+    return result;
+}
+
+Indexes Site::system_cpus(const Indexes& cpus) const {
+    std::set<int> numbers;
+    for (const int cpu : cpus) {
+        if (machine && cpu < std::ssize(machine->system_cpus)) {
+            numbers.insert(machine->system_cpus[static_cast<std::size_t>(cpu)]);
+        }
+    }
+    return {numbers.begin(), numbers.end()};
+}
+
+int cpu_count(const NodeKind& kind) {
+    return kind.cpus.value_or(kind.layout->threads());
+}
+
+}  // namespace gresly
