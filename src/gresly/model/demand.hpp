@@ -1,6 +1,7 @@
 #pragma once
 
-#include "gresly/base/span.hpp"
+#include "gresly/base/indexes.hpp"
+#include "gresly/model/request.hpp"
 
 #include <cstdint>
 #include <optional>
@@ -19,6 +20,7 @@ struct GresDemand {
     std::int64_t per_socket = 0;
     std::int64_t per_task = 0;
     /// The first option that names it.
+    Option option = Option::gres;
     Span at;
 
     [[nodiscard]] bool is_gpu() const { return name == "gpu"; }
@@ -26,11 +28,33 @@ struct GresDemand {
     [[nodiscard]] bool is_share() const { return name == "shard" || name == "mps"; }
 };
 
+/// How the GPUs of a step on a node are dealt to its tasks.
+struct GpuBinding {
+    enum class Kind : std::uint8_t {
+        unstated,
+        none,
+        closest,
+        /// `count` tasks to a GPU.
+        single,
+        /// `count` GPUs to a task.
+        per_task,
+        /// map_gpu or mask_gpu: `sets`, one a task in turn.
+        listed,
+        /// It passes the command, and means nothing to the node.
+        unusable,
+    };
+
+    Kind kind = Kind::unstated;
+    int count = 0;
+    std::vector<Indexes> sets;
+};
+
 /// A request in numbers, as one release reads it. Zero: not asked.
 struct Demand {
     std::vector<std::string> partitions;
     int min_nodes = 0;
     int max_nodes = 0;
+    /// Given, or implied by the other counts.
     int tasks = 0;
     int tasks_per_node = 0;
     int tasks_per_socket = 0;
@@ -52,6 +76,8 @@ struct Demand {
     std::vector<GresDemand> gres;
     std::string constraint;
     std::vector<std::string> required_nodes;
+    /// In place of those, where -w names more nodes than the job may have.
+    std::vector<std::string> candidate_nodes;
     std::vector<std::string> excluded_nodes;
     bool exclusive = false;
     bool overcommit = false;
@@ -61,8 +87,8 @@ struct Demand {
     bool cyclic_nodes = false;
     /// -m *:block: tasks fill one socket before the next.
     bool block_sockets = false;
-    /// The binding that --gpu-bind or --tres-bind names, such as "closest" or "map_gpu:0,1".
-    std::string gpu_binding;
+    /// What --gpu-bind or --tres-bind names.
+    GpuBinding gpu_binding;
 };
 
 }  // namespace gresly

@@ -37,7 +37,7 @@ enum class Objection : std::uint8_t {
     fewer_gpus_than_nodes,
     /// `wanted` is not a multiple of `limit`.
     gpus_not_a_multiple,
-    /// The GPU counts imply `wanted` nodes, which -N (`limit`) does not allow.
+    /// The GPU counts imply `wanted` nodes, which -N (`limit`; its range is the `subject`) does not allow.
     node_count_conflict,
     /// The GPU counts imply `wanted` tasks (in all, or a node), and `limit` are asked for.
     task_count_conflict,
@@ -133,6 +133,10 @@ struct Refusal {
     std::optional<OptionFault> syntax;
     /// The partition, then each test that removed a node. Of a list of partitions, the one that came nearest.
     std::vector<FunnelStage> funnel;
+    /// What Slurm's hint names, where no node is large enough whatever its GPUs: CPUs, memory or sockets.
+    std::optional<NodeTest> lacking;
+    /// Set if the job pends for wanting more nodes (`partition`) or `cpus` than its whole partition has.
+    std::optional<NodeTest> oversize;
     /// The job is accepted and waits for ever, or srun hangs.
     bool pends = false;
 

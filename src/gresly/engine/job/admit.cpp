@@ -1,0 +1,192 @@
+#include "gresly/engine/job/admit.hpp"
+
+#include "gresly/engine/job/conflicts.hpp"
+#include "gresly/engine/job/counts.hpp"
+#include "gresly/engine/job/funnel.hpp"
+#include "gresly/engine/job/gres_list.hpp"
+#include "gresly/engine/job/partitions.hpp"
+#include "gresly/engine/job/values.hpp"
+#include "gresly/model/job_behaviours.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace gresly {
+namespace {
+
+/// One host's check of the GRES options against its own configuration.
+Checked<Demand> check_gres(const Request& request, Demand demand, const GresSupport& support, Release release,
+                           Refuser by) {
+    const bool minds_plugin = by == Refuser::controller || release.has(behaviour::command_checks_select_plugin);
+    return (minds_plugin ? check_select_plugin(request, support) : Checked<>())
+        .and_then([&] { return read_gres(request, support, release); })
+        .and_then([&](std::vector<GresDemand> gres) {
+            demand.gres = std::move(gres);
+            return settle_gres_counts(request, release, demand);
+        })
+        .map([&] { return std::move(demand); })
+        .map_error([&](Refusal refusal) {
+            const bool is_always_local = refusal.objection == Objection::gpus_per_socket_without_sockets;
+            refusal.by = is_always_local ? Refuser::command : std::max(refusal.by, by);
+            return refusal;
+        });
+}
+
+/// All that is checked without a look at any node or partition.
+Checked<Demand> check_request(const Request& request, const Cluster& cluster, Release release,
+                              const GresSupport& submit_host, std::vector<Notice>& notices) {
+    auto demand = read_values(request, release);
+    if (!demand) {
+        return demand;
+    }
+    return check_exclusions(request, *demand, release)
+        .and_then([&] { return settle_nodes_and_tasks(request, release, *demand, notices); })
+        .and_then([&] {
+            return release.has(behaviour::command_checks_gres)
+                       ? check_gres(request, *demand, submit_host, release, Refuser::command)
+                       : demand;
+        })
+        .and_then(
+            [&](const Demand&) { return check_gres(request, *demand, cluster.gres, release, Refuser::controller); });
+}
+
+Checked<Allocation> try_partition(const Needs& needs, const Request& request, const Constraint& constraint) {
+    const auto limits = check_partition_limits(needs, request);
+    const bool is_too_small =
+        needs.has(behaviour::oversized_job_is_refused) && needs.min_nodes > std::ssize(needs.partition.nodes);
+    if (!limits && !(limits.error().pends && is_too_small)) {
+        return refuse(limits.error());
+    }
+    NodeSearch search(needs, constraint, {});
+    if (auto allocation = search.find()) {
+        return std::move(*allocation);
+    }
+    Refusal refusal = explain_no_place(search, needs, request);
+    note_oversize(needs, refusal);
+    return refuse(std::move(refusal));
+}
+
+/// Of two partitions' refusals, the one that pends is the job's fate, and else the one that got further says more.
+bool is_nearer_miss(const Refusal& left, const Refusal& right) {
+    const auto nearness = [](const Refusal& refusal) {
+        return std::tuple(refusal.pends, refusal.funnel.empty() || refusal.funnel.back().left > 0,
+                          refusal.funnel.empty() ? NodeTest::up : refusal.funnel.back().test);
+    };
+    return nearness(left) > nearness(right);
+}
+
+Checked<Allocation> try_partitions(std::span<const Partition* const> partitions, const Job& job, const Cluster& cluster,
+                                   Release release) {
+    for (const Partition* partition : partitions) {
+        const auto limits = check_partition_limits(Needs(job.demand, *partition, cluster, release), job.request);
+        if (!limits && *cluster.enforce_limits == LimitEnforcement::all) {
+            return refuse(limits.error());
+        }
+    }
+    const Constraint constraint = Constraint::parse(job.demand.constraint).value_or(Constraint{});
+    std::optional<Refusal> nearest;
+    for (const Partition* partition : partitions) {
+        auto placed = try_partition(Needs(job.demand, *partition, cluster, release), job.request, constraint);
+        if (placed) {
+            return placed;
+        }
+        if (!nearest || is_nearer_miss(placed.error(), *nearest)) {
+            nearest = std::move(placed.error());
+        }
+    }
+    return refuse(std::move(*nearest));
+}
+
+/// Whether nodes or partitions that the evidence does not show could overturn a refusal.
+bool depends_on_whole_cluster(Objection objection) {
+    return objection != Objection::over_time_limit && objection != Objection::outside_node_limits &&
+           objection != Objection::over_memory_limit && objection != Objection::partition_closed;
+}
+
+Checked<Allocation> find_place(const Job& job, const Cluster& cluster, Release release) {
+    if (job.request.has(Option::nodes) && job.demand.max_nodes == 0) {
+        return refuse({.objection = Objection::outside_node_limits,
+                       .by = Refuser::controller,
+                       .settings = given_among(job.request, {Option::nodes}),
+                       .limit = 1});
+    }
+    return partitions_for(job.demand, job.request, cluster)
+        .and_then([&](const std::vector<const Partition*>& partitions) {
+            return check_names(job.demand, job.request, cluster).and_then([&] {
+                return try_partitions(partitions, job, cluster, release);
+            });
+        })
+        .map_error([&](Refusal refusal) {
+            if (!cluster.complete && depends_on_whole_cluster(refusal.objection)) {
+                refusal.objection = Objection::cluster_incomplete;
+            }
+            return refusal;
+        });
+}
+
+void note_passed_over(const Request& request, const Demand& demand, std::vector<Notice>& notices) {
+    for (const GivenOption& given : request.settings) {
+        if (given.option == Option::foreign) {
+            notices.push_back({Notice::Kind::foreign_option, {given}});
+        }
+    }
+    const GivenOption* gres = request.find(Option::gres);
+    const bool is_overruled = gres != nullptr && gres->value.text.find("gpu") != std::string::npos &&
+                              std::ranges::count_if(demand.gres, &GresDemand::is_gpu) <= 1;
+    if (is_overruled && request.has(Option::gpus_per_node)) {
+        notices.push_back(
+            {Notice::Kind::option_overruled, given_among(request, {Option::gpus_per_node, Option::gres})});
+    }
+}
+
+Admission admit_part(const Request& request, const Cluster& cluster, Release release, const GresSupport& submit_host) {
+    Admission admission{.job = {.request = request}};
+    auto demand = check_request(request, cluster, release, submit_host, admission.notices);
+    if (!demand) {
+        admission.refusal = std::move(demand.error());
+        return admission;
+    }
+    admission.job.demand = std::move(*demand);
+    note_passed_over(request, admission.job.demand, admission.notices);
+    if (auto allocation = find_place(admission.job, cluster, release)) {
+        admission.job.allocation = std::move(*allocation);
+    } else {
+        admission.refusal = std::move(allocation.error());
+    }
+    return admission;
+}
+
+}  // namespace
+
+Admission admit(const Request& request, const Cluster& cluster, Release release, const GresSupport& submit_host) {
+    Admission admission = admit_part(request, cluster, release, submit_host);
+    for (const Request& component : request.components) {
+        if (admission.verdict() == Verdict::starts || admission.verdict() == Verdict::unknown) {
+            const Refusal unplaced{.objection = Objection::heterogeneous_job};
+            admission.refusal = admit_part(component, cluster, release, submit_host).refusal.value_or(unplaced);
+            admission.job.allocation = {};
+        }
+    }
+    return admission;
+}
+
+std::optional<Allocation> place(const Demand& demand, const Cluster& cluster, Release release, const InUse& in_use) {
+    const Request unspelt;
+    const auto partitions = partitions_for(demand, unspelt, cluster);
+    const auto constraint = Constraint::parse(demand.constraint);
+    if (!partitions || !constraint) {
+        return std::nullopt;
+    }
+    for (const Partition* partition : *partitions) {
+        const Needs needs(demand, *partition, cluster, release);
+        if (!check_partition_limits(needs, unspelt)) {
+            continue;
+        }
+        if (auto allocation = NodeSearch(needs, *constraint, in_use).find()) {
+            return allocation;
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace gresly

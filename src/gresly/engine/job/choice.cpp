@@ -1,0 +1,184 @@
+#include "gresly/engine/job/choice.hpp"
+
+#include "gresly/engine/job/arithmetic.hpp"
+#include "gresly/model/job_behaviours.hpp"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+namespace gresly {
+namespace {
+
+/// What some nodes offer together.
+struct Supply {
+    std::int64_t nodes = 0;
+    std::int64_t cpus = 0;
+    std::vector<std::int64_t> gres;
+
+    void add(const Offer& offer) {
+        ++nodes;
+        cpus += offer.cpus;
+        gres.resize(offer.gres.size());
+        for (std::size_t index = 0; index < gres.size(); ++index) {
+            gres[index] = plus(gres[index], offer.gres[index]);
+        }
+    }
+};
+
+/// Neighbouring candidates of one weight.
+struct Run {
+    std::span<const Candidate> nodes;
+    /// Of those that are not required.
+    Supply supply;
+    bool has_required = false;
+};
+
+std::vector<Run> runs_of(std::span<const Candidate> candidates, const Needs& needs) {
+    const std::int64_t most_counted = needs.has(behaviour::offers_bounded_by_job) ? needs.max_nodes : plenty;
+    std::vector<Run> runs;
+    for (const Candidate& candidate : candidates) {
+        const Candidate* last = runs.empty() ? nullptr : &runs.back().nodes.back();
+        if (last == nullptr || last->node + 1 != candidate.node || last->weight != candidate.weight) {
+            runs.push_back({.nodes = {&candidate, std::size_t{0}}});
+        }
+        Run& run = runs.back();
+        run.nodes = {run.nodes.data(), run.nodes.size() + 1};
+        run.has_required = run.has_required || candidate.is_required;
+        if (!candidate.is_required && run.supply.nodes < most_counted) {
+            run.supply.add(*candidate.offer);
+        }
+    }
+    std::erase_if(runs, [](const Run& run) { return run.supply.nodes == 0; });
+    return runs;
+}
+
+/// Takes nodes one by one, and keeps count of what the job still lacks.
+class Chooser {
+public:
+    explicit Chooser(const Needs& needs) : needs_(needs), cpus_left_(needs.total_cpus()) {
+        for (const GresDemand& gres : needs.demand.gres) {
+            gres_left_.push_back(needs.total_of(gres));
+        }
+    }
+
+    std::optional<std::vector<Pick>> choose(std::span<const Candidate> candidates) && {
+        for (const Candidate& candidate : candidates) {
+            if (candidate.is_required) {
+                take(candidate);
+            }
+        }
+        std::vector<Run> runs = runs_of(candidates, needs_);
+        while (wants_more() && !runs.empty()) {
+            const auto best = std::ranges::min_element(runs, {}, [&](const Run& run) { return rank_of(run); });
+            take_from(*best);
+            runs.erase(best);
+        }
+        if (std::ssize(picks_) < needs_.min_nodes || std::ssize(picks_) > needs_.max_nodes || lacks_resources()) {
+            return std::nullopt;
+        }
+        std::ranges::sort(picks_, {}, [](const Pick& pick) { return pick.candidate.node; });
+        return std::move(picks_);
+    }
+
+private:
+    [[nodiscard]] std::int64_t nodes_left() const { return needs_.wanted_nodes - std::ssize(picks_); }
+    [[nodiscard]] bool lacks_resources() const {
+        return cpus_left_ > 0 || std::ranges::any_of(gres_left_, [](std::int64_t left) { return left > 0; });
+    }
+    [[nodiscard]] bool wants_more() const {
+        return std::ssize(picks_) < needs_.max_nodes && (nodes_left() > 0 || lacks_resources());
+    }
+
+    [[nodiscard]] bool covers(std::int64_t cpus, const std::vector<std::int64_t>& gres) const {
+        return cpus >= cpus_left_ && std::ranges::equal(gres, gres_left_, std::ranges::greater_equal());
+    }
+
+    /// Lower is better: beside a required node, then the least weight, then the tightest fit, else the largest.
+    [[nodiscard]] std::tuple<bool, std::int64_t, bool, std::int64_t> rank_of(const Run& run) const {
+        const Supply& supply = run.supply;
+        const bool suffices = supply.nodes >= needs_.min_nodes - std::ssize(picks_) && covers(supply.cpus, supply.gres);
+        return {!run.has_required, run.nodes.front().weight, !suffices, suffices ? supply.cpus : -supply.cpus};
+    }
+
+    void take_from(const Run& run) {
+        std::vector<const Candidate*> order;
+        for (const Candidate& candidate : run.nodes) {
+            order.push_back(&candidate);
+        }
+        if (run.has_required) {
+            // Upwards from the first required node, then downwards.
+            const auto first = std::ranges::find_if(order, &Candidate::is_required);
+            std::reverse(order.begin(), first);
+            std::rotate(order.begin(), first, order.end());
+        } else if (nodes_left() <= 1) {
+            const Candidate* tightest = *std::ranges::min_element(order, {}, [&](const Candidate* candidate) {
+                return covers(candidate->offer->cpus, candidate->offer->gres) ? candidate->offer->cpus : plenty;
+            });
+            if (covers(tightest->offer->cpus, tightest->offer->gres)) {
+                order = {tightest};
+            }
+        }
+        for (const Candidate* candidate : order) {
+            if (!candidate->is_required && wants_more()) {
+                take(*candidate);
+            }
+        }
+    }
+
+    /// Takes what the node offers, less what the nodes still to come must have.
+    void take(const Candidate& candidate) {
+        const Offer& offer = *candidate.offer;
+        const std::int64_t to_come = std::max<std::int64_t>(nodes_left() - 1, 0);
+        Pick pick{candidate, offer.cpus, offer.gres};
+        std::int64_t cpus_kept = times(to_come, needs_.cpus_per_node());
+        if (needs_.tasks > 0 && !needs_.whole_nodes && needs_.has(behaviour::tasks_fill_first_node) &&
+            needs_.cpus_per_gpu == 0) {
+            pick.cpus = std::min(offer.cpus, std::max(cpus_left_ - cpus_kept, needs_.cpus_per_node()));
+        }
+        const std::int64_t tasks = std::min(offer.max_tasks, pick.cpus / needs_.cpus_per_task);
+        for (std::size_t index = 0; index < gres_left_.size(); ++index) {
+            const GresDemand& gres = needs_.demand.gres[index];
+            std::int64_t& count = pick.gres[index];
+            if (gres.per_task > 0) {
+                count = std::min(count, times(gres.per_task, tasks));
+            }
+            if (needs_.total_of(gres) > 0) {
+                const std::int64_t least = needs_.least_of(gres);
+                count = std::min(count, std::max(gres_left_[index] - times(to_come, least), least));
+                gres_left_[index] -= count;
+            }
+        }
+        cpus_left_ -= needs_.demand.overcommit ? pick.cpus : tasks * needs_.cpus_per_task;
+        picks_.push_back(std::move(pick));
+    }
+
+    const Needs& needs_;
+    std::int64_t cpus_left_;
+    std::vector<std::int64_t> gres_left_;
+    std::vector<Pick> picks_;
+};
+
+std::int64_t size_of(const Candidate& candidate) {
+    return candidate.offer->cpus + candidate.offer->gpus;
+}
+
+}  // namespace
+
+std::optional<std::vector<Pick>> choose_nodes(std::span<const Candidate> candidates, const Needs& needs) {
+    std::set<std::int64_t> sizes{0};
+    for (const Candidate& candidate : candidates) {
+        sizes.insert(size_of(candidate));
+    }
+    // Small nodes can use up the node count, so each further try leaves out the smallest.
+    std::vector<Candidate> left(candidates.begin(), candidates.end());
+    for (const std::int64_t size : sizes) {
+        std::erase_if(left, [&](const Candidate& one) { return !one.is_required && size_of(one) <= size; });
+        if (auto picks = Chooser(needs).choose(left)) {
+            return picks;
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace gresly

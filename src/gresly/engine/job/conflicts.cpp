@@ -1,0 +1,86 @@
+#include "gresly/engine/job/conflicts.hpp"
+
+#include "gresly/base/text.hpp"
+#include "gresly/model/job_behaviours.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace gresly {
+namespace {
+
+struct Exclusion {
+    Option first;
+    Option second;
+    SeriesSet on = every_series;
+};
+
+constexpr std::array exclusions{
+    Exclusion{Option::mem_per_gpu, Option::mem},
+    Exclusion{Option::mem_per_gpu, Option::mem_per_cpu},
+    Exclusion{Option::mem_per_cpu, Option::mem},
+    Exclusion{Option::cpus_per_gpu, Option::cpus_per_task, behaviour::cpu_conflict_is_fatal},
+    Exclusion{Option::gpus_per_task, Option::ntasks_per_gpu},
+    Exclusion{Option::gpus_per_socket, Option::ntasks_per_gpu},
+    Exclusion{Option::ntasks_per_node, Option::ntasks_per_gpu},
+};
+
+bool lists_entry(const GivenOption* given, std::string_view name) {
+    return given != nullptr && std::ranges::any_of(split(given->value.text, ','), [&](std::string_view item) {
+               return without_prefix(item, "gres/").substr(0, without_prefix(item, "gres/").find_first_of(":=")) ==
+                      name;
+           });
+}
+
+Checked<> check_tres_per_task(const Request& request, const Demand& demand, Release release) {
+    const GivenOption* tres = request.find(Option::tres_per_task);
+    if (tres == nullptr) {
+        return {};
+    }
+    const auto conflict_with = [&](Option other) {
+        return refuse(Objection::options_conflict, given_among(request, {Option::tres_per_task, other}));
+    };
+    const bool has_cpus = lists_entry(tres, "cpu");
+    if (has_cpus && tres->origin != Origin::variable && request.has(Option::cpus_per_task)) {
+        return conflict_with(Option::cpus_per_task);
+    }
+    if (has_cpus && demand.cpus_per_gpu > 0) {
+        return conflict_with(Option::cpus_per_gpu);
+    }
+    if (demand.tasks_per_gpu > 0 &&
+        (lists_entry(tres, "gpu") || release.has(behaviour::task_cpus_exclude_tasks_per_gpu))) {
+        return conflict_with(Option::ntasks_per_gpu);
+    }
+    return {};
+}
+
+}  // namespace
+
+Checked<> check_exclusions(const Request& request, const Demand& demand, Release release) {
+    for (const auto& [first, second, on] : exclusions) {
+        if (release.has(on) && request.has(first) && request.has(second)) {
+            return refuse(Objection::options_conflict, given_among(request, {first, second}));
+        }
+    }
+    if (release.has(behaviour::gres_excludes_gpus_per_node) && request.has(Option::gpus_per_node) &&
+        lists_entry(request.find(Option::gres), "gpu")) {
+        return refuse(Objection::options_conflict, given_among(request, {Option::gpus_per_node, Option::gres}));
+    }
+    return check_tres_per_task(request, demand, release);
+}
+
+Checked<> check_select_plugin(const Request& request, const GresSupport& support) {
+    auto unsupported = given_among(request, {Option::gpus, Option::gpus_per_task, Option::gpus_per_socket,
+                                             Option::tres_per_task, Option::cpus_per_gpu, Option::mem_per_gpu});
+    std::erase_if(unsupported, [](const GivenOption& given) {
+        return given.option == Option::tres_per_task && !contains(given.value.text, "gres");
+    });
+    if (unsupported.empty() || support.select.value_or(SelectPlugin::cons_tres) == SelectPlugin::cons_tres) {
+        return {};
+    }
+    return refuse({.objection = Objection::select_plugin_unsupported,
+                   .settings = std::move(unsupported),
+                   .limit_at = support.select.at()});
+}
+
+}  // namespace gresly

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "gresly/engine/job/room.hpp"
+
+#include <cstdint>
+#include <span>
+
+namespace gresly {
+
+/// Whether a device is near a socket on which the job has cores. `cores` has a count for each socket.
+bool is_beside(const Device& device, std::span<const int> cores);
+
+/// Picks the devices, shares and other GRES that make up `counts`, which has one for each of the job's GRES.
+void grant_gres(const Room& room, std::span<const int> cores, std::span<const std::int64_t> counts, const Needs& needs,
+                NodeGrant& grant);
+
+}  // namespace gresly

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gresly {
+
+/// A --constraint: features joined by "&" and "|", with brackets, and counts as in "[a100*2&v100*1]".
+class Constraint {
+public:
+    struct Quota {
+        std::string feature;
+        int nodes = 0;
+    };
+
+    /// Nothing if it is ill-formed. An empty text admits every node.
+    static std::optional<Constraint> parse(std::string_view text);
+
+    [[nodiscard]] bool admits(std::span<const std::string> features) const;
+    [[nodiscard]] std::vector<std::string> features() const;
+    /// The features that a number of the job's nodes must have.
+    [[nodiscard]] const std::vector<Quota>& quotas() const { return quotas_; }
+
+private:
+    /// A feature, or one of "&", "|", "(" and ")".
+    std::vector<std::string> tokens_;
+    std::vector<Quota> quotas_;
+};
+
+}  // namespace gresly

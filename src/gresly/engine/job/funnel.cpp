@@ -1,0 +1,198 @@
+#include "gresly/engine/job/funnel.hpp"
+
+#include "gresly/engine/job/arithmetic.hpp"
+#include "gresly/model/job_behaviours.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <numeric>
+#include <utility>
+
+namespace gresly {
+namespace {
+
+std::vector<GivenOption> options_behind(const Shortfall& shortfall, const Needs& needs, const Request& request) {
+    switch (shortfall.test) {
+    case NodeTest::not_excluded: return given_among(request, {Option::exclude});
+    case NodeTest::listed: return given_among(request, {Option::nodelist});
+    case NodeTest::features: return given_among(request, {Option::constraint});
+    case NodeTest::gres_kind:
+    case NodeTest::gres_count: return given_among(request, {needs.demand.gres[shortfall.gres].option});
+    case NodeTest::sockets:
+        return given_among(request, {Option::sockets_per_node, Option::cores_per_socket, Option::threads_per_core,
+                                     Option::extra_node_info});
+    case NodeTest::cpus:
+        return given_among(request, {Option::cpus_per_gpu, Option::cpus_per_task, Option::mincpus,
+                                     Option::ntasks_per_node, Option::ntasks, Option::ntasks_per_gpu});
+    case NodeTest::memory: return given_among(request, {Option::mem, Option::mem_per_cpu, Option::mem_per_gpu});
+    case NodeTest::binding: return given_among(request, {Option::gres_flags, Option::gpus_per_socket});
+    default: return {};
+    }
+}
+
+std::string spelling_of(const GresDemand& gres) {
+    return gres.type.empty() ? gres.name : gres.name + ":" + gres.type;
+}
+
+FunnelStage stage_for(const Shortfall& shortfall, const Needs& needs, const Request& request) {
+    FunnelStage stage{.test = shortfall.test, .wanted = shortfall.wanted};
+    if (const auto options = options_behind(shortfall, needs, request); !options.empty()) {
+        stage.setting = options.front();
+    }
+    if (shortfall.test == NodeTest::gres_kind || shortfall.test == NodeTest::gres_count) {
+        stage.subject = spelling_of(needs.demand.gres[shortfall.gres]);
+    } else if (shortfall.test == NodeTest::features) {
+        stage.subject = needs.demand.constraint;
+    }
+    return stage;
+}
+
+/// Sifts the partition's nodes, noting the test at which each drops out.
+class Sieve {
+public:
+    Sieve(NodeSearch& search, const Needs& needs, const Request& request) {
+        // Where -w names all the nodes that the job needs, or one of them is unfit, the others are beside the point.
+        const auto& nodes = needs.partition.nodes;
+        const bool only_listed =
+            std::ssize(needs.demand.required_nodes) >= needs.max_nodes || std::ranges::any_of(nodes, [&](auto node) {
+                return search.is_required(node) && search.shortfall_of(node);
+            });
+        for (const std::size_t node : nodes) {
+            const auto shortfall =
+                only_listed && !search.is_required(node) ? Shortfall{NodeTest::listed} : search.shortfall_of(node);
+            if (shortfall) {
+                drop(node, *shortfall, needs, request);
+            } else {
+                fit.push_back(&*search.offer_of(node, Reach::whole_node));
+            }
+        }
+    }
+
+    [[nodiscard]] std::vector<FunnelStage> funnel(const Partition& partition, const Request& request) const {
+        std::vector<FunnelStage> stages{{.subject = partition.name, .left = partition.nodes.size()}};
+        if (const GivenOption* given = request.find(Option::partition)) {
+            stages.front().setting = *given;
+        }
+        for (const auto& [key, stage] : dropped_) {
+            const std::size_t left = stages.back().left - stage.left;
+            stages.emplace_back(stage).left = left;
+        }
+        return stages;
+    }
+
+    std::vector<const Offer*> fit;
+    /// How many nodes fail only a test that Slurm does not make at submission.
+    std::int64_t overlooked = 0;
+
+private:
+    void drop(std::size_t node, const Shortfall& shortfall, const Needs& needs, const Request& request) {
+        const std::pair key(shortfall.test, shortfall.gres);
+        if (!dropped_.contains(key)) {
+            dropped_.emplace(key, stage_for(shortfall, needs, request));
+        }
+        FunnelStage& stage = dropped_.at(key);
+        ++stage.left;
+        if (shortfall.has > stage.most) {
+            stage.most = shortfall.has;
+            stage.wanted = shortfall.wanted;
+            stage.nearest.clear();
+        }
+        if (shortfall.has == stage.most) {
+            stage.nearest.push_back(node);
+        }
+        overlooked += shortfall.pends ? 1 : 0;
+    }
+
+    /// Here `left` counts the nodes that drop out.
+    std::map<std::pair<NodeTest, std::size_t>, FunnelStage> dropped_;
+};
+
+/// What the best `count` of the offers hold together.
+template <typename Measure>
+std::int64_t best_sum(std::span<const Offer* const> offers, std::int64_t count, Measure measure) {
+    std::vector<std::int64_t> sizes;
+    for (const Offer* offer : offers) {
+        sizes.push_back(measure(*offer));
+    }
+    std::ranges::sort(sizes, std::greater());
+    sizes.resize(std::min(std::ssize(sizes), count));
+    return std::accumulate(sizes.begin(), sizes.end(), std::int64_t{0}, plus);
+}
+
+std::optional<NodeTest> hint_for(NodeSearch& search, const Needs& needs) {
+    std::optional<NodeTest> lacking;
+    for (const std::size_t node : needs.partition.nodes) {
+        if (search.barred(node)) {
+            continue;
+        }
+        const auto shortfall = test_size(search.room_of(node), needs);
+        if (!shortfall) {
+            return std::nullopt;
+        }
+        lacking = shortfall->test;
+    }
+    return lacking;
+}
+
+/// Slurm's test at submission lets some jobs through whose GPUs are there, but on more nodes than they may have.
+bool passes_submission(const Needs& needs) {
+    if (needs.has(behaviour::gpus_beyond_one_node_pend)) {
+        return needs.max_nodes == 1 && needs.demand.required_nodes.empty();
+    }
+    return needs.has(behaviour::gpus_beyond_tasks_pend) && needs.demand.max_nodes == 0;
+}
+
+void blame_totals(std::span<const Offer* const> fit, const Needs& needs, const Request& request, Refusal& refusal) {
+    for (std::size_t index = 0; index < needs.demand.gres.size(); ++index) {
+        const GresDemand& gres = needs.demand.gres[index];
+        const auto count_in = [&](const Offer& offer) { return offer.gres[index]; };
+        refusal.wanted = needs.total_of(gres);
+        refusal.limit = best_sum(fit, needs.max_nodes, count_in);
+        if (refusal.limit < refusal.wanted) {
+            refusal.objection = Objection::too_few_gpus;
+            refusal.subject = spelling_of(gres);
+            refusal.settings = given_among(request, {gres.option, Option::nodes, Option::ntasks});
+            refusal.pends =
+                gres.per_job > 0 && best_sum(fit, plenty, count_in) >= refusal.wanted && passes_submission(needs);
+            return;
+        }
+    }
+    refusal.objection = Objection::too_few_cpus;
+    refusal.wanted = needs.total_cpus();
+    refusal.limit = best_sum(fit, needs.max_nodes, [&](const Offer& offer) {
+        return std::min(offer.cpus, times(offer.max_tasks, needs.cpus_per_task));
+    });
+    refusal.settings = given_among(request, {Option::ntasks, Option::ntasks_per_node, Option::cpus_per_task,
+                                             Option::cpus_per_gpu, Option::ntasks_per_gpu, Option::nodes});
+}
+
+}  // namespace
+
+Refusal explain_no_place(NodeSearch& search, const Needs& needs, const Request& request) {
+    const Sieve sieve(search, needs, request);
+    Refusal refusal{.objection = Objection::too_few_nodes,
+                    .by = Refuser::controller,
+                    .wanted = needs.min_nodes,
+                    .limit = std::ssize(sieve.fit),
+                    .funnel = sieve.funnel(needs.partition, request),
+                    .lacking = hint_for(search, needs)};
+    if (refusal.funnel.back().test == NodeTest::up && search.find(true)) {
+        refusal.objection = Objection::nodes_unavailable;
+        refusal.pends = true;
+    } else if (refusal.limit >= refusal.wanted) {
+        blame_totals(sieve.fit, needs, request, refusal);
+    } else {
+        const auto fatal = std::ranges::find_if(
+            refusal.funnel, [&](const FunnelStage& stage) { return std::cmp_less(stage.left, needs.min_nodes); });
+        refusal.settings = given_among(request, {Option::nodes});
+        if (fatal->setting) {
+            refusal.settings.insert(fatal->left == 0 ? refusal.settings.begin() : refusal.settings.end(),
+                                    *fatal->setting);
+        }
+        refusal.pends = refusal.limit + sieve.overlooked >= refusal.wanted;
+    }
+    return refusal;
+}
+
+}  // namespace gresly

@@ -1,0 +1,106 @@
+#include "gresly/engine/job/gpu_binding.hpp"
+
+#include "gresly/model/job_behaviours.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace gresly {
+namespace {
+
+class GpuDealer {
+public:
+    GpuDealer(const GpuBinding& binding, const BindingSite& site, Release release)
+        : binding_(binding), site_(site), counts_near_(release.has(behaviour::binding_counts_near_gpus)) {}
+
+    /// Call it for each task in turn.
+    Indexes next() {
+        const std::size_t task = dealt_++;
+        switch (binding_.kind) {
+        case GpuBinding::Kind::closest: return closest_to(task);
+        case GpuBinding::Kind::listed: return listed_for(task);
+        case GpuBinding::Kind::per_task: return take(task, binding_.count, 1);
+        case GpuBinding::Kind::single: return single_for(task);
+        default: return site_.gpus;
+        }
+    }
+
+private:
+    [[nodiscard]] Indexes closest_to(std::size_t task) const {
+        Indexes gpus = site_.gpus;
+        std::erase_if(gpus, [&](int gpu) {
+            return std::ranges::none_of(site_.task_cpus[task], [&](int cpu) {
+                return is_near(device_of(site_.kind, gpu), site_.shape.socket_of(cpu));
+            });
+        });
+        return gpus;
+    }
+
+    [[nodiscard]] Indexes listed_for(std::size_t task) const {
+        const Indexes& named = binding_.sets[task % binding_.sets.size()];
+        Indexes gpus;
+        for (int position = 0; position < std::ssize(site_.gpus); ++position) {
+            if (std::ranges::binary_search(named, site_.is_constrained ? position : site_.gpus[position])) {
+                gpus.push_back(site_.gpus[position]);
+            }
+        }
+        return gpus;
+    }
+
+    /// Up to `wanted` of the GPUs that have fewer than `sharers` tasks so far.
+    Indexes take(std::size_t task, int wanted, int sharers) {
+        Indexes gpus;
+        for (const Indexes& pool : {counts_near_ ? closest_to(task) : Indexes{}, site_.gpus}) {
+            for (const int gpu : pool) {
+                if (std::ssize(gpus) < wanted && tasks_on_[gpu] < sharers && std::ranges::count(gpus, gpu) == 0) {
+                    ++tasks_on_[gpu];
+                    gpus.push_back(gpu);
+                }
+            }
+        }
+        std::ranges::sort(gpus);
+        return gpus;
+    }
+
+    Indexes single_for(std::size_t task) {
+        if (Indexes free = counts_near_ ? take(task, 1, binding_.count) : Indexes{}; !free.empty()) {
+            return free;
+        }
+        const Indexes pool = counts_near_ ? site_.gpus : near_on_node(task);
+        if (pool.empty()) {
+            return {};
+        }
+        const int gpu = pool[task / static_cast<std::size_t>(binding_.count) % pool.size()];
+        return std::ranges::binary_search(site_.gpus, gpu) ? Indexes{gpu} : Indexes{};
+    }
+
+    [[nodiscard]] Indexes near_on_node(std::size_t task) const { return closest_to(task); }
+
+    const GpuBinding& binding_;
+    const BindingSite& site_;
+    bool counts_near_;
+    std::size_t dealt_ = 0;
+    std::map<int, int> tasks_on_;
+};
+
+}  // namespace
+
+std::vector<TaskGpus> bind_gpus(const GpuBinding& binding, const BindingSite& site, Release release) {
+    if (site.gpus.empty() || (site.task_cpus.size() == 1 && !release.has(behaviour::lone_task_is_bound))) {
+        return {site.task_cpus.size(), TaskGpus{site.gpus}};
+    }
+    if (binding.kind == GpuBinding::Kind::unusable) {
+        return std::vector<TaskGpus>(site.task_cpus.size());
+    }
+    GpuDealer dealer(binding, site, release);
+    std::vector<TaskGpus> tasks(site.task_cpus.size());
+    for (TaskGpus& task : tasks) {
+        task.gpus = dealer.next();
+        if (task.gpus.empty()) {
+            task = {{site.gpus.front()}, true};
+        }
+    }
+    return tasks;
+}
+
+}  // namespace gresly

@@ -1,0 +1,197 @@
+#include "gresly/engine/job/gres_list.hpp"
+
+#include "gresly/base/text.hpp"
+#include "gresly/engine/job/arithmetic.hpp"
+#include "gresly/model/job_behaviours.hpp"
+#include "gresly/model/slurm_values.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace gresly {
+namespace {
+
+/// Bounds the work on an endless list.
+constexpr std::size_t most_gres_entries = 256;
+
+struct GresEntry {
+    std::string_view name;
+    std::string_view type;
+    std::int64_t count = 1;
+};
+
+/// The error is who refuses it.
+using EntryOrFault = tl::expected<GresEntry, Refuser>;
+
+/// "name[:type][:count]".
+EntryOrFault read_colon_entry(std::string_view text, Release release) {
+    const bool is_strict = release.has(behaviour::gres_spelt_with_colon);
+    const auto fields = split(is_strict ? without_prefix(text, "gres:") : text, ':');
+    if (fields.empty()) {
+        return tl::unexpected(Refuser::controller);
+    }
+    if (fields.size() == 1) {
+        return GresEntry{fields[0]};
+    }
+    const std::string_view last = fields.back();
+    const auto count = parse_gres_count(without_prefix(without_prefix(last, " "), "+"));
+    if (fields.size() > 3 || fields[1].empty() || (fields.size() == 3 && !count)) {
+        return tl::unexpected(Refuser::command);
+    }
+    if (count) {
+        return GresEntry{fields[0], fields.size() == 3 ? fields[1] : "", *count};
+    }
+    if (is_strict && is_digit(last.front())) {
+        return tl::unexpected(Refuser::controller);
+    }
+    return GresEntry{fields[0], last};
+}
+
+/// "[gres/]name[:type][(:|=)count]".
+EntryOrFault read_tres_entry(std::string_view text) {
+    text = without_prefix(text, "gres/");
+    if (parse_gres_count(text)) {
+        return tl::unexpected(Refuser::controller);
+    }
+    const std::size_t first = text.find_first_of(":=");
+    if (first == std::string_view::npos) {
+        return GresEntry{text};
+    }
+    const std::size_t last = text.find_last_of(":=");
+    const auto count = parse_gres_count(text.substr(last + 1));
+    if (!count && (first != last || last + 1 == text.size())) {
+        return tl::unexpected(Refuser::command);
+    }
+    // An empty type is one that no node has, not the lack of one.
+    if (!count || last == first + 1) {
+        return GresEntry{text.substr(0, first), text.substr(first + 1)};
+    }
+    return GresEntry{text.substr(0, first), first == last ? "" : text.substr(first + 1, last - first - 1), *count};
+}
+
+struct GresOption {
+    Option option;
+    std::int64_t GresDemand::* count;
+};
+
+/// Of two for one count, the later wins.
+constexpr std::array gres_options{
+    GresOption{Option::gpus, &GresDemand::per_job},
+    GresOption{Option::gpus_per_node, &GresDemand::per_node},
+    GresOption{Option::gres, &GresDemand::per_node},
+    GresOption{Option::gpus_per_socket, &GresDemand::per_socket},
+    GresOption{Option::tres_per_task, &GresDemand::per_task},
+    GresOption{Option::gpus_per_task, &GresDemand::per_task},
+};
+
+class GresReader {
+public:
+    GresReader(const GresSupport& support, Release release) : support_(support), release_(release) {}
+
+    Checked<> read(const GivenOption& given, std::int64_t GresDemand::* count) {
+        const bool is_gres = given.option == Option::gres;
+        if (is_gres && equal_ignoring_case(given.value.text, "none") && release_.has(behaviour::gres_none_on_jobs)) {
+            return {};
+        }
+        auto items = split(given.value.text, ',');
+        if (items.empty() && is_gres) {
+            items.emplace_back();
+        }
+        for (const std::string_view item : items) {
+            if (auto added = read_item(given, item, count); !added) {
+                return added;
+            }
+        }
+        return {};
+    }
+
+    std::vector<GresDemand> finish() && {
+        std::erase_if(gres_, [](const GresDemand& gres) {
+            return gres.per_job == 0 && gres.per_node == 0 && gres.per_socket == 0 && gres.per_task == 0;
+        });
+        return std::move(gres_);
+    }
+
+private:
+    Checked<> read_item(const GivenOption& given, std::string_view item, std::int64_t GresDemand::* count) {
+        const auto malformed = [&](Refuser by) {
+            return refuse(
+                {.objection = Objection::malformed_gres, .by = by, .settings = {given}, .subject = std::string(item)});
+        };
+        if (item.empty() && !release_.has(behaviour::gres_spelt_with_colon)) {
+            return {};
+        }
+        std::string text(item);
+        if (given.option == Option::tres_per_task) {
+            if (item.starts_with("cpu") || item.starts_with("license")) {
+                return {};
+            }
+            if (!item.starts_with("gres/") && !item.starts_with("gres:")) {
+                return malformed(Refuser::controller);
+            }
+            text = item.substr(std::string_view("gres/").size());
+        } else if (given.option != Option::gres) {
+            text = "gpu:" + text;
+        }
+        const auto entry =
+            release_.has(behaviour::gres_spelt_as_tres) ? read_tres_entry(text) : read_colon_entry(text, release_);
+        if (!entry || gres_.size() >= most_gres_entries) {
+            return malformed(entry ? Refuser::command : entry.error());
+        }
+        if (!is_configured(entry->name)) {
+            return refuse({.objection = Objection::unknown_gres_name,
+                           .settings = {given},
+                           .subject = std::string(entry->name),
+                           .limit_at = support_.types.at()});
+        }
+        demand_for(*entry, given).*count = std::min(entry->count, plenty);
+        return {};
+    }
+
+    [[nodiscard]] bool is_configured(std::string_view name) const {
+        return support_.types.is_unknown() || std::ranges::count(*support_.types, name) > 0;
+    }
+
+    GresDemand& demand_for(const GresEntry& entry, const GivenOption& given) {
+        const auto found = std::ranges::find_if(
+            gres_, [&](const GresDemand& gres) { return gres.name == entry.name && gres.type == entry.type; });
+        if (found != gres_.end()) {
+            return *found;
+        }
+        return gres_.emplace_back(GresDemand{
+            .name = std::string(entry.name), .type = std::string(entry.type), .option = given.option, .at = given.at});
+    }
+
+    const GresSupport& support_;
+    Release release_;
+    std::vector<GresDemand> gres_;
+};
+
+}  // namespace
+
+Checked<std::vector<GresDemand>> read_gres(const Request& request, const GresSupport& support, Release release) {
+    GresReader reader(support, release);
+    for (const auto& [option, count] : gres_options) {
+        if (const GivenOption* given = request.find(option)) {
+            if (auto read = reader.read(*given, count); !read) {
+                return refuse(std::move(read.error()));
+            }
+        }
+    }
+    return std::move(reader).finish();
+}
+
+Checked<> check_typing(const std::vector<GresDemand>& gres, const Request& request) {
+    for (const GresDemand& untyped : gres) {
+        const auto typed = std::ranges::find_if(
+            gres, [&](const GresDemand& other) { return other.name == untyped.name && !other.type.empty(); });
+        if (untyped.type.empty() && typed != gres.end()) {
+            return refuse({.objection = Objection::typed_and_untyped,
+                           .settings = given_among(request, {untyped.option, typed->option}),
+                           .subject = typed->type});
+        }
+    }
+    return {};
+}
+
+}  // namespace gresly

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "gresly/engine/job/refuse.hpp"
+#include "gresly/model/cluster.hpp"
+#include "gresly/model/demand.hpp"
+#include "gresly/model/release.hpp"
+
+#include <vector>
+
+namespace gresly {
+
+/// Reads --gres, the --gpus options and --tres-per-task, and checks them against one host's configuration.
+/// Entries with a count of zero are left out.
+Checked<std::vector<GresDemand>> read_gres(const Request& request, const GresSupport& support, Release release);
+
+/// Whether an untyped and a typed entry name the same GRES.
+Checked<> check_typing(const std::vector<GresDemand>& gres, const Request& request);
+
+}  // namespace gresly

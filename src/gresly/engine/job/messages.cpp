@@ -1,0 +1,181 @@
+#include "gresly/engine/job/messages.hpp"
+
+#include "gresly/base/text.hpp"
+#include "gresly/engine/job/command_messages.hpp"
+#include "gresly/model/job_behaviours.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gresly {
+namespace {
+
+constexpr std::string_view invalid_gres_text = "Invalid generic resource (gres) specification";
+constexpr std::string_view no_configuration_text = "Requested node configuration is not available";
+
+bool involves(const Refusal& refusal, Option option) {
+    return std::ranges::count(refusal.settings, option, &GivenOption::option) > 0;
+}
+
+/// The text of Slurm's error code.
+std::string_view error_text(const Refusal& refusal, Release release) {
+    switch (refusal.objection) {
+    case Objection::malformed_gres:
+        return release.has(behaviour::gres_spelt_as_tres) ||
+                       (release.has(behaviour::gres_spelt_with_colon) && refusal.by == Refuser::controller)
+                   ? "Invalid Trackable RESource (TRES) specification"
+                   : invalid_gres_text;
+    case Objection::typed_and_untyped: return "Invalid GRES specification (with and without type identification)";
+    case Objection::select_plugin_unsupported:
+        return "Requested GRES option unsupported by configured SelectType plugin";
+    case Objection::unknown_partition: return "Invalid partition name specified";
+    case Objection::no_default_partition: return "No partition specified or system default partition";
+    case Objection::partition_closed: return "Required partition not available (inactive or drain)";
+    case Objection::unknown_feature: return "Invalid feature specification";
+    case Objection::unknown_node: return "Invalid node name specified";
+    case Objection::node_outside_partition: return "Requested nodes not in this partition";
+    case Objection::over_time_limit: return "Requested time limit is invalid (missing or exceeds some limit)";
+    case Objection::outside_node_limits: return "Node count specification invalid";
+    case Objection::over_memory_limit:
+    case Objection::step_exceeds_memory: return "Memory required by task is not available";
+    case Objection::step_exceeds_cpus: return "More processors requested than permitted";
+    case Objection::step_waits: return "Requested nodes are busy";
+    case Objection::step_exceeds_nodes:
+    case Objection::too_few_nodes:
+    case Objection::too_few_gpus:
+    case Objection::too_few_cpus:
+    case Objection::nodes_unavailable: return no_configuration_text;
+    default: return invalid_gres_text;
+    }
+}
+
+std::string indivisible_detail(const Refusal& refusal) {
+    if (involves(refusal, Option::ntasks_per_gpu)) {
+        return "Failed to validate job spec. -n/--ntasks has to be a multiple of --ntasks-per-gpu.";
+    }
+    if (involves(refusal, Option::gpus_per_socket)) {
+        return "Failed to validate job spec. Based on --gres=gpu/--gpus-per-node and --gpus-per-socket required number "
+               "of sockets differ from --sockets-per-node.";
+    }
+    return involves(refusal, Option::gres) || involves(refusal, Option::gpus_per_node)
+               ? "Failed to validate job spec, --gpus is not multiple of --gres=gpu/--gpus-per-node"
+               : "Failed to validate job spec, --gpus not multiple of --gpus-per-task";
+}
+
+std::string per_gpu_detail(const Refusal& refusal, Release release) {
+    const bool is_tres = release.has(behaviour::gres_spelt_as_tres);
+    if (involves(refusal, Option::ntasks_per_gpu)) {
+        return "--ntasks-per-tres needs either a GRES GPU specification or a node/ntask specification";
+    }
+    if (involves(refusal, Option::cpus_per_gpu) && !release.has(behaviour::cpus_per_gpu_needs_gpus)) {
+        return "";
+    }
+    return fmt::format("Requested {}_per_tres=gres{}gpu:{} but did not request any GPU.",
+                       involves(refusal, Option::cpus_per_gpu) ? "cpus" : "mem", is_tres ? '/' : ':', refusal.wanted);
+}
+
+/// The line with which a command that checks GRES itself names the conflict.
+std::string gres_detail(const Refusal& refusal, Release release) {
+    const auto bounds = split(refusal.subject, '-');
+    switch (refusal.objection) {
+    case Objection::options_conflict: return "--cpus-per-gpu is mutually exclusive with --cpus-per-task";
+    case Objection::gpu_counts_out_of_order:
+        return fmt::format("Failed to ensure --gpus >= --gres=gpu/--gpus-per-node >= --gpus-per-{}",
+                           involves(refusal, Option::gpus_per_task) ? "task" : "socket");
+    case Objection::fewer_gpus_than_nodes: return "Failed to validate job spec, --gpus < -N";
+    case Objection::gpus_not_a_multiple: return indivisible_detail(refusal);
+    case Objection::node_count_conflict:
+        return fmt::format("Failed to validate job spec. Based on --gpu and --gres=gpu/--gpus-per-node required nodes "
+                           "({}) doesn't fall between min_nodes ({}) and max_nodes ({}) boundaries.",
+                           refusal.wanted, bounds.empty() ? "" : bounds.front(), bounds.empty() ? "" : bounds.back());
+    case Objection::task_count_conflict:
+        return involves(refusal, Option::gpus)
+                   ? "Failed to validate job spec. Based on --gpus and --gpus-per-task number of requested tasks "
+                     "differ from -n/--ntasks."
+                   : "Failed to validate job spec. Based on --gres=gpu/--gpus-per-node and --gpus-per-task requested "
+                     "number of tasks per node differ from --ntasks-per-node.";
+    case Objection::gpus_per_task_without_tasks:
+        return fmt::format("Failed to validate job spec. --gpus-per-task {}used without either --gpus or -n/--ntasks "
+                           "is not allowed.",
+                           release.has(behaviour::tres_variables) ? "or --tres-per-task " : "");
+    case Objection::gpus_per_socket_without_sockets:
+        return "--gpus-per-socket option requires --sockets-per-node specification";
+    case Objection::per_gpu_without_gpus: return per_gpu_detail(refusal, release);
+    default: return "";
+    }
+}
+
+/// The line that the controller sends ahead of its error code.
+std::string controller_hint(const Refusal& refusal) {
+    if (refusal.objection == Objection::unknown_partition) {
+        return "invalid partition specified: " + refusal.subject;
+    }
+    if (!refusal.lacking) {
+        return "";
+    }
+    if (*refusal.lacking == NodeTest::sockets) {
+        return "Socket, core and/or thread specification can not be satisfied";
+    }
+    return *refusal.lacking == NodeTest::memory ? "Memory specification can not be satisfied"
+                                                : "CPU count per node can not be satisfied";
+}
+
+std::string_view failure_prefix(const Refusal& refusal, SlurmCommand command) {
+    if (refusal.by == Refuser::command) {
+        return "";
+    }
+    if (refusal.objection >= Objection::step_exceeds_nodes) {
+        return "Unable to create step for job: ";
+    }
+    if (command == SlurmCommand::srun) {
+        return "Unable to allocate resources: ";
+    }
+    return command == SlurmCommand::sbatch ? "Batch job submission failed: " : "Job submit/allocate failed: ";
+}
+
+}  // namespace
+
+std::vector<std::string> slurm_error_lines(const Refusal& refusal, SlurmCommand command, Release release) {
+    if (refusal.verdict() != Verdict::rejected) {
+        return {};
+    }
+    if (auto lines = option_error_lines(refusal, command, release); !lines.empty()) {
+        return lines;
+    }
+    std::vector<std::string> lines;
+    const std::string detail =
+        refusal.by == Refuser::command ? gres_detail(refusal, release) : controller_hint(refusal);
+    if (!detail.empty()) {
+        lines.push_back(fmt::format("{}: error: {}", name_of(command), detail));
+    }
+    if (refusal.objection != Objection::gpus_per_socket_without_sockets ||
+        release.has(behaviour::command_checks_gres)) {
+        lines.push_back(fmt::format("{}: error: {}{}", name_of(command), failure_prefix(refusal, command),
+                                    error_text(refusal, release)));
+    }
+    return lines;
+}
+
+std::string pending_reason(const Refusal& refusal) {
+    if (refusal.oversize) {
+        return *refusal.oversize == NodeTest::cpus ? "PartitionConfig" : "PartitionNodeLimit";
+    }
+    switch (refusal.objection) {
+    case Objection::over_time_limit: return "PartitionTimeLimit";
+    case Objection::outside_node_limits: return "PartitionNodeLimit";
+    case Objection::over_memory_limit: return "MaxMemPerLimit";
+    case Objection::partition_closed: return "PartitionDown";
+    case Objection::nodes_unavailable:
+        return "Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions";
+    case Objection::step_waits: return "Requested nodes are busy";
+    default: return "Resources";
+    }
+}
+
+std::string slurm_message(const Refusal& refusal, SlurmCommand command, Release release) {
+    return refusal.verdict() == Verdict::never_starts ? pending_reason(refusal)
+                                                      : join(slurm_error_lines(refusal, command, release), "\n");
+}
+
+}  // namespace gresly

@@ -1,0 +1,278 @@
+#include "gresly/engine/job/offer.hpp"
+
+#include "gresly/engine/job/arithmetic.hpp"
+#include "gresly/model/job_behaviours.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace gresly {
+namespace {
+
+using Tested = tl::expected<void, Shortfall>;
+
+Tested at_least(NodeTest test, std::int64_t has, std::int64_t wanted, std::size_t gres = 0) {
+    return has >= wanted ? Tested() : tl::unexpected(Shortfall{test, gres, wanted, has});
+}
+
+class OfferMaker {
+public:
+    OfferMaker(const Room& room, const Needs& needs, Reach reach)
+        : room_(room), needs_(needs), demand_(needs.demand),
+          is_near_only_(demand_.enforce_binding || (reach == Reach::near_gpus && !demand_.disable_binding)),
+          marked_(room.cores.size()) {
+        for (const Indexes& socket : room.cores) {
+            offer_.cores.push_back(static_cast<int>(socket.size()));
+        }
+    }
+
+    tl::expected<Offer, Shortfall> make() && {
+        return count_gres()
+            .and_then([&] { return fit_size(); })
+            .and_then([&] { return fit_gpus_to_node(); })
+            .and_then([&] { return fit_tasks(); })
+            .and_then([&] { return mark_gpu_sockets(); })
+            .map([&] {
+                trim_cores();
+                return std::move(offer_);
+            });
+    }
+
+private:
+    [[nodiscard]] std::int64_t cores_offered() const {
+        return std::accumulate(offer_.cores.begin(), offer_.cores.end(), 0);
+    }
+    [[nodiscard]] std::int64_t least_tasks() const {
+        return demand_.overcommit ? 1 : given_or(needs_.tasks_per_node, 1);
+    }
+    [[nodiscard]] std::int64_t least_cpus() const {
+        return std::max(times(least_tasks(), needs_.cpus_per_task), needs_.cpus_per_node());
+    }
+
+    Tested count_gres() {
+        for (std::size_t index = 0; index < demand_.gres.size(); ++index) {
+            const GresDemand& gres = demand_.gres[index];
+            const std::int64_t supply = room_.supply_of(gres);
+            const std::int64_t least = needs_.least_of(gres);
+            if (supply < least) {
+                return at_least(supply == 0 ? NodeTest::gres_kind : NodeTest::gres_count, supply, least, index);
+            }
+            const std::int64_t usable = gres.is_share() ? usable_shares(gres) : supply;
+            if (usable < least) {
+                return tl::unexpected(Shortfall{NodeTest::gres_count, index, least, usable,
+                                                needs_.has(behaviour::oversized_share_pends)});
+            }
+            const std::int64_t for_sockets = times(gres.per_socket, room_.shape.layout.sockets);
+            const std::int64_t most = given_or(gres.per_node, given_or(needs_.total_of(gres), for_sockets));
+            offer_.gres.push_back(std::min(usable, std::max(most, least)));
+        }
+        return {};
+    }
+
+    /// A job's shares on a node lie on one GPU, and --exclusive asks for those of all.
+    [[nodiscard]] std::int64_t usable_shares(const GresDemand& gres) const {
+        if (needs_.cluster.shares_span_devices) {
+            return room_.supply_of(gres);
+        }
+        std::int64_t most = 0;
+        for (int device = 0; device < static_cast<int>(room_.devices.size()); ++device) {
+            most = std::max(most, room_.shares_on(device, gres));
+        }
+        return demand_.exclusive && most < room_.supply_of(gres) ? 0 : most;
+    }
+
+    Tested fit_size() {
+        if (const auto shortfall = test_size(room_, needs_)) {
+            return tl::unexpected(*shortfall);
+        }
+        offer_.cpus = needs_.whole_nodes && !room_.is_idle ? 0 : cores_offered() * room_.usable_per_core;
+        if (const auto& most = needs_.partition.max_cpus_per_node) {
+            offer_.cpus = std::min(offer_.cpus, most->value);
+        }
+        if (offer_.cpus < least_cpus()) {
+            return at_least(NodeTest::cpus, offer_.cpus, least_cpus());
+        }
+        if (!needs_.cluster.schedules_memory) {
+            return {};
+        }
+        if (needs_.mem_per_node == 0 && !room_.is_idle) {
+            return at_least(NodeTest::memory, 0, 1);
+        }
+        if (needs_.mem_per_cpu > 0) {
+            const std::int64_t charged = needs_.whole_nodes ? offer_.cpus : least_cpus();
+            offer_.cpus = std::min(offer_.cpus, room_.memory_mb / needs_.mem_per_cpu);
+            return at_least(NodeTest::memory, room_.memory_mb, times(charged, needs_.mem_per_cpu));
+        }
+        return {};
+    }
+
+    /// GPUs are of use only with their CPUs and memory.
+    Tested fit_gpus_to_node() {
+        std::int64_t least = 0;
+        for (const GresDemand& gres : demand_.gres) {
+            least = plus(least, gres.is_gpu() ? needs_.least_of(gres) : 0);
+        }
+        const std::int64_t mem_per_gpu = needs_.cluster.schedules_memory ? needs_.mem_per_gpu : 0;
+        const std::int64_t most = std::min(needs_.cpus_per_gpu > 0 ? offer_.cpus / needs_.cpus_per_gpu : plenty,
+                                           mem_per_gpu > 0 ? room_.memory_mb / mem_per_gpu : plenty);
+        for (std::size_t index = 0; index < demand_.gres.size(); ++index) {
+            if (demand_.gres[index].is_gpu()) {
+                offer_.gres[index] = std::min(offer_.gres[index], most);
+            }
+        }
+        return at_least(NodeTest::cpus, offer_.cpus, times(least, needs_.cpus_per_gpu)).and_then([&] {
+            return at_least(NodeTest::memory, room_.memory_mb, times(least, mem_per_gpu));
+        });
+    }
+
+    Tested fit_tasks() {
+        offer_.max_tasks = given_or(needs_.tasks_per_node, plenty);
+        if (demand_.tasks_per_socket > 0 && room_.layout_is_known) {
+            offer_.max_tasks = std::min(offer_.max_tasks, times(demand_.tasks_per_socket, std::ssize(room_.cores)));
+        }
+        if (needs_.has(behaviour::offers_bounded_by_job)) {
+            const std::int64_t lone_task = needs_.max_nodes == 1 ? 1 : plenty;
+            offer_.max_tasks = std::min(offer_.max_tasks, given_or(needs_.tasks, lone_task));
+        }
+        for (std::size_t index = 0; index < demand_.gres.size(); ++index) {
+            const GresDemand& gres = demand_.gres[index];
+            if (gres.per_task > 0) {
+                offer_.max_tasks = std::min(offer_.max_tasks, offer_.gres[index] / gres.per_task);
+            } else if (gres.is_gpu() && demand_.tasks_per_gpu > 0) {
+                offer_.max_tasks = std::min(offer_.max_tasks, times(offer_.gres[index], demand_.tasks_per_gpu));
+            }
+        }
+        return at_least(NodeTest::cpus, times(offer_.max_tasks, needs_.cpus_per_task),
+                        times(least_tasks(), needs_.cpus_per_task));
+    }
+
+    /// The GPUs of a demand on each socket, and last those that are tied to none.
+    [[nodiscard]] std::vector<std::int64_t> gpus_by_socket(const GresDemand& gres) const {
+        std::vector<std::int64_t> counts(room_.cores.size() + 1);
+        for (const int index : room_.gpus_for(gres)) {
+            const Indexes& sockets = room_.devices[index].sockets;
+            const bool is_tied = !sockets.empty() && sockets.size() < room_.cores.size() &&
+                                 static_cast<std::size_t>(sockets.front()) < room_.cores.size();
+            ++(is_tied ? counts[sockets.front()] : counts.back());
+        }
+        return counts;
+    }
+
+    /// Marks the fewest sockets that hold a demand's GPUs, and returns how many they hold.
+    std::int64_t mark_sockets_for(const GresDemand& gres, std::int64_t wanted) {
+        const auto counts = gpus_by_socket(gres);
+        std::int64_t found = counts.back();
+        if (found > 0) {
+            marked_.assign(marked_.size(), true);
+        }
+        for (std::size_t socket = 0; socket < marked_.size() && found < wanted; ++socket) {
+            std::int64_t here =
+                gres.per_socket > 0 ? (counts[socket] >= gres.per_socket) * gres.per_socket : counts[socket];
+            if (is_near_only_) {
+                const std::int64_t cpus = std::int64_t{offer_.cores[socket]} * room_.usable_per_core;
+                here = std::min(here, needs_.cpus_per_gpu > 0 ? cpus / needs_.cpus_per_gpu : times(cpus, here));
+            }
+            found += here;
+            marked_[socket] = marked_[socket] || here > 0;
+        }
+        return std::min(found, wanted);
+    }
+
+    Tested mark_gpu_sockets() {
+        bool has_gpus = false;
+        for (std::size_t index = 0; index < demand_.gres.size(); ++index) {
+            const GresDemand& gres = demand_.gres[index];
+            if (!gres.is_gpu()) {
+                continue;
+            }
+            has_gpus = true;
+            std::int64_t wanted = offer_.gres[index];
+            if (gres.per_task > 0 && needs_.has(behaviour::offers_bounded_by_job)) {
+                wanted = std::min(wanted, times(gres.per_task, offer_.max_tasks));
+            }
+            offer_.gres[index] = mark_sockets_for(gres, wanted);
+            offer_.gpus += offer_.gres[index];
+            if (offer_.gres[index] < needs_.least_of(gres)) {
+                return at_least(NodeTest::binding, offer_.gres[index], needs_.least_of(gres), index);
+            }
+            if (gres.per_task > 0) {
+                offer_.max_tasks = std::min(offer_.max_tasks, offer_.gres[index] / gres.per_task);
+            }
+        }
+        if (!has_gpus || !is_near_only_) {
+            return {};
+        }
+        for (std::size_t socket = 0; socket < marked_.size(); ++socket) {
+            offer_.cores[socket] = marked_[socket] ? offer_.cores[socket] : 0;
+        }
+        offer_.cpus = std::min(offer_.cpus, cores_offered() * room_.usable_per_core);
+        return at_least(NodeTest::binding, offer_.cpus, least_cpus());
+    }
+
+    /// Gives up the cores that no task could use: first away from the GPUs, then evenly.
+    void trim_cores() {
+        const std::int64_t for_gpus = times(offer_.gpus, needs_.cpus_per_gpu);
+        std::int64_t cpus = times(offer_.max_tasks, needs_.cpus_per_task);
+        if (for_gpus > 0 && needs_.has(behaviour::cpus_per_gpu_is_exact)) {
+            cpus = 0;
+        }
+        offer_.cpus = std::min(offer_.cpus, std::max({cpus, for_gpus, least_cpus()}));
+        if (!demand_.overcommit) {
+            offer_.max_tasks = std::min(offer_.max_tasks, offer_.cpus / needs_.cpus_per_task);
+        }
+        std::int64_t keep = divide_up(offer_.cpus, room_.usable_per_core);
+        if (demand_.enforce_binding) {
+            keep = std::max<std::int64_t>(keep, std::ranges::count(marked_, true));
+        }
+        const bool follows_gpus = needs_.has(behaviour::cores_follow_gpus);
+        if (offer_.gpus == 0 && follows_gpus) {
+            return;
+        }
+        std::int64_t excess = cores_offered() - keep;
+        for (std::size_t socket = marked_.size(); socket-- > 0;) {
+            if (!marked_[socket] || !follows_gpus) {
+                const int dropped = to_int(std::clamp<std::int64_t>(excess, 0, offer_.cores[socket]));
+                offer_.cores[socket] -= dropped;
+                excess -= dropped;
+            }
+        }
+        for (; excess > 0; --excess) {
+            --*std::ranges::max_element(offer_.cores);
+        }
+    }
+
+    const Room& room_;
+    const Needs& needs_;
+    const Demand& demand_;
+    bool is_near_only_;
+    /// The sockets whose GPUs the job would use.
+    std::vector<bool> marked_;
+    Offer offer_;
+};
+
+}  // namespace
+
+std::optional<Shortfall> test_size(const Room& room, const Needs& needs) {
+    const Demand& demand = needs.demand;
+    const CpuLayout& layout = room.shape.layout;
+    const auto layout_has = [&](int has, int wanted) {
+        return room.layout_is_known ? at_least(NodeTest::sockets, has, wanted) : Tested();
+    };
+    const std::int64_t memory = needs.mem_per_node.value_or(needs.demand.mem_per_cpu.value_or(0));
+    const Tested tested =
+        layout_has(layout.sockets, demand.sockets_per_node)
+            .and_then([&] { return layout_has(layout.cores_per_socket, demand.cores_per_socket); })
+            .and_then([&] { return layout_has(layout.threads_per_core, demand.threads_per_core); })
+            .and_then([&] {
+                return at_least(NodeTest::cpus, std::int64_t{layout.cores()} * room.shape.cpus_per_core,
+                                needs.cpus_per_node());
+            })
+            .and_then([&] { return at_least(NodeTest::memory, room.memory_mb, memory); });
+    return tested ? std::nullopt : std::optional(tested.error());
+}
+
+tl::expected<Offer, Shortfall> make_offer(const Room& room, const Needs& needs, Reach reach) {
+    return OfferMaker(room, needs, reach).make();
+}
+
+}  // namespace gresly

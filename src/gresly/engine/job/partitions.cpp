@@ -1,0 +1,166 @@
+#include "gresly/engine/job/partitions.hpp"
+
+#include "gresly/base/hostlist.hpp"
+#include "gresly/engine/job/arithmetic.hpp"
+#include "gresly/engine/job/features.hpp"
+#include "gresly/engine/job/room.hpp"
+#include "gresly/model/job_behaviours.hpp"
+#include "gresly/model/slurm_values.hpp"
+
+#include <algorithm>
+
+namespace gresly {
+namespace {
+
+auto controller_refuses(Objection objection, const Request& request, std::initializer_list<Option> options,
+                        std::string subject) {
+    return refuse({.objection = objection,
+                   .by = Refuser::controller,
+                   .settings = given_among(request, options),
+                   .subject = std::move(subject)});
+}
+
+std::optional<std::size_t> node_named(const std::string& name, const Cluster& cluster) {
+    const auto found = std::ranges::lower_bound(cluster.nodes, name, host_precedes, &ClusterNode::name);
+    if (found == cluster.nodes.end() || found->name != name) {
+        return std::nullopt;
+    }
+    return found - cluster.nodes.begin();
+}
+
+Checked<> check_features(const Demand& demand, const Request& request, const Cluster& cluster) {
+    const auto constraint = Constraint::parse(demand.constraint);
+    if (!constraint) {
+        return controller_refuses(Objection::unknown_feature, request, {Option::constraint}, demand.constraint);
+    }
+    for (const std::string& feature : constraint->features()) {
+        if (std::ranges::none_of(cluster.kinds, [&](const NodeKind& kind) {
+                return kind.features.is_unknown() || std::ranges::count(*kind.features, feature) > 0;
+            })) {
+            return controller_refuses(Objection::unknown_feature, request, {Option::constraint}, feature);
+        }
+    }
+    return {};
+}
+
+/// Slurm's MaxTime also bounds a job that asks for no limit, unless --time-min lets it take less.
+bool is_over_time(const Demand& demand, std::int64_t most) {
+    const std::int64_t asked = demand.min_minutes.value_or(demand.minutes.value_or(0));
+    return asked > most && most < unlimited_minutes;
+}
+
+std::int64_t least_cpus_in_all(const Needs& needs) {
+    std::int64_t cpus = needs.total_cpus();
+    for (const GresDemand& gres : needs.demand.gres) {
+        if (gres.is_gpu() && needs.has(behaviour::partition_size_counts_gpu_cpus)) {
+            const std::int64_t gpus = given_or(needs.total_of(gres), times(needs.least_of(gres), needs.min_nodes));
+            cpus = std::max(cpus, times(gpus, needs.demand.cpus_per_gpu));
+        }
+    }
+    return cpus;
+}
+
+}  // namespace
+
+Checked<std::vector<const Partition*>> partitions_for(const Demand& demand, const Request& request,
+                                                      const Cluster& cluster) {
+    std::vector<const Partition*> found;
+    for (const std::string& name : demand.partitions) {
+        const auto named = std::ranges::find(cluster.partitions, name, &Partition::name);
+        if (named == cluster.partitions.end()) {
+            return controller_refuses(Objection::unknown_partition, request, {Option::partition}, name);
+        }
+        if (std::ranges::count(found, &*named) == 0) {
+            found.push_back(&*named);
+        }
+    }
+    if (!found.empty()) {
+        return found;
+    }
+    const auto usual = std::ranges::find_if(cluster.partitions, &Partition::is_default);
+    if (usual == cluster.partitions.end()) {
+        return controller_refuses(Objection::no_default_partition, request, {}, "");
+    }
+    return std::vector{&*usual};
+}
+
+Checked<> check_names(const Demand& demand, const Request& request, const Cluster& cluster) {
+    for (const auto* names : {&demand.required_nodes, &demand.candidate_nodes, &demand.excluded_nodes}) {
+        const Option option = names == &demand.excluded_nodes ? Option::exclude : Option::nodelist;
+        for (const std::string& name : *names) {
+            if (!node_named(name, cluster)) {
+                return controller_refuses(Objection::unknown_node, request, {option}, name);
+            }
+        }
+    }
+    for (const std::string& name : demand.required_nodes) {
+        if (std::ranges::binary_search(demand.excluded_nodes, name, host_precedes)) {
+            return controller_refuses(Objection::unknown_node, request, {Option::exclude, Option::nodelist}, name);
+        }
+    }
+    return check_features(demand, request, cluster);
+}
+
+Checked<> check_partition_limits(const Needs& needs, const Request& request) {
+    const Demand& demand = needs.demand;
+    const Partition& partition = needs.partition;
+    const bool is_enforced = *needs.cluster.enforce_limits != LimitEnforcement::no;
+    const auto over = [&](Objection objection, std::initializer_list<Option> options, std::int64_t wanted,
+                          const Located<std::int64_t>& limit, bool pends) {
+        return refuse({.objection = objection,
+                       .by = Refuser::controller,
+                       .settings = given_among(request, options),
+                       .subject = partition.name,
+                       .wanted = wanted,
+                       .limit = limit.value,
+                       .limit_at = limit.at,
+                       .pends = pends});
+    };
+    if (partition.state != Partition::State::up) {
+        return over(Objection::partition_closed, {Option::partition}, 0, {0, partition.at},
+                    partition.state == Partition::State::down);
+    }
+    for (const std::string& name : demand.required_nodes) {
+        const auto node = node_named(name, needs.cluster);
+        if (is_enforced && node && !std::ranges::binary_search(partition.nodes, *node)) {
+            return controller_refuses(Objection::node_outside_partition, request, {Option::nodelist, Option::partition},
+                                      name);
+        }
+    }
+    const std::initializer_list<Option> node_options{Option::nodes, Option::nodelist, Option::ntasks};
+    const std::int64_t most_nodes = std::max(demand.min_nodes, demand.max_nodes);
+    if (partition.max_nodes && most_nodes > partition.max_nodes->value) {
+        return over(Objection::outside_node_limits, node_options, most_nodes, *partition.max_nodes, !is_enforced);
+    }
+    if (partition.min_nodes && demand.max_nodes > 0 && demand.max_nodes < partition.min_nodes->value) {
+        return over(Objection::outside_node_limits, node_options, most_nodes, *partition.min_nodes, !is_enforced);
+    }
+    if (partition.max_minutes && is_over_time(demand, partition.max_minutes->value)) {
+        return over(Objection::over_time_limit, {Option::time, Option::time_min}, demand.minutes.value_or(0),
+                    *partition.max_minutes, !is_enforced);
+    }
+    const auto most_memory = default_for(&JobDefaults::max_mem_per_node, partition, needs.cluster);
+    if (most_memory && most_memory->value > 0 && demand.mem_per_node > most_memory->value) {
+        return over(Objection::over_memory_limit, {Option::mem}, *demand.mem_per_node, *most_memory, false);
+    }
+    return {};
+}
+
+void note_oversize(const Needs& needs, Refusal& refusal) {
+    if (needs.has(behaviour::oversized_job_is_refused) || *needs.cluster.enforce_limits != LimitEnforcement::no) {
+        return;
+    }
+    std::int64_t cpus = 0;
+    for (const std::size_t node : needs.partition.nodes) {
+        const CpuShape shape = CpuShape::of(needs.cluster.kind_of(node), to_int(plenty));
+        cpus += std::int64_t{shape.layout.cores()} * shape.cpus_per_core;
+    }
+    if (needs.min_nodes > std::ssize(needs.partition.nodes)) {
+        refusal.oversize = NodeTest::partition;
+    } else if (least_cpus_in_all(needs) > cpus) {
+        refusal.oversize = NodeTest::cpus;
+    }
+    refusal.pends = refusal.pends || refusal.oversize.has_value();
+}
+
+}  // namespace gresly

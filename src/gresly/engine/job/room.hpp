@@ -1,0 +1,63 @@
+#pragma once
+
+#include "gresly/engine/job/needs.hpp"
+#include "gresly/model/allocation.hpp"
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace gresly {
+
+/// How a node's CPUs are numbered.
+struct CpuShape {
+    CpuLayout layout;
+    /// Fewer than the threads where CPUs= counts cores.
+    int cpus_per_core = 1;
+
+    /// Where nothing is known, one socket with this many cores.
+    static CpuShape of(const NodeKind& kind, int cores_if_unknown);
+
+    [[nodiscard]] int core_of(int cpu) const { return cpu / cpus_per_core; }
+    [[nodiscard]] int socket_of(int cpu) const { return layout.socket_of(core_of(cpu)); }
+    [[nodiscard]] Indexes cpus_of(std::span<const int> cores) const;
+    /// Of a core's CPUs, those that a job's or step's tasks may use.
+    [[nodiscard]] int usable_per_core(const Demand& demand) const;
+};
+
+/// A device of a node, or a blank one where the node's GPUs are not known.
+const Device& device_of(const NodeKind& kind, int index);
+bool is_near(const Device& device, int socket);
+bool has_type(const Device& device, const GresDemand& gres);
+
+/// What is free on a node. An unknown fact is filled in with enough for the job.
+struct Room {
+    Room(const NodeKind& kind, const Needs& needs, std::span<const NodeGrant* const> in_use = {});
+
+    CpuShape shape;
+    bool layout_is_known = true;
+    int usable_per_core = 1;
+    /// The free cores of each socket.
+    std::vector<Indexes> cores;
+    /// `plenty` if unknown.
+    std::int64_t memory_mb = 0;
+    /// With the shards and MPS that are left.
+    std::vector<Device> devices;
+    /// Those that nobody holds, whole or in part.
+    Indexes idle_devices;
+    std::vector<CountedGres> other_gres;
+    bool is_idle = true;
+
+    /// The idle GPUs of a demand's type.
+    [[nodiscard]] Indexes gpus_for(const GresDemand& gres) const;
+    /// What is left of a demand's shards or MPS on a device.
+    [[nodiscard]] std::int64_t shares_on(int device, const GresDemand& gres) const;
+    /// How much there is of any GRES.
+    [[nodiscard]] std::int64_t supply_of(const GresDemand& gres) const;
+
+private:
+    void imagine_gres(const Needs& needs);
+    void take_out(const NodeGrant& grant);
+};
+
+}  // namespace gresly

@@ -1,0 +1,125 @@
+#include "gresly/engine/job/search.hpp"
+
+#include "gresly/base/hostlist.hpp"
+#include "gresly/engine/job/grant.hpp"
+#include "gresly/model/slurm_values.hpp"
+
+#include <algorithm>
+
+namespace gresly {
+namespace {
+
+bool names_node(const std::vector<std::string>& sorted_names, const ClusterNode& node) {
+    return std::ranges::binary_search(sorted_names, node.name, host_precedes);
+}
+
+std::int64_t time_limit_of(const Needs& needs) {
+    const Partition& partition = needs.partition;
+    const std::int64_t most = partition.max_minutes ? partition.max_minutes->value : unlimited_minutes;
+    const std::int64_t asked =
+        needs.demand.minutes.value_or(partition.default_minutes ? partition.default_minutes->value : 0);
+    return asked == 0 ? most : std::min(asked, most);
+}
+
+}  // namespace
+
+NodeSearch::NodeSearch(const Needs& needs, const Constraint& constraint, const InUse& in_use)
+    : needs_(needs), constraint_(constraint), idle_kinds_(needs.cluster.kinds.size()) {
+    for (const NodeGrant& grant : in_use) {
+        in_use_[grant.node].push_back(&grant);
+    }
+}
+
+NodeSearch::Examined& NodeSearch::examine(std::size_t node) {
+    const NodeKind& kind = needs_.cluster.kind_of(node);
+    const auto examined = [&](std::span<const NodeGrant* const> in_use) {
+        return Examined{Room(kind, needs_, in_use), kind.features.is_unknown() || constraint_.admits(*kind.features)};
+    };
+    if (const auto held = in_use_.find(node); held != in_use_.end()) {
+        const auto known = busy_nodes_.find(node);
+        return (known != busy_nodes_.end() ? known : busy_nodes_.emplace(node, examined(held->second)).first)->second;
+    }
+    std::optional<Examined>& idle = idle_kinds_[needs_.cluster.nodes[node].kind];
+    return idle ? *idle : idle.emplace(examined({}));
+}
+
+const Room& NodeSearch::room_of(std::size_t node) {
+    return examine(node).room;
+}
+
+const tl::expected<Offer, Shortfall>& NodeSearch::offer_of(std::size_t node, Reach reach) {
+    Examined& examined = examine(node);
+    const auto known = examined.offers.find(reach);
+    return known != examined.offers.end()
+               ? known->second
+               : examined.offers.emplace(reach, make_offer(examined.room, needs_, reach)).first->second;
+}
+
+bool NodeSearch::is_required(std::size_t node) const {
+    return names_node(needs_.demand.required_nodes, needs_.cluster.nodes[node]);
+}
+
+std::optional<NodeTest> NodeSearch::barred(std::size_t node) {
+    const Demand& demand = needs_.demand;
+    const ClusterNode& named = needs_.cluster.nodes[node];
+    if (names_node(demand.excluded_nodes, named)) {
+        return NodeTest::not_excluded;
+    }
+    if (!demand.candidate_nodes.empty() && !names_node(demand.candidate_nodes, named)) {
+        return NodeTest::listed;
+    }
+    return examine(node).has_features ? std::nullopt : std::optional(NodeTest::features);
+}
+
+std::optional<Shortfall> NodeSearch::shortfall_of(std::size_t node) {
+    if (const auto test = barred(node)) {
+        return Shortfall{*test};
+    }
+    if (const auto& offer = offer_of(node, Reach::whole_node); !offer) {
+        return offer.error();
+    }
+    return needs_.cluster.nodes[node].up ? std::nullopt : std::optional(Shortfall{NodeTest::up});
+}
+
+/// Makes the first nodes with a counted feature required.
+bool NodeSearch::require_quotas(std::vector<Candidate>& found) const {
+    return std::ranges::all_of(constraint_.quotas(), [&](const Constraint::Quota& quota) {
+        int left = quota.nodes;
+        for (Candidate& candidate : found) {
+            const auto& features = needs_.cluster.kind_of(candidate.node).features;
+            if (left > 0 && (features.is_unknown() || std::ranges::count(*features, quota.feature) > 0)) {
+                candidate.is_required = true;
+                --left;
+            }
+        }
+        return left == 0;
+    });
+}
+
+std::optional<std::vector<Candidate>> NodeSearch::candidates(Reach reach, bool takes_down_nodes) {
+    const Cluster& cluster = needs_.cluster;
+    std::vector<Candidate> found;
+    for (const std::size_t node : needs_.partition.nodes) {
+        if (!(cluster.nodes[node].up || takes_down_nodes) || barred(node)) {
+            continue;
+        }
+        if (const auto& offer = offer_of(node, reach)) {
+            found.push_back({node, cluster.kind_of(node).weight, is_required(node), &room_of(node), &*offer});
+        }
+    }
+    const bool has_required =
+        std::ranges::count_if(found, &Candidate::is_required) == std::ssize(needs_.demand.required_nodes);
+    return has_required && require_quotas(found) ? std::optional(std::move(found)) : std::nullopt;
+}
+
+std::optional<Allocation> NodeSearch::find(bool takes_down_nodes) {
+    for (const Reach reach : {Reach::near_gpus, Reach::whole_node}) {
+        const auto found = candidates(reach, takes_down_nodes);
+        if (const auto picks = found ? choose_nodes(*found, needs_) : std::nullopt) {
+            return Allocation{needs_.partition.name, grant_resources(*picks, needs_), time_limit_of(needs_)};
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace gresly

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "gresly/engine/job/choice.hpp"
+#include "gresly/engine/job/features.hpp"
+#include "gresly/engine/job/refuse.hpp"
+
+#include <map>
+#include <optional>
+#include <vector>
+
+namespace gresly {
+
+/// The search of one partition for a job's nodes. Idle nodes of a kind are examined once.
+class NodeSearch {
+public:
+    /// `constraint` and `needs` must outlive it.
+    NodeSearch(const Needs& needs, const Constraint& constraint, const InUse& in_use);
+
+    [[nodiscard]] std::optional<Allocation> find(bool takes_down_nodes = false);
+
+    /// The first of the tests that a node fails, if any.
+    [[nodiscard]] std::optional<Shortfall> shortfall_of(std::size_t node);
+    [[nodiscard]] const tl::expected<Offer, Shortfall>& offer_of(std::size_t node, Reach reach);
+    [[nodiscard]] const Room& room_of(std::size_t node);
+    /// Whether -x, -w or --constraint rules a node out.
+    [[nodiscard]] std::optional<NodeTest> barred(std::size_t node);
+    [[nodiscard]] bool is_required(std::size_t node) const;
+
+private:
+    struct Examined {
+        Room room;
+        bool has_features = true;
+        std::map<Reach, tl::expected<Offer, Shortfall>> offers;
+    };
+
+    Examined& examine(std::size_t node);
+    [[nodiscard]] std::optional<std::vector<Candidate>> candidates(Reach reach, bool takes_down_nodes);
+    [[nodiscard]] bool require_quotas(std::vector<Candidate>& found) const;
+
+    const Needs& needs_;
+    const Constraint& constraint_;
+    std::map<std::size_t, std::vector<const NodeGrant*>> in_use_;
+    std::vector<std::optional<Examined>> idle_kinds_;
+    std::map<std::size_t, Examined> busy_nodes_;
+};
+
+}  // namespace gresly

@@ -1,0 +1,138 @@
+#include "gresly/engine/job/step.hpp"
+
+#include "gresly/base/limits.hpp"
+#include "gresly/engine/job/arithmetic.hpp"
+#include "gresly/engine/job/cpu_binding.hpp"
+#include "gresly/engine/job/device_names.hpp"
+#include "gresly/engine/job/gpu_binding.hpp"
+#include "gresly/engine/job/step_nodes.hpp"
+#include "gresly/model/job_behaviours.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace gresly {
+namespace {
+
+/// The binding in force, and the option that it comes from.
+std::pair<GpuBinding, std::vector<GivenOption>> binding_of(const StepRequest& step, Release release) {
+    using Kind = GpuBinding::Kind;
+    const Demand& demand = step.demand;
+    const auto per_task =
+        std::ranges::find_if(demand.gres, [](const GresDemand& gres) { return gres.is_gpu() && gres.per_task > 0; });
+    if (demand.gpu_binding.kind != Kind::unstated) {
+        const bool is_implied = demand.gpu_binding.kind == Kind::per_task && per_task != demand.gres.end() &&
+                                !step.request.has(Option::gpu_bind);
+        return {demand.gpu_binding,
+                given_among(step.request, {is_implied ? per_task->option : Option::gpu_bind, Option::tres_bind})};
+    }
+    if (demand.tasks_per_gpu > 0) {
+        return {{Kind::single, demand.tasks_per_gpu}, given_among(step.request, {Option::ntasks_per_gpu})};
+    }
+    if (per_task == demand.gres.end() || !release.has(behaviour::gpus_per_task_binds)) {
+        return {};
+    }
+    const bool is_misread = !per_task->type.empty() && release.has(behaviour::odd_binding_unsets_variables);
+    return {{is_misread ? Kind::unusable : Kind::per_task, to_int(per_task->per_task)},
+            given_among(step.request, {per_task->option})};
+}
+
+class RankBinder {
+public:
+    RankBinder(const StepRequest& request, const Job& job, const Cluster& cluster, Release release, Step& step)
+        : request_(request), job_(job), cluster_(cluster), release_(release), step_(step) {
+        auto [binding, options] = binding_of(request, release);
+        binding_ = std::move(binding);
+        if (!options.empty() && binding_.kind != GpuBinding::Kind::none) {
+            step_.binding = options.front();
+        }
+    }
+
+    void bind_node(std::size_t step_node) {
+        const NodeGrant& node = step_.nodes[step_node];
+        const NodeKind& kind = cluster_.kind_of(node.node);
+        const CpuShape shape = CpuShape::of(kind, limits::index);
+        const auto cpus = bind_cpus(node, shape, request_, cluster_);
+        BindingSite site{kind, shape, devices_in(node), cpus, cluster_.constrains_devices.value_or(false)};
+        std::ranges::replace(site.task_cpus, Indexes{}, node.cpus);
+        auto gpus = bind_gpus(binding_, site, release_);
+        for (int task = 0; task < node.tasks; ++task) {
+            Rank rank{.step_node = step_node, .node = node.node, .local_id = task, .cpus = cpus[task]};
+            rank.gpus = std::move(gpus[task].gpus);
+            name_devices(site, rank);
+            missed_.push_back(gpus[task].is_fallback);
+            step_.ranks.push_back(std::move(rank));
+        }
+    }
+
+    /// Ranks fill one node after another, unless they are to go round the nodes.
+    void number_ranks() {
+        Indexes order = index_range(0, static_cast<int>(step_.ranks.size()));
+        if (request_.demand.cyclic_nodes) {
+            std::ranges::stable_sort(order, {}, [&](int index) { return step_.ranks[index].local_id; });
+        }
+        std::vector<Rank> ranks;
+        bool has_missed = false;
+        for (const int index : order) {
+            Rank& rank = ranks.emplace_back(std::move(step_.ranks[index]));
+            rank.rank = static_cast<int>(ranks.size()) - 1;
+            if (missed_[index] && !std::exchange(has_missed, true) && step_.binding) {
+                step_.notices.push_back({Notice::Kind::binding_misses, {*step_.binding}, rank.rank});
+            }
+        }
+        step_.ranks = std::move(ranks);
+    }
+
+private:
+    void name_devices(const BindingSite& site, Rank& rank) const {
+        if (site.is_constrained) {
+            const bool is_per_task = release_.has(behaviour::devices_constrained_per_task) && !rank.gpus.empty();
+            rank.can_open = is_per_task ? rank.gpus : site.gpus;
+        }
+        if (!rank.gpus.empty()) {
+            rank.visible_devices = device_names(rank.gpus, site.kind, rank.can_open);
+            return;
+        }
+        const NodeGrant& batch = job_.allocation.nodes.front();
+        if (const Indexes leaked = devices_in(batch);
+            !leaked.empty() && !release_.has(behaviour::unused_device_variables_unset)) {
+            rank.visible_devices = device_names(leaked, cluster_.kind_of(batch.node),
+                                                site.is_constrained ? std::optional(leaked) : std::nullopt);
+        }
+    }
+
+    const StepRequest& request_;
+    const Job& job_;
+    const Cluster& cluster_;
+    Release release_;
+    Step& step_;
+    GpuBinding binding_;
+    /// For each rank, in the order of their making.
+    std::vector<bool> missed_;
+};
+
+}  // namespace
+
+Step bind_step(const Request& srun, const Job& job, const Cluster& cluster, Release release, const InUse& other_steps) {
+    Step step;
+    const auto request = read_step_request(srun, job, cluster, release, step.notices);
+    if (!request) {
+        step.refusal = request.error();
+        return step;
+    }
+    step.demand = request->demand;
+    auto nodes = place_step(*request, job, cluster, release, other_steps);
+    if (!nodes) {
+        step.refusal = std::move(nodes.error());
+        return step;
+    }
+    step.nodes = std::move(*nodes);
+    RankBinder binder(*request, job, cluster, release, step);
+    for (std::size_t index = 0; index < step.nodes.size(); ++index) {
+        binder.bind_node(index);
+    }
+    binder.number_ranks();
+    return step;
+}
+
+}  // namespace gresly

@@ -1,0 +1,215 @@
+#include "gresly/engine/job/step_nodes.hpp"
+
+#include "gresly/base/hostlist.hpp"
+#include "gresly/base/limits.hpp"
+#include "gresly/base/text.hpp"
+#include "gresly/engine/job/arithmetic.hpp"
+#include "gresly/engine/job/spread.hpp"
+#include "gresly/engine/job/step_resources.hpp"
+#include "gresly/model/job_behaviours.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace gresly {
+namespace {
+
+/// Slurm's default MaxTasksPerNode.
+constexpr std::int64_t most_tasks_per_node = 512;
+
+class StepPlacer {
+public:
+    StepPlacer(const StepRequest& step, const Job& job, const Cluster& cluster, Release release)
+        : step_(step), demand_(step.demand), job_(job), cluster_(cluster), release_(release),
+          resources_(step, cluster, release) {}
+
+    /// `free` is what is left of the job on each of its nodes.
+    Checked<std::vector<NodeGrant>> place(std::vector<NodeGrant> free) const {
+        return check_types(free)
+            .and_then([&] { return choose(std::move(free)); })
+            .and_then([&](const std::vector<NodeGrant>& nodes) {
+                return deal_tasks(nodes).and_then([&](const auto& tasks) { return carve(nodes, tasks); });
+            });
+    }
+
+private:
+    [[nodiscard]] auto object(Objection objection, std::initializer_list<Option> options, std::int64_t wanted,
+                              std::int64_t limit, std::string subject = "") const {
+        return refuse({.objection = objection,
+                       .by = Refuser::controller,
+                       .settings = given_among(step_.request, options),
+                       .subject = std::move(subject),
+                       .wanted = wanted,
+                       .limit = limit});
+    }
+
+    [[nodiscard]] Checked<> check_types(const std::vector<NodeGrant>& nodes) const {
+        for (const GresDemand& gres : demand_.gres) {
+            const bool is_held =
+                std::ranges::any_of(nodes, [&](const NodeGrant& node) { return resources_.supply_of(node, gres) > 0; });
+            const bool is_known_type = gres.type.empty() || release_.has(behaviour::typed_step_in_untyped_job) ||
+                                       std::ranges::count(job_.demand.gres, gres.type, &GresDemand::type) > 0;
+            if (!is_held || !is_known_type) {
+                return object(Objection::step_gres_not_in_job, {gres.option}, 1, 0,
+                              gres.type.empty() ? gres.name : gres.name + ":" + gres.type);
+            }
+        }
+        return {};
+    }
+
+    [[nodiscard]] std::int64_t capacity_of(const NodeGrant& node) const {
+        std::int64_t tasks = demand_.overcommit ? most_tasks_per_node
+                                                : resources_.usable_cpus(node) / given_or(demand_.cpus_per_task, 1);
+        for (const GresDemand& gres : demand_.gres) {
+            if (gres.per_task > 0) {
+                tasks = std::min(tasks, resources_.supply_of(node, gres) / gres.per_task);
+            }
+        }
+        return std::min(tasks, given_or(demand_.tasks_per_node, plenty));
+    }
+
+    void drop_unlisted(std::vector<NodeGrant>& nodes) const {
+        const auto is_in = [&](const std::vector<std::string>& names, const NodeGrant& node) {
+            return std::ranges::binary_search(names, cluster_.nodes[node.node].name, host_precedes);
+        };
+        if (const GivenOption* relative = step_.request.find(Option::relative)) {
+            const auto skipped = std::min(parse_integer<std::size_t>(relative->value.text).value_or(0), nodes.size());
+            nodes.erase(nodes.begin(), nodes.begin() + static_cast<std::ptrdiff_t>(skipped));
+        }
+        const bool lists_all = std::ssize(demand_.required_nodes) >= demand_.max_nodes;
+        std::erase_if(nodes, [&](const NodeGrant& node) {
+            return is_in(demand_.excluded_nodes, node) || (lists_all && !is_in(demand_.required_nodes, node));
+        });
+        std::ranges::stable_partition(nodes,
+                                      [&](const NodeGrant& node) { return is_in(demand_.required_nodes, node); });
+    }
+
+    [[nodiscard]] Checked<std::vector<NodeGrant>> choose(std::vector<NodeGrant> nodes) const {
+        drop_unlisted(nodes);
+        const std::int64_t least = step_.request.has(Option::exclude) ? 1 : demand_.min_nodes;
+        if (std::ssize(nodes) < least) {
+            return object(Objection::step_exceeds_nodes, {Option::nodelist, Option::relative, Option::nodes}, least,
+                          std::ssize(nodes));
+        }
+        for (const GresDemand& gres : demand_.gres) {
+            const std::int64_t wanted = std::max({gres.per_node, gres.per_task, std::int64_t{1}});
+            std::int64_t most = 0;
+            std::erase_if(nodes, [&](const NodeGrant& node) {
+                const std::int64_t supply = resources_.supply_of(node, gres);
+                most = supply < wanted ? std::max(most, supply) : most;
+                return supply < wanted;
+            });
+            if (std::ssize(nodes) < least) {
+                return object(Objection::step_exceeds_gpus, {gres.option}, wanted, most, gres.name);
+            }
+        }
+        // Full nodes go last, and so do small ones where the step needs one node only.
+        const std::int64_t enough = demand_.max_nodes == 1 ? demand_.tasks : 1;
+        std::ranges::stable_partition(nodes, [&](const NodeGrant& node) { return capacity_of(node) >= enough; });
+        nodes.resize(std::min<std::size_t>(nodes.size(), demand_.max_nodes));
+        std::ranges::sort(nodes, {}, &NodeGrant::node);
+        return nodes;
+    }
+
+    [[nodiscard]] Checked<std::vector<std::int64_t>> deal_tasks(const std::vector<NodeGrant>& nodes) const {
+        std::vector<std::int64_t> caps;
+        std::int64_t cpus = 0;
+        for (const NodeGrant& node : nodes) {
+            caps.push_back(capacity_of(node));
+            cpus += resources_.usable_cpus(node);
+        }
+        const std::int64_t room = std::accumulate(caps.begin(), caps.end(), std::int64_t{0});
+        if (room >= demand_.tasks && demand_.tasks <= limits::ranks && std::ranges::min(caps) > 0) {
+            return cluster_.packs_nodes ? fill_in_turn(demand_.tasks, caps) : spread_evenly(demand_.tasks, caps);
+        }
+        const std::int64_t wanted = times(demand_.tasks, given_or(demand_.cpus_per_task, 1));
+        const auto per_task = std::ranges::find_if(demand_.gres, [](const auto& gres) { return gres.per_task > 0; });
+        if (per_task == demand_.gres.end() || wanted > cpus) {
+            return object(Objection::step_exceeds_cpus, {Option::ntasks, Option::cpus_per_task}, wanted, cpus, "cpu");
+        }
+        return object(Objection::step_exceeds_gpus, {per_task->option, Option::ntasks},
+                      times(demand_.tasks, per_task->per_task), times(room, per_task->per_task), "task");
+    }
+
+    /// How much of a GRES the step takes on each node.
+    [[nodiscard]] Checked<std::vector<std::int64_t>> deal_gres(const GresDemand& gres,
+                                                               const std::vector<NodeGrant>& nodes,
+                                                               const std::vector<std::int64_t>& tasks) const {
+        std::vector<std::int64_t> counts;
+        for (std::size_t index = 0; index < nodes.size(); ++index) {
+            const std::int64_t stated = given_or(gres.per_node, times(gres.per_task, tasks[index]));
+            counts.push_back(given_or(stated, resources_.supply_of(nodes[index], gres)));
+        }
+        if (gres.per_node > 0 || gres.per_task > 0 || gres.per_job == 0) {
+            return counts;
+        }
+        const std::int64_t held = std::accumulate(counts.begin(), counts.end(), std::int64_t{0}, plus);
+        if (held < gres.per_job) {
+            return object(Objection::step_exceeds_gpus, {gres.option, Option::nodes}, gres.per_job, held, gres.name);
+        }
+        if (gres.per_job < std::ssize(nodes) && release_.has(behaviour::step_needs_a_gpu_on_each_node)) {
+            return object(Objection::fewer_gpus_than_nodes, {gres.option, Option::nodes}, std::ssize(nodes),
+                          gres.per_job);
+        }
+        return fill_in_turn(gres.per_job, counts);
+    }
+
+    [[nodiscard]] Checked<std::vector<NodeGrant>> carve(const std::vector<NodeGrant>& nodes,
+                                                        const std::vector<std::int64_t>& tasks) const {
+        std::vector<NodeGrant> grants;
+        for (std::size_t index = 0; index < nodes.size(); ++index) {
+            grants.push_back({.node = nodes[index].node, .tasks = to_int(tasks[index])});
+        }
+        for (const GresDemand& gres : demand_.gres) {
+            const auto counts = deal_gres(gres, nodes, tasks);
+            if (!counts) {
+                return refuse(counts.error());
+            }
+            for (std::size_t index = 0; index < nodes.size(); ++index) {
+                resources_.take_gres(nodes[index], gres, (*counts)[index], grants[index]);
+            }
+        }
+        for (std::size_t index = 0; index < nodes.size(); ++index) {
+            resources_.take_cpus_and_memory(nodes[index], grants[index]);
+            if (grants[index].memory_mb > nodes[index].memory_mb && job_.allocation.nodes.front().memory_mb > 0) {
+                return object(Objection::step_exceeds_memory, {Option::mem, Option::mem_per_cpu, Option::mem_per_gpu},
+                              grants[index].memory_mb, nodes[index].memory_mb, "memory");
+            }
+        }
+        return grants;
+    }
+
+    const StepRequest& step_;
+    const Demand& demand_;
+    const Job& job_;
+    const Cluster& cluster_;
+    Release release_;
+    StepResources resources_;
+};
+
+std::string_view awaited_by(Objection objection) {
+    if (objection == Objection::step_exceeds_memory) {
+        return "memory";
+    }
+    return objection == Objection::step_exceeds_cpus ? "cpu" : "gpu";
+}
+
+}  // namespace
+
+Checked<std::vector<NodeGrant>> place_step(const StepRequest& step, const Job& job, const Cluster& cluster,
+                                           Release release, const InUse& other_steps) {
+    const StepPlacer placer(step, job, cluster, release);
+    auto alone = placer.place(job.allocation.nodes);
+    if (!alone || other_steps.empty() || step.request.has(Option::overlap)) {
+        return alone;
+    }
+    const bool holds_cpus = release.has(behaviour::steps_share_only_with_overlap) || step.demand.exclusive;
+    return placer.place(left_of(job.allocation.nodes, other_steps, holds_cpus)).map_error([](Refusal refusal) {
+        refusal.subject = awaited_by(refusal.objection);
+        refusal.objection = Objection::step_waits;
+        refusal.pends = true;
+        return refusal;
+    });
+}
+
+}  // namespace gresly

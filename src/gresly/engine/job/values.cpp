@@ -1,0 +1,197 @@
+#include "gresly/engine/job/values.hpp"
+
+#include "gresly/base/hostlist.hpp"
+#include "gresly/base/text.hpp"
+#include "gresly/engine/job/binding_words.hpp"
+#include "gresly/model/job_behaviours.hpp"
+#include "gresly/model/slurm_values.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace gresly {
+namespace {
+
+struct CountOption {
+    Option option;
+    int Demand::* count;
+};
+
+constexpr std::array count_options{
+    CountOption{Option::ntasks, &Demand::tasks},
+    CountOption{Option::ntasks_per_node, &Demand::tasks_per_node},
+    CountOption{Option::ntasks_per_socket, &Demand::tasks_per_socket},
+    CountOption{Option::ntasks_per_core, &Demand::tasks_per_core},
+    CountOption{Option::ntasks_per_gpu, &Demand::tasks_per_gpu},
+    CountOption{Option::cpus_per_task, &Demand::cpus_per_task},
+    CountOption{Option::cpus_per_gpu, &Demand::cpus_per_gpu},
+    CountOption{Option::mincpus, &Demand::min_cpus_per_node},
+    CountOption{Option::sockets_per_node, &Demand::sockets_per_node},
+    CountOption{Option::cores_per_socket, &Demand::cores_per_socket},
+    CountOption{Option::threads_per_core, &Demand::threads_per_core},
+};
+
+/// The other options whose value can decide where a job runs.
+constexpr std::array deciding_options{
+    Option::gpu_bind,   Option::gpus,       Option::gpus_per_node, Option::gpus_per_socket, Option::gpus_per_task,
+    Option::gres,       Option::gres_flags, Option::mem_per_gpu,   Option::tres_bind,       Option::tres_per_task,
+    Option::constraint, Option::exclude,    Option::mem,           Option::mem_per_cpu,     Option::nodelist,
+    Option::nodes,      Option::partition,  Option::time,          Option::distribution,    Option::extra_node_info,
+};
+
+bool decides_outcome(Option option) {
+    return std::ranges::count(deciding_options, option) > 0 ||
+           std::ranges::count(count_options, option, &CountOption::option) > 0;
+}
+
+bool read_count(std::string_view text, int& count) {
+    count = parse_integer(without_prefix(text, "+")).value_or(0);
+    return count > 0;
+}
+
+/// "2", "2-4", or a list of sizes such as "1,2,4", of which only the ends count here.
+bool read_node_range(std::string_view text, Demand& demand) {
+    text = text.substr(0, text.find(':'));
+    const std::size_t last_separator = text.find_last_of("-,");
+    const auto least = parse_integer(text.substr(0, text.find_first_of("-,")));
+    const auto most = last_separator == std::string_view::npos ? least : parse_integer(text.substr(last_separator + 1));
+    demand.min_nodes = least.value_or(0);
+    demand.max_nodes = most.value_or(0);
+    return least && most && *least <= *most;
+}
+
+bool read_hosts(std::string_view text, std::vector<std::string>& hosts) {
+    // A file of names cannot be read here, and leaves the choice open.
+    if (text.empty() || contains(text, "/")) {
+        return true;
+    }
+    auto names = expand_hostlist(text);
+    if (names) {
+        hosts = std::move(*names);
+        std::ranges::sort(hosts, host_precedes);
+        hosts.erase(std::ranges::unique(hosts).begin(), hosts.end());
+    }
+    return names.has_value();
+}
+
+bool read_gres_flags(std::string_view text, SlurmCommand command, Release release, Demand& demand) {
+    const bool is_list = release.has(behaviour::gres_flags_are_a_list);
+    for (const std::string_view flag : is_list ? split(text, ',') : std::vector{text}) {
+        const bool is_about_sharing = flag == "multiple-tasks-per-sharing" || flag == "one-task-per-sharing" ||
+                                      (flag == "allow-task-sharing" && command == SlurmCommand::srun);
+        if (equal_ignoring_case(flag, "enforce-binding")) {
+            demand.enforce_binding = true;
+        } else if (equal_ignoring_case(flag, "disable-binding")) {
+            demand.disable_binding = true;
+        } else if (!is_list || !is_about_sharing) {
+            return false;
+        }
+    }
+    return !(demand.enforce_binding && demand.disable_binding);
+}
+
+/// "sockets[:cores[:threads]]", where "*" leaves one open.
+bool read_node_shape(std::string_view text, Demand& demand) {
+    const std::array counts{&demand.sockets_per_node, &demand.cores_per_socket, &demand.threads_per_core};
+    const auto fields = split(text, ':');
+    for (std::size_t index = 0; index < fields.size(); ++index) {
+        const std::string_view least = fields[index].substr(0, fields[index].find('-'));
+        if (index >= counts.size() || (least != "*" && !read_count(least, *counts.at(index)))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void read_distribution(std::string_view text, Demand& demand) {
+    const auto levels = split(text.substr(0, text.find(',')), ':');
+    demand.cyclic_nodes = !levels.empty() && levels[0] == "cyclic";
+    demand.block_sockets = levels.size() > 1 && levels[1] == "block";
+}
+
+bool read_binding(std::string_view text, Release release, Demand& demand) {
+    auto binding = text.empty() ? std::optional(demand.gpu_binding) : read_gpu_binding(text, release);
+    demand.gpu_binding = binding.value_or(GpuBinding{});
+    return binding.has_value();
+}
+
+/// The "cpu=4" of --tres-per-task.
+bool read_task_cpus(std::string_view text, Demand& demand) {
+    return std::ranges::all_of(split(text, ','), [&](std::string_view item) {
+        const bool names_cpus = item.starts_with("cpu=") || item.starts_with("cpu:");
+        return !names_cpus || demand.cpus_per_task > 0 || read_count(item.substr(4), demand.cpus_per_task);
+    });
+}
+
+bool read_number(std::optional<std::int64_t> parsed, std::optional<std::int64_t>& field) {
+    field = parsed;
+    return parsed.has_value();
+}
+
+bool read_value(const GivenOption& given, SlurmCommand command, Release release, Demand& demand) {
+    const std::string_view text = given.value.text;
+    if (const auto* row = std::ranges::find(count_options, given.option, &CountOption::option);
+        row != count_options.end()) {
+        return read_count(text, demand.*(row->count));
+    }
+    switch (given.option) {
+    case Option::nodes: return read_node_range(text, demand);
+    case Option::nodelist: return read_hosts(text, demand.required_nodes);
+    case Option::exclude: return read_hosts(text, demand.excluded_nodes);
+    case Option::mem: return read_number(parse_megabytes(text), demand.mem_per_node);
+    case Option::mem_per_cpu: return read_number(parse_megabytes(text), demand.mem_per_cpu);
+    case Option::mem_per_gpu: return read_number(parse_megabytes(text), demand.mem_per_gpu);
+    case Option::time: return read_number(parse_minutes(text), demand.minutes);
+    case Option::time_min: return !given.value.known || read_number(parse_minutes(text), demand.min_minutes);
+    case Option::array: return !given.value.known || parse_job_array(text).has_value();
+    case Option::gres_flags: return read_gres_flags(text, command, release, demand);
+    case Option::gpu_bind: return read_binding(text, release, demand);
+    case Option::tres_bind: return read_binding(gpu_part_of_tres_binding(text), release, demand);
+    case Option::tres_per_task: return read_task_cpus(text, demand);
+    case Option::extra_node_info: return read_node_shape(text, demand);
+    case Option::partition:
+        for (const std::string_view name : split(text, ',')) {
+            demand.partitions.emplace_back(name);
+        }
+        break;
+    case Option::constraint: demand.constraint = text; break;
+    case Option::distribution: read_distribution(text, demand); break;
+    // --exclusive=user and =mcs only keep others off the node.
+    case Option::exclusive: demand.exclusive = text.empty() || text == "exclusive" || text == "topo"; break;
+    case Option::overcommit: demand.overcommit = true; break;
+    case Option::hint:
+        demand.threads_per_core = text == "nomultithread" || text == "compute_bound" ? 1 : demand.threads_per_core;
+        break;
+    default: break;
+    }
+    return true;
+}
+
+}  // namespace
+
+Checked<Demand> read_values(const Request& request, Release release) {
+    if (request.fault) {
+        return refuse({.objection = Objection::syntax, .syntax = request.fault});
+    }
+    Demand demand;
+    const GivenOption* computed = nullptr;
+    for (const GivenOption& given : request.settings) {
+        if (!release.has(series_with_option(given.name))) {
+            return refuse(Objection::option_too_new, {given});
+        }
+        if (!given.value.known && decides_outcome(given.option)) {
+            computed = computed == nullptr ? &given : computed;
+        } else if (!read_value(given, request.command, release, demand)) {
+            return refuse(Objection::invalid_value, {given});
+        }
+    }
+    if (computed != nullptr) {
+        return refuse(Objection::computed_value, {*computed});
+    }
+    if (request.unknown_options) {
+        return refuse({.objection = Objection::computed_value, .limit_at = *request.unknown_options});
+    }
+    return demand;
+}
+
+}  // namespace gresly

@@ -1,0 +1,273 @@
+#include "gresly/engine/job/variables.hpp"
+
+#include "gresly/base/hostlist.hpp"
+#include "gresly/base/limits.hpp"
+#include "gresly/base/text.hpp"
+#include "gresly/engine/job/arithmetic.hpp"
+#include "gresly/engine/job/device_names.hpp"
+#include "gresly/engine/job/refuse.hpp"
+#include "gresly/engine/job/room.hpp"
+#include "gresly/model/job_behaviours.hpp"
+#include "gresly/model/slurm_values.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+namespace gresly {
+namespace {
+
+struct VendorVariable {
+    std::string_view name;
+    bool VendorVariables::* is_set;
+    SeriesSet on = every_series;
+};
+
+constexpr std::array vendor_variables{
+    VendorVariable{"CUDA_VISIBLE_DEVICES", &VendorVariables::cuda},
+    VendorVariable{"ROCR_VISIBLE_DEVICES", &VendorVariables::rocr},
+    VendorVariable{"GPU_DEVICE_ORDINAL", &VendorVariables::opencl},
+    VendorVariable{"ZE_AFFINITY_MASK", &VendorVariables::level_zero, behaviour::newer_device_variables},
+};
+
+struct RepeatedOption {
+    Option option;
+    std::string_view variable;
+    SeriesSet on = every_series;
+};
+
+/// Options whose text the job finds unchanged in a variable.
+constexpr std::array repeated_options{
+    RepeatedOption{Option::cpus_per_gpu, "SLURM_CPUS_PER_GPU"},
+    RepeatedOption{Option::distribution, "SLURM_DISTRIBUTION"},
+    RepeatedOption{Option::gpu_bind, "SLURM_GPU_BIND", except(behaviour::tres_variables)},
+    RepeatedOption{Option::gpu_freq, "SLURM_GPU_FREQ"},
+    RepeatedOption{Option::gpus, "SLURM_GPUS"},
+    RepeatedOption{Option::gpus_per_node, "SLURM_GPUS_PER_NODE"},
+    RepeatedOption{Option::gpus_per_socket, "SLURM_GPUS_PER_SOCKET"},
+    RepeatedOption{Option::gpus_per_task, "SLURM_GPUS_PER_TASK", except(behaviour::tres_variables)},
+    RepeatedOption{Option::ntasks_per_core, "SLURM_NTASKS_PER_CORE"},
+    RepeatedOption{Option::ntasks_per_gpu, "SLURM_NTASKS_PER_GPU"},
+    RepeatedOption{Option::ntasks_per_node, "SLURM_NTASKS_PER_NODE"},
+    RepeatedOption{Option::ntasks_per_socket, "SLURM_NTASKS_PER_SOCKET"},
+    RepeatedOption{Option::tres_bind, "SLURM_TRES_BIND"},
+};
+
+void put(Environment& environment, std::string_view name, std::string text, Span at = {}) {
+    environment.insert_or_assign(std::string(name), Argument{std::move(text), at});
+}
+
+void put(Environment& environment, std::string_view name, std::int64_t number, Span at = {}) {
+    put(environment, name, std::to_string(number), at);
+}
+
+Span span_among(const Request& request, std::initializer_list<Option> options) {
+    const auto given = given_among(request, options);
+    return given.empty() ? Span{} : given.front().at;
+}
+
+std::string host_list_of(const std::vector<NodeGrant>& nodes, const Cluster& cluster) {
+    std::vector<std::string> names;
+    names.reserve(nodes.size());
+    for (const NodeGrant& node : nodes) {
+        names.push_back(cluster.nodes[node.node].name);
+    }
+    return compress_hostlist(names);
+}
+
+template <typename Count> std::string repeats_of(const std::vector<NodeGrant>& nodes, Count count_of) {
+    std::vector<int> counts;
+    counts.reserve(nodes.size());
+    for (const NodeGrant& node : nodes) {
+        counts.push_back(to_int(std::invoke(count_of, node)));
+    }
+    return format_repeats(counts);
+}
+
+void put_device_variables(Environment& environment, const std::optional<std::string>& names, const NodeKind& kind,
+                          Release release) {
+    for (const auto& [name, is_set, on] : vendor_variables) {
+        if (!release.has(on) || !(kind.variables.*is_set)) {
+            continue;
+        }
+        if (names) {
+            put(environment, name, *names);
+        } else if (release.has(behaviour::unused_device_variables_unset)) {
+            environment.erase(std::string(name));
+        }
+    }
+}
+
+/// What a job or step holds on the node where the process runs.
+void put_node_variables(Environment& environment, const NodeGrant& node, const Cluster& cluster, Release release) {
+    put(environment, "SLURMD_NODENAME", cluster.nodes[node.node].name);
+    put(environment, "SLURM_CPUS_ON_NODE", std::ssize(node.cpus));
+    environment.erase("SLURM_GPUS_ON_NODE");
+    if (const Indexes devices = devices_in(node); !devices.empty() && release.has(behaviour::newer_device_variables)) {
+        put(environment, "SLURM_GPUS_ON_NODE", std::ssize(devices));
+    }
+    std::int64_t shards = 0;
+    for (const DeviceShare& share : node.shares) {
+        const std::int64_t whole = given_or(device_of(cluster.kind_of(node.node), share.device).mps, 100);
+        if (share.name == "mps") {
+            put(environment, "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
+                std::max<std::int64_t>(times(share.count, 100) / whole, 1));
+        } else {
+            shards += share.count;
+            put(environment, "SLURM_SHARDS_ON_NODE", shards);
+        }
+    }
+}
+
+void put_tres_variables(Environment& environment, const Job& job) {
+    std::vector<std::string> entries;
+    if (job.demand.cpus_per_task > 0) {
+        entries.push_back(fmt::format("cpu={}", job.demand.cpus_per_task));
+    }
+    const Span at = span_among(job.request, {Option::gpus_per_task, Option::tres_per_task, Option::cpus_per_task});
+    for (const GresDemand& gres : job.demand.gres) {
+        if (gres.per_task == 0) {
+            continue;
+        }
+        entries.push_back(
+            fmt::format("gres/{}{}{}={}", gres.name, gres.type.empty() ? "" : ":", gres.type, gres.per_task));
+        if (!job.request.has(Option::tres_bind)) {
+            put(environment, "SLURM_TRES_BIND", fmt::format("gres/{}:per_task:{}", gres.name, gres.per_task), at);
+        }
+    }
+    if (!entries.empty()) {
+        put(environment, "SLURM_TRES_PER_TASK", join(entries, ","), at);
+    }
+    if (const GivenOption* binding = job.request.find(Option::gpu_bind)) {
+        put(environment, "SLURM_TRES_BIND", "gres/gpu:" + binding->value.text, binding->at);
+    }
+}
+
+void put_memory_variable(Environment& environment, const Job& job) {
+    const Demand& demand = job.demand;
+    const Span at = span_among(job.request, {Option::mem, Option::mem_per_cpu, Option::mem_per_gpu});
+    for (const auto& [name, size] :
+         {std::pair("SLURM_MEM_PER_NODE", demand.mem_per_node), std::pair("SLURM_MEM_PER_CPU", demand.mem_per_cpu),
+          std::pair("SLURM_MEM_PER_GPU", demand.mem_per_gpu)}) {
+        if (size.value_or(0) > 0) {
+            put(environment, name, *size, at);
+        }
+    }
+}
+
+void put_task_counts(Environment& environment, const Job& job, const Cluster& cluster) {
+    const Demand& demand = job.demand;
+    const auto& nodes = job.allocation.nodes;
+    const bool is_counted = demand.tasks > 0 || demand.tasks_per_node > 0;
+    if (is_counted) {
+        const Span at = span_among(job.request, {Option::ntasks, Option::ntasks_per_node, Option::ntasks_per_gpu});
+        const std::int64_t tasks = given_or(demand.tasks, times(demand.tasks_per_node, std::ssize(nodes)));
+        put(environment, "SLURM_NTASKS", tasks, at);
+        put(environment, "SLURM_NPROCS", tasks, at);
+    }
+    // With no task count, this tells how many tasks the CPUs would hold.
+    put(environment, "SLURM_TASKS_PER_NODE", repeats_of(nodes, [&](const NodeGrant& node) {
+            const CpuShape shape = CpuShape::of(cluster.kind_of(node.node), limits::index);
+            const std::int64_t cpus = std::ssize(node.cpus) / shape.cpus_per_core * shape.usable_per_core(demand);
+            return is_counted ? node.tasks : cpus / given_or(demand.cpus_per_task, 1);
+        }));
+    if (demand.cpus_per_task > 0) {
+        put(environment, "SLURM_CPUS_PER_TASK", demand.cpus_per_task, span_among(job.request, {Option::cpus_per_task}));
+    }
+    if (demand.threads_per_core > 0) {
+        put(environment, "SLURM_THREADS_PER_CORE", demand.threads_per_core,
+            span_among(job.request, {Option::threads_per_core, Option::hint}));
+    }
+    if (demand.overcommit) {
+        put(environment, "SLURM_OVERCOMMIT", 1, span_among(job.request, {Option::overcommit}));
+    }
+}
+
+/// The batch script runs on the first node and has all of the job's GPUs there. salloc's shell has none.
+void put_batch_step(Environment& environment, const NodeGrant& node, const Cluster& cluster, Release release) {
+    const NodeKind& kind = cluster.kind_of(node.node);
+    const Indexes devices = devices_in(node);
+    std::optional<std::string> names;
+    if (!devices.empty()) {
+        names = device_names(devices, kind,
+                             cluster.constrains_devices.value_or(false) ? std::optional(devices) : std::nullopt);
+        put(environment, "SLURM_JOB_GPUS", comma_list(devices));
+    }
+    put_device_variables(environment, names, kind, release);
+    put_node_variables(environment, node, cluster, release);
+    for (const std::string_view name : {"SLURM_NODEID", "SLURM_PROCID", "SLURM_LOCALID", "SLURM_GTIDS"}) {
+        put(environment, name, 0);
+    }
+}
+
+}  // namespace
+
+Environment job_environment(const Job& job, const Cluster& cluster, Release release, Environment submitter) {
+    Environment environment = std::move(submitter);
+    const auto& nodes = job.allocation.nodes;
+    for (const auto& [option, variable, on] : repeated_options) {
+        if (const GivenOption* given = job.request.find(option); given != nullptr && release.has(on)) {
+            put(environment, variable, given->value.text, given->at);
+        }
+    }
+    if (release.has(behaviour::tres_variables)) {
+        put_tres_variables(environment, job);
+    }
+    put_memory_variable(environment, job);
+    put_task_counts(environment, job, cluster);
+    for (const std::string_view name : {"SLURM_JOB_NUM_NODES", "SLURM_NNODES"}) {
+        put(environment, name, std::ssize(nodes), span_among(job.request, {Option::nodes}));
+    }
+    const std::string hosts = host_list_of(nodes, cluster);
+    put(environment, "SLURM_JOB_NODELIST", hosts);
+    put(environment, "SLURM_NODELIST", hosts);
+    put(environment, "SLURM_JOB_PARTITION", job.allocation.partition);
+    put(environment, "SLURM_JOB_CPUS_PER_NODE",
+        repeats_of(nodes, [](const NodeGrant& node) { return std::ssize(node.cpus); }));
+    if (job.request.command == SlurmCommand::sbatch && !nodes.empty()) {
+        put_batch_step(environment, nodes.front(), cluster, release);
+    }
+    return environment;
+}
+
+Environment step_environment(const Step& step, const Cluster& cluster, Environment caller) {
+    Environment environment = std::move(caller);
+    for (const std::string_view name : {"SLURM_NTASKS", "SLURM_NPROCS", "SLURM_STEP_NUM_TASKS"}) {
+        put(environment, name, std::ssize(step.ranks));
+    }
+    for (const std::string_view name : {"SLURM_NNODES", "SLURM_STEP_NUM_NODES"}) {
+        put(environment, name, std::ssize(step.nodes));
+    }
+    for (const std::string_view name : {"SLURM_TASKS_PER_NODE", "SLURM_STEP_TASKS_PER_NODE"}) {
+        put(environment, name, repeats_of(step.nodes, &NodeGrant::tasks));
+    }
+    put(environment, "SLURM_STEP_NODELIST", host_list_of(step.nodes, cluster));
+    if (step.demand.cpus_per_task > 0) {
+        put(environment, "SLURM_CPUS_PER_TASK", step.demand.cpus_per_task);
+    }
+    return environment;
+}
+
+Environment task_environment(const Step& step, const Rank& rank, const Cluster& cluster, Release release,
+                             Environment of_step) {
+    Environment environment = std::move(of_step);
+    put(environment, "SLURM_PROCID", rank.rank);
+    put(environment, "SLURM_LOCALID", rank.local_id);
+    put(environment, "SLURM_NODEID", static_cast<std::int64_t>(rank.step_node));
+    put_node_variables(environment, step.nodes[rank.step_node], cluster, release);
+    put_device_variables(environment, rank.visible_devices, cluster.kind_of(rank.node), release);
+    environment.erase("SLURM_STEP_GPUS");
+    if (!rank.gpus.empty()) {
+        put(environment, "SLURM_STEP_GPUS", comma_list(rank.gpus));
+    }
+    return environment;
+}
+
+bool is_gpu_variable(std::string_view name) {
+    return std::ranges::count(vendor_variables, name, &VendorVariable::name) > 0 || name.starts_with("CUDA_MPS_") ||
+           (name.starts_with("SLURM_") && (contains(name, "GPU") || contains(name, "TRES") || contains(name, "SHARD")));
+}
+
+}  // namespace gresly
