@@ -1,5 +1,6 @@
 #include "gresly/evidence/machine.hpp"
 
+#include "gresly/base/limits.hpp"
 #include "gresly/evidence/gpu_merge.hpp"
 #include "gresly/model/cpu_numbering.hpp"
 
@@ -112,6 +113,11 @@ Machine merge_listings(std::vector<Listing> listings) {
 }
 
 void settle_cores(Machine& machine, const CpuLayout& layout) {
+    // The layout may be what a configuration claims.
+    const double threads = 1.0 * layout.sockets * layout.cores_per_socket * layout.threads_per_core;
+    if (threads < 1 || threads > limits::index) {
+        return;
+    }
     change_each_gpu(machine, [&](Gpu& gpu) {
         if (!gpu.cores && gpu.cpus) {
             gpu.cores = machine.core_of_cpu.has_value() ? cores_of_cpus(*gpu.cpus, *machine.core_of_cpu)

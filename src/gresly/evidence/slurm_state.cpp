@@ -63,6 +63,10 @@ void update_job(ShownJob& job, const ShownJob& newer) {
     job.values.update(newer.values);
 }
 
+std::size_t weight_of(const ShownNode& node) {
+    return 1 + (node.gres->size() + node.gres_used->size() + node.features->size()) / 8 + node.reason->size() / 256;
+}
+
 class StateMerger {
 public:
     void add(SlurmOutput output, const Document& document) {
@@ -126,7 +130,9 @@ private:
             return;
         }
         const auto names = mentions_ < limits::hosts ? expand_hostlist(row.hosts) : fail("too many nodes");
-        if (!names) {
+        // Each node gets a copy of the row, so a long row counts as several.
+        mentions_ += names ? names->size() * weight_of(row.facts) : 0;
+        if (!names || mentions_ > limits::hosts) {
             // A narrow column cut the list, but the row still shows a kind of node.
             unnamed_.push_back(row.facts);
             for (const std::string& partition : row.facts.partitions) {
@@ -134,7 +140,6 @@ private:
             }
             return;
         }
-        mentions_ += names->size();
         for (const std::string& name : *names) {
             update_node(entry(state_.nodes, node_index_, name, &ShownNode::name), row.facts);
         }

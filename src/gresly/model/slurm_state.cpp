@@ -14,6 +14,11 @@ const Located<std::string>* ShownValues::find(std::string_view key) const {
 }
 
 void ShownValues::update(const ShownValues& newer) {
+    // Slurm has some 300 settings; the bound keeps many small updates linear.
+    constexpr std::size_t most_keys = 1000;
+    if (entries.size() > most_keys) {
+        return;
+    }
     std::unordered_set<std::string> replaced;
     for (const Entry& entry : newer.entries) {
         replaced.insert(to_lower(entry.key));

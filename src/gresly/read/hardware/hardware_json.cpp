@@ -4,6 +4,7 @@
 #include "gresly/base/json_tree.hpp"
 #include "gresly/base/limits.hpp"
 #include "gresly/base/text.hpp"
+#include "gresly/read/hardware/gpu_list.hpp"
 
 #include <re2/re2.h>
 
@@ -27,6 +28,10 @@ public:
         std::vector<Gpu> gpus;
         for (const JsonNode& each : list(entry["gpus"])) {
             gpus.push_back(gpu(each, result.layout));
+            if (gpus.size() > most_listed_gpus) {
+                complain(entry["gpus"], fmt::format("a list of at most {} GPUs", most_listed_gpus));
+                break;
+            }
         }
         const Nvml state = named(entry["nvml"], all_nvml_states);
         result.nvml = Fact<Nvml>::known(state, place_of(entry, "nvml"));
@@ -219,7 +224,9 @@ Result<std::vector<DescribedHosts>> read_hardware_json(SourceView source) {
         return pass_on(root);
     }
     std::vector<DescribedHosts> result;
+    constexpr std::size_t most_nearby_cores = 64 * limits::hosts;
     std::size_t total = 0;
+    std::size_t nearby_cores = 0;
     for (const std::string_view section : {"nodes", "clients"}) {
         for (const JsonNode& entry : (*root)[section].children) {
             Result<std::vector<std::string>> hosts = expand_hostlist(entry.key);
@@ -234,6 +241,12 @@ Result<std::vector<DescribedHosts>> read_hardware_json(SourceView source) {
             Machine machine = section == "nodes" ? reader.machine(entry) : reader.client(entry);
             if (!reader.complaint().empty()) {
                 return fail("for {}, {}", entry.key, reader.complaint());
+            }
+            for (const Gpu& gpu : *machine.gpus) {
+                nearby_cores += gpu.cores ? gpu.cores->size() : 0;
+            }
+            if (nearby_cores > most_nearby_cores) {
+                return fail("its GPUs are near more than {} cores in all", most_nearby_cores);
             }
             result.push_back({std::move(*hosts), std::move(machine)});
         }

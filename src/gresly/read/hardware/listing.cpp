@@ -93,6 +93,11 @@ void judge_coverage(Listing& listing, std::string_view command) {
 
 }  // namespace
 
+bool is_structured_text(std::string_view text) {
+    const std::string_view start = trim(without_prefix(text, byte_order_mark));
+    return start.starts_with('{') || start.starts_with('<');
+}
+
 std::vector<Listing> read_listings(SourceView source, std::string_view command) {
     std::vector<const LineFormat*> formats;
     for (const LineFormat& format : line_formats) {
@@ -103,8 +108,7 @@ std::vector<Listing> read_listings(SourceView source, std::string_view command) 
             formats.push_back(&format);
         }
     }
-    const std::string_view start = trim(without_prefix(source.text, byte_order_mark));
-    const bool is_structured = start.starts_with("{") || start.starts_with("<");
+    const bool is_structured = is_structured_text(source.text);
     if (formats.empty() && !is_structured) {
         return {};
     }

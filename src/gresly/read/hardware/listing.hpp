@@ -50,6 +50,9 @@ struct Listing {
     ListedDevices devices;
 };
 
+/// XML or JSON, which only makes sense whole.
+bool is_structured_text(std::string_view text);
+
 /// Every listing in a text, which may hold several formats, and several hosts as pdsh and clush label them.
 /// `command` is the line that printed it, or empty.
 std::vector<Listing> read_listings(SourceView source, std::string_view command);

@@ -43,7 +43,7 @@ std::optional<Listing> read_nvidia_topology(const ListingText& text) {
             words.size() > 1 && words[0].starts_with("GPU") ? parse_integer(words[0].substr(3)) : std::nullopt;
         if (contains(line, "CPU Affinity")) {
             affinity_columns = 1 + (contains(line, "NUMA Affinity") ? 1 : 0) + (contains(line, "GPU NUMA ID") ? 1 : 0);
-        } else if (index >= 0 && is_link_cell(words[1])) {
+        } else if (index >= 0 && gpus.size() <= most_listed_gpus && is_link_cell(words[1])) {
             const auto end_of_matrix = std::find_if_not(words.begin() + 1, words.end(), is_link_cell);
             Gpu gpu{.nvlinks = std::vector<int>(), .at = text.span_of(trim(line))};
             for (const std::string_view cell : std::span(words.begin() + 1, end_of_matrix)) {

@@ -6,11 +6,10 @@
 namespace gresly {
 
 bool looks_like_hardware(std::string_view text) {
-    // The largest listings, hwloc's of a big machine, have a few hundred kilobytes.
-    constexpr std::size_t largest_listing = std::size_t{16} * 1024 * 1024;
-    SourceView source;
-    source.text = text;
-    return looks_like_hardware_json(text) || (text.size() <= largest_listing && !read_listings(source, "").empty());
+    constexpr std::size_t sample_bytes = std::size_t{32} * 1024;
+    SourceView sample;
+    sample.text = is_structured_text(text) ? text : text.substr(0, text.find('\n', sample_bytes));
+    return looks_like_hardware_json(text) || !read_listings(sample, "").empty();
 }
 
 }  // namespace gresly

@@ -16,9 +16,7 @@ bool looks_like_slurm_output(std::string_view text) {
     if (trim(without_prefix(text, byte_order_mark)).starts_with('{')) {
         return RE2::PartialMatch(text, *slurm_member) && !read_slurm_output(sample, "").empty();
     }
-    if (text.size() > sample_bytes) {
-        sample.text = text.substr(0, text.find('\n', sample_bytes));
-    }
+    sample.text = text.substr(0, text.find('\n', sample_bytes));
     return !read_slurm_output(sample, "").empty();
 }
 

@@ -4,6 +4,7 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -24,9 +25,14 @@ std::optional<ShownGres> parse_shown_item(std::string_view item) {
     if (!suffix.empty()) {
         gres.count *= std::int64_t{1} << (10 * (std::string_view("KMG").find(suffix) + 1));
     }
+    gres.count = std::min(gres.count, std::int64_t{1} << 40U);
     gres.no_consume = !no_consume.empty();
     if (gres.type == "(null)") {
         gres.type.clear();
+    }
+    static const LazyRE2 too_large = {R"(\d{4})"};
+    if (RE2::PartialMatch(list, *too_large)) {
+        return gres;
     }
     if (label == "S") {
         gres.sockets = parse_indexes(list);
