@@ -2,12 +2,13 @@
 #include "gresly/base/wording.hpp"
 #include "gresly/diagnose/rules/config/copies.hpp"
 #include "gresly/diagnose/rules/config/rules.hpp"
-#include "gresly/model/config_behaviours.hpp"
+#include "gresly/model/site_behaviours.hpp"
 #include "gresly/simulate/cluster.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 namespace gresly {
 namespace {
@@ -44,6 +45,22 @@ Finding explain_missing_plugin(const Context& context, Span at) {
     return finding;
 }
 
+Finding explain_select_parameters(const Context& context, Span at) {
+    if (context.cluster.config.controller.slurm->find("SelectTypeParameters") == nullptr) {
+        return controller_failure(select_parameters_rule,
+                                  fmt::format("{} has no SelectTypeParameters", context.sources.text(at)),
+                                  {at, "needs them on this release"},
+                                  {"add SelectTypeParameters=CR_Core",
+                                   false,
+                                   {add_line_after(context.sources, at, "SelectTypeParameters=CR_Core")}});
+    }
+    return controller_failure(
+        select_parameters_rule,
+        fmt::format("SelectTypeParameters={} does not suit the select plugin", context.sources.text(at)),
+        {at, "refused"},
+        {"use SelectType=select/cons_tres with one of CR_CPU, CR_Core and CR_Socket, or its _Memory form"});
+}
+
 std::optional<Finding> explain_controller_fault(const Context& context, const ControllerFault& fault) {
     const SlurmConf& conf = *context.cluster.config.controller.slurm;
     const std::string_view text = context.sources.text(fault.at);
@@ -56,9 +73,9 @@ std::optional<Finding> explain_controller_fault(const Context& context, const Co
         return finding;
     }
     case ControllerFaultKind::shared_needs_cons_tres: {
-        const bool is_set = fault.at.has_text();
+        const bool is_set = conf.find("SelectType") != nullptr;
         Finding finding = controller_failure(select_plugin_rule, "shard and mps need select/cons_tres",
-                                             {is_set ? fault.at : place_for_setting(conf), "another plugin"},
+                                             {fault.at, is_set ? "another plugin" : "no SelectType comes with it"},
                                              {"write SelectType=select/cons_tres",
                                               false,
                                               {is_set ? Edit{fault.at, "select/cons_tres"}
@@ -75,10 +92,7 @@ std::optional<Finding> explain_controller_fault(const Context& context, const Co
                                    false,
                                    {remove_lines(context.sources, fault.at)}});
     case ControllerFaultKind::select_plugin_missing: return explain_missing_plugin(context, fault.at);
-    case ControllerFaultKind::select_parameters_invalid:
-        return controller_failure(
-            select_parameters_rule, fmt::format("SelectTypeParameters={} does not suit the select plugin", text),
-            {fault.at, "refused"}, {"use SelectType=select/cons_tres with SelectTypeParameters=CR_Core_Memory"});
+    case ControllerFaultKind::select_parameters_invalid: return explain_select_parameters(context, fault.at);
     case ControllerFaultKind::file_refused: break;
     }
     return std::nullopt;
@@ -114,13 +128,15 @@ std::optional<Finding> find_gpu_in_capitals(const ConfigEvidence& config) {
         return std::nullopt;
     }
     std::vector<Edit> edits = respell_gpu(config);
+    // Where the nodes spell it so too, jobs may be asking for that name.
+    const bool is_slip = edits.size() == 1;
     return Finding{.rule = gpu_name_case_rule,
                    .message =
                        "GresTypes spells gpu with capitals, which makes it another resource, so no job gets a GPU",
                    .at = {{edits.front().at, "resource names are case-sensitive"}},
                    .predicts = {SymptomKind::invalid_gres, SymptomKind::configuration_unavailable,
                                 SymptomKind::node_without_gres, SymptomKind::no_gpu_visible},
-                   .fix = Fix{"write gpu in lower case everywhere", true, std::move(edits)},
+                   .fix = Fix{"write gpu in lower case everywhere", is_slip, std::move(edits)},
                    .then = std::string(after_changing_slurm_conf)};
 }
 
@@ -134,8 +150,7 @@ Given<std::string> select_plugin(const Context& context) {
         shown != nullptr && !conf.is_complete()) {
         return *shown;
     }
-    const bool is_linear =
-        conf.presence == Presence::whole && context.release.has(behaviour::selects_whole_nodes_by_default);
+    const bool is_linear = conf.presence == Presence::whole && !context.release.has(behaviour::cons_tres_is_default);
     return is_linear ? Given<std::string>({"select/linear", conf.at}) : std::nullopt;
 }
 

@@ -1,7 +1,9 @@
-#include "gresly/base/text.hpp"
+
 #include "gresly/base/wording.hpp"
 #include "gresly/diagnose/rules/nodes/gpu_facts.hpp"
 #include "gresly/diagnose/rules/nodes/rules.hpp"
+
+#include "gresly/diagnose/rules/nodes/core_lists.hpp"
 
 #include <fmt/core.h>
 
@@ -17,80 +19,9 @@ constexpr Rule invalid_cores_rule{.name = "core-affinity-invalid"};
 constexpr Rule layout_rule{.name = "node-layout-mismatch", .kind = "core-affinity-invalid"};
 constexpr Rule distant_cores_rule{.name = "cores-on-other-socket", .kind = "core-affinity-invalid"};
 
-std::optional<Indexes> cores_on(const GresLine& line) {
-    if (!line.cores) {
-        return std::nullopt;
-    }
-    std::string_view text = without_prefix(line.cores->value, "[");
-    text.remove_suffix(text.ends_with(']') || text.ends_with(',') ? 1 : 0);
-    return parse_indexes(text);
-}
-
-std::set<int> sockets_of(const Indexes& cores, const CpuLayout& layout) {
-    std::set<int> sockets;
-    std::ranges::transform(cores, std::inserter(sockets, sockets.end()),
-                           [&](int core) { return layout.socket_of(core); });
-    return sockets;
-}
-
-Indexes cores_of(const std::set<int>& sockets, const CpuLayout& layout) {
-    Indexes cores;
-    for (const int socket : sockets) {
-        std::ranges::copy(index_range(socket * layout.cores_per_socket, layout.cores_per_socket),
-                          std::back_inserter(cores));
-    }
-    return cores;
-}
-
-/// The cores near a line's GPUs, where the hardware shows the same for them all.
-std::optional<Indexes> real_cores(const NodeCase& node, const GresLine& line) {
-    const std::vector<Gpu>& gpus = *node.setup.machine->gpus;
-    const std::vector<std::string> files = devices_on(line);
-    std::set<std::optional<Indexes>> affinities;
-    for (std::size_t index = 0; index < gpus.size(); ++index) {
-        const std::string file = gpus[index].minor ? device_file_of(gpus[index]) : fmt::format("/dev/nvidia{}", index);
-        if (std::ranges::count(files, file) > 0) {
-            affinities.insert(gpus[index].cores);
-        }
-    }
-    return affinities.size() == 1 ? *affinities.begin() : std::nullopt;
-}
-
-/// The whole sockets that a line was meant to name. Thread ids mostly number all cores and then their siblings.
-std::optional<Indexes> meant_cores(const NodeCase& node, const GresLine& line) {
-    const CpuLayout& layout = node.registration.layout;
-    std::optional<Indexes> cores = real_cores(node, line);
-    if (const std::optional<Indexes> written = cores_on(line);
-        !cores && written && !written->empty() && written->back() < layout.threads()) {
-        cores = written;
-        std::ranges::transform(*cores, cores->begin(), [&](int cpu) { return cpu % layout.cores(); });
-    }
-    if (!cores || cores->empty() || *std::ranges::max_element(*cores) >= layout.cores()) {
-        return std::nullopt;
-    }
-    return cores_of(sockets_of(*cores, layout), layout);
-}
-
-/// Puts the Cores of all the node's lines right.
-Fix rewrite_cores(const NodeCase& node) {
-    Fix fix{.safe = true};
-    std::vector<std::string> values;
-    for (const GresLine* const line : node.setup.gres_lines) {
-        const std::optional<Indexes> meant = line->cores ? meant_cores(node, *line) : std::nullopt;
-        if (line->cores && !meant) {
-            fix.edits.push_back(node.remove_setting(*line, line->cores->at));
-            fix.safe = false;
-        } else if (meant && meant != cores_on(*line)) {
-            fix.edits.push_back({line->cores->at, format_indexes(*meant)});
-            fix.safe = fix.safe && (real_cores(node, *line) || node.registration.layout.sockets == 1);
-            if (std::ranges::count(values, "Cores=" + fix.edits.back().text) == 0) {
-                values.push_back("Cores=" + fix.edits.back().text);
-            }
-        }
-    }
-    fix.summary = values.empty() ? "remove Cores=, or name the cores of the GPU's socket" : "write " + listed(values);
-    return fix;
-}
+constexpr std::string_view numa_advice =
+    "make each NUMA domain a socket, with SlurmdParameters=numa_node_as_socket or l3cache_as_socket and a node line to "
+    "match; or set AutoDetect=off and list the GPUs with whole sockets in Cores=";
 
 Label layout_label(const NodeCase& node) {
     const NodeLine* const line = node.setup.definition;
@@ -100,25 +31,6 @@ Label layout_label(const NodeCase& node) {
     }
     return {line->cores_per_socket ? line->cores_per_socket->at : line->at,
             fmt::format("{} of {}", counted(layout.sockets, "socket"), counted(layout.cores_per_socket, "core"))};
-}
-
-std::vector<Edit> rewrite_layout(const NodeLine& line, const CpuLayout& layout) {
-    std::vector<Edit> edits;
-    std::string added;
-    const auto set = [&](const Given<int>& size, std::string_view key, int value) {
-        if (!size || !line.at.contains(size->at)) {
-            added += fmt::format(" {}={}", key, value);
-        } else if (size->value != value) {
-            edits.push_back({size->at, std::to_string(value)});
-        }
-    };
-    set(line.sockets_per_board ? line.sockets_per_board : line.sockets, "Sockets", layout.sockets);
-    set(line.cores_per_socket, "CoresPerSocket", layout.cores_per_socket);
-    set(line.threads_per_core, "ThreadsPerCore", layout.threads_per_core);
-    if (!added.empty()) {
-        edits.push_back({line.at.after(), added});
-    }
-    return edits;
 }
 
 /// The node's line describes other sockets than the machine has, and the GPUs' cores are counted in those.
@@ -186,6 +98,30 @@ const GresLine* find_straddling_line(const NodeCase& node) {
                : *line;
 }
 
+/// The controller refused cores that the evidence does not show to be wrong.
+NodeFinding find_logged_refusal(const NodeCase& node, const GresLine* line) {
+    const Given<std::string> detector = node.setup.autodetect();
+    const bool has_cores = line != nullptr || node.registration.detector != Detector::off;
+    if (!has_cores || node.fails() || node.context.fixes_applied || !node.saw(SymptomKind::gres_cores_invalid)) {
+        return std::nullopt;
+    }
+    Finding finding = make_finding(
+        invalid_cores_rule, Severity::error,
+        fmt::format("the GPUs' cores on {} are not whole sockets of the node's line, so Slurm refuses them",
+                    node.nodes),
+        line == nullptr
+            ? std::vector{layout_label(node), Label{detector->at, "finds the cores of a NUMA domain"}}
+            : std::vector{Label{line->cores->at, "must be core indexes, and whole sockets"}, layout_label(node)});
+    finding.certainty = Certainty::likely;
+    finding.predicts = {SymptomKind::gres_cores_invalid, SymptomKind::registration_refused,
+                        SymptomKind::nodes_unavailable};
+    finding.fix =
+        Fix{line == nullptr
+                ? std::string(numa_advice)
+                : "name the cores of the GPU's socket, counting from 0 socket by socket; slurmd -C shows the sockets"};
+    return finding;
+}
+
 }  // namespace
 
 NodeFinding find_invalid_cores(const NodeCase& node) {
@@ -198,17 +134,18 @@ NodeFinding find_invalid_cores(const NodeCase& node) {
     if (NodeFinding finding = find_wrong_layout(node, first)) {
         return finding;
     }
-    if (const auto* const cause = node.registration.find<CoresInvalid>()) {
+    const auto* const past_end = node.registration.find<CoresOutOfRange>();
+    if (const auto* const cause = node.registration.find<CoresInvalid>(); cause != nullptr && past_end == nullptr) {
         const GresLine& line = node.line(cause->line);
         return explain_line_cores(node, line, fmt::format("Cores={} is no list of cores", line.cores->value),
                                   "expected numbers such as 0-7");
     }
-    if (const auto* const cause = node.registration.find<CoresOutOfRange>()) {
-        const GresLine& line = node.line(cause->line);
+    if (past_end != nullptr) {
+        const GresLine& line = node.line(past_end->line);
         const Indexes written = cores_on(line).value_or(Indexes{});
         const bool are_threads = !written.empty() && written.back() < node.registration.layout.threads();
         return explain_line_cores(
-            node, line, fmt::format("gres.conf names cores that the node lacks: it has only 0-{}", cause->cores - 1),
+            node, line, fmt::format("gres.conf names cores past the node's last, {}", past_end->cores - 1),
             are_threads ? "thread ids, as nvidia-smi prints them; Slurm wants core indexes" : "past the last core");
     }
     if (const auto* const cause = node.registration.find<CoresSplitSocket>(); cause != nullptr && node.fails()) {
@@ -221,18 +158,7 @@ NodeFinding find_invalid_cores(const NodeCase& node) {
         return explain_line_cores(node, *line, "Cores in gres.conf runs from one socket into the next",
                                   "not whole sockets");
     }
-    if (first != nullptr && !node.fails() && node.saw(SymptomKind::gres_cores_invalid) &&
-        node.setup.definition == nullptr && !node.context.fixes_applied) {
-        Finding finding =
-            make_finding(invalid_cores_rule, Severity::error, fmt::format("Slurm refuses the Cores of {}", node.nodes),
-                         {{first->cores->at, "must be core indexes, and whole sockets"}});
-        finding.certainty = Certainty::likely;
-        finding.predicts = {SymptomKind::gres_cores_invalid, SymptomKind::registration_refused};
-        finding.fix =
-            Fix{"name the cores of the GPU's socket, counting from 0 socket by socket; slurmd -C shows the sockets"};
-        return finding;
-    }
-    return std::nullopt;
+    return find_logged_refusal(node, first);
 }
 
 NodeFinding find_distant_cores(const NodeCase& node) {

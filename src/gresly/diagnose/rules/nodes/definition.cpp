@@ -4,6 +4,9 @@
 #include "gresly/diagnose/rules/nodes/gpu_facts.hpp"
 #include "gresly/diagnose/rules/nodes/rules.hpp"
 
+#include "gresly/engine/node/register.hpp"
+#include "gresly/evidence/cluster.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -41,6 +44,15 @@ std::string reordered_entry(std::string_view text) {
         return with_colons;
     }
     return fields.size() == 2 ? with_colons + ":1" : "";
+}
+
+/// The node's first line of gres.conf, or else any.
+Span first_gres_line(const NodeCase& node) {
+    const GresConf& conf = *node.setup.config.gres;
+    if (!node.setup.gres_lines.empty()) {
+        return node.setup.gres_lines.front()->at;
+    }
+    return conf.lines.empty() ? conf.at : conf.lines.front().at;
 }
 
 }  // namespace
@@ -85,6 +97,31 @@ NodeFinding find_stale_definition(const NodeCase& node) {
         finding.fix->summary = fmt::format("bring that copy up to date, with Gres={}", gres);
         finding.fix->edits = {stale.gres ? Edit{stale.gres->at, gres} : Edit{stale.at.after(), " Gres=" + gres}};
     }
+    return finding;
+}
+
+NodeFinding find_stale_gres_conf(const NodeCase& node) {
+    const GresConf& own = *node.setup.config.gres;
+    const GresConf& controllers = *node.context.cluster.config.controller.gres;
+    if (&own == &controllers || node.names.empty() ||
+        node.registration.find<node_reason::GpusWithoutFile>() == nullptr ||
+        node.registration.detector != Detector::off) {
+        return std::nullopt;
+    }
+    NodeSetup current = node.setup;
+    current.config.gres = &controllers;
+    current.gres_lines = controllers.lines_for(node.names.front());
+    if (register_node(current, node.context.release).state != NodeState::idle) {
+        return std::nullopt;
+    }
+    const Given<std::string> detector = current.autodetect();
+    const Span cure =
+        current.gres_lines.empty() ? detector.value_or(Located<std::string>{}).at : current.gres_lines.back()->at;
+    Finding finding = node.failure(
+        stale_definition_rule,
+        own.is_seen() ? "the node's gres.conf is out of date" : "the node lacks the gres.conf that the controller has",
+        {{first_gres_line(node), "does not give the node its GPUs"}, {cure, "the controller's copy does"}});
+    finding.fix = Fix{fmt::format("copy the controller's gres.conf to {}", node.nodes)};
     return finding;
 }
 

@@ -4,6 +4,8 @@
 #include "gresly/diagnose/rules/nodes/gpu_facts.hpp"
 #include "gresly/diagnose/rules/nodes/rules.hpp"
 
+#include "gresly/evidence/cluster.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -45,7 +47,8 @@ struct Detection {
     [[nodiscard]] Fix switch_to(std::string_view value, std::string_view more = "") const {
         const bool is_global = std::ranges::none_of(
             node.setup.gres_lines, [&](const GresLine* line) { return line->at.contains(setting.at); });
-        if (!is_global && more.empty()) {
+        const bool is_for_all = node.context.cluster.nodes.size() == 1;
+        if ((!is_global || is_for_all) && more.empty()) {
             return {fmt::format("write AutoDetect={}", value), false, {{setting.at, std::string(value)}}};
         }
         const std::string line = fmt::format("NodeName={} AutoDetect={}{}", node.nodes, value, more);
@@ -230,7 +233,7 @@ NodeFinding find_detection_mismatch(const NodeCase& node) {
     const GresLine& line = node.line(first->line);
     Finding finding =
         node.failure(detection_mismatch_rule,
-                     fmt::format("{} in gres.conf is not what AutoDetect finds, and the GPU is dropped", key),
+                     fmt::format("a GPU is dropped because its {} in gres.conf is not what AutoDetect finds", key),
                      {{value_on(line) ? value_on(line)->at : line.at, "detected: " + real}, node.declaration()});
     finding.rule.kind = first->cores_differ ? "core-affinity-invalid" : finding.rule.kind;
     finding.fix = Fix{fmt::format("remove {}=, which AutoDetect fills in", key), true};

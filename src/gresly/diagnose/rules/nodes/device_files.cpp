@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 namespace gresly {
 namespace {
@@ -84,6 +85,30 @@ Finding explain_absent_file(const NodeCase& node, const GresLine& line, const st
     return finding;
 }
 
+/// Slurm notices a repeat only among the files that it keeps.
+std::optional<node_reason::FileRepeated> first_repeated_file(const NodeCase& node) {
+    if (const auto* const cause = node.registration.find<node_reason::FileRepeated>()) {
+        return *cause;
+    }
+    if (node.fails() || node.declared_gpus() == 0 ||
+        node.registration.find<node_reason::LineBeyondCount>() == nullptr) {
+        return std::nullopt;
+    }
+    std::map<std::string_view, LineIndex> first_uses;
+    for (LineIndex index = 0; index < node.setup.gres_lines.size(); ++index) {
+        const GresLine& line = node.line(index);
+        if (!line.file || !line.name || line.name->value != "gpu") {
+            continue;
+        }
+        for (const std::string& path : line.file->value.paths) {
+            if (const auto [first, is_new] = first_uses.emplace(path, index); !is_new) {
+                return node_reason::FileRepeated{index, first->second, path};
+            }
+        }
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
 NodeFinding find_missing_device(const NodeCase& node) {
@@ -100,13 +125,13 @@ NodeFinding find_missing_device(const NodeCase& node) {
 }
 
 NodeFinding find_repeated_device(const NodeCase& node) {
-    const auto* const cause = node.registration.find<node_reason::FileRepeated>();
-    if (cause == nullptr) {
+    const std::optional<node_reason::FileRepeated> cause = first_repeated_file(node);
+    if (!cause) {
         return std::nullopt;
     }
     const GresLine& line = node.line(cause->line);
     Finding finding = node.failure(device_repeated_rule, fmt::format("gres.conf lists {} twice", cause->path),
-                                   {{files_on(line).at, "listed again"}}, "a GPU is lost");
+                                   {{files_on(line).at, "listed again"}}, "the later line is ignored");
     if (cause->first != cause->line) {
         finding.at.push_back({files_on(node.line(cause->first)).at, "first listed here"});
     }

@@ -14,16 +14,6 @@
 namespace gresly {
 namespace {
 
-/// The profile of a MIG instance, or the model of a GPU, if the detected name holds it.
-std::string short_type(const std::string& detected) {
-    static const LazyRE2 profile = {R"((\d+g\.\d+gb\S*)$)"};
-    std::string name;
-    if (!RE2::PartialMatch(detected, *profile, &name)) {
-        name = model_in(detected);
-    }
-    return name.empty() || !contains(detected, name) ? detected : name;
-}
-
 std::string_view without_letters(std::string_view model) {
     return model.substr(model.find_first_of("0123456789"));
 }
@@ -172,6 +162,24 @@ Fix add_missing_files(const NodeCase& node) {
     fix.safe = fix.safe && free.empty();
     fix.summary = settings.empty() ? fix.summary : fmt::format("add {}, or set AutoDetect", listed(settings));
     return fix;
+}
+
+std::string short_type(const std::string& detected) {
+    static const LazyRE2 profile = {R"((\d+g\.\d+gb\S*)$)"};
+    std::string name;
+    if (!RE2::PartialMatch(detected, *profile, &name)) {
+        name = model_in(detected);
+    }
+    return name.empty() || !contains(detected, name) ? detected : name;
+}
+
+std::string product_on(const NodeCase& node, const GresLine& line) {
+    const std::vector<Gpu>& gpus = *node.setup.machine->gpus;
+    const std::vector<std::string> files = devices_on(line);
+    const bool are_alike = std::ranges::all_of(gpus, [&](const Gpu& gpu) { return gpu.name == gpus.front().name; });
+    const auto gpu = std::ranges::find_if(
+        gpus, [&](const Gpu& each) { return are_alike || (!files.empty() && device_file_of(each) == files.front()); });
+    return gpu == gpus.end() ? "" : gpu->name;
 }
 
 std::string model_in(std::string_view text) {

@@ -38,6 +38,10 @@ std::vector<std::string> unlisted_files(const NodeCase& node);
 /// Gives a File to each gpu line that has none.
 Fix add_missing_files(const NodeCase& node);
 
+/// The profile of a MIG instance, or the model of a GPU, if the detected name holds it.
+std::string short_type(const std::string& detected);
+/// The product name of the GPU behind a line's first file. Empty if unknown.
+std::string product_on(const NodeCase& node, const GresLine& line);
 /// The model that a type or a product name mentions, such as "a100" or "3090". Empty if none is recognised.
 std::string model_in(std::string_view text);
 /// Whether both mention a model, and not the same.

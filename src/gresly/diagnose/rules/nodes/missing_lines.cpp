@@ -30,13 +30,19 @@ std::string line_numbers(const NodeCase& node, std::span<const GresLine* const> 
     return fmt::format("line{} {}", lines.size() == 1 ? "" : "s", listed(numbers));
 }
 
+/// A family that starts with a name on the node's own line of slurm.conf, so one of its likes.
+bool names_its_likes(const NodeCase& node, const LineFamily& family) {
+    const std::vector<std::string>& names = family.names().value;
+    return !names.empty() && node.setup.config.slurm->node(names.front()) == node.setup.definition;
+}
+
 /// Whether the lines would give the node just what it declares.
 bool would_fit(const NodeCase& node, const LineFamily& family) {
     const std::vector<const DeclaredGres*> entries = node.entries_of("gpu");
     std::int64_t count = 0;
     for (const GresLine* const line : family.lines) {
         if (line->autodetect && !equal_ignoring_case(line->autodetect->value, "off")) {
-            return true;
+            return family.is_stray || names_its_likes(node, family);
         }
         if (!line->name || line->name->value != "gpu") {
             continue;
@@ -50,12 +56,6 @@ bool would_fit(const NodeCase& node, const LineFamily& family) {
         count += std::ssize(devices_on(*line));
     }
     return count == node.declared_gpus();
-}
-
-/// A family whose names are all on the node's own line of slurm.conf, and so are its likes.
-bool names_its_likes(const NodeCase& node, const LineFamily& family) {
-    const std::vector<std::string>& names = family.names().value;
-    return !names.empty() && node.setup.config.slurm->node(names.front()) == node.setup.definition;
 }
 
 /// The lines that were meant for the node: those for its likes, then those for no node, then any that fit.
@@ -145,8 +145,8 @@ void add_own_line(const NodeCase& node, Finding& finding) {
     finding.fix = Fix{"add the line " + line,
                       files_fit && std::ranges::all_of(*node.setup.machine->gpus, is_plain),
                       {add_line_after(node.context.sources, conf.at, line)}};
-    finding.at.insert(finding.at.begin(),
-                      {conf.lines.empty() ? conf.at : conf.lines.back().at, fmt::format("no line for {}", node.nodes)});
+    finding.at.insert(finding.at.begin(), {conf.lines.empty() ? conf.at : conf.lines.front().at,
+                                           fmt::format("no line here or below is for {}", node.nodes)});
 }
 
 /// A configless node that has a gres.conf which the controller lacks.
@@ -177,7 +177,7 @@ NodeFinding find_missing_lines(const NodeCase& node) {
     const std::string cause = conf.presence == Presence::absent
                                   ? fmt::format("there is no gres.conf for {}", node.nodes)
                                   : fmt::format("no line of gres.conf applies to {}", node.nodes);
-    Finding finding = node.failure(misses_node_rule, "", {node.declaration()});
+    Finding finding = node.failure(misses_node_rule, cause, {node.declaration()});
     finding.severity = Severity::error;
     finding.message = fmt::format("{}, so {} reports {} and drains", cause, node.verb("it", "each"), share);
     finding.predicts.insert(finding.predicts.end(), {SymptomKind::gres_count_low, SymptomKind::gres_without_file,

@@ -11,6 +11,7 @@ using NodeFinding = std::optional<Finding>;
 
 // definition.cpp
 NodeFinding find_stale_definition(const NodeCase& node);
+NodeFinding find_stale_gres_conf(const NodeCase& node);
 NodeFinding find_malformed_entry(const NodeCase& node);
 NodeFinding find_node_too_small(const NodeCase& node);
 // resource_names.cpp
@@ -31,6 +32,7 @@ NodeFinding find_missing_lines(const NodeCase& node);
 NodeFinding find_type_mismatch(const NodeCase& node);
 NodeFinding find_undetected_type(const NodeCase& node);
 NodeFinding find_undeclared_mig(const NodeCase& node);
+// wrong_model.cpp
 NodeFinding find_wrong_model(const NodeCase& node);
 // shortfall.cpp
 NodeFinding find_gpus_without_file(const NodeCase& node);

@@ -112,7 +112,9 @@ NodeFinding explain_short_list(const NodeCase& node) {
     const GresLine& first = *node.lines_of("gpu").front();
     Finding finding = explain_overdeclared(node, listed_here, "gres.conf lists",
                                            {first.file ? first.file->at : first.at, "listed from here on"});
-    finding.fix->safe = present == total_of(listed_here);
+    // With config_overrides a node is declared to be more than it is on purpose.
+    finding.fix->safe =
+        present == total_of(listed_here) && !node.setup.config.slurm->lists("SlurmdParameters", "config_overrides");
     if (!present) {
         finding.fix->summary += ", or list the other GPUs in gres.conf; nvidia-smi -L shows which is right";
     }

@@ -81,11 +81,13 @@ Finding explain_unused(const NodeCase& node, const GpuTally& real, std::string_v
     const std::string cause = fmt::format("slurm.conf declares {} of the {} that {}", node.declared_gpus(),
                                           counted(total_of(real), "GPU"), source);
     Finding finding = node.failure(unused_gpus_rule, cause, {node.declaration(), std::move(shown)},
-                                   fmt::format("{} on {} {} never used", total_of(real) - node.declared_gpus(),
-                                               node.nodes, total_of(real) - node.declared_gpus() == 1 ? "is" : "are"));
+                                   fmt::format("{} {} {} unused", node.nodes, node.verb("leaves", "each leave"),
+                                               counted(total_of(real) - node.declared_gpus(), "GPU")));
     finding.predicts.push_back(SymptomKind::configuration_unavailable);
-    finding.fix = Fix{"write Gres=" + as_gres(real), present_gpus(*node.setup.machine) == total_of(real),
-                      redeclare_gpus(node, real)};
+    // A count of 0, or a type that is left out whole, takes GPUs out of use on purpose.
+    const bool is_slip = present_gpus(*node.setup.machine) == total_of(real) && node.declared_gpus() > 0 &&
+                         real.size() == node.entries_of("gpu").size();
+    finding.fix = Fix{"write Gres=" + as_gres(real), is_slip, redeclare_gpus(node, real)};
     const std::vector<const DeclaredGres*> entries = node.entries_of("gpu");
     if (entries.size() == 1 && !entries.front()->count_at.has_text()) {
         finding.at.front().text = "with no count, this declares 1 GPU";
@@ -107,7 +109,7 @@ NodeFinding find_undeclared_gpus(const NodeCase& node) {
     const std::string gpus = sign->tally.empty() ? "GPUs" : counted(total_of(sign->tally), "GPU");
     Finding finding = make_finding(undeclared_rule, sign->is_intended ? Severity::warning : Severity::note,
                                    fmt::format("the line for {} has no Gres=gpu, so Slurm ignores {} {}", node.nodes,
-                                               node.verb("its", "their"), gpus),
+                                               node.verb("its", "each one's"), gpus),
                                    {node.declaration(), sign->label});
     if (has_shown || (sign->is_intended && sign->is_certain)) {
         finding.severity = Severity::error;

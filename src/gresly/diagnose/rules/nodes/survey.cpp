@@ -71,6 +71,9 @@ ClusterSurvey::ClusterSurvey(const Context& context) : context_(context) {
         sightings.anywhere = sightings.anywhere || symptom.nodes.empty();
         sightings.nodes.insert(symptom.nodes.begin(), symptom.nodes.end());
     }
+    if (const Symptom* const ignored = context.saw(SymptomKind::detected_gpus_ignored)) {
+        merge_report_ = read_merge_report({context.sources, ignored->at.source});
+    }
     any_node_declares_gpus_ = std::ranges::any_of(context.cluster.nodes, [](const SameNodes& nodes) {
         return nodes.setup.definition != nullptr && nodes.setup.definition->count_of("gpu") > 0;
     });

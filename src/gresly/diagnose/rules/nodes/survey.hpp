@@ -2,6 +2,7 @@
 
 #include "gresly/diagnose/context.hpp"
 #include "gresly/model/config.hpp"
+#include "gresly/read/logs/merge_report.hpp"
 
 #include <map>
 #include <span>
@@ -40,6 +41,8 @@ public:
     /// Whether such a symptom is about one of these nodes, or about no known node.
     [[nodiscard]] bool saw(SymptomKind kind, std::span<const std::string> nodes) const;
     [[nodiscard]] bool any_node_declares_gpus() const { return any_node_declares_gpus_; }
+    /// From the first log in which slurmd says that it ignores detected GPUs.
+    [[nodiscard]] const MergeReport& merge_report() const { return merge_report_; }
     [[nodiscard]] const LineFamilies& families_of(const GresConf& conf) const;
     /// The lines of gres.conf that are commented out and name a device file.
     [[nodiscard]] const std::vector<Span>& disabled_lines_of(const GresConf& conf) const;
@@ -53,6 +56,7 @@ private:
     const Context& context_;
     std::map<SymptomKind, Sightings> sightings_;
     bool any_node_declares_gpus_ = false;
+    MergeReport merge_report_;
     mutable std::map<const GresConf*, LineFamilies> families_;
     mutable std::map<const GresConf*, std::vector<Span>> disabled_lines_;
 };

@@ -13,22 +13,11 @@ namespace {
 constexpr Rule type_mismatch_rule{.name = "gpu-type-mismatch", .kind = "gres-conf-invalid"};
 constexpr Rule undetected_type_rule{.name = "autodetect-type-mismatch"};
 constexpr Rule undeclared_mig_rule{.name = "mig-not-declared", .kind = "gpu-count-mismatch"};
-constexpr Rule wrong_model_rule{.name = "type-names-other-model", .kind = "autodetect-type-mismatch"};
 
 /// The first entry for which GPUs are lacking, or null.
 const DeclaredGres* short_entry(const NodeCase& node) {
     const auto* const cause = node.registration.find<node_reason::GpusWithoutFile>();
     return cause == nullptr ? nullptr : &node.entry(cause->entry);
-}
-
-/// The product name of the GPU behind a line's first file. Empty if unknown.
-std::string product_on(const NodeCase& node, const GresLine& line) {
-    const std::vector<Gpu>& gpus = *node.setup.machine->gpus;
-    const std::vector<std::string> files = devices_on(line);
-    const bool are_alike = std::ranges::all_of(gpus, [&](const Gpu& gpu) { return gpu.name == gpus.front().name; });
-    const auto gpu = std::ranges::find_if(
-        gpus, [&](const Gpu& each) { return are_alike || (!files.empty() && device_file_of(each) == files.front()); });
-    return gpu == gpus.end() ? "" : gpu->name;
 }
 
 std::string detected_names(const NodeCase& node) {
@@ -41,28 +30,39 @@ std::string detected_names(const NodeCase& node) {
     return listed(names);
 }
 
-Fix declare_what_is_detected(const NodeCase& node, bool is_safe) {
+/// Never safe, since users' jobs ask for the old types.
+Fix declare_what_is_detected(const NodeCase& node) {
     const GpuTally tally = detected_gpus(node);
-    return {"write Gres=" + as_gres(tally), is_safe, redeclare_gpus(node, tally)};
+    return {"write Gres=" + as_gres(tally), false, redeclare_gpus(node, tally)};
 }
 
-/// Gives each line the declared type that fits the GPU behind it.
-std::optional<Fix> retype_lines(const NodeCase& node) {
-    Fix fix{"give each line the Type of its own GPUs", true};
-    for (const GresLine* const line : node.lines_of("gpu")) {
-        const std::string product = product_on(node, *line);
-        if (!line->type || !name_other_models(line->type->value, product)) {
+/// slurmd's own report outweighs nvidia-smi, which has other names for some MIG profiles.
+NodeFinding find_logged_type_mismatch(const NodeCase& node) {
+    if (node.registration.detector == Detector::off || !node.saw(SymptomKind::detected_gpus_ignored)) {
+        return std::nullopt;
+    }
+    const MergeReport& report = node.survey.merge_report();
+    for (const DeclaredGres* const entry : node.entries_of("gpu")) {
+        const auto would_take = [&](const Located<std::string>& name) {
+            return contains_ignoring_case(name.value, entry->type);
+        };
+        if (report.ignored_types.empty() || std::ranges::count(report.discarded_types, entry->type) == 0 ||
+            std::ranges::any_of(report.ignored_types, would_take)) {
             continue;
         }
-        const std::vector<const DeclaredGres*> entries = node.entries_of("gpu");
-        const auto fitting = std::ranges::find(entries, model_in(product),
-                                               [](const DeclaredGres* entry) { return model_in(entry->type); });
-        if (fitting == entries.end()) {
-            return std::nullopt;
-        }
-        fix.edits.push_back({line->type->at, (*fitting)->type});
+        const Located<std::string>& ignored = report.ignored_types.front();
+        Finding finding = make_finding(undetected_type_rule, Severity::error,
+                                       fmt::format("type {} is not part of the name that slurmd detects, so {} {}",
+                                                   entry->type, node.nodes, node.verb("drains", "drain")),
+                                       {{entry->type_at, "matches no GPU"}, {ignored.at, "detected, and left over"}});
+        finding.predicts = {SymptomKind::detection_mismatch,   SymptomKind::detected_gpus_ignored,
+                            SymptomKind::gres_without_file,    SymptomKind::gres_count_low,
+                            SymptomKind::registration_refused, SymptomKind::nodes_unavailable};
+        finding.fix =
+            Fix{fmt::format("call the type {}, or any other part of {}", short_type(ignored.value), ignored.value)};
+        return finding;
     }
-    return fix.edits.empty() ? std::nullopt : std::optional(fix);
+    return std::nullopt;
 }
 
 }  // namespace
@@ -99,7 +99,7 @@ NodeFinding find_type_mismatch(const NodeCase& node) {
                                                        : std::vector{in_gres_conf, in_slurm_conf});
     if (slurm_conf_is_wrong) {
         finding.fix = Fix{fmt::format("write {} in slurm.conf, since the GPU is {}", line.type->value, product),
-                          true,
+                          false,
                           {{entry->type_at, line.type->value}}};
         return finding;
     }
@@ -122,18 +122,17 @@ NodeFinding find_undetected_type(const NodeCase& node) {
     const DeclaredGres* const entry = short_entry(node);
     const std::vector<NodeDevice>& detected = node.registration.detected;
     const auto matches = [&](const NodeDevice& device) { return contains_ignoring_case(device.type, entry->type); };
-    if (entry == nullptr || node.registration.find<node_reason::DetectedIgnored>() == nullptr ||
-        std::ranges::any_of(detected, matches)) {
+    if (entry == nullptr) {
+        return find_logged_type_mismatch(node);
+    }
+    if (node.registration.find<node_reason::DetectedIgnored>() == nullptr || std::ranges::any_of(detected, matches)) {
         return std::nullopt;
     }
     Finding finding =
         node.failure(undetected_type_rule, fmt::format("type {} is not part of any detected GPU's name", entry->type),
                      {{entry->type_at, "detected: " + detected_names(node)}, hardware_label(*node.setup.machine)});
     finding.predicts.push_back(SymptomKind::detection_mismatch);
-    const bool is_same_model = std::ranges::none_of(detected, [&](const NodeDevice& device) {
-        return device.is_mig || name_other_models(entry->type, device.type);
-    });
-    finding.fix = declare_what_is_detected(node, is_same_model && std::ssize(detected) == node.declared_gpus());
+    finding.fix = declare_what_is_detected(node);
     finding.notes = {"jobs that ask for the old type must change with it"};
     return finding;
 }
@@ -155,40 +154,8 @@ NodeFinding find_undeclared_mig(const NodeCase& node) {
                     node.nodes));
     finding.severity = Severity::error;
     finding.predicts.push_back(SymptomKind::wrong_gpu_model);
-    finding.fix = declare_what_is_detected(node, false);
+    finding.fix = declare_what_is_detected(node);
     return finding;
-}
-
-NodeFinding find_wrong_model(const NodeCase& node) {
-    for (const NodeDevice& device : node.gpus()) {
-        const Gpu* const gpu = physical_gpu(node, device);
-        if (gpu == nullptr || gpu->name_is_cut || !device.entry ||
-            !name_other_models(node.entry(*device.entry).type, gpu->name)) {
-            continue;
-        }
-        const DeclaredGres& entry = node.entry(*device.entry);
-        const GresLine* const line = device.line && node.line(*device.line).type ? &node.line(*device.line) : nullptr;
-        Finding finding = make_finding(
-            wrong_model_rule, Severity::error,
-            fmt::format("a job that asks for {} on {} is given {}", entry.type, node.nodes, gpu->name),
-            {{line == nullptr ? Span() : line->type->at, fmt::format("{} is {}", device.files.front(), gpu->name)},
-             {entry.type_at, line == nullptr ? "matches because it is part of the detected name" : "declared here"},
-             {gpu->at, "the GPU"}});
-        finding.predicts = {SymptomKind::wrong_gpu_model};
-        const std::string model = model_in(gpu->name);
-        finding.fix = retype_lines(node).value_or(Fix{fmt::format("call the type {}", model)});
-        if (line == nullptr) {
-            finding.fix->edits = {{entry.type_at, model}};
-        }
-        const auto has_that_model = [&](const Gpu& each) { return model_in(each.name) == model_in(entry.type); };
-        if (!gpu->minor && line != nullptr && std::ranges::any_of(*node.setup.machine->gpus, has_that_model)) {
-            finding.severity = node.saw(SymptomKind::wrong_gpu_model) ? Severity::error : Severity::warning;
-            finding.certainty = Certainty::likely;
-            finding.notes = {"this takes GPU N to be /dev/nvidiaN; nvidia-smi -q | grep Minor would settle it"};
-        }
-        return finding;
-    }
-    return std::nullopt;
 }
 
 }  // namespace gresly

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "gresly/diagnose/rules/nodes/node_case.hpp"
+
+#include <optional>
+#include <set>
+#include <vector>
+
+namespace gresly {
+
+/// As slurmd reads the line's Cores. Nothing if it holds no number.
+std::optional<Indexes> cores_on(const GresLine& line);
+std::set<int> sockets_of(const Indexes& cores, const CpuLayout& layout);
+Indexes cores_of(const std::set<int>& sockets, const CpuLayout& layout);
+
+/// Puts the Cores of all the node's lines right.
+Fix rewrite_cores(const NodeCase& node);
+/// Gives a node's line these sockets, cores and threads.
+std::vector<Edit> rewrite_layout(const NodeLine& line, const CpuLayout& layout);
+
+}  // namespace gresly
