@@ -69,9 +69,7 @@ Finding explain_detected_split(const NodeCase& node, const CoresSplitSocket& cau
         invalid_cores_rule,
         fmt::format("the detected GPU is near cores {}, which are not whole sockets", format_indexes(cause.cores)),
         {layout_label(node), {detector ? detector->at : Span(), "finds the cores of a NUMA domain"}});
-    finding.fix = Fix{"make each NUMA domain a socket, with SlurmdParameters=numa_node_as_socket or l3cache_as_socket "
-                      "and a node line to "
-                      "match; or set AutoDetect=off and list the GPUs with whole sockets in Cores="};
+    finding.fix = Fix{std::string(numa_advice)};
     return finding;
 }
 
