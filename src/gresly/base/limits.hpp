@@ -10,6 +10,8 @@ inline constexpr std::size_t mebibyte = std::size_t{1} << 20U;
 /// Of a file that is held whole. A larger log is streamed.
 inline constexpr std::size_t file_bytes = 128 * mebibyte;
 inline constexpr std::size_t line_bytes = 16 * mebibyte;
+/// A larger text is read as one file, and not split into parts.
+inline constexpr std::size_t paste_bytes = 4 * mebibyte;
 inline constexpr std::size_t files = 1'000'000;
 /// How many times its own size a gzip file may grow to.
 inline constexpr std::size_t gzip_expansion = 500;

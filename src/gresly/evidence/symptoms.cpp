@@ -43,20 +43,19 @@ void add_node_reasons(const SlurmState& state, std::vector<Symptom>& symptoms) {
 
 /// One symptom for all the jobs that pend for one reason.
 void add_pending_reasons(const SlurmState& state, std::vector<Symptom>& symptoms) {
-    std::map<SymptomKind, std::size_t> by_kind;
+    std::map<std::string_view, std::vector<Span>> places_by_reason;
     for (const ShownJob& job : state.jobs) {
-        std::optional<Symptom> symptom = *job.reason == "Resources"
-                                             ? Symptom{.kind = SymptomKind::job_waits_for_resources}
-                                             : symptom_of_message(*job.reason);
-        if (!symptom) {
-            continue;
+        if (job.reason.is_known()) {
+            places_by_reason[*job.reason].push_back(job.reason.at());
         }
-        symptom->at = job.reason.at();
-        const auto [entry, is_new] = by_kind.try_emplace(symptom->kind, symptoms.size());
-        if (is_new) {
+    }
+    for (const auto& [reason, places] : places_by_reason) {
+        std::optional<Symptom> symptom =
+            reason == "Resources" ? Symptom{.kind = SymptomKind::job_waits_for_resources} : symptom_of_message(reason);
+        if (symptom) {
+            symptom->at = places.front();
+            symptom->occurrences = static_cast<int>(places.size());
             symptoms.push_back(std::move(*symptom));
-        } else {
-            ++symptoms[entry->second].occurrences;
         }
     }
 }

@@ -14,6 +14,7 @@ enum class SymptomKind : std::uint8_t {
     // slurmd and slurmctld
     config_refused,
     option_removed,
+    key_repeated,
     configs_differ,
     daemon_failed,
     registration_refused,

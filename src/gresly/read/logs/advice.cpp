@@ -29,6 +29,8 @@ constexpr auto advice_rows = std::to_array<AdviceRow>({
      "gres-conf-invalid removed-option grestypes-missing", "tail -n +1 /etc/slurm/*.conf"},
     {option_removed, "the configuration has a setting that this release of Slurm no longer accepts", "removed-option",
      "tail -n +1 /etc/slurm/*.conf"},
+    {key_repeated, "a key stands twice on a line or in a file, and Slurm keeps only the later value", "key-repeated",
+     "tail -n +1 /etc/slurm/*.conf"},
     {configs_differ, "the node and the controller have read different copies of slurm.conf", "config-out-of-sync",
      node_files},
     {daemon_failed, "the daemon stopped as it started; its own log says why",

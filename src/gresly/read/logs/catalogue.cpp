@@ -85,8 +85,10 @@ bool is_gpu_error(std::string_view line) {
     static const Pattern about_gpus(
         R"((?i)(?:^|[^\w/.-])(?:gpus?|gres|mig|mps|shards?|hip|rocm|rsmi|xid|nvrm)(?:$|[^\w-])|)"
         R"((?:^|[^/])\b(?:cuda|nccl|rccl|nvml|nvidia|cudnn|cublas|hipError|HSA_STATUS))");
-    // Source code in a traceback, a successful start, and the lines that only list a record.
-    static const Pattern no_error(R"(^\s*(?:raise|except|File|return)\b|NCCL INFO|NVRM: loading|GRES\[|debug\d?: )");
+    // Source code in a traceback, a successful start, lines that only list a record, and what follows a failed start
+    // of NVML.
+    static const Pattern no_error(
+        R"(^\s*(?:raise|except|File|return)\b|NCCL INFO|NVRM: loading|GRES\[|debug\d?: |: Uninitialized$)");
     return std::ranges::any_of(error_words(), [&](std::string_view word) { return contains(line, word); }) &&
            about_gpus.occurs_in(line) && !no_error.occurs_in(line);
 }

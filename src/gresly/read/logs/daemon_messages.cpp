@@ -22,6 +22,8 @@ std::span<const KnownMessage> daemon_messages() {
         {config_refused, "slurmdbd is required to run with TRES"},
         {config_refused, "you can only run with certain TRES"},
         {config_refused, "Invalid GRES configured on node"},
+        {key_repeated, "specified more than once, latest value used",
+         R"((Gres\w*|File|Type|Count|Cores) \d* ?specified)"},
         {configs_differ, "appears to have a different slurm.conf"},
 
         {gres_count_low, "gres/gpu count rep"},
@@ -75,6 +77,8 @@ std::span<const KnownMessage> daemon_messages() {
         {detected_gpus_ignored, "autodetected GPUs are being ignored"},
         {detection_mismatch, "Discarding the following config-only GPU"},
         {detection_mismatch, "has mismatching Cores or Links"},
+        {detection_mismatch, "error: [slurm|gres].conf:"},
+        {detection_mismatch, "Creating null GRES GPU record"},
         {detection_unavailable, "We were configured to autodetect"},
         {detection_unavailable, "able to find that lib when Slurm was configured"},
         {detection_unavailable, "but that lib wasn't found"},

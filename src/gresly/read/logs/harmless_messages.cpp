@@ -20,9 +20,8 @@ std::span<const KnownMessage> harmless_messages() {
         {harmless, "Duplicate plugin gres/", "", "GresTypes lists the resource twice, and Slurm loads it once"},
         {harmless, "has CPUs configured for only some of the records", "",
          "only some lines of gres.conf have Cores=, and the node registers all of its GPUs"},
-        {harmless, "Could not find an unused configuration record with a GRES type", "",
-         "slurmd says this of each GPU that no configured type names, as when Gres= has no type; it matters only if "
-         "slurmd goes on to ignore or discard GPUs"},
+        {harmless, "Could not find an unused configuration record with a GRES type", "system device `([^`]+)",
+         "slurmd says this of each GPU that is configured without a type, and keeps the GPU unless it says otherwise"},
         {harmless, "is defunct, please remove it", "", "Slurm ignores the option and starts"},
         {harmless, "Ignoring obsolete ", "", "Slurm ignores the option and starts"},
         {harmless, "Attempting to register factory for plugin cu", "",

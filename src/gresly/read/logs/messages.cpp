@@ -108,8 +108,14 @@ private:
                 troubled.insert(symptom.nodes);
             }
         }
+        // slurmd's remark on a type that matches nothing is harmless only if it keeps the GPU.
+        const bool drops_gpus = std::ranges::any_of(symptoms_, [](const Symptom& symptom) {
+            return symptom.kind == SymptomKind::detected_gpus_ignored ||
+                   symptom.kind == SymptomKind::detection_mismatch;
+        });
         std::erase_if(symptoms_, [&](const Symptom& symptom) {
-            return (is_aftermath(symptom) && troubled.contains(symptom.nodes)) ||
+            return (drops_gpus && symptom.kind == SymptomKind::harmless && !symptom.subject.empty()) ||
+                   (is_aftermath(symptom) && troubled.contains(symptom.nodes)) ||
                    (symptom.kind == SymptomKind::other_gpu_error && !from_daemon_ && !troubled.empty());
         });
     }

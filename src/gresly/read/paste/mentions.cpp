@@ -127,8 +127,6 @@ public:
     }
 
 private:
-    static constexpr std::size_t longest_lead_in = 400;
-
     bool is_news(DocumentKind kind, const WholeLine& line) const {
         return !whole_kinds_.contains(kind) && !topics_.contains(topic_of(kind, line));
     }

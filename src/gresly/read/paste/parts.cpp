@@ -117,7 +117,8 @@ private:
         part.document.kind = DocumentKind::prose;
         const std::string text = part.text();
         const std::vector<std::string_view> sentences = split_sentences(text);
-        lead_in_ = sentences.empty() ? "" : sentences.back();
+        const std::string_view last = sentences.empty() ? "" : sentences.back();
+        lead_in_ = last.substr(last.size() - std::min(last.size(), longest_lead_in));
         lead_in_depth_ = part.quote_depth;
         parts_.push_back(std::move(part));
     }

@@ -9,6 +9,9 @@
 
 namespace gresly {
 
+/// Of a longer sentence only the end introduces what follows.
+inline constexpr std::size_t longest_lead_in = 400;
+
 /// A document of a paste while it is being worked out. Its source is made last, from `lines`.
 struct Part {
     Document document;

@@ -1,5 +1,6 @@
 #include "gresly/read/paste/split.hpp"
 
+#include "gresly/base/limits.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/read/paste/failing_job.hpp"
 #include "gresly/read/paste/mentions.hpp"
@@ -15,7 +16,12 @@ namespace {
 
 bool starts_with_prompt(std::string_view text) {
     text = trim(without_prefix(text, byte_order_mark));
-    const std::optional<Prompt> prompt = read_prompt(text.substr(0, text.find('\n')));
+    const std::string_view line = text.substr(0, text.find('\n'));
+    // Most files are ruled out without compiling a pattern.
+    if (line.starts_with('#') || line.find_first_of("$#%>\xE2") == std::string_view::npos) {
+        return false;
+    }
+    const std::optional<Prompt> prompt = read_prompt(line);
     return prompt && prompt->style == PromptStyle::plain;
 }
 
@@ -24,6 +30,9 @@ bool starts_with_prompt(std::string_view text) {
 bool may_be_paste(std::string_view text, std::string_view name) {
     constexpr std::size_t longest_mail = std::size_t{256} * 1024;
     constexpr std::size_t first_lines = 2000;
+    if (text.size() > limits::paste_bytes) {
+        return false;
+    }
     if (starts_with_prompt(text)) {
         return true;
     }
