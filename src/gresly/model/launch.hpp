@@ -26,6 +26,9 @@ enum class Framework : std::uint8_t {
 
 /// A program that starts the workers itself. A fact is assumed where it is left at its default.
 struct Launcher {
+    /// The node rank of a launcher that is given text such as "$SLURM_NODEID", which no shell has expanded.
+    static constexpr int unexpanded_rank = -1;
+
     Framework framework = Framework::unknown;
     std::string name;
     Span at;
@@ -55,6 +58,8 @@ struct DeviceOverride {
     /// Nothing if it is unset or unknown.
     std::optional<std::string> value;
     Span at;
+    /// The expansions that the value is made of.
+    std::vector<Span> expansions;
 };
 
 /// The GPUs that a process sees.
@@ -64,6 +69,8 @@ struct GpuView {
     /// What Slurm gave the task, or the batch script.
     Indexes given;
     std::vector<DeviceOverride> overrides;
+    /// ROCR_VISIBLE_DEVICES is set, whichever vendor's the GPUs are.
+    bool has_rocr_list = false;
     /// An override names a device that the process cannot reach.
     bool names_missing_gpu = false;
     /// ROCm applied one list of devices to the result of another, and none was left.

@@ -96,6 +96,16 @@ Span ShellText::span(std::size_t begin, std::size_t end) const {
     return first.source == last.source && first.end <= last.begin ? first.through(last) : first;
 }
 
+std::vector<Span> ShellText::expansions() const {
+    std::vector<Span> result;
+    for (const Piece& piece : pieces_) {
+        if (!piece.verbatim && piece.origin.has_text()) {
+            result.push_back(piece.origin);
+        }
+    }
+    return result;
+}
+
 Fact<int> ShellText::number() const {
     const std::optional<int> value = parse_integer(text_);
     if (!value) {

@@ -37,6 +37,8 @@ public:
     [[nodiscard]] bool is_assumed() const;
     /// From the first piece to the last, or only the first where they do not follow each other in one file.
     [[nodiscard]] Span span(std::size_t begin = 0, std::size_t end = std::string::npos) const;
+    /// The expansions whose results it holds.
+    [[nodiscard]] std::vector<Span> expansions() const;
     /// Unknown unless it is a decimal number.
     [[nodiscard]] Fact<int> number() const;
 

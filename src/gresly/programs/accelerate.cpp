@@ -58,7 +58,7 @@ std::optional<Handover> accelerate_handover(const Invocation& call) {
                       .name = "accelerate",
                       .at = call.entry.at,
                       .nodes = or_else(options.number("num-machines"), saved.machines),
-                      .node_rank = or_else(options.number("machine-rank"), saved.machine_rank),
+                      .node_rank = or_else(options.rank("machine-rank"), saved.machine_rank),
                       .heeds_node_rank = heeds_machine_rank(options, saved.backend)};
     launcher.workers = share_of(or_else(options.number("num-processes"), saved.processes), launcher.nodes);
     const auto* remote = options.find("deepspeed-multinode-launcher");

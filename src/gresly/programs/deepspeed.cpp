@@ -18,7 +18,7 @@ std::optional<Handover> deepspeed_handover(const Invocation& call) {
                       .workers = options.number("num-gpus num-accelerators")};
     if (options.find("no-ssh") != nullptr) {
         launcher.nodes = or_else(options.number("num-nodes"), {});
-        launcher.node_rank = options.number("node-rank");
+        launcher.node_rank = options.rank("node-rank");
         launcher.heeds_node_rank = Fact<bool>::known(true, {});
     }
     Handover result{.command = options.operands()};

@@ -1,6 +1,7 @@
 #include "gresly/programs/options.hpp"
 
 #include "gresly/base/text.hpp"
+#include "gresly/model/launch.hpp"
 
 #include <algorithm>
 
@@ -72,6 +73,12 @@ const ProgramOptions::Given* ProgramOptions::find(std::string_view names) const 
     const auto found = std::find_if(given_.rbegin(), given_.rend(),
                                     [names](const Given& option) { return is_among(option.name, names); });
     return found == given_.rend() ? nullptr : &*found;
+}
+
+Fact<int> ProgramOptions::rank(std::string_view names) const {
+    const Given* option = find(names);
+    const bool is_unexpanded = option != nullptr && option->value.view().starts_with('$');
+    return is_unexpanded ? Fact<int>::known(Launcher::unexpanded_rank, option->value.span()) : number(names);
 }
 
 Fact<int> ProgramOptions::number(std::string_view names) const {

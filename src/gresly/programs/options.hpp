@@ -32,6 +32,8 @@ public:
     [[nodiscard]] const Given* find(std::string_view names) const;
     /// Absent if it is not given; unknown if it is no number, or if it may hide in an unknown word.
     [[nodiscard]] Fact<int> number(std::string_view names) const;
+    /// As `number`, and `Launcher::unexpanded_rank` for the name of a variable.
+    [[nodiscard]] Fact<int> rank(std::string_view names) const;
     [[nodiscard]] const std::vector<Given>& all() const { return given_; }
     /// False if an unknown word stands where an option could.
     [[nodiscard]] bool is_complete() const { return complete_; }

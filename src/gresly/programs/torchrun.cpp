@@ -5,10 +5,8 @@ namespace gresly {
 namespace {
 
 /// An option, or else the PET_ variable that stands for it, or else its default.
-Fact<int> torchrun_number(const Invocation& call, const ProgramOptions& options, std::string_view names,
-                          std::string_view variable, int fallback) {
-    return or_else(options.number(names),
-                   call.variable(variable) ? call.number_in(variable) : Fact<int>::assumed(fallback));
+Fact<int> torchrun_number(const Invocation& call, const Fact<int>& option, std::string_view variable, int fallback) {
+    return or_else(option, call.variable(variable) ? call.number_in(variable) : Fact<int>::assumed(fallback));
 }
 
 }  // namespace
@@ -23,9 +21,9 @@ std::optional<Handover> torchrun_handover(const Invocation& call) {
     Launcher launcher{.framework = Framework::torchrun,
                       .name = call.entry.name,
                       .at = call.entry.at,
-                      .nodes = torchrun_number(call, options, "nnodes nnode", "PET_NNODES", 1),
-                      .workers = torchrun_number(call, options, workers, "PET_NPROC_PER_NODE", 1),
-                      .node_rank = torchrun_number(call, options, "node-rank", "PET_NODE_RANK", 0)};
+                      .nodes = torchrun_number(call, options.number("nnodes nnode"), "PET_NNODES", 1),
+                      .workers = torchrun_number(call, options.number(workers), "PET_NPROC_PER_NODE", 1),
+                      .node_rank = torchrun_number(call, options.rank("node-rank"), "PET_NODE_RANK", 0)};
     if (const auto* count = options.find(workers);
         count != nullptr && is_among(count->value.view(), "gpu auto") && call.visible_gpus.value_or(0) > 0) {
         launcher.workers = Fact<int>::known(*call.visible_gpus, count->value.span());

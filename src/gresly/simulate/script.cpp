@@ -45,6 +45,17 @@ Indexes gpus_of(const NodeGrant& grant) {
     return result;
 }
 
+std::vector<Span> expansions_in(std::span<const ShellWord> program, const ShellScope& scope) {
+    ShellText all;
+    for (const ShellWord& word : program) {
+        all.append(word.value);
+    }
+    for (const std::string_view name : {"RANK", "LOCAL_RANK", "NODE_RANK", "GROUP_RANK", "MACHINE_RANK"}) {
+        all.append(exported_value(scope, name).value_or(ShellText()));
+    }
+    return all.expansions();
+}
+
 class ScriptSimulation {
 public:
     ScriptSimulation(const Inputs& inputs, const Submission& submission, const Job& job, const Cluster& cluster,
@@ -131,8 +142,10 @@ private:
         StepOutcome step{.at = command.words[0].at,
                          .command = command.at,
                          .request = read_request(SlurmCommand::srun, words, command.environment->environment()),
-                         .conditional = lineage.circumstances.conditional};
+                         .conditional = lineage.circumstances.conditional,
+                         .background = lineage.circumstances.background_job != 0};
         const auto program = command.words.last(std::min(step.request.operands.size(), words.size()));
+        step.expansions = expansions_in(program, *command.environment);
         start_step(std::move(step), program, command, lineage);
     }
 

@@ -44,6 +44,9 @@ struct StepOutcome {
     std::optional<StepWait> wait;
     /// It is in a branch or loop that may not be entered.
     bool conditional = false;
+    bool background = false;
+    /// The batch shell's expansions in its program's arguments, and in the variables that tell a program its rank.
+    std::vector<Span> expansions;
 };
 
 struct ScriptOutcome {

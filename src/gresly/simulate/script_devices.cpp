@@ -39,7 +39,7 @@ DeviceList list_in(const ShellScope& scope, std::string_view name, const std::op
         result.text = value.view();
     }
     if (variable->from_script) {
-        result.override = DeviceOverride{std::string(name), result.text, variable->at};
+        result.override = DeviceOverride{std::string(name), result.text, variable->at, value.expansions()};
     }
     return result;
 }
@@ -127,7 +127,7 @@ GpuView view_from(const Seat& seat, const ShellScope& scope, const std::optional
     // ROCm's runtime applies its list first. HIP then applies its own, or else CUDA's, to what is left.
     const std::vector<const DeviceList*> lists =
         *is_rocm ? std::vector{&rocr, hip.is_set ? &hip : &cuda} : std::vector{&cuda};
-    GpuView view{.given = seat.given};
+    GpuView view{.given = seat.given, .has_rocr_list = rocr.is_set};
     std::optional<std::vector<int>> gpus = seat.reachable;
     bool is_assumed = seat.may_have_more || is_rocm.is_assumed() || (seat.constraint_is_assumed && seat.given.empty());
     for (const DeviceList* list : lists) {

@@ -95,8 +95,8 @@ std::optional<DeviceExpression> common_choice(const PythonCode& code, const RE2&
         if (choice.kind == DeviceKind::unknown && RE2::PartialMatch(first, *no_gpu) && !contains(first, "args")) {
             continue;
         }
-        choice.at =
-            code.span_of(call).through(code.span_of(std::string_view(arguments.data() - 1, arguments.size() + 1)));
+        choice.at = code.span_of(code.text().substr(static_cast<std::size_t>(call.data() - code.text().data()),
+                                                    call.size() + arguments.size() + 1));
         if (result && !is_same_choice(*result, choice)) {
             return DeviceExpression{};
         }

@@ -1,0 +1,120 @@
+#include "gresly/base/pattern.hpp"
+#include "gresly/diagnose/rules/programs/rules.hpp"
+
+#include <fmt/core.h>
+
+namespace gresly {
+namespace {
+
+/// The name of the variable that counts tasks or nodes, if that is what the text expands.
+std::string_view rank_variable_in(std::string_view expansion) {
+    static const Pattern variable(R"(^\$\{?(SLURM_(?:PROCID|NODEID|LOCALID))\b)");
+    return variable.group_in(expansion);
+}
+
+/// Leaves an expansion to a shell in each task, starting one if the step has none.
+Fix deferred(const ExaminedScript& script, const StepOutcome& step, Span expansion) {
+    const std::vector<Argument>& program = step.request.operands;
+    const Edit escape{expansion.before(), "\\"};
+    if (std::ranges::count(program, "-c", &Argument::text) > 0) {
+        return {.summary = fmt::format("write \\{}, so that each task expands it", script.text(expansion)),
+                .edits = {escape}};
+    }
+    Fix fix{.summary = fmt::format("run the program as bash -c \"...\" with \\{} inside, so that each task expands it",
+                                   script.text(expansion))};
+    const Span words = program.front().at.through(step.command);
+    if (step.command.contains(program.front().at) && words.contains(expansion) &&
+        script.text(words).find_first_of("\"'<>") == std::string_view::npos) {
+        fix.edits = {{words.before(), "bash -c \""}, escape, {words.after(), "\""}};
+    }
+    return fix;
+}
+
+Finding expanded_too_early(const ExaminedScript& script, const StepOutcome& step, Span expansion,
+                           std::string_view effect) {
+    return {.rule = program_rules::node_rank_constant,
+            .message = fmt::format("${} is expanded once, by the batch script, where it is 0, so {}",
+                                   rank_variable_in(script.text(expansion)), effect),
+            .at = {{expansion, "expanded before srun runs"}, {step.at, "every task gets the same text"}},
+            .fix = deferred(script, step, expansion)};
+}
+
+Finding constant_node_rank(const ExaminedScript& script, const Run& run, const Launcher& launcher) {
+    const Span at = launcher.node_rank.at();
+    const std::string effect =
+        fmt::format("{} is node {} on all {} nodes", launcher.name, *launcher.node_rank, run.nodes.size());
+    if (*launcher.node_rank == Launcher::unexpanded_rank) {
+        return {.rule = program_rules::node_rank_constant,
+                .message = fmt::format("no shell expands {} in the tasks, so {} gets that text as its node rank",
+                                       script.text(at), launcher.name),
+                .at = {{at, "passed on as it is"}},
+                .fix = Fix{.summary = "run the launcher as bash -c '...', with the variable inside the quotes"}};
+    }
+    if (std::ranges::count(run.step->expansions, at) > 0 && !rank_variable_in(script.text(at)).empty()) {
+        return expanded_too_early(script, *run.step, at, effect);
+    }
+    Finding finding{.rule = program_rules::node_rank_constant,
+                    .message = effect + ", so they never meet",
+                    .fix = Fix{.summary = "pass $SLURM_NODEID as the node rank, inside bash -c '...'"}};
+    add_label(finding, at, "the same on every node");
+    add_label(finding, launcher.at, at.has_source() ? "" : "given no node rank");
+    return finding;
+}
+
+Ground ground_of_node_rank(const Launcher& launcher) {
+    if (*launcher.node_rank == Launcher::unexpanded_rank) {
+        return Ground::proven;
+    }
+    if (!*launcher.heeds_node_rank || !launcher.nodes.has_value()) {
+        return Ground::guess;
+    }
+    // accelerate may read another rank or backend from a file in the user's home.
+    if (launcher.node_rank.is_assumed()) {
+        return launcher.framework == Framework::accelerate ? Ground::suspect : Ground::likely;
+    }
+    return launcher.framework == Framework::accelerate ? Ground::likely : Ground::proven;
+}
+
+bool has_constant_node_rank(const Run& run, const Launcher& launcher) {
+    const auto has_other_rank = [&](const Process& process) {
+        return !process.launcher || !process.launcher->node_rank.has_value() ||
+               *process.launcher->node_rank != *launcher.node_rank;
+    };
+    const bool ignores_it = launcher.heeds_node_rank.is_known() && !*launcher.heeds_node_rank &&
+                            (launcher.framework == Framework::torchrun || launcher.node_rank.is_assumed());
+    return run.nodes.size() > 1 && !launcher.nodes.is_absent() && launcher.nodes.value_or(2) > 1 &&
+           (!ignores_it || *launcher.node_rank == Launcher::unexpanded_rank) && !find_process(run, has_other_rank);
+}
+
+}  // namespace
+
+std::optional<Finding> constant_rank(const ExaminedScript& script, const Run& run) {
+    if (run.step == nullptr || run.tasks() < 2) {
+        return std::nullopt;
+    }
+    const std::vector signs{SymptomKind::rendezvous_stalled, SymptomKind::address_in_use};
+    if (const Launcher* launcher = run.first().launcher.get()) {
+        if (!has_constant_node_rank(run, *launcher)) {
+            return std::nullopt;
+        }
+        Finding finding = constant_node_rank(script, run, *launcher);
+        finding.predicts = signs;
+        return script.judged(std::move(finding),
+                             run.first().is_doubtful ? Ground::guess : ground_of_node_rank(*launcher));
+    }
+    const auto frozen = std::ranges::find_if(run.step->expansions, [&](Span at) {
+        const std::string_view name = rank_variable_in(script.text(at));
+        return name == "SLURM_PROCID" ||
+               (!name.empty() && (name == "SLURM_NODEID" ? run.nodes.size() > 1 : run.nodes.front().tasks > 1));
+    });
+    if (frozen == run.step->expansions.end()) {
+        return std::nullopt;
+    }
+    Finding finding =
+        expanded_too_early(script, *run.step, *frozen, fmt::format("all {} tasks are given 0", run.tasks()));
+    finding.predicts = signs;
+    finding.predicts.push_back(SymptomKind::duplicate_gpu);
+    return script.judged(std::move(finding), Ground::suspect);
+}
+
+}  // namespace gresly

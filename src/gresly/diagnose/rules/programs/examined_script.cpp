@@ -1,0 +1,129 @@
+#include "gresly/diagnose/rules/programs/examined_script.hpp"
+
+#include "gresly/base/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gresly {
+namespace {
+
+bool is_accounted_for(const Symptom& symptom, std::span<const Finding> findings) {
+    return std::ranges::any_of(findings, [&](const Finding& finding) {
+        const bool predicts_it = finding.nodes.empty() && std::ranges::count(finding.predicts, symptom.kind) > 0;
+        return finding.severity == Severity::error &&
+               (predicts_it || std::ranges::count(finding.explains, symptom.at) > 0);
+    });
+}
+
+/// What a typed srun printed is that command's alone, and it printed nothing else.
+bool may_come_from(const Symptom& symptom, const Submission& submission, const Context& context) {
+    const Document* document = context.inputs.document_of(symptom.at);
+    const bool is_of_typed_command = document != nullptr && document->command.has_text();
+    if (std::ranges::any_of(submission.output, [&](Span output) { return output.contains(symptom.at); })) {
+        return true;
+    }
+    if (submission.request.command == SlurmCommand::srun && !submission.output.empty()) {
+        return !is_of_typed_command && (document == nullptr || document->kind == DocumentKind::prose);
+    }
+    return !is_of_typed_command || !trim(context.sources.text(document->command)).starts_with("srun ") ||
+           submission.request.command == SlurmCommand::salloc;
+}
+
+}  // namespace
+
+ExaminedScript::ExaminedScript(const Context& context, const StartedJob& started, std::span<const Finding> earlier)
+    : context(context), started(started), runs(runs_of(started)) {
+    for (const Symptom& symptom : context.symptoms) {
+        if (symptom.kind >= SymptomKind::invalid_gres && !is_accounted_for(symptom, earlier) &&
+            may_come_from(symptom, started.submission, context)) {
+            open_.push_back(&symptom);
+        }
+    }
+}
+
+int ExaminedScript::job_tasks() const {
+    int count = 0;
+    for (const NodeGrant& grant : job_nodes()) {
+        count += grant.tasks;
+    }
+    return count;
+}
+
+int ExaminedScript::job_gpus() const {
+    std::size_t count = 0;
+    for (const NodeGrant& grant : job_nodes()) {
+        count += grant.gpus.size() + grant.shares.size();
+    }
+    return static_cast<int>(count);
+}
+
+const Symptom* ExaminedScript::saw(const std::vector<SymptomKind>& kinds) const {
+    const auto found = std::ranges::find_if(
+        open_, [&](const Symptom* symptom) { return std::ranges::count(kinds, symptom->kind) > 0; });
+    return found == open_.end() ? nullptr : *found;
+}
+
+std::optional<Finding> ExaminedScript::judged(Finding finding, Ground ground) const {
+    const bool is_borne_out = saw(finding.predicts) != nullptr;
+    if (started.submission.partial || request().unknown_options) {
+        ground = Ground::guess;
+    }
+    if (!is_borne_out && ground == Ground::guess) {
+        return std::nullopt;
+    }
+    finding.certainty = ground == Ground::proven ? Certainty::proven : Certainty::likely;
+    if (is_borne_out) {
+        finding.severity = Severity::error;
+    } else if (ground == Ground::suspect) {
+        finding.severity = Severity::note;
+        finding.predicts.clear();
+        if (finding.fix) {
+            finding.fix->edits.clear();
+        }
+    }
+    add_label(finding, finding.at.empty() ? started.submission.at : Span{}, "");
+    return finding;
+}
+
+Ground ExaminedScript::ground_of_layout(const Run& run) const {
+    const auto differs = [&](const NodeRun& node) {
+        return node.tasks != run.nodes.front().tasks || node.gpus.size() != run.nodes.front().gpus.size();
+    };
+    const Demand& demand = started.job.demand;
+    // On nodes that are made up, Slurm's own choice of how many to use and how to fill them is made up too.
+    const bool counts_nodes = demand.min_nodes > 0 || demand.tasks_per_node > 0 || demand.tasks <= 1;
+    if (run.first().is_doubtful ||
+        (started.cluster_is_assumed && (!counts_nodes || std::ranges::any_of(run.nodes, differs)))) {
+        return Ground::guess;
+    }
+    return Ground::proven;
+}
+
+Ground ExaminedScript::ground_of(const Run& run, const Process& process) const {
+    if (process.is_doubtful || !process.view.gpus.is_known()) {
+        return Ground::guess;
+    }
+    if (!process.choice.is_convention) {
+        return ground_of_layout(run);
+    }
+    const bool is_known_framework = process.framework != Framework::unknown && process.framework != Framework::mpirun;
+    return std::max(ground_of_layout(run), is_known_framework ? Ground::likely : Ground::suspect);
+}
+
+std::string gpus_text(const Indexes& gpus) {
+    return gpus.empty() ? "no GPU" : fmt::format("GPU{} {}", gpus.size() > 1 ? "s" : "", format_indexes(gpus));
+}
+
+std::string program_text(const Process& process) {
+    return process.program.empty() ? "the program" : process.program;
+}
+
+void add_label(Finding& finding, Span at, std::string text) {
+    if (at.has_source() && std::ranges::count(finding.at, at, &Label::at) == 0) {
+        finding.at.push_back({at, std::move(text)});
+    }
+}
+
+}  // namespace gresly

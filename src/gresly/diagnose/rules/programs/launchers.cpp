@@ -1,0 +1,173 @@
+#include "gresly/base/text.hpp"
+#include "gresly/base/wording.hpp"
+#include "gresly/diagnose/rules/programs/rules.hpp"
+#include "gresly/diagnose/rules/programs/step_options.hpp"
+
+#include <fmt/core.h>
+
+namespace gresly {
+namespace {
+
+/// Whether the script starts anything on other nodes beside this run, or may.
+bool has_other_starts(const ExaminedScript& script, const Run& run) {
+    const auto reaches_out = [&](const Run& other) {
+        const Process& process = other.first();
+        const bool is_spread =
+            other.step != nullptr || process.under_mpirun || (process.launcher && process.launcher->nodes.is_absent());
+        return &other != &run && is_spread && process.choice.by != DeviceChoice::By::listing;
+    };
+    return !script.started.script.complete || std::ranges::any_of(script.runs, reaches_out);
+}
+
+Fix under_srun(const ExaminedScript& script, const Process& process) {
+    Fix fix{.summary = "start it with srun"};
+    const std::vector<std::string_view> words = split_words(script.text(process.command));
+    if (!words.empty() && !contains(words[0], "=") && process.command.source == script.started.submission.script) {
+        fix.edits = {{process.command.before(), "srun "}};
+    }
+    return fix;
+}
+
+struct Absentees {
+    std::string message;
+    Ground ground = Ground::guess;
+    Span expected_at;
+    Severity severity = Severity::error;
+};
+
+/// What is left waiting or idle when the batch script runs a program itself.
+std::optional<Absentees> absentees_of(const ExaminedScript& script, const Run& run) {
+    const Process& process = run.first();
+    const std::int64_t nodes = std::ssize(script.job_nodes());
+    const std::string first_only = fmt::format("runs only on the first of the job's {} nodes", nodes);
+    if (const Launcher* launcher = process.launcher.get()) {
+        if (launcher->nodes.is_absent() || process.under_mpirun || nodes == 1) {
+            return std::nullopt;
+        }
+        if (*launcher->nodes > 1) {
+            return Absentees{fmt::format("{} {}, and waits for the others", launcher->name, first_only), Ground::proven,
+                             launcher->nodes.at()};
+        }
+        return Absentees{fmt::format("{} {}, so the others' GPUs idle", launcher->name, first_only),
+                         script.job_gpus() > 0 ? Ground::likely : Ground::guess,
+                         {},
+                         Severity::warning};
+    }
+    const int tasks = script.job_tasks();
+    const std::optional<World> world = world_of(script, run);
+    const int expected = world ? world->tasks_per_node.value_or(0) * world->nodes.value_or(static_cast<int>(nodes)) : 0;
+    if (tasks <= 1 || (expected > 0 && expected != tasks && nodes == 1)) {
+        return std::nullopt;
+    }
+    const std::string message = fmt::format("{} runs once and not in the job's {} tasks", program_text(process), tasks);
+    if (process.world && expected > 1) {
+        return Absentees{message + ", and Lightning waits for srun to start the others", Ground::likely, world->at};
+    }
+    return Absentees{message + (nodes > 1 ? ", so only the first node is used" : ""),
+                     nodes > 1 ? Ground::suspect : Ground::guess};
+}
+
+}  // namespace
+
+std::optional<Finding> launcher_in_every_task(const ExaminedScript& script, const Run& run) {
+    const Launcher* launcher = run.first().launcher.get();
+    if (launcher == nullptr || run.step == nullptr || launcher->nodes.value_or(0) == run.tasks()) {
+        return std::nullopt;
+    }
+    const NodeRun& node = *std::ranges::max_element(run.nodes, {}, &NodeRun::tasks);
+    const bool reaches_all_nodes = launcher->nodes.is_absent() && run.tasks() > 1;
+    if (node.tasks < 2 && !reaches_all_nodes) {
+        return std::nullopt;
+    }
+    const bool share_gpus = *node.first().view.gpus == *node.members.back().process->view.gpus;
+    const bool is_counted = launcher->workers.has_value();
+    const bool overfills = is_counted ? node.size() > std::ssize(node.gpus) && *launcher->workers > 1 : share_gpus;
+    const bool collides =
+        node.tasks > 1 && !node.gpus.empty() && (overfills || (share_gpus && launcher->nodes.value_or(0) > 1));
+    Finding finding{
+        .rule = program_rules::launcher_times_tasks,
+        .message = fmt::format("srun starts {} once a task, {} times{}, and each copy starts ", launcher->name,
+                               node.tasks > 1 ? node.tasks : run.tasks(), node.tasks > 1 ? " a node" : ""),
+        .predicts = {SymptomKind::address_in_use, SymptomKind::duplicate_gpu, SymptomKind::rendezvous_stalled}};
+    finding.message += is_counted ? fmt::format("{}: {} for {}", counted(*launcher->workers, "worker"), node.size(),
+                                                counted(std::ssize(node.gpus), "GPU"))
+                                  : "its own workers";
+    if (collides) {
+        finding.predicts.insert(finding.predicts.end(), {SymptomKind::out_of_gpu_memory, SymptomKind::device_busy,
+                                                         SymptomKind::invalid_ordinal});
+    }
+    if (const GivenOption* tasks = task_option_for(script, run.step)) {
+        add_label(finding, tasks->at, "one launcher for each of these");
+    }
+    add_label(finding, launcher->at, "starts the workers itself");
+    finding.fix = launcher->nodes.is_absent() ? Fix{.summary = fmt::format("run {} without srun", launcher->name)}
+                                              : fix_for(script, run.step, with_tasks_per_node(script, run, 1));
+    if (script.request().has(Option::cpus_per_task) && !launcher->nodes.is_absent()) {
+        finding.then =
+            fmt::format("multiply --cpus-per-task by {}, since the workers share their task's CPUs", node.tasks);
+    }
+    const Ground ground = launcher->nodes.is_unknown() && !overfills ? Ground::guess : Ground::likely;
+    return script.judged(std::move(finding), collides ? std::max(ground, script.ground_of_layout(run)) : Ground::guess);
+}
+
+std::optional<Finding> started_without_srun(const ExaminedScript& script, const Run& run) {
+    const Process& process = run.first();
+    if (run.step != nullptr || process.choice.by == DeviceChoice::By::listing || process.wave != 0) {
+        return std::nullopt;
+    }
+    std::optional<Absentees> absentees = absentees_of(script, run);
+    if (!absentees) {
+        return std::nullopt;
+    }
+    if (has_other_starts(script, run)) {
+        // Then only a launcher that names its peers is to blame, and only if they did not come.
+        if (!absentees->expected_at.has_source()) {
+            return std::nullopt;
+        }
+        absentees->ground = Ground::guess;
+    }
+    Finding finding{
+        .rule = program_rules::missing_srun,
+        .severity = absentees->severity,
+        .message = "without srun, " + absentees->message,
+        .predicts = {SymptomKind::rendezvous_stalled, SymptomKind::gpus_idle, SymptomKind::task_count_mismatch},
+        .fix = under_srun(script, process)};
+    add_label(finding, process.launcher ? process.launcher->at : process.at, "the batch script runs this once");
+    add_label(finding, absentees->expected_at, "it expects more");
+    return script.judged(std::move(finding),
+                         std::max(absentees->ground, process.is_doubtful ? Ground::guess : Ground::proven));
+}
+
+std::optional<Finding> wrong_launcher_count(const ExaminedScript& script, const Run& run) {
+    const Launcher* launcher = run.first().launcher.get();
+    if (launcher == nullptr || !launcher->nodes.has_value() || *launcher->nodes == run.tasks() ||
+        run.first().under_mpirun) {
+        return std::nullopt;
+    }
+    const bool is_alone = run.nodes.size() == script.job_nodes().size() || !has_other_starts(script, run);
+    if (!is_alone) {
+        return std::nullopt;
+    }
+    const bool waits = *launcher->nodes > run.tasks();
+    Finding finding{.rule = program_rules::task_count_mismatch,
+                    .message = fmt::format("{} expects to run on {} and is started on {}{}", launcher->name,
+                                           counted(*launcher->nodes, "node"), run.tasks(),
+                                           waits ? ", so it waits for the rest" : ""),
+                    .predicts = {SymptomKind::rendezvous_stalled}};
+    add_label(finding, launcher->nodes.at(), "the nodes that it waits for");
+    add_label(finding, launcher->at, "started here");
+    if (const GivenOption* nodes = option_for(script, run.step, "nodes")) {
+        add_label(finding, nodes->at, "the nodes that it gets");
+    }
+    finding.fix = Fix{.summary = fmt::format("tell {} that there {} {}", launcher->name,
+                                             run.tasks() == 1 ? "is" : "are", counted(run.tasks(), "node"))};
+    if (script.text(launcher->nodes.at()) == std::to_string(*launcher->nodes)) {
+        finding.fix->edits = {{launcher->nodes.at(), std::to_string(run.tasks())}};
+    }
+    // Its peers may be other jobs, and copies that expect no peer may be meant to run apart.
+    const bool is_plain = launcher->nodes.is_known() && waits && script.job_nodes().size() > 1;
+    return script.judged(std::move(finding),
+                         std::max(is_plain ? Ground::likely : Ground::suspect, script.ground_of_layout(run)));
+}
+
+}  // namespace gresly

@@ -1,0 +1,161 @@
+#include "gresly/diagnose/rules/programs/rules.hpp"
+#include "gresly/diagnose/rules/programs/step_options.hpp"
+#include "gresly/diagnose/rules/requests/gres_text.hpp"
+#include "gresly/read/options/request.hpp"
+
+#include <fmt/core.h>
+
+namespace gresly {
+namespace {
+
+const std::vector<SymptomKind>& signs_of_no_gpu() {
+    static const std::vector kinds{SymptomKind::no_gpu_visible, SymptomKind::no_driver};
+    return kinds;
+}
+
+bool sees_some_gpu(const Process& process) {
+    return !process.view.gpus->empty();
+}
+
+/// How firmly a process that is given no GPU is known to need one, and to go without.
+Ground ground_of_need(const Process* process) {
+    if (process == nullptr || !process->needs_gpu || process->is_doubtful) {
+        return Ground::guess;
+    }
+    return process->view.gpus.is_known() && !sees_some_gpu(*process) ? Ground::likely : Ground::suspect;
+}
+
+/// A process that is known to need a GPU, or else any.
+const Process* neediest(const ExaminedScript& script) {
+    const auto needy =
+        std::ranges::find_if(script.runs, [](const Run& run) { return run.first().needs_gpu.has_value(); });
+    if (needy != script.runs.end()) {
+        return &needy->first();
+    }
+    return script.runs.empty() ? nullptr : &script.runs.front().first();
+}
+
+Span where_request_belongs(const ExaminedScript& script) {
+    const GivenOption* option = gpu_setting_of(script.request());
+    for (const Option other : {Option::gres, Option::partition}) {
+        option = option != nullptr ? option : script.request().find(other);
+    }
+    if (option == nullptr && !script.request().settings.empty()) {
+        option = &script.request().settings.back();
+    }
+    return option != nullptr && option->at.has_source() ? option->at : script.started.submission.at;
+}
+
+Fix driver_fix(const ExaminedScript& script, const Process& process) {
+    const Container& container = *process.container;
+    if (container.runtime == Container::Runtime::apptainer) {
+        return {.summary = "add --nv (for AMD GPUs, --rocm)", .edits = {{container.at.after(), " --nv"}}};
+    }
+    if (container.runtime == Container::Runtime::docker) {
+        return {.summary = "add --gpus with the job's devices",
+                .edits = {{container.at.after(), R"( --gpus "\"device=$CUDA_VISIBLE_DEVICES\"")"}}};
+    }
+    const std::string line = "export NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility";
+    Fix fix{.summary = line + " before srun, or set both in the image"};
+    if (process.command.source == script.started.submission.script) {
+        fix.edits = {add_line_before(script.context.sources, process.command, line)};
+    }
+    return fix;
+}
+
+std::string_view why_no_driver(Container::Runtime runtime) {
+    switch (runtime) {
+    case Container::Runtime::apptainer: return "it is started without --nv";
+    case Container::Runtime::docker: return "it is started without --gpus";
+    case Container::Runtime::pyxis: break;
+    }
+    return "enroot adds it only where NVIDIA_VISIBLE_DEVICES is set";
+}
+
+}  // namespace
+
+std::optional<Finding> job_without_gpus(const ExaminedScript& script) {
+    const Process* process = neediest(script);
+    const auto is_on_gpu = [](const GresDemand& gres) {
+        return (gres.is_gpu() || gres.is_share()) && gres.per_job + gres.per_node + gres.per_socket + gres.per_task > 0;
+    };
+    const auto is_refused = [](const StepOutcome& step) { return step.step.verdict() == Verdict::rejected; };
+    if (std::ranges::any_of(script.started.job.demand.gres, is_on_gpu) || script.started.submission.partial ||
+        std::ranges::any_of(script.started.script.steps, is_refused) ||
+        (process == nullptr && script.started.script.complete)) {
+        return std::nullopt;
+    }
+    const bool takes_unasked = process != nullptr && sees_some_gpu(*process);
+    Finding finding{.rule = program_rules::gpu_not_requested,
+                    .message = takes_unasked
+                                   ? "the job asks for no GPU, so it uses one that Slurm may give to another job"
+                                   : "the job asks for no GPU, so Slurm gives it none",
+                    .predicts = takes_unasked ? std::vector<SymptomKind>() : signs_of_no_gpu()};
+    add_label(finding, where_request_belongs(script), "nothing here asks for a GPU");
+    int wanted = 1;
+    if (process != nullptr) {
+        add_label(finding, process->needs_gpu.value_or(Span{}), "this needs one");
+        wanted = process->launcher ? std::max(process->launcher->workers.value_or(1), 1) : 1;
+    }
+    if (script.request().has(Option::partition)) {
+        finding.notes.emplace_back("a partition with GPUs gives none unless the job asks");
+    }
+    const GivenOption* other = script.request().find(Option::gres);
+    const std::string entry = fmt::format("gpu:{}", wanted);
+    finding.fix =
+        fix_for(script, nullptr,
+                {other == nullptr ? OptionChange{.to = make_option("gres", entry)}
+                                  : changing(*other, asks_for_gpus(*other) ? entry : other->value.text + "," + entry)});
+    const bool nodes_are_shown =
+        !script.started.cluster_is_assumed || script.started.cluster.constrains_devices.value_or(false);
+    return script.judged(std::move(finding),
+                         std::max(ground_of_need(process), nodes_are_shown ? Ground::likely : Ground::suspect));
+}
+
+std::optional<Finding> step_without_gpus(const ExaminedScript& script, const Run& run) {
+    const Culprit culprit =
+        find_process(run, [](const Process& process) { return process.view.given.empty() && !sees_some_gpu(process); });
+    if (run.step == nullptr || script.job_gpus() == 0 || !culprit) {
+        return std::nullopt;
+    }
+    Finding finding{.rule = program_rules::gpu_not_requested, .predicts = signs_of_no_gpu()};
+    const GivenOption* option = gpu_option_for(script, run.step);
+    const GivenOption* own = run.step->request.find(Option::gres);
+    const auto has_gpus = [](const NodeRun& node) { return !node.gpus.empty(); };
+    if (std::ranges::any_of(run.nodes, has_gpus) && option != nullptr) {
+        finding.message = fmt::format("{} does not spread the GPUs as the tasks are spread, so some tasks get none",
+                                      option->spelling());
+        add_label(finding, option->at, "counts for the whole job");
+        const auto each = (script.job_gpus() + std::ssize(run.nodes) - 1) / std::ssize(run.nodes);
+        finding.fix = fix_for(script, run.step, {replacing(*option, "gpus-per-node", with_gpu_count(*option, each))});
+    } else {
+        finding.message = "the job holds GPUs but this step asks for none, so its tasks get none";
+        add_label(finding, is_own(own) ? own->at : run.step->at, "a step has the GPUs that it or its job asks for");
+        const std::string count =
+            fmt::format("gpu:{}", std::max<std::size_t>(script.job_nodes().front().gpus.size(), 1));
+        finding.fix = fix_for(script, run.step,
+                              {is_own(own) ? changing(*own, count) : OptionChange{.to = make_option("gres", count)}});
+    }
+    add_label(finding, culprit.process->needs_gpu.value_or(Span{}), "this needs one");
+    return script.judged(std::move(finding), std::max(ground_of_need(culprit.process), script.ground_of_layout(run)));
+}
+
+std::optional<Finding> container_without_driver(const ExaminedScript& script, const Run& run) {
+    const Process& process = run.first();
+    if (!process.container || *process.container->has_driver || process.view.given.empty()) {
+        return std::nullopt;
+    }
+    const Container& container = *process.container;
+    Finding finding{
+        .rule = program_rules::container_without_gpu,
+        .message =
+            fmt::format("the job has a GPU but its container has no driver: {}", why_no_driver(container.runtime)),
+        .predicts = container.has_driver.has_value() ? signs_of_no_gpu() : std::vector{SymptomKind::no_driver},
+        .fix = driver_fix(script, process)};
+    add_label(finding, container.at, "this container");
+    add_label(finding, container.has_driver.at(), "does not ask for the driver");
+    const bool is_suspect = container.has_driver.has_value() && !process.is_doubtful;
+    return script.judged(std::move(finding), is_suspect ? Ground::suspect : Ground::guess);
+}
+
+}  // namespace gresly

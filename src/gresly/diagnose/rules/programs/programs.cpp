@@ -1,0 +1,88 @@
+#include "gresly/diagnose/rules/programs/programs.hpp"
+
+#include "gresly/base/limits.hpp"
+#include "gresly/diagnose/rules/programs/rules.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+
+namespace gresly {
+namespace {
+
+/// The first fault that a run meets, or else the first note.
+std::optional<Finding> first_fault_of(const ExaminedScript& script, const Run& run) {
+    static constexpr std::array rules{step_without_gpus,    container_without_driver, launcher_in_every_task,
+                                      started_without_srun, wrong_launcher_count,     constant_rank,
+                                      wrong_task_count,     devices_filtered_twice,   several_mig_instances,
+                                      override_hides_gpus,  missing_ordinals,         shared_gpus,
+                                      unheeded_rank,        binding_breaks_ipc,       override_takes_foreign_gpus};
+    std::optional<Finding> note;
+    for (const auto rule : rules) {
+        std::optional<Finding> finding = rule(script, run);
+        if (finding && is_problem(*finding)) {
+            return finding;
+        }
+        note = note ? note : finding;
+    }
+    return note;
+}
+
+/// A loop or a row of like commands has one fault many times, and a symptom needs only one guess at its cause.
+bool repeats(const ExaminedScript& script, const Finding& finding, const std::vector<Finding>& found) {
+    return std::ranges::any_of(found, [&](const Finding& earlier) {
+        const Symptom* symptom = script.saw(finding.predicts);
+        const bool is_second_guess = finding.certainty == Certainty::likely && symptom != nullptr &&
+                                     std::ranges::count(earlier.predicts, symptom->kind) > 0;
+        const bool is_same = earlier.at.front().at == finding.at.front().at || !is_problem(finding);
+        return is_second_guess || (earlier.rule.name == finding.rule.name && is_same);
+    });
+}
+
+void note_limit(ScriptOutcome::Limit limit, Findings& findings) {
+    if (limit == ScriptOutcome::Limit::nesting) {
+        findings.assumptions.push_back(fmt::format(
+            "nothing goes wrong in the part of the script that nests more than {} levels deep", limits::nesting));
+    } else if (limit == ScriptOutcome::Limit::work) {
+        findings.assumptions.emplace_back(
+            "nothing goes wrong in the rest of the script, which runs too much to follow");
+    }
+}
+
+}  // namespace
+
+void diagnose_programs(const Context& context, const StartedJob& started, Findings& findings) {
+    constexpr std::size_t most_findings = 20;
+    note_limit(started.script.limit, findings);
+    const ExaminedScript script(context, started, findings.list);
+    std::vector<Finding> found;
+    const auto add = [&](std::optional<Finding> finding) {
+        if (finding && found.size() < most_findings && !repeats(script, *finding, found)) {
+            found.push_back(std::move(*finding));
+        }
+    };
+    for (const StepOutcome& step : started.script.steps) {
+        add(refused_step(script, step));
+        add(blocked_step(script, step));
+    }
+    const auto accounts_for_no_gpu = [](const Finding& finding) {
+        return is_problem(finding) && finding.nodes.empty() &&
+               std::ranges::count(finding.predicts, SymptomKind::no_gpu_visible) > 0;
+    };
+    if (script.job_gpus() > 0) {
+        add(vendor_variables_refused(script));
+    } else if (std::ranges::none_of(findings.list, accounts_for_no_gpu)) {
+        add(job_without_gpus(script));
+    }
+    // A job with no GPU may be meant for CPUs, or for a site that gives GPUs unasked.
+    for (const Run& run : script.runs) {
+        const bool concerns_gpus = script.job_gpus() > 0 || started.job.demand.exclusive || run.first().joins_group ||
+                                   (run.first().launcher && run.first().launcher->framework != Framework::mpirun);
+        add(concerns_gpus ? first_fault_of(script, run) : std::nullopt);
+    }
+    std::ranges::move(found, std::back_inserter(findings.list));
+}
+
+}  // namespace gresly

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "gresly/diagnose/rules/programs/examined_script.hpp"
+
+#include <optional>
+
+namespace gresly {
+
+namespace program_rules {
+
+inline constexpr Rule container_without_gpu{.name = "container-without-gpu"};
+inline constexpr Rule gpu_not_requested{.name = "gpu-not-requested"};
+inline constexpr Rule launcher_times_tasks{.name = "launcher-times-tasks"};
+inline constexpr Rule mig_multi_slice{.name = "mig-multi-slice"};
+inline constexpr Rule missing_srun{.name = "missing-srun"};
+inline constexpr Rule node_rank_constant{.name = "node-rank-constant"};
+inline constexpr Rule ranks_exceed_gpus{.name = "ranks-exceed-gpus"};
+inline constexpr Rule ranks_share_one_gpu{.name = "ranks-share-one-gpu"};
+inline constexpr Rule step_blocked{.name = "step-blocked"};
+inline constexpr Rule step_exceeds_job{.name = "step-exceeds-job"};
+inline constexpr Rule task_binding_breaks_ipc{.name = "task-binding-breaks-ipc"};
+inline constexpr Rule task_binding_hides_gpus{.name = "task-binding-hides-gpus"};
+inline constexpr Rule task_count_mismatch{.name = "task-count-mismatch"};
+inline constexpr Rule vendor_env_conflict{.name = "vendor-env-conflict"};
+inline constexpr Rule visible_devices_overridden{.name = "visible-devices-overridden"};
+
+}  // namespace program_rules
+
+// Of the job.
+std::optional<Finding> job_without_gpus(const ExaminedScript& script);
+std::optional<Finding> vendor_variables_refused(const ExaminedScript& script);
+
+// Of a step.
+std::optional<Finding> refused_step(const ExaminedScript& script, const StepOutcome& step);
+std::optional<Finding> blocked_step(const ExaminedScript& script, const StepOutcome& step);
+
+// Of a run, in the order in which it would meet them.
+std::optional<Finding> step_without_gpus(const ExaminedScript& script, const Run& run);
+std::optional<Finding> container_without_driver(const ExaminedScript& script, const Run& run);
+std::optional<Finding> launcher_in_every_task(const ExaminedScript& script, const Run& run);
+std::optional<Finding> started_without_srun(const ExaminedScript& script, const Run& run);
+std::optional<Finding> wrong_launcher_count(const ExaminedScript& script, const Run& run);
+std::optional<Finding> constant_rank(const ExaminedScript& script, const Run& run);
+std::optional<Finding> wrong_task_count(const ExaminedScript& script, const Run& run);
+std::optional<Finding> devices_filtered_twice(const ExaminedScript& script, const Run& run);
+std::optional<Finding> several_mig_instances(const ExaminedScript& script, const Run& run);
+std::optional<Finding> override_hides_gpus(const ExaminedScript& script, const Run& run);
+std::optional<Finding> missing_ordinals(const ExaminedScript& script, const Run& run);
+std::optional<Finding> shared_gpus(const ExaminedScript& script, const Run& run);
+std::optional<Finding> unheeded_rank(const ExaminedScript& script, const Run& run);
+std::optional<Finding> binding_breaks_ipc(const ExaminedScript& script, const Run& run);
+std::optional<Finding> override_takes_foreign_gpus(const ExaminedScript& script, const Run& run);
+
+/// How many processes the run waits for: from its source or arguments, or else from what it printed.
+std::optional<World> world_of(const ExaminedScript& script, const Run& run);
+/// A node has more ranks than GPUs. The caller says why that is a fault.
+Finding too_many_ranks(const ExaminedScript& script, const Run& run, const NodeRun& node);
+/// Takes out the assignment, and its line if nothing else is on it.
+Fix removal_of(const ExaminedScript& script, const DeviceOverride& setting);
+
+}  // namespace gresly

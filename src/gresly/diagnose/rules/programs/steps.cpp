@@ -1,0 +1,218 @@
+#include "gresly/base/wording.hpp"
+#include "gresly/diagnose/rules/programs/rules.hpp"
+#include "gresly/diagnose/rules/programs/step_options.hpp"
+#include "gresly/diagnose/rules/requests/examined_job.hpp"
+#include "gresly/diagnose/rules/requests/gres_text.hpp"
+#include "gresly/engine/job/step.hpp"
+#include "gresly/read/options/request.hpp"
+
+#include <fmt/core.h>
+
+namespace gresly {
+namespace {
+
+std::string step_spellings(const Refusal& refusal) {
+    std::vector<std::string> spellings;
+    for (const GivenOption& setting : refusal.settings) {
+        spellings.push_back(setting.spelling() + (is_own(&setting) ? "" : " (from the job)"));
+    }
+    return spellings.empty() ? "its options" : listed(spellings);
+}
+
+Finding excess_of(const Refusal& refusal) {
+    const auto wants = [&](std::string_view unit) {
+        return fmt::format("the step asks for {} where the job has {}", counted(refusal.wanted, unit), refusal.limit);
+    };
+    Finding finding{.rule = program_rules::step_exceeds_job,
+                    .predicts = {SymptomKind::step_refused, SymptomKind::step_waits, SymptomKind::invalid_gres,
+                                 SymptomKind::configuration_unavailable}};
+    switch (refusal.objection) {
+    case Objection::step_exceeds_nodes: finding.message = wants("node"); break;
+    case Objection::step_exceeds_cpus: finding.message = wants("CPU"); break;
+    case Objection::step_exceeds_memory: finding.message = wants("megabyte"); break;
+    case Objection::step_exceeds_gpus: finding.message = wants("GPU"); break;
+    default: finding.message = fmt::format("the step asks for {}, which the job does not hold", refusal.subject); break;
+    }
+    return finding;
+}
+
+Finding step_fault(const Refusal& refusal) {
+    switch (refusal.objection) {
+    case Objection::step_exceeds_nodes:
+    case Objection::step_exceeds_cpus:
+    case Objection::step_exceeds_memory:
+    case Objection::step_exceeds_gpus:
+    case Objection::step_gres_not_in_job: return excess_of(refusal);
+    case Objection::typed_and_untyped:
+        return {.rule = request_rules::typed_untyped_mix,
+                .message = step_spellings(refusal) + " ask for GPUs both with and without a type",
+                .predicts = {SymptomKind::typed_and_untyped, SymptomKind::invalid_gres, SymptomKind::step_refused}};
+    case Objection::syntax:
+    case Objection::option_too_new:
+    case Objection::invalid_value:
+    case Objection::unknown_gres_name:
+    case Objection::malformed_gres:
+        return {.rule = request_rules::request_malformed,
+                .message = "srun cannot read " + (refusal.syntax ? refusal.syntax->word : step_spellings(refusal)),
+                .predicts = {SymptomKind::invalid_option, SymptomKind::invalid_gres, SymptomKind::binding_failed}};
+    default:
+        return {.rule = request_rules::option_conflict,
+                .message = step_spellings(refusal) +
+                           (refusal.settings.size() == 1 ? " does not fit the step" : " do not go together in a step"),
+                .predicts = {SymptomKind::options_conflict, SymptomKind::inconsistent_request,
+                             SymptomKind::invalid_gres, SymptomKind::step_refused}};
+    }
+}
+
+/// Changes to try, the least drastic first.
+std::vector<Amendment> ways_to_start(const ExaminedScript& script, const Refusal& refusal) {
+    std::vector<Amendment> ways;
+    for (const GivenOption& setting : refusal.settings) {
+        if (refusal.objection == Objection::step_exceeds_gpus && refusal.limit > 0 && asks_for_gpus(setting)) {
+            const std::string value = with_gpu_count(setting, refusal.limit);
+            ways.push_back(
+                {is_own(&setting) ? changing(setting, value) : OptionChange{.to = make_option(setting.name, value)}});
+        }
+    }
+    for (const bool own : {true, false}) {
+        for (const GivenOption& setting : refusal.settings) {
+            const bool is_the_jobs_gpus = !own && asks_for_gpus(setting);
+            if (is_own(&setting) == own && !is_the_jobs_gpus &&
+                (own || script.request().find(setting.name) != nullptr)) {
+                ways.push_back({dropping(setting)});
+            }
+        }
+    }
+    return ways;
+}
+
+Ground ground_of_refusal(const ExaminedScript& script, const StepOutcome& step) {
+    const Refusal& refusal = *step.step.refusal;
+    const NodeKind& kind = script.started.cluster.kind_of(script.job_nodes().front().node);
+    const bool on_made_up_size =
+        (refusal.objection == Objection::step_exceeds_cpus && !kind.cpus.is_known() && !kind.layout.is_known()) ||
+        (refusal.objection == Objection::step_exceeds_memory && !kind.memory_mb.is_known());
+    // A site may give a job GPUs, or a type of GPU, that it did not ask for by name.
+    const bool may_hold_more = refusal.by == Refuser::controller && !kind.gpus.is_known() &&
+                               (script.started.job.demand.exclusive || script.job_gpus() == 0 ||
+                                refusal.objection == Objection::step_gres_not_in_job);
+    if (step.conditional || on_made_up_size) {
+        return Ground::guess;
+    }
+    return may_hold_more ? Ground::suspect : Ground::proven;
+}
+
+std::int64_t gpus_in(const StepOutcome& step) {
+    std::int64_t count = 0;
+    for (const NodeGrant& grant : step.step.nodes) {
+        count += std::ssize(grant.gpus);
+    }
+    return count;
+}
+
+/// Makes a step take only its share of the job, where it now takes all.
+Amendment own_share(const ExaminedScript& script, const StepOutcome& step) {
+    const NodeGrant& node = script.job_nodes().front();
+    const auto siblings = std::ranges::count_if(script.started.script.steps, &StepOutcome::background);
+    const std::int64_t per_node =
+        std::max<std::int64_t>(siblings * std::ssize(step.step.nodes) / std::ssize(script.job_nodes()), 2);
+    const std::int64_t parts =
+        std::min<std::int64_t>(per_node, std::max(node.tasks / step.step.nodes.front().tasks, 2));
+    Amendment result;
+    const GivenOption* gpus = gpu_option_for(script, &step);
+    if (gpus != nullptr && gpus == script.request().find(gpus->name) && gpus->option != Option::gpus_per_task) {
+        if (node.gpus.size() < 2) {
+            return {{.to = make_option("overlap", "")}};
+        }
+        result.push_back({.to = make_option(gpus->name, with_gpu_count(*gpus, std::max<std::int64_t>(
+                                                                                  std::ssize(node.gpus) / parts, 1)))});
+    }
+    if (!step.request.has(Option::exact) && !is_own(step.request.find(Option::exclusive))) {
+        result.push_back({.to = make_option("exact", "")});
+    }
+    if (node.memory_mb > 0 && step.step.nodes.front().memory_mb >= node.memory_mb) {
+        result.push_back({.to = make_option("mem", fmt::format("{}M", node.memory_mb / parts))});
+    }
+    return result;
+}
+
+/// Steps also wait by design, when there are more of them than the job has room for.
+bool leaves_room(const ExaminedScript& script, const StepOutcome& step) {
+    std::int64_t tasks = std::ssize(step.tasks);
+    std::int64_t gpus = gpus_in(step);
+    for (const std::size_t index : step.wait->running) {
+        tasks += std::ssize(script.started.script.steps[index].tasks);
+        gpus += gpus_in(script.started.script.steps[index]);
+    }
+    const GivenOption* option = gpu_option_for(script, &step);
+    const bool inherits_all =
+        option != nullptr && option == script.request().find(option->name) && gpus_in(step) > std::ssize(step.tasks);
+    if (step.wait->refusal.subject == "gpu") {
+        return option == script.request().find(option == nullptr ? "" : option->name) &&
+               (tasks <= script.job_tasks() || inherits_all) &&
+               (option == nullptr || option->option != Option::gpus_per_task);
+    }
+    return inherits_all || (gpus_in(step) > 0 && gpus <= script.job_gpus()) || tasks <= script.job_tasks();
+}
+
+}  // namespace
+
+std::optional<Finding> refused_step(const ExaminedScript& script, const StepOutcome& step) {
+    if (!step.step.refusal || step.step.verdict() == Verdict::unknown) {
+        return std::nullopt;
+    }
+    const Refusal& refusal = *step.step.refusal;
+    Finding finding = step_fault(refusal);
+    finding.message += refusal.pends ? ", so srun waits for ever" : ", so srun fails";
+    const auto starts = [&](const Amendment& way) {
+        return !bind_step(amended(step.request, way), script.started.job, script.started.cluster,
+                          script.context.release)
+                    .refusal;
+    };
+    const std::vector<Amendment> ways = ways_to_start(script, refusal);
+    if (const auto cure = std::ranges::find_if(ways, starts); cure != ways.end()) {
+        finding.fix = fix_for(script, &step, *cure);
+        add_label(finding, cure->front().from ? cure->front().from->at : step.at, "");
+    }
+    if (script.job_gpus() == 0 && refusal.objection == Objection::step_gres_not_in_job) {
+        finding.fix = Fix{.summary = "ask for the GPUs in the job's own request"};
+    }
+    add_label(finding, refusal.syntax ? refusal.syntax->at : Span{}, "");
+    for (const GivenOption& setting : refusal.settings) {
+        add_label(finding, setting.at, is_own(&setting) ? "on the srun line" : "srun inherits this");
+    }
+    add_label(finding, step.at, "this step");
+    return script.judged(std::move(finding), ground_of_refusal(script, step));
+}
+
+std::optional<Finding> blocked_step(const ExaminedScript& script, const StepOutcome& step) {
+    if (!step.wait || script.job_gpus() == 0 || !leaves_room(script, step)) {
+        return std::nullopt;
+    }
+    const StepOutcome& first = script.started.script.steps[step.wait->running.front()];
+    const std::string& held = step.wait->refusal.subject;
+    const std::string_view what = held == "gpu" ? "GPUs" : (held == "cpu" ? "CPUs" : "memory");
+    Finding finding{
+        .rule = program_rules::step_blocked,
+        .severity = Severity::warning,
+        .message = fmt::format(
+            "a step in the background takes the {} that the next one needs, so they run one after the other", what),
+        .at = {{first.at, fmt::format("holds the {} until it ends", what)}},
+        .predicts = {SymptomKind::step_waits}};
+    if (const GivenOption* option = held == "gpu" ? gpu_option_for(script, &first) : script.request().find(Option::mem);
+        option != nullptr && held != "cpu") {
+        add_label(finding, option->at, "each step inherits all of this");
+    }
+    add_label(finding, step.at, "waits");
+    const Amendment share =
+        step.at == first.at ? own_share(script, first) : Amendment{{.to = make_option("overlap", "")}};
+    const bool is_monitor = !step.background;
+    finding.fix = step.at == first.at || is_monitor
+                      ? fix_for(script, &first, share)
+                      : Fix{.summary = fix_for(script, &first, own_share(script, first)).summary + " of each step"};
+    const bool is_shown = held == "gpu" || !script.started.cluster_is_assumed;
+    return script.judged(std::move(finding),
+                         is_shown && !step.conditional && !first.conditional ? Ground::likely : Ground::guess);
+}
+
+}  // namespace gresly

@@ -1,0 +1,129 @@
+#include "gresly/base/pattern.hpp"
+#include "gresly/base/text.hpp"
+#include "gresly/base/wording.hpp"
+#include "gresly/diagnose/rules/programs/rules.hpp"
+#include "gresly/diagnose/rules/programs/step_options.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace gresly {
+namespace {
+
+/// A count above this in a message is no count of devices or nodes.
+constexpr int largest_count = 1 << 15;
+
+Fact<int> count_printed(const Pattern& pattern, std::string_view line) {
+    const std::optional<int> count = parse_integer(pattern.group_in(line));
+    return count > 0 && count < largest_count ? Fact<int>::assumed(*count) : Fact<int>();
+}
+
+/// Lightning names what it expects when it complains, and while it waits.
+std::optional<World> world_printed(const ExaminedScript& script) {
+    static const Pattern devices(R"(devices=(\d+))");
+    static const Pattern nodes(R"(num_nodes=(\d+))");
+    static const Pattern members(R"(MEMBER: \d+/(\d+))");
+    for (const SymptomKind kind : {SymptomKind::task_count_mismatch, SymptomKind::rendezvous_stalled}) {
+        const Symptom* symptom = script.saw({kind});
+        const std::string_view line =
+            symptom == nullptr ? "" : script.text(script.context.sources.line_of(symptom->at));
+        World world{.nodes = count_printed(nodes, line), .tasks_per_node = count_printed(devices, line)};
+        if (const Fact<int> all = count_printed(members, line); all.has_value()) {
+            const auto job_nodes = static_cast<int>(script.job_nodes().size());
+            world.tasks_per_node = Fact<int>::assumed((*all + job_nodes - 1) / job_nodes);
+        }
+        if (world.nodes.has_value() || world.tasks_per_node.has_value()) {
+            return world;
+        }
+    }
+    return std::nullopt;
+}
+
+Finding wrong_node_count(const ExaminedScript& script, const Run& run, const World& world) {
+    const std::int64_t nodes = run.step == nullptr ? std::ssize(script.job_nodes()) : std::ssize(run.nodes);
+    Finding finding{
+        .message = fmt::format("Lightning expects {} and the job runs on {}", counted(*world.nodes, "node"), nodes),
+        .fix = Fix{.summary = fmt::format("give the Trainer num_nodes={}", nodes)}};
+    add_label(finding, world.nodes.at(), "the nodes that it expects");
+    if (const GivenOption* option = option_for(script, run.step, "nodes")) {
+        add_label(finding, option->at, "the nodes that it gets");
+    }
+    if (script.text(world.nodes.at()) == std::to_string(*world.nodes)) {
+        finding.fix->edits = {{world.nodes.at(), std::to_string(nodes)}};
+    }
+    return finding;
+}
+
+Finding wrong_tasks_per_node(const ExaminedScript& script, const Run& run, const World& world, int tasks) {
+    const int wanted = *world.tasks_per_node;
+    Finding finding{
+        .message = fmt::format(
+            "Lightning leaves it to Slurm to start one task for each of its {} on a node, and Slurm starts {}",
+            counted(wanted, "device"), tasks),
+        .fix = fix_for(script, run.step, with_tasks_per_node(script, run, wanted))};
+    const GivenOption* option = task_option_for(script, run.step);
+    add_label(finding, option != nullptr ? option->at : run.first().command, counted(tasks, "task") + " a node");
+    add_label(finding, world.tasks_per_node.at(), "it expects " + std::to_string(wanted));
+    if (run.step == nullptr) {
+        finding.then = "start the program with srun";
+    }
+    return finding;
+}
+
+/// Lightning refuses --ntasks without --ntasks-per-node, whatever the count.
+std::optional<Finding> lacks_tasks_per_node(const ExaminedScript& script, const Run& run) {
+    const GivenOption* total = option_for(script, run.step, "ntasks");
+    if (total == nullptr || script.job_tasks() <= 1 || option_for(script, run.step, "ntasks-per-node") != nullptr) {
+        return std::nullopt;
+    }
+    const std::string each = std::to_string(script.job_tasks() / std::ssize(script.job_nodes()));
+    return Finding{.rule = program_rules::task_count_mismatch,
+                   .message = fmt::format("Lightning refuses {} without --ntasks-per-node", total->spelling()),
+                   .at = {{total->at, "says nothing of each node"}},
+                   .predicts = {SymptomKind::task_count_mismatch},
+                   .fix = fix_for(script, run.step, {replacing(*total, "ntasks-per-node", each)})};
+}
+
+}  // namespace
+
+std::optional<World> world_of(const ExaminedScript& script, const Run& run) {
+    const Process& process = run.first();
+    if (process.launcher || process.choice.by == DeviceChoice::By::listing) {
+        return std::nullopt;
+    }
+    const bool is_counted = process.world && *process.world->tasks_per_node > 0 &&
+                            *process.world->tasks_per_node < largest_count && *process.world->nodes < largest_count;
+    return is_counted && *process.world->nodes >= 0 ? process.world : world_printed(script);
+}
+
+std::optional<Finding> wrong_task_count(const ExaminedScript& script, const Run& run) {
+    const Process& process = run.first();
+    const std::optional<World> world = world_of(script, run);
+    const std::size_t nodes = run.step == nullptr ? script.job_nodes().size() : run.nodes.size();
+    const auto differs = [&](const NodeRun& node) { return node.tasks != *world->tasks_per_node; };
+    std::optional<Finding> finding;
+    if (world && world->tasks_per_node.has_value()) {
+        const auto odd = std::ranges::find_if(run.nodes, differs);
+        const int tasks = run.step == nullptr ? script.job_nodes().front().tasks
+                                              : (odd == run.nodes.end() ? run.nodes.front() : *odd).tasks;
+        finding = tasks == *world->tasks_per_node ? std::nullopt
+                                                  : std::optional(wrong_tasks_per_node(script, run, *world, tasks));
+    }
+    if (!finding && world && world->nodes.has_value() && std::cmp_not_equal(*world->nodes, nodes)) {
+        finding = wrong_node_count(script, run, *world);
+    }
+    const bool is_distributed = process.world && (*process.world->tasks_per_node > 1 || *process.world->nodes > 1);
+    const Ground ground = is_distributed ? std::max(Ground::likely, script.ground_of(run, process)) : Ground::guess;
+    if (finding) {
+        finding->rule = program_rules::task_count_mismatch;
+        finding->predicts = {SymptomKind::task_count_mismatch, SymptomKind::rendezvous_stalled};
+        return script.judged(std::move(*finding), ground);
+    }
+    const Symptom* complaint = script.saw({SymptomKind::task_count_mismatch});
+    const bool names_option = complaint != nullptr && contains(script.text(complaint->at), "--ntasks");
+    finding = !process.launcher && (process.world || names_option) ? lacks_tasks_per_node(script, run) : std::nullopt;
+    return finding ? script.judged(std::move(*finding), ground) : std::nullopt;
+}
+
+}  // namespace gresly
