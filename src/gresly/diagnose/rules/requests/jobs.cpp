@@ -1,0 +1,208 @@
+#include "gresly/diagnose/rules/programs/programs.hpp"
+#include "gresly/diagnose/rules/requests/gres_text.hpp"
+#include "gresly/diagnose/rules/requests/refusals.hpp"
+#include "gresly/diagnose/rules/requests/rules.hpp"
+#include "gresly/evidence/mentioned_options.hpp"
+#include "gresly/evidence/submissions.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+namespace gresly {
+namespace {
+
+bool predicts_symptom(const Finding& finding, SymptomKind kind) {
+    return is_problem(finding) && std::ranges::count(finding.predicts, kind) > 0;
+}
+
+class JobDiagnosis {
+public:
+    JobDiagnosis(const Context& context, std::span<const Submission> jobs, Findings& findings)
+        : context_(context), jobs_(jobs), findings_(findings), cluster_faults_(findings.list),
+          simulator_(context.inputs, context.cluster, context.registration, context.release) {}
+
+    void examine(const Submission& submission);
+    /// Looks for what the evidence says only in words, for each refusal that has no cause yet.
+    void explain_open_symptoms();
+
+private:
+    void examine_started(const ExaminedJob& job);
+    void note_assumptions(const ExaminedJob& job);
+    void note_waiting(const ExaminedJob& job);
+    [[nodiscard]] std::optional<Finding> cause_of(const Symptom& symptom) const;
+    [[nodiscard]] std::optional<Finding> cause_in_prose(const Symptom& symptom) const;
+    /// Says whether any is a problem.
+    bool add(std::vector<Finding> found);
+
+    const Context& context_;
+    std::span<const Submission> jobs_;
+    Findings& findings_;
+    const std::vector<Finding> cluster_faults_;
+    JobSimulator simulator_;
+    /// A script that is submitted twice has its faults once, and so have a template's branches and its records.
+    std::set<std::pair<std::string, Span>> reported_;
+    bool in_front_end_ = false;
+};
+
+bool JobDiagnosis::add(std::vector<Finding> found) {
+    const bool has_problem = std::ranges::any_of(found, is_problem);
+    for (Finding& finding : found) {
+        const Span at = in_front_end_ || finding.at.empty() ? Span{} : finding.at.front().at;
+        if (reported_.emplace(finding.message, at).second) {
+            findings_.add(std::move(finding));
+        }
+    }
+    return has_problem;
+}
+
+void JobDiagnosis::note_assumptions(const ExaminedJob& job) {
+    std::vector<std::string> assumptions = job.outcome.assumptions;
+    for (const GivenOption& setting : job.request().settings) {
+        if (setting.option == Option::foreign) {
+            assumptions.push_back(fmt::format("--{} is an option of one of the site's plugins", setting.name));
+        }
+    }
+    for (std::string& assumption : assumptions) {
+        if (std::ranges::count(findings_.assumptions, assumption) == 0) {
+            findings_.assumptions.push_back(std::move(assumption));
+        }
+    }
+}
+
+void JobDiagnosis::note_waiting(const ExaminedJob& job) {
+    const Span reason = job.submission.output.empty() ? Span{} : job.submission.output.front();
+    const std::string_view why = context_.sources.text(reason);
+    if (job.submission.form != SubmissionForm::job_record || !job.cluster().complete ||
+        (!why.ends_with("Resources") && !why.ends_with("Priority"))) {
+        return;
+    }
+    add({{.rule = request_rules::job_waits_its_turn,
+          .severity = Severity::note,
+          .message = "the job would start on the idle cluster, so it only waits for other jobs to end",
+          .at = {{reason, "nothing is wrong with the request"}},
+          .explains = {reason},
+          .then = "squeue --start shows when Slurm expects it to run"}});
+}
+
+void JobDiagnosis::examine_started(const ExaminedJob& job) {
+    const std::vector<Finding> poor = poor_allocation(job);
+    add(poor);
+    if (std::ranges::count(poor, Severity::error, &Finding::severity) > 0) {
+        return;
+    }
+    note_waiting(job);
+    Findings of_programs;
+    // The program rules see what has been found so far.
+    of_programs.list = findings_.list;
+    const std::size_t earlier = of_programs.list.size();
+    diagnose_programs(
+        context_,
+        {job.submission, job.outcome.admission.job, job.cluster(), job.outcome.nodes_are_assumed, job.outcome.script},
+        of_programs);
+    add({of_programs.list.begin() + static_cast<std::ptrdiff_t>(earlier), of_programs.list.end()});
+    std::ranges::move(of_programs.assumptions, std::back_inserter(findings_.assumptions));
+}
+
+void JobDiagnosis::examine(const Submission& submission) {
+    in_front_end_ = submission.is_from_front_end();
+    const JobOutcome outcome = simulator_.run(submission);
+    const ExaminedJob job{context_, simulator_, submission, outcome};
+    const std::optional<Refusal>& refusal = outcome.admission.refusal;
+    if (!refusal || refusal->by == Refuser::controller) {
+        note_assumptions(job);
+    }
+    const bool is_unreadable = refusal && refusal->objection == Objection::syntax;
+    const std::vector<Finding> lost = is_unreadable ? std::vector<Finding>() : lost_options(job);
+    const auto has_consequences = [](const Finding& finding) {
+        return is_problem(finding) && !finding.predicts.empty();
+    };
+    if (add(lost) && std::ranges::any_of(lost, has_consequences)) {
+        return;
+    }
+    if (auto finding = why_refused(job, cluster_faults_)) {
+        if (add({std::move(*finding)})) {
+            return;
+        }
+    }
+    if (submission.guesses_counts) {
+        return;
+    }
+    if (!refusal) {
+        examine_started(job);
+    } else if (outcome.doubt || is_belied(job)) {
+        const JobOutcome assumed = simulator_.run_on_assumed_nodes(submission);
+        if (!assumed.admission.refusal) {
+            examine_started({context_, simulator_, submission, assumed});
+        }
+    }
+}
+
+/// A thread often shows the script that works, and names the option that breaks it only in a sentence.
+std::optional<Finding> JobDiagnosis::cause_in_prose(const Symptom& symptom) const {
+    for (const Submission& variant : with_mentioned_options(context_.inputs, jobs_)) {
+        const JobOutcome outcome = simulator_.admit(variant.request, variant.host);
+        auto finding = why_refused({context_, simulator_, variant, outcome}, cluster_faults_);
+        if (finding && predicts_symptom(*finding, symptom.kind)) {
+            finding->certainty = Certainty::likely;
+            if (finding->fix) {
+                finding->fix->edits.clear();
+            }
+            return finding;
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<Finding> JobDiagnosis::cause_of(const Symptom& symptom) const {
+    for (const Submission& submission : jobs_) {
+        const JobOutcome outcome = simulator_.admit(submission.request, submission.host);
+        if (auto finding = refusal_shown_by({context_, simulator_, submission, outcome}, symptom)) {
+            return finding;
+        }
+    }
+    return cause_in_prose(symptom);
+}
+
+bool is_about_submission(const Symptom& symptom) {
+    return symptom.kind >= SymptomKind::invalid_gres && symptom.kind <= SymptomKind::over_partition_limit;
+}
+
+void JobDiagnosis::explain_open_symptoms() {
+    std::set<SymptomKind> tried;
+    for (const Symptom& symptom : context_.symptoms) {
+        const auto explains = [&](const Finding& finding) { return predicts_symptom(finding, symptom.kind); };
+        if (is_about_submission(symptom) && tried.insert(symptom.kind).second &&
+            std::ranges::none_of(findings_.list, explains)) {
+            if (auto finding = cause_of(symptom)) {
+                add({std::move(*finding)});
+            }
+        }
+    }
+}
+
+}  // namespace
+
+void diagnose_jobs(const Context& context, Findings& findings) {
+    const Submissions submissions = gather_submissions(context.inputs, context.cluster.slurm);
+    for (const Skipped& unread : submissions.unread) {
+        findings.assumptions.push_back(
+            fmt::format("nothing is wrong in {}, which was not read: {}", unread.path, unread.reason));
+    }
+    if (submissions.jobs.empty() && std::ranges::none_of(context.symptoms, is_about_submission)) {
+        return;
+    }
+    JobDiagnosis diagnosis(context, submissions.jobs, findings);
+    for (const Submission& submission : submissions.jobs) {
+        // The portal's record of a job does not change when its source is mended.
+        if (!context.fixes_applied || submission.form != SubmissionForm::open_ondemand_record) {
+            diagnosis.examine(submission);
+        }
+    }
+    // The messages are from before the fix.
+    if (!context.fixes_applied) {
+        diagnosis.explain_open_symptoms();
+    }
+}
+
+}  // namespace gresly

@@ -1,0 +1,200 @@
+#include "gresly/read/front_ends/front_ends.hpp"
+
+#include "gresly/base/edit.hpp"
+#include "gresly/base/text.hpp"
+#include "gresly/read/front_ends/code.hpp"
+#include "gresly/read/front_ends/recognise.hpp"
+#include "gresly/read/front_ends/yaml.hpp"
+
+#include <gmock/gmock.h>
+#include <rapidcheck.h>
+
+namespace gresly {
+namespace {
+
+using testing::ElementsAre;
+
+class FrontEnds : public testing::Test {
+protected:
+    SourceId file(std::string text) { return sources.add("file", std::move(text)); }
+
+    /// Each job's options, with the line of each.
+    std::vector<std::string> shown(const std::vector<Submission>& jobs) {
+        std::vector<std::string> lines;
+        for (const Submission& job : jobs) {
+            std::vector<std::string> options;
+            options.reserve(job.request.settings.size());
+            for (const GivenOption& setting : job.request.settings) {
+                options.push_back(fmt::format("{}@{}", setting.spelling(), *sources.locate(setting.at).line));
+            }
+            lines.push_back(join(options, " "));
+        }
+        return lines;
+    }
+
+    Submission dask(const std::string& python, const std::string& yaml = "") {
+        const Datum call = python_calls({sources, file(python)}, "SLURMCluster").value().at(0);
+        return dask_job(sources, call, read_dask_settings({sources, file(yaml)}).value());
+    }
+
+    std::vector<Submission> portal(const std::string& text) {
+        return read_portal_settings(sources, file(text)).value();
+    }
+    std::string yaml_error(const std::string& text) { return read_yaml({sources, file(text)}).error().message; }
+
+    SourceSet sources;
+};
+
+TEST_F(FrontEnds, DaskWritesItsHeaderAndThenTheExtraDirectives) {
+    const Submission job = dask(R"(# SLURMCluster(queue="old")
+pool = SLURMCluster(queue='big', cores=8,
+    memory="64GB", walltime="02:00:00",
+    job_extra_directives=["-G 2", '--gres=gpu:v100:1']))");
+    EXPECT_THAT(shown({job}), ElementsAre("--partition=big@2 --ntasks=1@2 --cpus-per-task=8@2 --mem=60G@3 "
+                                          "--time=02:00:00@3 --gpus=2@4 --gres=gpu:v100:1@4"));
+    EXPECT_FALSE(job.partial);
+}
+
+TEST_F(FrontEnds, DaskSkipsDirectivesAndTakesDefaultsFromYaml) {
+    const Submission job = dask(R"(SLURMCluster(job_cpu=2, job_directives_skip=["--mem", "-n 1"]))",
+                                "jobqueue:\n  slurm:\n    cores: 8\n    memory: 4GiB\n    queue: null\n"
+                                "    job-extra-directives: ['--gres=gpu:1']\n");
+    EXPECT_THAT(shown({job}), ElementsAre("--cpus-per-task=2@1 --gres=gpu:1@6"));
+}
+
+TEST_F(FrontEnds, AVariableIsFollowedOnlyIfNothingChangesIt) {
+    const std::string call = "SLURMCluster(queue='q', job_extra=extra)\n";
+    EXPECT_THAT(shown({dask("extra = ['--gpus=1']\n" + call)}), ElementsAre("--partition=q@2 --ntasks=1@2 --gpus=1@1"));
+    for (const std::string change : {"extra.pop()\n", "extra = []\n", "if big:\n    extra += more\n"}) {
+        const Submission job = dask("extra = ['--gpus=1']\n" + change + call);
+        EXPECT_FALSE(job.request.has(Option::gpus)) << change;
+        EXPECT_TRUE(job.partial) << change;
+    }
+}
+
+TEST_F(FrontEnds, AComputedCountIsGuessedAndAnyOtherComputedValueIsDropped) {
+    const Submission job = dask(R"(SLURMCluster(queue=pick(), job_extra=[f"--gres=gpu:a40:{n}", f"--gpus={kind}:2"]))");
+    EXPECT_THAT(shown({job}), ElementsAre("--ntasks=1@1 --gres=gpu:a40:1@1"));
+    EXPECT_TRUE(job.guesses_counts);
+    EXPECT_TRUE(job.partial);
+}
+
+TEST_F(FrontEnds, AnEntryIsRemovedWithItsCommaOrItsLine) {
+    const auto without_first_entry = [&](const Submission& job) {
+        const Span whole = job.entries.at(0).whole;
+        return apply_edits(sources, whole.source, {{whole, ""}}).text;
+    };
+    EXPECT_EQ(without_first_entry(dask("SLURMCluster(job_extra=['-G 1', '-c 2'])")),
+              "SLURMCluster(job_extra=['-c 2'])");
+    EXPECT_EQ(without_first_entry(portal("script:\n  native:\n    - \"-G1\" # one\n    - -c2\n").at(0)),
+              "script:\n  native:\n    - -c2\n");
+}
+
+TEST_F(FrontEnds, SubmititAddsUpTheCallsOnOneExecutor) {
+    const SourceId source = file(R"(ex = submitit.AutoExecutor(folder="log")
+ex.update_parameters(timeout_min=90, mem_gb=32, gpus_per_node=2, stderr_to_stdout=True)
+ex.update_parameters(slurm_partition="learn", slurm_exclusive=True,
+                     slurm_additional_parameters={"gres": "gpu:h100:2"})
+ex = submitit.AutoExecutor(folder="other")
+ex.update_parameters(nodes=4, tasks_per_node=8)
+)");
+    EXPECT_THAT(shown(read_submitit_jobs(sources, source).value()),
+                ElementsAre("--nodes=1@3 --exclusive@3 --gpus-per-node=2@2 --gres=gpu:h100:2@4 --mem=32G@2 "
+                            "--partition=learn@3 --time=90@2",
+                            "--nodes=4@6 --ntasks-per-node=8@6"));
+}
+
+TEST_F(FrontEnds, ThePortalsNativeArrayComesAfterItsKeys) {
+    const std::string options = "--time=01:30:00@3 --gpus-per-node=1@4 --partition=b@5 --gres=gpu:2@5";
+    EXPECT_THAT(shown(portal("script:\n  queue_name: a\n  wall_time: 5400\n  gpus_per_node: 1\n"
+                             "  native: ['-p', b, \"--gres=gpu:2\"]\n")),
+                ElementsAre(options));
+    const auto recorded = portal("{\n\"queue_name\": \"a\",\n\"wall_time\": 5400,\n\"gpus_per_node\": 1,\n"
+                                 "\"native\": [\"-p\", \"b\", \"--gres=gpu:2\"]}");
+    EXPECT_THAT(shown(recorded), ElementsAre(options));
+    EXPECT_TRUE(recorded.at(0).is_record());
+}
+
+TEST_F(FrontEnds, EachBranchOfATemplateIsAJob) {
+    EXPECT_THAT(shown(portal(R"(<%-
+  extra = big ? ["--mem", "#{size}G", "--exclusive"] : []
+-%>
+script:
+  native:
+    - "-c"
+    - "<%= cores.blank? ? "1" : cores %>"
+    - "-N1"
+<%- if model == "any" -%>
+    - "--gpus=1"
+<%- else -%>
+    - "--gres=gpu:l4:<%= count %>"
+<%- end -%>
+)")),
+                ElementsAre("--nodes=1@8 --exclusive@2", "--nodes=1@8", "--nodes=1@8 --gpus=1@10",
+                            "--nodes=1@8 --gres=gpu:l4:1@12"));
+}
+
+TEST_F(FrontEnds, TheLogGivesEachCommandOnceWithItsReception) {
+    const std::string plain = R"(INFO execve = [{"SLURM_CONF"=>"/x"}, "/usr/bin/sbatch", "-p", "gpu", "--gpus=2"])";
+    const std::string escaped = R"(INFO "execve = [{}, \"sbatch\", \"--gres=gpu:1\", \"--parsable\"]")";
+    const auto jobs = read_portal_log(sources, file(plain + "\n" + plain + "\nexecve = [{}, \"squeue\"]\n" + escaped +
+                                                    "\nERROR sbatch: error: no\n"));
+    EXPECT_THAT(shown(jobs), ElementsAre("--gres=gpu:1@4 --parsable@4", "--partition=gpu@2 --gpus=2@2"));
+    EXPECT_EQ(jobs.at(0).reception, Reception::refused);
+    EXPECT_EQ(jobs.at(1).reception, Reception::unknown);
+}
+
+TEST_F(FrontEnds, AnAliasPointsAtItsAnchor) {
+    EXPECT_THAT(shown(portal("common: &gpu\n  native: [-G, 2]\nscript:\n  <<: *gpu\n")), ElementsAre("--gpus=2@2"));
+}
+
+TEST_F(FrontEnds, LimitsAreNamed) {
+    EXPECT_EQ(yaml_error(std::string(101, '[')), "it nests more than 100 levels");
+    EXPECT_EQ(yaml_error(replace_all(std::string(101, '-'), "-", "- ") + "x"), "it nests more than 100 levels");
+    std::string bomb = "a0: &a0 [x, x]\n";
+    for (int level = 1; level < 40; ++level) {
+        bomb += fmt::format("a{0}: &a{0} [*a{1}, *a{1}]\n", level, level - 1);
+    }
+    EXPECT_EQ(yaml_error(bomb), "it has more than 100000 values, with aliases expanded");
+    EXPECT_EQ(yaml_error("a: [1,\nb: }"), "it is not valid YAML at line 2: illegal flow end");
+    EXPECT_EQ(python_calls({sources, file("f(" + std::string(200, '['))}, "f").error().message,
+              "it nests more than 100 levels");
+}
+
+TEST_F(FrontEnds, AnyTextGivesSpansInsideIt) {
+    const auto pieces = rc::gen::element<std::string>(
+        "script:\n", "  native:", "\n    - ", "[", "]", "{", "}", "(", ")", "\"", "'", "\\", "<%", "%>", "<%=", " if ",
+        " end ", "\n", ",", "=", "x", "x = ", "--gpus=", "-G", " 1",
+        "SLURMCluster(job_extra=", "update_parameters(gres=", "execve = [\"sbatch\",", "&a ", "*a");
+    EXPECT_TRUE(rc::check([&] {
+        const SourceId source = file(join(*rc::gen::container<std::vector<std::string>>(pieces), ""));
+        std::vector<Submission> jobs = read_portal_log(sources, source);
+        for (const auto& more : {read_portal_settings(sources, source), read_submitit_jobs(sources, source)}) {
+            std::ranges::copy(more.value_or(std::vector<Submission>()), std::back_inserter(jobs));
+        }
+        for (const Datum& call : python_calls({sources, source}, "SLURMCluster").value_or(std::vector<Datum>())) {
+            jobs.push_back(dask_job(sources, call, {}));
+        }
+        const Span all = sources.span_of(source, sources.text(source));
+        for (const Submission& job : jobs) {
+            RC_ASSERT(std::ranges::all_of(job.request.settings,
+                                          [&](const GivenOption& one) { return all.contains(one.at); }));
+            RC_ASSERT(
+                std::ranges::all_of(job.entries, [&](const FrontEndEntry& one) { return all.contains(one.whole); }));
+        }
+    }));
+}
+
+TEST(FrontEndRecognition, GoesByContent) {
+    EXPECT_TRUE(looks_like_front_end("c = dask_jobqueue.SLURMCluster(cores=1)", ""));
+    EXPECT_TRUE(looks_like_front_end("executor.update_parameters(nodes=1)", ""));
+    EXPECT_TRUE(looks_like_front_end("jobqueue:\n  pbs:\n    cores: 1\n  slurm:\n    cores: 2\n", ""));
+    EXPECT_TRUE(looks_like_front_end("script:\n  native:\n    - -N1\n", ""));
+    EXPECT_TRUE(looks_like_front_end("<%= all %>", "apps/jupyter/submit.yml.erb"));
+    EXPECT_FALSE(looks_like_front_end("# SLURMCluster(cores=1)\nimport torch\n", "train.py"));
+    EXPECT_FALSE(looks_like_front_end("Traceback (most recent call last):\n  c = SLURMCluster(cores=1)\n", ""));
+    EXPECT_FALSE(looks_like_front_end("test:\n  script:\n    - make\n", ".gitlab-ci.yml"));
+}
+
+}  // namespace
+}  // namespace gresly
