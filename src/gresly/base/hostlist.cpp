@@ -33,10 +33,10 @@ std::string padded(std::uint64_t number, std::size_t width) {
 Result<std::vector<NumberRange>> parse_bracket(std::string_view inside) {
     std::vector<NumberRange> ranges;
     for (const std::string_view range : split(inside, ',')) {
-        const std::size_t dash = range.find('-');
-        const std::string_view low = range.substr(0, dash);
+        const std::string_view low = range.substr(0, range.find('-'));
         const auto first = parse_integer<std::uint64_t>(low);
-        const auto last = dash == std::string_view::npos ? first : parse_integer<std::uint64_t>(range.substr(dash + 1));
+        const std::string_view high = range.substr(std::min(low.size() + 1, range.size()));
+        const auto last = high.empty() ? first : parse_integer<std::uint64_t>(high);
         if (!first || !last || *first > *last || low.size() > most_digits) {
             return fail("'{:.40}' is not an ascending range of numbers", range);
         }
@@ -89,19 +89,37 @@ std::uint64_t count_names(const std::vector<NamePart>& parts) {
     return total;
 }
 
-void append_names(const std::string& stem, std::span<const NamePart> parts, std::vector<std::string>& names) {
+/// Calls `visit` with the text of each number of a bracket.
+template <typename Visit> void for_each_number(const std::vector<NumberRange>& ranges, Visit visit) {
+    for (const NumberRange& range : ranges) {
+        for (std::uint64_t step = 0; step <= range.last - range.first; ++step) {
+            visit(padded(range.first + step, range.width));
+        }
+    }
+}
+
+/// In Slurm's order: the last bracket varies fastest, and then the first, the second and so on.
+void append_names(std::span<const NamePart> parts, std::vector<std::string>& names) {
+    const std::string_view suffix = parts.back().ranges.empty() ? parts.back().literal : "";
+    parts = parts.first(parts.size() - (parts.back().ranges.empty() ? 1 : 0));
     if (parts.empty()) {
-        names.push_back(stem);
+        names.emplace_back(suffix);
         return;
     }
-    const std::string prefix = stem + std::string(parts.front().literal);
-    if (parts.front().ranges.empty()) {
-        names.push_back(prefix);
+    std::vector<std::string> stems(1);
+    for (const NamePart& part : parts.first(parts.size() - 1)) {
+        std::vector<std::string> longer;
+        for_each_number(part.ranges, [&](const std::string& number) {
+            for (const std::string& stem : stems) {
+                longer.push_back(std::string(stem).append(part.literal).append(number));
+            }
+        });
+        stems = std::move(longer);
     }
-    for (const NumberRange& range : parts.front().ranges) {
-        for (std::uint64_t step = 0; step <= range.last - range.first; ++step) {
-            append_names(prefix + padded(range.first + step, range.width), parts.subspan(1), names);
-        }
+    for (std::string& stem : stems) {
+        stem += parts.back().literal;
+        for_each_number(parts.back().ranges,
+                        [&](const std::string& number) { names.push_back((stem + number).append(suffix)); });
     }
 }
 
@@ -158,7 +176,7 @@ Result<std::vector<std::string>> expand_hostlist(std::string_view list) {
     std::vector<std::string> names;
     names.reserve(total);
     for (const std::vector<NamePart>& parts : patterns) {
-        append_names("", parts, names);
+        append_names(parts, names);
     }
     return names;
 }

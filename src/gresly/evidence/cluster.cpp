@@ -178,7 +178,10 @@ ClusterEvidence gather_cluster(const Inputs& inputs) {
         cluster.nodes.back().names.push_back(*node.name);
     }
     if (nodes.empty() && common.gres->is_seen() && !common.slurm->is_complete()) {
-        const Machine& machine = cluster.hardware.unnamed ? *cluster.hardware.unnamed : unknown_machine();
+        // Unlike `unnamed`, an item of `machines` stays where it is when the evidence is moved.
+        HardwareEvidence& hardware = cluster.hardware;
+        const Machine& machine =
+            hardware.unnamed ? hardware.machines.emplace_back(*hardware.unnamed) : unknown_machine();
         cluster.nodes.push_back({.setup = {.config = common,
                                            .controller = common.slurm,
                                            .gres_lines = common.gres->lines_for(""),

@@ -129,6 +129,8 @@ struct DeclaredGres {
     std::string name;
     /// Empty if it has none.
     std::string type;
+    /// Slurm takes any further field for one more type with the same count.
+    std::vector<std::string> further_types;
     std::int64_t count = 1;
     bool no_consume = false;
     /// Its count is no number ("gpu:2080ti"), or it has too many fields ("gpu:4:a100").

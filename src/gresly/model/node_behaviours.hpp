@@ -11,7 +11,8 @@ namespace gresly::behaviour {
 inline constexpr SeriesSet flags_pick_variables = since(Series::v21_08);
 inline constexpr SeriesSet level_zero_variable = since(Series::v22_05);
 /// `Flags` that name no vendor turn all the variables off.
-inline constexpr SeriesSet any_flag_clears_variables = between(Series::v23_11, Series::v24_11);
+inline constexpr SeriesSet any_flag_clears_variables = only(Series::v24_11);
+inline constexpr SeriesSet env_uuid_flag = since(Series::v26_05);
 inline constexpr SeriesSet multiple_files_need_several = since(Series::v21_08);
 /// Devices with `MultipleFiles` may have files in common, as MIG instances do.
 inline constexpr SeriesSet multiple_files_may_overlap = since(Series::v21_08);
@@ -31,7 +32,7 @@ inline constexpr SeriesSet conflicting_detectors_stop_slurmd = since(Series::v21
 /// A detector whose plugin or library is missing stops slurmd.
 inline constexpr SeriesSet missing_detector_stops_slurmd = before(Series::v22_05);
 /// As Debian builds it: with NVML, and the plugin in a package of its own.
-inline constexpr SeriesSet missing_nvml_plugin_stops_slurmd = between(Series::v23_11, Series::v24_11);
+inline constexpr SeriesSet missing_nvml_plugin_stops_slurmd = only(Series::v24_11);
 /// slurmd opens libnvidia-ml.so.1, and needs no link from a development package.
 inline constexpr SeriesSet opens_versioned_nvml = since(Series::v24_11);
 /// Detected GPUs are ordered as the driver has them, and not by their files' names.
@@ -52,11 +53,11 @@ inline constexpr SeriesSet sharing_keeps_multiple_files = since(Series::v23_02);
 // CPUs
 
 /// Where the node's line has the right number of cores on the wrong number of sockets, the hardware's sockets count.
-inline constexpr SeriesSet hardware_corrects_sockets = before(Series::v25_05);
+inline constexpr SeriesSet hardware_corrects_sockets = before(Series::v26_05);
 /// A line with only the right `CPUs` makes slurmd see a socket for each CPU.
-inline constexpr SeriesSet flat_line_hides_topology = since(Series::v23_11);
+inline constexpr SeriesSet flat_line_hides_topology = since(Series::v24_11);
 /// Detected affinity is converted with the hardware's threads a core, and not the line's.
-inline constexpr SeriesSet affinity_uses_real_threads = since(Series::v23_11);
+inline constexpr SeriesSet affinity_uses_real_threads = since(Series::v24_11);
 
 // The controller
 
@@ -65,7 +66,7 @@ inline constexpr SeriesSet cores_must_exist = since(Series::v24_11);
 inline constexpr SeriesSet cores_must_fill_sockets = since(Series::v24_11);
 /// `Cores` is one socket or the whole node.
 inline constexpr SeriesSet cores_must_be_one_socket = since(Series::v26_05);
-inline constexpr SeriesSet unconfigured_type_drains = since(Series::v24_05);
+inline constexpr SeriesSet unconfigured_type_drains = since(Series::v24_11);
 inline constexpr SeriesSet gres_shows_no_consume = since(Series::v23_02);
 inline constexpr SeriesSet low_memory_gives_figures = since(Series::v22_05);
 /// select/cons_tres starts without `SelectTypeParameters`.

@@ -47,7 +47,8 @@ private:
               gpu.lost);
     }
     void put(const DeclaredGres& entry) {
-        write(entry.name, entry.type, entry.count, entry.no_consume, entry.malformed, entry.count_at.has_text());
+        write(entry.name, entry.type, entry.further_types, entry.count, entry.no_consume, entry.malformed,
+              entry.count_at.has_text());
     }
     void put(const NodeLine& line) {
         write(line.gres, line.layout(), line.cpu_count(), line.cpus.has_value(), line.cores_per_socket.has_value(),

@@ -23,6 +23,9 @@ struct Record {
     /// All its files are one device.
     bool joined = false;
     bool count_only = false;
+    /// Its line has the name in another case: it uses up a part of the count, and is then lost, unless detection takes
+    /// it over.
+    bool misnamed = false;
     /// `Flags` chose its variables, so detection does not.
     bool chose_variables = false;
 
@@ -50,6 +53,8 @@ struct Boot {
     Detector working_detector = Detector::off;
     /// The evidence does not tell how shard or mps are divided among the GPUs.
     bool shares_are_assumed = false;
+    /// A line has `Flags=env_uuid`.
+    bool names_by_uuid = false;
     Registration result;
 
     [[nodiscard]] Resource* resource(std::string_view name);

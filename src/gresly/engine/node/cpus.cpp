@@ -27,6 +27,12 @@ bool is_too_small(const Boot& boot) {
     return actual.is_known() && line != nullptr && !boot.overrides_hardware() && actual->threads() < line->cpu_count();
 }
 
+/// Whether slurmd counts NUMA nodes or caches as sockets. The evidence does not show those, so the line is believed.
+bool redefines_sockets(const Boot& boot) {
+    const SlurmConf& conf = *boot.setup.config.slurm;
+    return conf.lists("SlurmdParameters", "l3cache_as_socket") || conf.lists("SlurmdParameters", "numa_node_as_socket");
+}
+
 /// The machine as slurmd sees it.
 CpuLayout seen_layout(const Boot& boot) {
     const CpuLayout& actual = *boot.setup.machine->layout;
@@ -90,7 +96,7 @@ void settle_layout(Boot& boot) {
     const Fact<CpuLayout>& actual = setup.machine->layout;
     const bool is_stated = states_layout(setup.definition, *setup.config.slurm);
     CpuLayout& layout = boot.result.layout;
-    boot.layout_is_known = is_stated || actual.is_known();
+    boot.layout_is_known = is_stated || (actual.is_known() && !redefines_sockets(boot));
     boot.result.assumed.layout = !actual.is_known();
     if (actual.is_known() && (!is_stated || is_too_small(boot))) {
         layout = *actual;
@@ -98,7 +104,7 @@ void settle_layout(Boot& boot) {
         layout = setup.definition->layout();
     }
     if (actual.is_known() && actual->cores() == layout.cores() && !boot.overrides_hardware() &&
-        boot.release.has(behaviour::hardware_corrects_sockets)) {
+        !redefines_sockets(boot) && boot.release.has(behaviour::hardware_corrects_sockets)) {
         const CpuLayout seen = seen_layout(boot);
         layout = {seen.sockets, seen.cores_per_socket, layout.threads_per_core};
     }

@@ -12,6 +12,14 @@ namespace {
 
 constexpr std::size_t most_resources = 256;
 
+void add_type(DeclaredType added, std::vector<DeclaredType>& types) {
+    if (const auto same = std::ranges::find(types, added.type, &DeclaredType::type); same != types.end()) {
+        same->count = add_counts(same->count, added.count);
+    } else if (types.size() < most_devices) {
+        types.push_back(std::move(added));
+    }
+}
+
 }  // namespace
 
 bool Declared::is_typed() const {
@@ -29,17 +37,20 @@ Declared declared_by(const NodeLine* line, std::string_view resource) {
         return declared;
     }
     const std::vector<DeclaredGres>& entries = line->gres->value;
-    for (EntryIndex index = 0; index < entries.size() && declared.types.size() < most_devices; ++index) {
+    for (EntryIndex index = 0; index < entries.size(); ++index) {
         const DeclaredGres& entry = entries[index];
-        if (entry.name != resource || has_unreadable_count(entry)) {
+        if (entry.name != resource) {
             continue;
         }
-        auto same = std::ranges::find(declared.types, entry.type, &DeclaredType::type);
-        if (same == declared.types.end()) {
-            same = declared.types.insert(same, {.type = entry.type, .entry = index});
+        if (has_unreadable_count(entry)) {
+            break;
         }
-        same->count = add_counts(same->count, static_cast<std::uint64_t>(entry.count));
-        declared.total = add_counts(declared.total, static_cast<std::uint64_t>(entry.count));
+        const auto count = static_cast<std::uint64_t>(entry.count);
+        add_type({entry.type, count, index}, declared.types);
+        for (const std::string& type : entry.further_types) {
+            add_type({type, count, index}, declared.types);
+        }
+        declared.total = add_counts(declared.total, count);
         declared.no_consume = declared.no_consume || entry.no_consume;
     }
     return declared;

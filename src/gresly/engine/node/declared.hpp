@@ -33,7 +33,7 @@ struct Declared {
     [[nodiscard]] const DeclaredType* find(std::string_view type) const;
 };
 
-/// Nothing is declared by a null line.
+/// Nothing is declared by a null line, nor by the entries from one with an unreadable count on.
 Declared declared_by(const NodeLine* line, std::string_view resource);
 
 /// Whether the entry ends in a word such as "2080ti", which Slurm takes for a count and cannot read.

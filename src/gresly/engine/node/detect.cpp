@@ -34,7 +34,7 @@ Nvml obstacle_to(Detector detector, const Boot& boot) {
 /// The plugin that `AutoDetect=full` ends up with.
 Detector first_that_works(const Boot& boot) {
     const std::vector<Gpu>& gpus = *boot.setup.machine->gpus;
-    for (const Detector each : {Detector::nvml, Detector::rsmi, Detector::oneapi, Detector::nrt}) {
+    for (const Detector each : {Detector::nvml, Detector::nvidia, Detector::rsmi, Detector::oneapi, Detector::nrt}) {
         const bool has_gpus =
             !boot.setup.machine->gpus.is_known() || std::ranges::count(gpus, vendor_of(each), &Gpu::vendor) > 0;
         if (has_gpus && obstacle_to(each, boot) == Nvml::ok) {

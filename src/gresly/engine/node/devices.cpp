@@ -9,10 +9,14 @@ namespace gresly::node_boot {
 namespace {
 
 void check_files_differ(Boot& boot, const std::vector<NodeDevice>& devices) {
-    const bool may_overlap = boot.release.has(behaviour::multiple_files_may_overlap);
+    const auto may_overlap = [&](const NodeDevice& device) {
+        const bool has_several =
+            (device.is_mig && device.detected) || (device.line && boot.setup.gres_lines[*device.line]->multiple_files);
+        return has_several && boot.release.has(behaviour::multiple_files_may_overlap);
+    };
     std::unordered_map<std::string_view, const NodeDevice*> users;
     for (const NodeDevice& device : devices) {
-        if (device.is_assumed || (may_overlap && device.files.size() > 1)) {
+        if (device.is_assumed || may_overlap(device)) {
             continue;
         }
         for (const std::string& file : device.files) {
@@ -61,12 +65,12 @@ void name_by_position(const Boot& boot, const DeviceFileMap& files, std::vector<
     const auto is_found_mig = [](const NodeDevice& each) {
         return each.mig_instance && (each.detected || each.is_assumed);
     };
-    const bool all_by_uuid =
-        boot.release.has(behaviour::uuids_beside_mig) && std::ranges::any_of(devices, is_found_mig);
+    const bool all_by_uuid = boot.names_by_uuid || (boot.release.has(behaviour::uuids_beside_mig) &&
+                                                    std::ranges::any_of(devices, is_found_mig));
     int position = 0;
     for (NodeDevice& device : devices) {
-        const std::string& file = device.files.front();
-        if (!device.is_assumed && (!lies_in_dev(file) || files.is_missing(file))) {
+        const auto is_device = [&](const std::string& file) { return lies_in_dev(file) && !files.is_missing(file); };
+        if (!device.is_assumed && !device.is_mig && std::ranges::none_of(device.files, is_device)) {
             continue;
         }
         const bool by_uuid = is_found_mig(device) || (all_by_uuid && device.detected);

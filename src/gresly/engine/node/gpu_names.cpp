@@ -1,11 +1,17 @@
 #include "gresly/engine/node/gpu_names.hpp"
 
+#include "gresly/base/hostlist.hpp"
 #include "gresly/base/text.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace gresly::node_boot {
 namespace {
+
+bool longer_first(std::string_view left, std::string_view right) {
+    return left.size() == right.size() ? left < right : left.size() > right.size();
+}
 
 /// Whether a name that was cut short may hold the type in full.
 bool may_hold(std::string_view seen, std::string_view type) {
@@ -23,25 +29,38 @@ bool may_hold(std::string_view seen, std::string_view type) {
 
 }  // namespace
 
+bool file_precedes(const NodeDevice& left, const NodeDevice& right) {
+    return std::ranges::lexicographical_compare(left.files, right.files, host_precedes);
+}
+
 std::vector<std::string> assign_types(std::span<const NodeDevice> detected, const Machine& machine,
                                       std::vector<WantedType> wanted) {
-    std::ranges::stable_sort(wanted, std::greater(), [](const WantedType& each) { return each.type.size(); });
+    std::ranges::sort(wanted, longer_first, &WantedType::type);
+    std::vector<std::size_t> order(detected.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, file_precedes,
+                             [&](std::size_t index) -> const NodeDevice& { return detected[index]; });
+    std::ranges::stable_sort(order, longer_first,
+                             [&](std::size_t index) -> const std::string& { return detected[index].type; });
     std::vector<std::string> types(detected.size());
     const auto assign = [&](std::size_t index, auto fits) {
-        if (const auto found = std::ranges::find_if(wanted, fits); found != wanted.end()) {
+        const auto found =
+            std::ranges::find_if(wanted, [&](const WantedType& each) { return each.count > 0 && fits(each.type); });
+        if (found != wanted.end()) {
             types[index] = found->type;
-            found->count -= found->count > 0 ? 1 : 0;
+            --found->count;
         }
     };
-    for (std::size_t index = 0; index < detected.size(); ++index) {
-        assign(index, [&](const WantedType& each) { return contains_ignoring_case(detected[index].type, each.type); });
+    for (const std::size_t index : order) {
+        assign(index, [&](std::string_view type) { return contains_ignoring_case(detected[index].type, type); });
     }
-    for (std::size_t index = 0; index < detected.size(); ++index) {
+    for (const std::size_t index : order) {
         const Gpu& gpu = (*machine.gpus)[*detected[index].gpu];
-        if (types[index].empty() && (gpu.name.empty() || gpu.name_is_cut)) {
-            assign(index, [&](const WantedType& each) {
-                return each.count > 0 && may_hold(detected_type(gpu.name), each.type);
-            });
+        const bool is_cut = gpu.name.empty() || gpu.name_is_cut;
+        const bool lacks_profile = gpu.mig && detected[index].type.ends_with('_');
+        if (types[index].empty() && (is_cut || lacks_profile)) {
+            assign(index,
+                   [&](std::string_view type) { return lacks_profile || may_hold(detected_type(gpu.name), type); });
         }
     }
     return types;

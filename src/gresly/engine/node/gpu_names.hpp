@@ -17,8 +17,12 @@ struct WantedType {
     std::uint64_t count = 0;
 };
 
-/// The type that each detected GPU takes: the longest of those wanted that is part of its name, or else none (""). A
-/// GPU whose name the evidence does not show in full takes a type that it may have and that is short of GPUs.
+/// Orders devices by their files' names, with /dev/nvidia9 before /dev/nvidia10.
+bool file_precedes(const NodeDevice& left, const NodeDevice& right);
+
+/// The type that each detected GPU takes: the longest that is part of its name and still short of GPUs, or else none
+/// (""). GPUs with longer names choose first. One whose name the evidence does not show in full takes any type that it
+/// may have.
 std::vector<std::string> assign_types(std::span<const NodeDevice> detected, const Machine& machine,
                                       std::vector<WantedType> wanted);
 

@@ -14,7 +14,7 @@ constexpr int most_links = 1024;
 constexpr std::size_t most_listed_cores = std::size_t{4} * limits::index;
 
 /// Flags that change nothing in how a node registers.
-constexpr std::array<std::string_view, 4> scheduling_flags{"explicit", "one_sharing", "all_sharing", "env_uuid"};
+constexpr std::array<std::string_view, 3> scheduling_flags{"explicit", "one_sharing", "all_sharing"};
 
 int digits_of(std::string_view text) {
     int number = 0;
@@ -63,13 +63,14 @@ std::optional<std::vector<int>> read_links(std::string_view text) {
 
 LineFlags read_flags(std::string_view text) {
     LineFlags flags;
-    const std::array<std::pair<std::string_view, bool*>, 6> switches{{
+    const std::array<std::pair<std::string_view, bool*>, 7> switches{{
         {"nvidia_gpu_env", &flags.variables.cuda},
         {"amd_gpu_env", &flags.variables.rocr},
         {"intel_gpu_env", &flags.variables.level_zero},
         {"opencl_env", &flags.variables.opencl},
         {"no_gpu_env", &flags.no_variables},
         {"CountOnly", &flags.count_only},
+        {"env_uuid", &flags.by_uuid},
     }};
     for (const std::string_view word : split(text, ',')) {
         const auto is_in_word = [&](std::string_view name) { return contains_ignoring_case(word, name); };

@@ -27,6 +27,7 @@ struct LineFlags {
     DeviceVariables variables;
     bool no_variables = false;
     bool count_only = false;
+    bool by_uuid = false;
     std::vector<std::string> unknown;
 
     [[nodiscard]] bool names_vendor() const { return variables != DeviceVariables{}; }

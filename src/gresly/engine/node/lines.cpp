@@ -22,8 +22,9 @@ public:
             }
             return;
         }
-        Resource* const resource = boot_.resource(line.name->value);
-        Record record{.device = {.type = line.type ? line.type->value : "", .line = index}};
+        Resource* const resource = resource_like(line.name->value);
+        Record record{.device = {.type = line.type ? line.type->value : "", .line = index},
+                      .misnamed = resource == nullptr || resource->name != line.name->value};
         read_files(line, record);
         read_count(line, resource != nullptr && resource->shared, record);
         read_variables(line, record);
@@ -40,6 +41,15 @@ public:
     }
 
 private:
+    Resource* resource_like(std::string_view name) {
+        if (Resource* const exact = boot_.resource(name)) {
+            return exact;
+        }
+        const auto found = std::ranges::find_if(
+            boot_.resources, [&](const Resource& each) { return equal_ignoring_case(each.name, name); });
+        return found == boot_.resources.end() ? nullptr : &*found;
+    }
+
     void read_files(const GresLine& line, Record& record) {
         const LineIndex index = *record.device.line;
         const Given<DeviceFiles>& files = line.file ? line.file : line.multiple_files;
@@ -81,15 +91,17 @@ private:
         if (!flags.unknown.empty()) {
             boot_.note(FlagUnknown{index, flags.unknown.front()});
         }
+        if (flags.no_variables && flags.names_vendor() && release.has(behaviour::flags_pick_variables)) {
+            boot_.stop(FlagsConflict{index});
+        }
         if (line.name->value != "gpu") {
             return;
         }
+        boot_.names_by_uuid = boot_.names_by_uuid || (flags.by_uuid && release.has(behaviour::env_uuid_flag));
         const bool chooses = flags.names_vendor() || flags.no_variables ||
                              (line.flags && release.has(behaviour::any_flag_clears_variables));
         if (chooses && release.has(behaviour::flags_pick_variables)) {
-            if (flags.no_variables && flags.names_vendor()) {
-                boot_.stop(FlagsConflict{index});
-            } else if (first_gpu_line_ && flags.variables != variables_) {
+            if (first_gpu_line_ && flags.variables != variables_) {
                 boot_.stop(FlagsDiffer{index, *first_gpu_line_});
             }
             variables_ = flags.variables;
@@ -180,6 +192,11 @@ void read_lines(Boot& boot, const DeviceFileMap& files) {
     LineReader reader(boot, files);
     for (LineIndex index = 0; index < boot.setup.gres_lines.size() && boot.runs(); ++index) {
         reader.read(index);
+    }
+    // Lines for every node come before those that name it.
+    for (Resource& resource : boot.resources) {
+        std::ranges::stable_partition(
+            resource.records, [&](const Record& record) { return !boot.setup.gres_lines[*record.device.line]->nodes; });
     }
 }
 

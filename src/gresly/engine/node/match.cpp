@@ -1,5 +1,3 @@
-#include "gresly/base/hostlist.hpp"
-#include "gresly/base/text.hpp"
 #include "gresly/engine/node/gpu_names.hpp"
 #include "gresly/engine/node/steps.hpp"
 #include "gresly/model/node_behaviours.hpp"
@@ -11,10 +9,6 @@ namespace gresly::node_boot {
 namespace {
 
 using namespace node_reason;
-
-bool file_precedes(const NodeDevice& left, const NodeDevice& right) {
-    return std::ranges::lexicographical_compare(left.files, right.files, host_precedes);
-}
 
 /// Where a GPU's links have their -1, which is its index in the driver. Those with no links come last.
 std::size_t driver_index(const Record& record) {

@@ -91,6 +91,26 @@ void share_resource(Boot& boot, const std::vector<Record>& gpus, Resource& resou
     resource.records = std::move(shares);
 }
 
+std::vector<Record> one_record_each(Boot& boot, std::vector<Record> gpus) {
+    const auto has_several_files = [](const Record& record) { return record.joined && record.device.files.size() > 1; };
+    const bool splits =
+        !boot.release.has(behaviour::sharing_keeps_multiple_files) && std::ranges::any_of(gpus, has_several_files);
+    if (splits) {
+        boot.note(FilesCountedApart{});
+    }
+    std::vector<Record> devices;
+    for (Record& record : gpus) {
+        if (splits) {
+            record.joined = false;
+            record.count = record.device.files.size();
+        }
+        if (devices.size() < most_devices) {
+            append_devices(record, devices);
+        }
+    }
+    return devices;
+}
+
 }  // namespace
 
 void share_gpus(Boot& boot) {
@@ -98,16 +118,7 @@ void share_gpus(Boot& boot) {
     if (gpus == nullptr || std::ranges::none_of(boot.resources, &Resource::shared)) {
         return;
     }
-    std::vector<Record> devices;
-    for (const Record& record : gpus->records) {
-        append_devices(record, devices);
-    }
-    gpus->records = std::move(devices);
-    const auto has_several_files = [](const Record& record) { return record.device.files.size() > 1; };
-    if (!boot.release.has(behaviour::sharing_keeps_multiple_files) &&
-        std::ranges::any_of(gpus->records, has_several_files)) {
-        boot.note(FilesCountedApart{});
-    }
+    gpus->records = one_record_each(boot, std::move(gpus->records));
     for (Resource& resource : boot.resources) {
         if (resource.shared && !resource.records.empty()) {
             share_resource(boot, gpus->records, resource);

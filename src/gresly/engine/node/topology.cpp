@@ -22,11 +22,6 @@ Indexes sockets_of(const Indexes& cores, const CpuLayout& layout) {
     return sockets;
 }
 
-bool is_out_of_range(const Boot& boot, const NodeDevice& device) {
-    return boot.layout_is_known && device.cores && !device.cores->empty() &&
-           device.cores->back() >= boot.result.layout.cores();
-}
-
 /// The socket that Slurm names when it refuses a set of cores.
 std::optional<int> misfit_socket(const Indexes& cores, const CpuLayout& layout, Release release) {
     if (cores.empty() || std::ssize(cores) == layout.cores()) {
@@ -68,7 +63,7 @@ bool check_cores(Boot& boot, const Resource& resource, const NodeDevice& device)
     if (!device.cores || !boot.layout_is_known) {
         return true;
     }
-    if (is_out_of_range(boot, device)) {
+    if (has_cores_out_of_range(boot, device)) {
         const bool refuses = boot.release.has(behaviour::cores_must_exist);
         // Shares have the cores of their GPUs, whose lines are the ones at fault.
         if (device.line && !resource.shared) {
@@ -102,6 +97,13 @@ void check_links(Boot& boot, const Resource& resource, std::uint64_t count) {
                            fmt::join(device.links, ","), node_name_placeholder, count, count));
 }
 
+/// Whether the controller keeps each record of a resource, which it does for devices with a type or cores.
+bool has_topology(const Resource& resource) {
+    return std::ranges::any_of(resource.records, [](const Record& record) {
+        return record.has_files() && (record.device.cores || !record.device.type.empty());
+    });
+}
+
 /// Whether a record with no cores follows one with cores: all those without are then near every core.
 bool fills_in_cores(const Resource& resource) {
     const auto has_cores = [](const Record& record) { return record.device.cores.has_value(); };
@@ -110,14 +112,12 @@ bool fills_in_cores(const Resource& resource) {
 
 }  // namespace
 
-bool has_topology(const Resource& resource) {
-    return std::ranges::any_of(resource.records, [](const Record& record) {
-        return record.has_files() && (record.device.cores || !record.device.type.empty());
-    });
+bool has_cores_out_of_range(const Boot& boot, const NodeDevice& device) {
+    return boot.layout_is_known && device.cores && !device.cores->empty() &&
+           device.cores->back() >= boot.result.layout.cores();
 }
 
-std::vector<GresItem> check_topology(Boot& boot, const Resource& resource, std::uint64_t count,
-                                     std::vector<NodeDevice>& devices) {
+std::vector<GresItem> check_topology(Boot& boot, const Resource& resource, std::uint64_t count) {
     std::vector<GresItem> items;
     if (!has_topology(resource)) {
         return items;
@@ -125,7 +125,7 @@ std::vector<GresItem> check_topology(Boot& boot, const Resource& resource, std::
     const CpuLayout& layout = boot.result.layout;
     const Indexes fallback =
         fills_in_cores(resource) && boot.layout_is_known ? index_range(0, layout.sockets) : Indexes();
-    const bool counts_files = boot.result.find<FilesCountedApart>() != nullptr && !resource.shared;
+
     for (const Record& record : resource.records) {
         const NodeDevice& device = record.device;
         if (!check_cores(boot, resource, device)) {
@@ -134,16 +134,11 @@ std::vector<GresItem> check_topology(Boot& boot, const Resource& resource, std::
             }
             return items;
         }
-        const bool is_placed = device.cores && boot.layout_is_known && !is_out_of_range(boot, device);
-        items.push_back({device.type, counts_files ? device.files.size() : record.count,
-                         is_placed ? sockets_of(*device.cores, layout) : fallback});
+        const bool is_placed = device.cores && boot.layout_is_known && !has_cores_out_of_range(boot, device);
+        items.push_back({device.type, record.count, is_placed ? sockets_of(*device.cores, layout) : fallback});
     }
     check_links(boot, resource, count);
-    for (NodeDevice& device : devices) {
-        if (is_out_of_range(boot, device)) {
-            device.cores.reset();
-        }
-    }
+
     return items;
 }
 

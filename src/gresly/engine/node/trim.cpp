@@ -3,6 +3,8 @@
 #include "gresly/engine/node/steps.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <utility>
 
 namespace gresly::node_boot {
 namespace {
@@ -71,6 +73,15 @@ void note_left_over(Boot& boot, const Declared& declared, const Record& record) 
     }
 }
 
+void drop_misnamed(Boot& boot, std::vector<Record>& records) {
+    for (const Record& record : records) {
+        if (record.misnamed) {
+            boot.note(LineNotInGresTypes{*record.device.line});
+        }
+    }
+    std::erase_if(records, std::mem_fn(&Record::misnamed));
+}
+
 void trim_resource(Boot& boot, Resource& resource) {
     const Declared declared = declared_by(boot.setup.definition, resource.name);
     check_types_agree(boot, declared);
@@ -78,6 +89,10 @@ void trim_resource(Boot& boot, Resource& resource) {
     for (const DeclaredType& type : declared.types) {
         fill_entry(boot, resource, type, lines, resource.records);
     }
+    if (resource.name != "gpu" || boot.working_detector == Detector::off) {
+        drop_misnamed(boot, resource.records);
+    }
+    drop_misnamed(boot, lines);
     for (const Record& record : lines) {
         note_left_over(boot, declared, record);
     }

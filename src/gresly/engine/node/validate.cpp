@@ -13,16 +13,12 @@ namespace {
 
 using namespace node_reason;
 
-std::uint64_t count_of_type(const Resource& resource, std::string_view type) {
+std::uint64_t count_of_type(const std::vector<GresItem>& items, std::string_view type) {
     std::uint64_t count = 0;
-    for (const Record& record : resource.records) {
-        count = add_counts(count, record.device.type == type ? record.count : 0);
+    for (const GresItem& item : items) {
+        count = add_counts(count, item.type == type ? item.count : 0);
     }
     return count;
-}
-
-std::size_t count_typed_records(const Resource& resource) {
-    return std::ranges::count_if(resource.records, [](const Record& record) { return !record.device.type.empty(); });
 }
 
 bool check_count(Boot& boot, const Resource& resource, const Declared& declared) {
@@ -40,30 +36,25 @@ bool check_count(Boot& boot, const Resource& resource, const Declared& declared)
     return false;
 }
 
-/// The controller compares the types' counts only if the node reports several records with a type.
-void check_types(Boot& boot, const Resource& resource, const Declared& declared) {
-    if (!declared.is_typed() || (resource.shared && boot.shares_are_assumed)) {
-        return;
-    }
-    const bool compares = count_typed_records(resource) > 1 && !boot.overrides_hardware();
+/// Of the records that the controller kept. It compares the types' counts only if the node reported several.
+void check_types(Boot& boot, const Resource& resource, const Declared& declared, const std::vector<GresItem>& kept) {
     for (const DeclaredType& each : declared.types) {
-        const std::uint64_t count = count_of_type(resource, each.type);
-        if (compares && count < each.count) {
+        const std::uint64_t count = count_of_type(kept, each.type);
+        if (resource.records.size() > 1 && count < each.count) {
             boot.drain(TypeCountLow{resource.name, each.type, count, each.count},
                        fmt::format("gres/{}:{} count too low ({} < {})", resource.name, each.type, count, each.count));
             return;
         }
     }
-    const auto stranger = std::ranges::find_if(
-        resource.records, [&](const Record& record) { return declared.find(record.device.type) == nullptr; });
-    if (stranger == resource.records.end()) {
+    const auto stranger =
+        std::ranges::find_if(kept, [&](const GresItem& item) { return declared.find(item.type) == nullptr; });
+    if (stranger == kept.end()) {
         return;
     }
-    const std::string& type = stranger->device.type;
-    const CountHigh cause{resource.name, type, count_of_type(resource, type), 0};
-    if (has_topology(resource) && boot.release.has(behaviour::unconfigured_type_drains)) {
+    const CountHigh cause{resource.name, stranger->type, count_of_type(kept, stranger->type), 0};
+    if (boot.release.has(behaviour::unconfigured_type_drains)) {
         boot.drain(cause, fmt::format("gres/{} type ({}) reported but not configured", resource.name,
-                                      type.empty() ? "(null)" : type));
+                                      stranger->type.empty() ? "(null)" : stranger->type));
     } else if (!resource.shared) {
         boot.note(cause);
     }
@@ -101,13 +92,10 @@ void cap_types(const Declared& declared, std::vector<GresItem>& items) {
     }
 }
 
-Declared as_reported(const Resource& resource) {
-    Declared declared{.total = resource.total()};
-    for (const Record& record : resource.records) {
-        if (declared.find(record.device.type) == nullptr) {
-            declared.types.push_back(
-                {.type = record.device.type, .count = count_of_type(resource, record.device.type)});
-        }
+Declared as_reported(const NodeResource& resource) {
+    Declared declared{.total = resource.count};
+    for (const TypeCount& each : resource.types) {
+        declared.types.push_back({.type = each.type, .count = each.count});
     }
     return declared;
 }
@@ -115,6 +103,10 @@ Declared as_reported(const Resource& resource) {
 void schedule_as(const Declared& declared, NodeResource& resource) {
     resource.count = declared.total;
     resource.no_consume = declared.no_consume;
+    // A job that uses none up is given no device.
+    for (NodeDevice& device : resource.devices) {
+        device.variables = declared.no_consume ? DeviceVariables{} : device.variables;
+    }
     if (declared.is_typed() || resource.devices.empty()) {
         resource.types.clear();
         for (const DeclaredType& each : declared.types) {
@@ -123,36 +115,48 @@ void schedule_as(const Declared& declared, NodeResource& resource) {
     }
 }
 
-/// The controller keeps what it has a type and a count for, in the order of its own GresTypes.
-NodeResource validate_resource(Boot& boot, const std::string& name) {
+/// Runs the controller's checks, and returns what the node's Gres shows of the resource.
+std::vector<GresItem> check_resource(Boot& boot, const Resource& resource, const Declared& declared) {
+    const bool is_enough = check_count(boot, resource, declared);
+    if (declared.total == 0) {
+        return {};
+    }
+    std::vector<GresItem> items = check_topology(boot, resource, std::min(resource.total(), declared.total));
+    if (is_enough && declared.is_typed() && !items.empty() && !(resource.shared && boot.shares_are_assumed)) {
+        check_types(boot, resource, declared, items);
+    }
+    const bool is_excused = is_enough && resource.total() < declared.total;
+    if (items.empty() || is_excused) {
+        return declared_items(resource, declared);
+    }
+    if (items.size() > 1) {
+        cap_types(declared, items);
+    }
+    return items;
+}
+
+/// `gpus` is how many GPUs the controller schedules: shares of any further ones are lost.
+NodeResource validate_resource(Boot& boot, const std::string& name, std::uint64_t gpus) {
     const Resource none{.name = name};
     const Resource& resource = boot.resource(name) == nullptr ? none : *boot.resource(name);
     const NodeLine* const line = boot.setup.controller_definition;
-    const Declared declared = line == nullptr ? as_reported(resource) : declared_by(line, name);
     const NodeResource* const listed = boot.result.resource(name);
     NodeResource result = listed == nullptr ? NodeResource{.name = name} : *listed;
-    const bool is_enough = check_count(boot, resource, declared);
-    schedule_as(declared, result);
-    if (declared.total == 0) {
-        return result;
-    }
-    const std::size_t reasons_before = boot.result.reasons.size();
-    std::vector<GresItem> items =
-        check_topology(boot, resource, std::min(resource.total(), declared.total), result.devices);
-    const auto drains = [](const NodeReason& reason) { return reason.effect == NodeEffect::drains; };
-    if (is_enough && std::none_of(boot.result.reasons.begin() + static_cast<std::ptrdiff_t>(reasons_before),
-                                  boot.result.reasons.end(), drains)) {
-        check_types(boot, resource, declared);
-    }
-    if (items.empty()) {
-        items = declared_items(resource, declared);
-    } else if (items.size() > 1) {
-        cap_types(declared, items);
+    const Declared declared = line == nullptr ? as_reported(result) : declared_by(line, name);
+    std::vector<GresItem> items = check_resource(boot, resource, declared);
+    const std::uint64_t most = resource.shared ? std::max<std::uint64_t>(gpus, 1) : declared.total;
+    if (resource.shared && items.size() > most) {
+        items.resize(most);
     }
     append_gres(boot.result.gres, name, items,
                 declared.no_consume && boot.release.has(behaviour::gres_shows_no_consume));
-    if (!resource.shared && result.devices.size() > result.count) {
-        result.devices.resize(result.count);
+
+    schedule_as(declared, result);
+    result.devices.resize(std::min<std::uint64_t>(result.devices.size(), most));
+    for (NodeDevice& device : result.devices) {
+        if (has_cores_out_of_range(boot, device)) {
+            device.cores.reset();
+        }
     }
     return result;
 }
@@ -164,8 +168,10 @@ void validate_resources(Boot& boot) {
     const std::vector<std::string> names =
         resource_names(*setup.controller, setup.controller_definition, setup, boot.release);
     std::vector<NodeResource> scheduled;
+    std::uint64_t gpus = 0;
     for (const std::string& name : names) {
-        if (NodeResource resource = validate_resource(boot, name); resource.count > 0) {
+        if (NodeResource resource = validate_resource(boot, name, gpus); resource.count > 0) {
+            gpus = name == "gpu" ? resource.count : gpus;
             scheduled.push_back(std::move(resource));
         }
     }

@@ -36,6 +36,7 @@ DeclaredGres read_declared_item(const ConfigParser& parser, std::string_view ite
     if (!fields.empty()) {
         entry.type = fields.front();
         entry.type_at = parser.span_of(fields.front());
+        entry.further_types.assign(fields.begin() + 1, fields.end());
     }
     entry.malformed = entry.malformed || fields.size() > 1;
     return entry;
