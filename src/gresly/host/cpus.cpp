@@ -63,7 +63,7 @@ void detect_cpus(const DetectOptions& options, Detection& detection) {
         ++cores;
     }
     const int sockets = std::clamp(hwloc_get_nbobjs_by_type(topology.get(), HWLOC_OBJ_PACKAGE), 1, cores);
-    const CpuLayout layout{sockets, cores / sockets, std::max(cpus / cores, 1)};
+    const CpuLayout layout{sockets, cores / sockets, std::max(cpus / std::max(cores, 1), 1)};
     if (layout.threads() != cpus) {
         detection.notes.push_back(
             fmt::format("the {} CPUs are not spread evenly over cores and sockets; compare with slurmd -C", cpus));

@@ -26,7 +26,7 @@ void let_go_of_files(int keep) {
     }
     const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     for (const int file : open_files) {
-        if (file != keep && file != nothing) {
+        if (nothing >= 0 && file != keep && file != nothing) {
             dup2(nothing, file);
         }
     }

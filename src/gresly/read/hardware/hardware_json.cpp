@@ -209,6 +209,14 @@ private:
     std::string complaint_;
 };
 
+std::size_t count_nearby_cores(const Machine& machine) {
+    std::size_t count = 0;
+    for (const Gpu& gpu : *machine.gpus) {
+        count += gpu.cores ? gpu.cores->size() : 0;
+    }
+    return count;
+}
+
 }  // namespace
 
 bool looks_like_hardware_json(std::string_view text) {
@@ -242,9 +250,7 @@ Result<std::vector<DescribedHosts>> read_hardware_json(SourceView source) {
             if (!reader.complaint().empty()) {
                 return fail("for {}, {}", entry.key, reader.complaint());
             }
-            for (const Gpu& gpu : *machine.gpus) {
-                nearby_cores += gpu.cores ? gpu.cores->size() : 0;
-            }
+            nearby_cores += count_nearby_cores(machine);
             if (nearby_cores > most_nearby_cores) {
                 return fail("its GPUs are near more than {} cores in all", most_nearby_cores);
             }

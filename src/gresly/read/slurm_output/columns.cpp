@@ -114,7 +114,7 @@ bool layout_has(const TableLayout& layout, std::string_view key) {
 std::optional<TableLayout> default_layout(TableRows rows) {
     for (const std::string_view headings : {"partition avail timelimit nodes state nodelist",
                                             "jobid partition name user st time nodes nodelist(reason)"}) {
-        const TableLayout layout = layout_of_headings(split_words(headings));
+        TableLayout layout = layout_of_headings(split_words(headings));
         bool fits = layout.columns.size() == rows.front().size();
         for (std::size_t i = 0; fits && i < layout.columns.size(); ++i) {
             fits = column_fits(rows, i, layout.columns[i].shape);

@@ -104,6 +104,7 @@ std::optional<std::string> text_of_member(const JsonNode& value, std::string_vie
     constexpr std::int64_t unset = 0xfffffffe;
     if (value.is(JsonNode::Kind::array)) {
         std::vector<std::string> items;
+        items.reserve(value.children.size());
         for (const JsonNode& item : value.children) {
             items.push_back(item.text);
         }
