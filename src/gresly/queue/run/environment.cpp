@@ -93,7 +93,7 @@ Environment environment_in_job(const JobRecord& record, const Job& job, const Si
     Environment environment = job_environment(job, site.cluster, site.release, std::move(base));
     put_identity(environment, record);
     put(environment, "SLURM_CLUSTER_NAME", site.name);
-    put(environment, "SLURM_JOB_PARTITION", record.partition);
+
     put(environment, job_variable, record.id);
     put(environment, queue_variable, folder.path().string());
     environment.try_emplace("TMPDIR", Argument{"/tmp"});

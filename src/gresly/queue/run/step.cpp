@@ -117,6 +117,10 @@ Result<TaskSet> prepare_tasks(const StepPlan& plan, const QueueFolder& folder, c
     ProcessStart task{.directory = directory.empty() ? "" : std::filesystem::absolute(directory, ignored),
                       .mark = plan.job.mark};
     std::ranges::transform(plan.request.operands, std::back_inserter(task.command), &Argument::text);
+    std::vector<std::vector<std::string>> ranks_on(plan.step.nodes.size());
+    for (const Rank& rank : plan.step.ranks) {
+        ranks_on[rank.step_node].push_back(std::to_string(rank.rank));
+    }
     for (const Rank& rank : plan.step.ranks) {
         const auto streams = plumbing.streams_of(rank);
         if (!streams) {
@@ -126,6 +130,7 @@ Result<TaskSet> prepare_tasks(const StepPlan& plan, const QueueFolder& folder, c
         task.uses_terminal = ::isatty(task.streams[0]) == 1;
         task.cpus = plan.site.system_cpus(rank.cpus.empty() ? plan.step.nodes[rank.step_node].cpus : rank.cpus);
         task.environment = task_environment(plan.step, rank, plan.site.cluster, plan.site.release, common);
+        task.environment["SLURM_GTIDS"] = {join(ranks_on[rank.step_node], ",")};
         task.environment["HOSTNAME"] = {plan.site.cluster.nodes[rank.node].name};
         guard_devices(task.environment, plan.site);
         set.tasks.push_back(task);

@@ -15,6 +15,12 @@ bool is_whole_and_usable(const Gpu& gpu) {
     return !gpu.lost && gpu.has_device_file.value_or(true) && !gpu.mig;
 }
 
+/// The other states are only Slurm's troubles.
+bool driver_answers(const Machine& machine) {
+    const Nvml state = machine.nvml.value_or(Nvml::no_library);
+    return state == Nvml::ok || state == Nvml::no_plugin || state == Nvml::no_dev_symlink;
+}
+
 Indexes sockets_near(const Gpu& gpu, const CpuLayout& layout) {
     std::set<int> sockets;
     for (const int core : gpu.cores.value_or(Indexes())) {
@@ -80,6 +86,12 @@ LocalMachine local_machine(const Detection& detection) {
         machine.vendor = std::ranges::min_element(gpus, {}, &Gpu::vendor)->vendor;
     }
     std::erase_if(gpus, [&](const Gpu& gpu) { return gpu.vendor != machine.vendor; });
+    for (Gpu& gpu : gpus) {
+        // A GPU that answers through NVML works, also where it has no file of the usual name, as under WSL.
+        if (gpu.vendor == Vendor::nvidia && driver_answers(detection.machine)) {
+            gpu.has_device_file = true;
+        }
+    }
     machine.devices = devices_of(gpus, machine.layout);
     return machine;
 }

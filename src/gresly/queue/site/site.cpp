@@ -1,6 +1,7 @@
 #include "gresly/queue/site/site.hpp"
 
 #include "gresly/base/hostlist.hpp"
+#include "gresly/base/text.hpp"
 #include "gresly/evidence/release.hpp"
 #include "gresly/queue/store/folder.hpp"
 #include "gresly/simulate/scheduler_view.hpp"
@@ -32,6 +33,10 @@ Site Site::of_machine(LocalMachine machine) {
 Result<Site> Site::of_evidence(Inputs evidence, std::optional<Release> release) {
     Site site{.name = "rehearsal", .evidence = std::move(evidence)};
     const ClusterEvidence gathered = gather_cluster(site.evidence);
+    if (const SlurmConf* const conf = gathered.config.controller.slurm;
+        conf != nullptr && conf->find("ClusterName") != nullptr) {
+        site.name = to_lower(conf->find("ClusterName")->value);
+    }
     const SeriesSet possible = gathered.config.releases;
     site.release = stated_release(site.evidence, release)
                        .value_or(possible.contains(queue_series) ? site.release : newest_of(possible));
