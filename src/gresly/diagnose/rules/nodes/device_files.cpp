@@ -17,6 +17,9 @@ constexpr Rule device_repeated_rule{.name = "device-listed-twice", .kind = "gres
 constexpr Rule gpu_lost_rule{.name = "gpu-lost"};
 constexpr Rule files_above_hardware_rule{.name = "gpu-count-mismatch"};
 
+constexpr std::string_view make_files_early = "have the driver create its device files before slurmd starts: enable "
+                                              "nvidia-persistenced and order slurmd.service after it";
+
 const Located<DeviceFiles>& files_on(const GresLine& line) {
     return line.file ? *line.file : *line.multiple_files;
 }
@@ -71,8 +74,7 @@ Finding explain_absent_file(const NodeCase& node, const GresLine& line, const st
     if (gpu_exists || present.empty()) {
         finding.predicts.push_back(SymptomKind::driver_not_loaded);
         finding.fix =
-            Fix{"have the driver create its device files before slurmd starts: enable nvidia-persistenced and order "
-                "slurmd.service after it"};
+            Fix{std::string(make_files_early)};
         if (gpu_exists) {
             finding.notes = {
                 "the GPU is there, but NVIDIA's driver makes its files only when something first opens it"};
@@ -122,6 +124,21 @@ NodeFinding find_missing_device(const NodeCase& node) {
     const bool has_wildcard = cause->path.find_first_of("*?{") != std::string::npos;
     return has_wildcard ? explain_bad_list(node, node.line(cause->line))
                         : explain_absent_file(node, node.line(cause->line), cause->path);
+}
+
+NodeFinding find_unmade_device(const NodeCase& node) {
+    for (const NodeDevice& device : node.gpus()) {
+        const Gpu* const gpu = physical_gpu(node, device);
+        if (device.detected && gpu != nullptr && !gpu->has_device_file.value_or(true)) {
+            Finding finding = make_finding(device_missing_rule, Severity::warning,
+                                           fmt::format("{} does not exist on {}, and Slurm hands its GPU to jobs", device.files.front(), node.nodes),
+                                           {{node.setup.autodetect()->at, "does not look for the file"}, {gpu->at, "the GPU"}});
+            finding.predicts = {SymptomKind::device_file_missing, SymptomKind::no_gpu_visible};
+            finding.fix = Fix{std::string(make_files_early)};
+            return finding;
+        }
+    }
+    return std::nullopt;
 }
 
 NodeFinding find_repeated_device(const NodeCase& node) {

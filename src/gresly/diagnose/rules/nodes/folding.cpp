@@ -56,14 +56,25 @@ std::string next_steps(const NodeCase& node, const Finding& finding) {
     return steps;
 }
 
-/// Where a node's gres.conf was not seen, another host's stands in for it.
-bool rests_on_borrowed_copy(const NodeCase& node) {
-    const Document* const copy = node.context.inputs.document_of(node.setup.config.gres->at);
-    const bool is_served = node.setup.controller->lists("SlurmctldParameters", "enable_configless");
-    return copy != nullptr && !copy->host.empty() && !is_served && !node.names.empty() &&
-           node.context.cluster.config.in_copy_of(node.names.front(), node.setup.config.gres->at) ==
-               node.setup.config.gres->at &&
-           std::ranges::count(node.names, copy->host) == 0;
+/// The other host whose copy of a file stands in for a reader's, which was not seen. Empty if there is none.
+std::string lender_of(const Context& context, const ConfigFile& file, std::string_view reader) {
+    const Document* const copy = file.is_seen() ? context.inputs.document_of(file.at) : nullptr;
+    const bool has_twin = context.cluster.config.in_copy_of(reader, file.at) != file.at;
+    return copy == nullptr || copy->host == reader || has_twin ? "" : copy->host;
+}
+
+void note_borrowed_copies(const NodeCase& node, Finding& finding) {
+    const ConfigEvidence& config = node.context.cluster.config;
+    const auto note = [&](std::string_view reader, std::string_view file, const std::string& lender) {
+        if (!lender.empty()) {
+            finding.certainty = Certainty::likely;
+            finding.notes.push_back(fmt::format("this takes {} to have the same {} as {}", reader, file, lender));
+        }
+    };
+    note("the controller", "slurm.conf", lender_of(node.context, *node.setup.controller, config.controller_host));
+    if (!node.names.empty() && !node.setup.controller->lists("SlurmctldParameters", "enable_configless")) {
+        note(node.nodes, "gres.conf", lender_of(node.context, *node.setup.config.gres, node.names.front()));
+    }
 }
 
 }  // namespace
@@ -128,8 +139,8 @@ Finding FoldedFindings::finish(const Fold& fold, const Readers& readers) const {
             }
         }
         std::erase_if(finding.fix->edits, [&](const Edit& edit) {
-            return context_.inputs.document_of(edit.at) != nullptr &&
-                   context_.inputs.document_of(edit.at)->kind == DocumentKind::slurm_output;
+            const Document* const document = context_.inputs.document_of(edit.at);
+            return document != nullptr && document->kind == DocumentKind::slurm_output;
         });
         if (!finding.fix->edits.empty() && reach_others(finding.fix->edits, own_readers, readers)) {
             finding.fix->edits.clear();
@@ -138,11 +149,7 @@ Finding FoldedFindings::finish(const Fold& fold, const Readers& readers) const {
         }
         finding.fix->safe = finding.fix->safe && !finding.fix->edits.empty();
     }
-    if (rests_on_borrowed_copy(first)) {
-        finding.certainty = Certainty::likely;
-        finding.notes.push_back(
-            fmt::format("this takes {} to have the same gres.conf as the host that it came from", label));
-    }
+    note_borrowed_copies(first, finding);
     if (finding.then.empty() && is_problem(finding)) {
         finding.then = next_steps(first, finding);
     }

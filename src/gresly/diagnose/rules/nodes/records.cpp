@@ -3,6 +3,8 @@
 #include "gresly/diagnose/rules/nodes/gpu_facts.hpp"
 #include "gresly/diagnose/rules/nodes/rules.hpp"
 
+#include "gresly/model/node_behaviours.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -15,6 +17,7 @@ using namespace node_reason;
 
 constexpr Rule count_and_files_rule{.name = "count-differs-from-files", .kind = "gres-conf-invalid"};
 constexpr Rule invalid_record_rule{.name = "gres-conf-invalid"};
+constexpr Rule shard_too_new_rule{.name = "shard-misconfigured"};
 constexpr Rule mixed_entries_rule{.name = "node-gres-invalid"};
 constexpr Rule file_on_some_lines_rule{.name = "gpu-without-file"};
 
@@ -25,6 +28,12 @@ Fix remove_count(const NodeCase& node, const GresLine& line, Span count) {
 
 NodeFinding explain_record(const NodeCase& node, const CountDiffersFromFiles& cause) {
     const GresLine& line = node.line(cause.line);
+    if (line.name->value == "shard" && !node.context.release.has(behaviour::shards_share_gpus)) {
+        Finding finding = node.failure(shard_too_new_rule, fmt::format("Slurm {} cannot divide a GPU into shards", node.context.release.name()),
+                                       {{line.at, fmt::format("needs {}", describe(behaviour::shards_share_gpus))}});
+        finding.fix = Fix{"upgrade Slurm, or use mps"};
+        return finding;
+    }
     const Span files = line.file ? line.file->at : line.multiple_files->at;
     Finding finding = node.failure(
         count_and_files_rule,

@@ -21,6 +21,7 @@ NodeFinding find_unlisted_line(const NodeCase& node);
 NodeFinding find_refused_record(const NodeCase& node);
 // device_files.cpp
 NodeFinding find_missing_device(const NodeCase& node);
+NodeFinding find_unmade_device(const NodeCase& node);
 NodeFinding find_repeated_device(const NodeCase& node);
 NodeFinding find_lost_gpu(const NodeCase& node);
 // detection.cpp
@@ -39,6 +40,8 @@ NodeFinding find_gpus_without_file(const NodeCase& node);
 NodeFinding find_too_few_gpus(const NodeCase& node);
 // surplus.cpp
 NodeFinding find_undeclared_gpus(const NodeCase& node);
+/// Unused GPUs that other lines count on, so that the node fails for those.
+NodeFinding find_dropped_gpus(const NodeCase& node);
 NodeFinding find_unused_gpus(const NodeCase& node);
 // shared.cpp
 NodeFinding find_shared_fault(const NodeCase& node);

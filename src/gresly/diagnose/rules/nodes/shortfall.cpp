@@ -93,7 +93,7 @@ Finding explain_overdeclared(const NodeCase& node, const GpuTally& real, std::st
         {node.declaration(), std::move(shown)},
         fmt::format("jobs on {} are promised GPUs that do not exist", node.nodes));
     finding.severity = Severity::error;
-    finding.fix = Fix{fmt::format("write Gres={}", real.empty() ? "without gpu" : as_gres(real)), false,
+    finding.fix = Fix{real.empty() ? "take gpu out of Gres=" : "write Gres=" + as_gres(real), false,
                       redeclare_gpus(node, real)};
     return finding;
 }
@@ -121,19 +121,20 @@ NodeFinding explain_short_list(const NodeCase& node) {
     return finding;
 }
 
-/// The engine takes an unseen gres.conf to be right, and yet no gres.conf can make up for GPUs that are not there.
+/// Whatever an unseen gres.conf holds, it cannot make up for GPUs that are not there.
 NodeFinding find_fewer_in_hardware(const NodeCase& node) {
     const Machine& machine = *node.setup.machine;
     const std::optional<std::int64_t> present = present_gpus(machine);
-    if (node.fails() || node.setup.config.gres->is_seen() || !present || *present == 0 ||
+    if (node.setup.config.gres->is_complete() || !present ||
         *present >= node.declared_gpus()) {
         return std::nullopt;
     }
     const std::vector<const DeclaredGres*> entries = node.entries_of("gpu");
-    Finding finding = explain_overdeclared(node, {{entries.size() == 1 ? entries.front()->type : "", *present}},
+    const GpuTally real = *present == 0 ? GpuTally{} : GpuTally{{entries.size() == 1 ? entries.front()->type : "", *present}};
+Finding finding = explain_overdeclared(node, real,
                                            "the node has", hardware_label(machine));
     finding.certainty = Certainty::likely;
-    finding.severity = node.saw(SymptomKind::gres_count_low) ? Severity::error : Severity::warning;
+    finding.severity = node.fails() || node.saw(SymptomKind::gres_count_low) ? Severity::error : Severity::warning;
     finding.predicts = {SymptomKind::gres_count_low, SymptomKind::gres_count_changed, SymptomKind::registration_refused,
                         SymptomKind::gres_without_file, SymptomKind::nodes_unavailable};
     return finding;
@@ -166,11 +167,12 @@ NodeFinding find_gpus_without_file(const NodeCase& node) {
 }
 
 NodeFinding find_too_few_gpus(const NodeCase& node) {
-    if (node.registration.find<node_reason::GpusWithoutFile>() == nullptr) {
+    const bool falls_short = node.registration.find<node_reason::GpusWithoutFile>() != nullptr;
+    if (!falls_short || (node.registration.detector == Detector::off && node.lines_of("gpu").empty())) {
         return find_fewer_in_hardware(node);
     }
     if (node.registration.detector == Detector::off) {
-        return node.lines_of("gpu").empty() ? std::nullopt : explain_short_list(node);
+        return explain_short_list(node);
     }
     const GpuTally detected = detected_gpus(node);
     const Given<std::string> setting = node.setup.autodetect();

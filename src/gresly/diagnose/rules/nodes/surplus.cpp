@@ -108,8 +108,7 @@ NodeFinding find_undeclared_gpus(const NodeCase& node) {
     const bool has_shown = request_was_refused(node) || (sign->is_certain && node.saw(SymptomKind::node_without_gres));
     const std::string gpus = sign->tally.empty() ? "GPUs" : counted(total_of(sign->tally), "GPU");
     Finding finding = make_finding(undeclared_rule, sign->is_intended ? Severity::warning : Severity::note,
-                                   fmt::format("the line for {} has no Gres=gpu, so Slurm ignores {} {}", node.nodes,
-                                               node.verb("its", "each one's"), gpus),
+                                   fmt::format("the line for {} has no Gres=gpu, so Slurm ignores {} {}{}", node.nodes, node.verb("its", "the"), gpus, node.verb("", " of each")),
                                    {node.declaration(), sign->label});
     if (has_shown || (sign->is_intended && sign->is_certain)) {
         finding.severity = Severity::error;
@@ -125,6 +124,12 @@ NodeFinding find_undeclared_gpus(const NodeCase& node) {
         finding.at.insert(finding.at.begin() + 1, {late->gres->at, "a default holds only for the lines after it"});
     }
     return finding;
+}
+
+NodeFinding find_dropped_gpus(const NodeCase& node) {
+    const bool are_missed = node.registration.find<node_reason::SharedFileUnknown>() != nullptr ||
+                            node.registration.find<node_reason::LinksTooLong>() != nullptr;
+    return are_missed && node.fails() ? find_unused_gpus(node) : std::nullopt;
 }
 
 NodeFinding find_unused_gpus(const NodeCase& node) {

@@ -16,8 +16,13 @@ constexpr Rule undeclared_mig_rule{.name = "mig-not-declared", .kind = "gpu-coun
 
 /// The first entry for which GPUs are lacking, or null.
 const DeclaredGres* short_entry(const NodeCase& node) {
-    const auto* const cause = node.registration.find<node_reason::GpusWithoutFile>();
-    return cause == nullptr ? nullptr : &node.entry(cause->entry);
+    if (const auto* const cause = node.registration.find<node_reason::GpusWithoutFile>()) {
+        return &node.entry(cause->entry);
+    }
+    // slurmd matches types in any case, and the controller does not.
+    const auto* const low = node.registration.find<node_reason::TypeCountLow>();
+    const auto entry = low == nullptr ? node.setup.entries().end() : std::ranges::find(node.setup.entries(), low->type, &DeclaredGres::type);
+    return entry == node.setup.entries().end() || entry->name != "gpu" ? nullptr : &*entry;
 }
 
 std::string detected_names(const NodeCase& node) {
