@@ -56,6 +56,12 @@ inline constexpr SeriesSet gpus_beyond_one_node_pend = since(Series::v25_05);
 inline constexpr SeriesSet nodes_may_lack_tasks = before(Series::v21_08);
 
 // Placement
+/// --ntasks-per-node alone bounds the CPUs, so that --cpus-per-gpu cannot add any.
+inline constexpr SeriesSet tasks_per_node_bounds_cpus = before(Series::v21_08);
+/// The job has no more nodes than --ntasks-per-node gives tasks on its fewest.
+inline constexpr SeriesSet tasks_per_node_bounds_nodes = between(Series::v21_08, Series::v23_02);
+/// The first search shares the tasks' CPUs evenly among the job's GPUs.
+inline constexpr SeriesSet cpus_spread_over_gpus = since(Series::v23_11);
 /// A node's cores are cut to the tasks' needs only after its GPUs have marked their sockets.
 inline constexpr SeriesSet cores_follow_gpus = since(Series::v21_08);
 inline constexpr SeriesSet tasks_fill_first_node = since(Series::v21_08);

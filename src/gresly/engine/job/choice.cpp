@@ -34,12 +34,17 @@ struct Run {
     bool has_required = false;
 };
 
+/// Lower is better.
+std::pair<std::int64_t, std::int64_t> preference_of(const Candidate& candidate) {
+    return {candidate.weight, -candidate.offer->appeal};
+}
+
 std::vector<Run> runs_of(std::span<const Candidate> candidates, const Needs& needs) {
     const std::int64_t most_counted = needs.has(behaviour::offers_bounded_by_job) ? needs.max_nodes : plenty;
     std::vector<Run> runs;
     for (const Candidate& candidate : candidates) {
         const Candidate* last = runs.empty() ? nullptr : &runs.back().nodes.back();
-        if (last == nullptr || last->node + 1 != candidate.node || last->weight != candidate.weight) {
+        if (last == nullptr || last->node + 1 != candidate.node || preference_of(*last) != preference_of(candidate)) {
             runs.push_back({.nodes = {&candidate, std::size_t{0}}});
         }
         Run& run = runs.back();
@@ -95,10 +100,10 @@ private:
     }
 
     /// Lower is better: beside a required node, then the least weight, then the tightest fit, else the largest.
-    [[nodiscard]] std::tuple<bool, std::int64_t, bool, std::int64_t> rank_of(const Run& run) const {
+    [[nodiscard]] std::tuple<bool, std::pair<std::int64_t, std::int64_t>, bool, std::int64_t> rank_of(const Run& run) const {
         const Supply& supply = run.supply;
         const bool suffices = supply.nodes >= needs_.min_nodes - std::ssize(picks_) && covers(supply.cpus, supply.gres);
-        return {!run.has_required, run.nodes.front().weight, !suffices, suffices ? supply.cpus : -supply.cpus};
+        return {!run.has_required, preference_of(run.nodes.front()), !suffices, suffices ? supply.cpus : -supply.cpus};
     }
 
     void take_from(const Run& run) {
@@ -145,7 +150,10 @@ private:
             }
             if (needs_.total_of(gres) > 0) {
                 const std::int64_t least = needs_.least_of(gres);
-                count = std::min(count, std::max(gres_left_[index] - times(to_come, least), least));
+                // A node that is needed for its CPUs alone takes the last GPU, even if this one is left with none.
+                const bool needs_another = tasks * needs_.cpus_per_task < cpus_left_ && gres.per_job > 0;
+                const std::int64_t kept = times(std::max<std::int64_t>(to_come, needs_another ? 1 : 0), least);
+                count = std::min(count, std::max(gres_left_[index] - kept, least > 1 ? least : 0));
                 gres_left_[index] -= count;
             }
         }

@@ -57,6 +57,9 @@ Checked<> check_tres_per_task(const Request& request, const Demand& demand, Rele
 }  // namespace
 
 Checked<> check_exclusions(const Request& request, const Demand& demand, Release release) {
+    if (auto checked = check_tres_per_task(request, demand, release); !checked) {
+        return checked;
+    }
     for (const auto& [first, second, on] : exclusions) {
         if (release.has(on) && request.has(first) && request.has(second)) {
             return refuse(Objection::options_conflict, given_among(request, {first, second}));
@@ -66,7 +69,7 @@ Checked<> check_exclusions(const Request& request, const Demand& demand, Release
         lists_entry(request.find(Option::gres), "gpu")) {
         return refuse(Objection::options_conflict, given_among(request, {Option::gpus_per_node, Option::gres}));
     }
-    return check_tres_per_task(request, demand, release);
+    return {};
 }
 
 Checked<> check_select_plugin(const Request& request, const GresSupport& support) {

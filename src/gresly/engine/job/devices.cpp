@@ -71,7 +71,8 @@ Indexes gpus_by_nearness(const Room& room, std::span<const int> cores, const Gre
     const std::int64_t all_cores = std::max(std::accumulate(cores.begin(), cores.end(), 0), 1);
     for (int socket = 0; socket < std::ssize(cores); ++socket) {
         if (needs.has(behaviour::gpus_in_proportion_to_cores)) {
-            draw.draw_on_socket(divide_up(times(count, cores[socket]), all_cores), socket);
+            const std::int64_t unit = given_or(gres.per_task, 1);
+            draw.draw_on_socket(times(count / unit, cores[socket]) / all_cores * unit, socket);
         } else if (gres.per_node > 0) {
             draw.draw_on_socket(std::min(cores[socket], 1), socket);
         } else if (gres.per_task > 0) {

@@ -58,9 +58,15 @@ std::vector<int> settle_cores(const Pick& pick, std::int64_t cpus, const Needs& 
     const std::vector<std::int64_t> caps(offered.begin(), offered.end());
     std::int64_t wanted = divide_up(cpus, room.usable_per_core);
     const auto even = spread_evenly(wanted, caps);
+    const std::int64_t for_task = divide_up(needs.cpus_per_task, room.usable_per_core);
     for (std::size_t socket = 0; socket < cores.size(); ++socket) {
-        cores[socket] = to_int(in_turn ? std::min(wanted, caps[socket]) : even[socket]);
+        cores[socket] = to_int(in_turn ? std::min(wanted, caps[socket] / for_task * for_task) : even[socket]);
         wanted -= cores[socket];
+    }
+    for (std::size_t socket = 0; socket < cores.size(); ++socket) {
+        const std::int64_t more = std::min(wanted, caps[socket] - cores[socket]);
+        cores[socket] += to_int(more);
+        wanted -= more;
         if (needs.cluster.unit == AllocationUnit::socket && cores[socket] > 0) {
             cores[socket] = static_cast<int>(room.cores[socket].size());
         }
@@ -166,7 +172,13 @@ std::vector<NodeGrant> grant_resources(std::span<const Pick> picks, const Needs&
     for (std::size_t index = 0; index < needs.demand.gres.size(); ++index) {
         const GresDemand& gres = needs.demand.gres[index];
         const bool has_only_total = gres.per_node == 0 && gres.per_socket == 0 && gres.per_task == 0;
-        if (gres.is_gpu() && has_only_total && !needs.has(behaviour::gpus_counted_with_nodes)) {
+        if (gres.is_gpu() && has_only_total && needs.has(behaviour::gpus_counted_with_nodes) && getenv("V") && gres.per_job >= std::ssize(picks)) {
+            std::vector<std::int64_t> caps;
+            for (const Pick& pick : picks) caps.push_back(pick.candidate.offer->gres[index]);
+            auto c = fill_in_turn(gres.per_job, caps);
+            for (std::size_t n = 0; n < picks.size(); ++n) portions[n].gres[index] = c[n];
+        }
+        if (gres.is_gpu() && has_only_total && !needs.has(behaviour::gpus_counted_with_nodes) && gres.per_job >= std::ssize(picks)) {
             deal_total_by_nearness(picks, index, needs, portions);
         }
     }

@@ -17,12 +17,24 @@ Needs::Needs(const Demand& asked, const Partition& queue, const Cluster& site, R
       tasks_per_node(asked.tasks_per_node), cpus_per_task(given_or(asked.cpus_per_task, 1)),
       whole_nodes(asked.exclusive || queue.exclusive || *site.gres.select == SelectPlugin::linear) {
     settle_nodes();
-    if (std::ranges::any_of(demand.gres, &GresDemand::is_gpu)) {
-        const auto usual = default_for(&JobDefaults::cpus_per_gpu, partition, cluster);
-        const bool is_overridden = demand.cpus_per_task > 0 && has(behaviour::cpus_per_task_beats_default);
-        cpus_per_gpu = given_or(demand.cpus_per_gpu, usual && !is_overridden ? usual->value : 0);
-    }
     settle_memory();
+    if (std::ranges::any_of(demand.gres, &GresDemand::is_gpu)) {
+        settle_gpu_cpus();
+    }
+}
+
+void Needs::settle_gpu_cpus() {
+    const auto usual = default_for(&JobDefaults::cpus_per_gpu, partition, cluster);
+    const bool is_overridden =
+        (demand.cpus_per_task > 0 || demand.tasks_per_gpu > 0) && has(behaviour::cpus_per_task_beats_default);
+    cpus_per_gpu = given_or(demand.cpus_per_gpu, usual && !is_overridden ? usual->value : 0);
+    std::int64_t gpus = 0;
+    for (const GresDemand& gres : demand.gres) {
+        gpus = plus(gpus, gres.is_gpu() ? total_of(gres) : 0);
+    }
+    if (cpus_per_gpu == 0 && gpus > 0 && tasks > 0 && has(behaviour::cpus_spread_over_gpus)) {
+        even_cpus_per_gpu = total_cpus() / gpus;
+    }
 }
 
 void Needs::settle_nodes() {
@@ -35,10 +47,18 @@ void Needs::settle_nodes() {
     if (tasks > 0 && !has(behaviour::nodes_may_lack_tasks)) {
         max_nodes = std::min(max_nodes, std::max(tasks, min_nodes));
     }
+    if (tasks == 0 && tasks_per_node > 0 && has(behaviour::tasks_per_node_bounds_nodes)) {
+        max_nodes = std::min(max_nodes, times(min_nodes, tasks_per_node));
+    }
     const bool has_total = std::ranges::any_of(demand.gres, [&](const auto& gres) { return total_of(gres) > 0; });
     wanted_nodes = demand.max_nodes > 0 && !has_total ? max_nodes : min_nodes;
     if (tasks_per_node == 0 && tasks > 0 && (demand.max_nodes == 1 || tasks == min_nodes)) {
         tasks_per_node = tasks / min_nodes;
+    }
+    for (const GresDemand& gres : demand.gres) {
+        if (gres.is_gpu() && gres.per_node > 0 && demand.tasks_per_gpu > 0 && demand.max_nodes <= demand.min_nodes) {
+            tasks_per_node = times(gres.per_node, demand.tasks_per_gpu);
+        }
     }
 }
 

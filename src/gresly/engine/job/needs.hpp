@@ -28,6 +28,8 @@ struct Needs {
     std::int64_t cpus_per_task = 1;
     /// Zero if CPUs are not tied to GPUs.
     std::int64_t cpus_per_gpu = 0;
+    /// Where they are not, the tasks' CPUs for each of the job's GPUs, which the first search keeps to.
+    std::int64_t even_cpus_per_gpu = 0;
     /// At most one of these three is set.
     std::optional<std::int64_t> mem_per_node;
     std::int64_t mem_per_cpu = 0;
@@ -46,6 +48,7 @@ struct Needs {
 private:
     void settle_nodes();
     void settle_memory();
+    void settle_gpu_cpus();
 };
 
 /// The partition's setting, else the cluster's.

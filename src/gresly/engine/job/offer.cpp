@@ -20,7 +20,7 @@ public:
     OfferMaker(const Room& room, const Needs& needs, Reach reach)
         : room_(room), needs_(needs), demand_(needs.demand),
           is_near_only_(demand_.enforce_binding || (reach == Reach::near_gpus && !demand_.disable_binding)),
-          marked_(room.cores.size()) {
+          cpus_per_gpu_(given_or(needs.cpus_per_gpu, reach == Reach::near_gpus ? needs.even_cpus_per_gpu : 0)), marked_(room.cores.size()) {
         for (const Indexes& socket : room.cores) {
             offer_.cores.push_back(static_cast<int>(socket.size()));
         }
@@ -49,6 +49,10 @@ private:
         return std::max(times(least_tasks(), needs_.cpus_per_task), needs_.cpus_per_node());
     }
 
+    [[nodiscard]] std::int64_t whole_cores(std::int64_t cpus) const {
+        return times(divide_up(cpus, room_.usable_per_core), room_.usable_per_core);
+    }
+
     Tested count_gres() {
         for (std::size_t index = 0; index < demand_.gres.size(); ++index) {
             const GresDemand& gres = demand_.gres[index];
@@ -64,7 +68,11 @@ private:
             }
             const std::int64_t for_sockets = times(gres.per_socket, room_.shape.layout.sockets);
             const std::int64_t most = given_or(gres.per_node, given_or(needs_.total_of(gres), for_sockets));
-            offer_.gres.push_back(std::min(usable, std::max(most, least)));
+            const std::int64_t elsewhere = gres.per_node == 0 && needs_.total_of(gres) > 0 ? needs_.min_nodes - 1 : 0;
+            offer_.gres.push_back(std::min(usable, std::max(most - elsewhere, least)));
+            if (gres.is_gpu()) {
+                offer_.appeal += demand_.exclusive ? supply : std::min(supply, most);
+            }
         }
         return {};
     }
@@ -81,6 +89,13 @@ private:
         return demand_.exclusive && most < room_.supply_of(gres) ? 0 : most;
     }
 
+    [[nodiscard]] bool is_bounded_by_tasks() const {
+        const bool widens_tasks = demand_.cpus_per_gpu > 0 && std::ranges::any_of(demand_.gres, [](const auto& gres) {
+            return gres.per_task > 0 && gres.type.empty();
+        });
+        return demand_.tasks_per_node > 0 && !needs_.whole_nodes && !widens_tasks && needs_.has(behaviour::tasks_per_node_bounds_cpus);
+    }
+
     Tested fit_size() {
         if (const auto shortfall = test_size(room_, needs_)) {
             return tl::unexpected(*shortfall);
@@ -88,6 +103,9 @@ private:
         offer_.cpus = needs_.whole_nodes && !room_.is_idle ? 0 : cores_offered() * room_.usable_per_core;
         if (const auto& most = needs_.partition.max_cpus_per_node) {
             offer_.cpus = std::min(offer_.cpus, most->value);
+        }
+        if (is_bounded_by_tasks()) {
+            offer_.cpus = std::min(offer_.cpus, whole_cores(least_cpus()));
         }
         if (offer_.cpus < least_cpus()) {
             return at_least(NodeTest::cpus, offer_.cpus, least_cpus());
@@ -99,7 +117,7 @@ private:
             return at_least(NodeTest::memory, 0, 1);
         }
         if (needs_.mem_per_cpu > 0) {
-            const std::int64_t charged = needs_.whole_nodes ? offer_.cpus : least_cpus();
+            const std::int64_t charged = needs_.whole_nodes ? offer_.cpus : whole_cores(least_cpus());
             offer_.cpus = std::min(offer_.cpus, room_.memory_mb / needs_.mem_per_cpu);
             return at_least(NodeTest::memory, room_.memory_mb, times(charged, needs_.mem_per_cpu));
         }
@@ -112,8 +130,9 @@ private:
         for (const GresDemand& gres : demand_.gres) {
             least = plus(least, gres.is_gpu() ? needs_.least_of(gres) : 0);
         }
+        least = least > 0 && demand_.exclusive ? offer_.appeal : least;
         const std::int64_t mem_per_gpu = needs_.cluster.schedules_memory ? needs_.mem_per_gpu : 0;
-        const std::int64_t most = std::min(needs_.cpus_per_gpu > 0 ? offer_.cpus / needs_.cpus_per_gpu : plenty,
+        const std::int64_t most = std::min(cpus_per_gpu_ > 0 ? offer_.cpus / cpus_per_gpu_ : plenty,
                                            mem_per_gpu > 0 ? room_.memory_mb / mem_per_gpu : plenty);
         for (std::size_t index = 0; index < demand_.gres.size(); ++index) {
             if (demand_.gres[index].is_gpu()) {
@@ -137,7 +156,7 @@ private:
         for (std::size_t index = 0; index < demand_.gres.size(); ++index) {
             const GresDemand& gres = demand_.gres[index];
             if (gres.per_task > 0) {
-                offer_.max_tasks = std::min(offer_.max_tasks, offer_.gres[index] / gres.per_task);
+                offer_.max_tasks = std::min({offer_.max_tasks, offer_.gres[index] / gres.per_task, given_or(needs_.tasks, plenty)});
             } else if (gres.is_gpu() && demand_.tasks_per_gpu > 0) {
                 offer_.max_tasks = std::min(offer_.max_tasks, times(offer_.gres[index], demand_.tasks_per_gpu));
             }
@@ -170,7 +189,7 @@ private:
                 gres.per_socket > 0 ? (counts[socket] >= gres.per_socket) * gres.per_socket : counts[socket];
             if (is_near_only_) {
                 const std::int64_t cpus = std::int64_t{offer_.cores[socket]} * room_.usable_per_core;
-                here = std::min(here, needs_.cpus_per_gpu > 0 ? cpus / needs_.cpus_per_gpu : times(cpus, here));
+                here = std::min(here, cpus_per_gpu_ > 0 ? cpus / cpus_per_gpu_ : times(cpus, here));
             }
             found += here;
             marked_[socket] = marked_[socket] || here > 0;
@@ -211,7 +230,8 @@ private:
 
     /// Gives up the cores that no task could use: first away from the GPUs, then evenly.
     void trim_cores() {
-        const std::int64_t for_gpus = times(offer_.gpus, needs_.cpus_per_gpu);
+        const bool follows_tasks = std::ranges::any_of(demand_.gres, [](const auto& gres) { return gres.per_task > 0; });
+        const std::int64_t for_gpus = whole_cores(times(offer_.gpus, follows_tasks ? needs_.cpus_per_gpu : cpus_per_gpu_));
         std::int64_t cpus = times(offer_.max_tasks, needs_.cpus_per_task);
         if (for_gpus > 0 && needs_.has(behaviour::cpus_per_gpu_is_exact)) {
             cpus = 0;
@@ -245,6 +265,7 @@ private:
     const Needs& needs_;
     const Demand& demand_;
     bool is_near_only_;
+    std::int64_t cpus_per_gpu_;
     /// The sockets whose GPUs the job would use.
     std::vector<bool> marked_;
     Offer offer_;

@@ -22,6 +22,8 @@ struct Offer {
     std::vector<std::int64_t> gres;
     /// The sum of those that are GPUs.
     std::int64_t gpus = 0;
+    /// Among nodes of one weight, Slurm prefers those on which more of the job's GPUs would fit.
+    std::int64_t appeal = 0;
 };
 
 /// The first test that a node fails.

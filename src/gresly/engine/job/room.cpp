@@ -54,6 +54,11 @@ int CpuShape::usable_per_core(const Demand& demand) const {
     return to_int(std::min({std::int64_t{cpus_per_core}, given_or(demand.threads_per_core, plenty), for_tasks}));
 }
 
+std::int64_t usable_cpus(const NodeGrant& grant, const Demand& demand, const Cluster& cluster) {
+    const CpuShape shape = CpuShape::of(cluster.kind_of(grant.node));
+    return std::ssize(grant.cpus) / shape.cpus_per_core * shape.usable_per_core(demand);
+}
+
 const Device& device_of(const NodeKind& kind, int index) {
     static const Device blank;
     return static_cast<std::size_t>(index) < kind.gpus->size() ? (*kind.gpus)[index] : blank;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gresly/base/limits.hpp"
 #include "gresly/engine/job/needs.hpp"
 #include "gresly/model/allocation.hpp"
 
@@ -16,7 +17,7 @@ struct CpuShape {
     int cpus_per_core = 1;
 
     /// Where nothing is known, one socket with this many cores.
-    static CpuShape of(const NodeKind& kind, int cores_if_unknown);
+    static CpuShape of(const NodeKind& kind, int cores_if_unknown = limits::index);
 
     [[nodiscard]] int core_of(int cpu) const { return cpu / cpus_per_core; }
     [[nodiscard]] int socket_of(int cpu) const { return layout.socket_of(core_of(cpu)); }
@@ -24,6 +25,9 @@ struct CpuShape {
     /// Of a core's CPUs, those that a job's or step's tasks may use.
     [[nodiscard]] int usable_per_core(const Demand& demand) const;
 };
+
+/// How many of a grant's CPUs tasks may use: fewer than it holds with one thread to a core.
+std::int64_t usable_cpus(const NodeGrant& grant, const Demand& demand, const Cluster& cluster);
 
 /// A device of a node, or a blank one where the node's GPUs are not known.
 const Device& device_of(const NodeKind& kind, int index);

@@ -1,6 +1,5 @@
 #include "gresly/engine/job/step.hpp"
 
-#include "gresly/base/limits.hpp"
 #include "gresly/engine/job/arithmetic.hpp"
 #include "gresly/engine/job/cpu_binding.hpp"
 #include "gresly/engine/job/device_names.hpp"
@@ -51,7 +50,7 @@ public:
     void bind_node(std::size_t step_node) {
         const NodeGrant& node = step_.nodes[step_node];
         const NodeKind& kind = cluster_.kind_of(node.node);
-        const CpuShape shape = CpuShape::of(kind, limits::index);
+        const CpuShape shape = CpuShape::of(kind);
         const auto cpus = bind_cpus(node, shape, request_, cluster_);
         BindingSite site{kind, shape, devices_in(node), cpus, cluster_.constrains_devices.value_or(false)};
         std::ranges::replace(site.task_cpus, Indexes{}, node.cpus);

@@ -4,6 +4,7 @@
 #include "gresly/base/limits.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/engine/job/arithmetic.hpp"
+#include "gresly/engine/job/room.hpp"
 #include "gresly/engine/job/spread.hpp"
 #include "gresly/engine/job/step_resources.hpp"
 #include "gresly/model/job_behaviours.hpp"
@@ -59,7 +60,7 @@ private:
 
     [[nodiscard]] std::int64_t capacity_of(const NodeGrant& node) const {
         std::int64_t tasks = demand_.overcommit ? most_tasks_per_node
-                                                : resources_.usable_cpus(node) / given_or(demand_.cpus_per_task, 1);
+                                                : usable_cpus(node, demand_, cluster_) / given_or(demand_.cpus_per_task, 1);
         for (const GresDemand& gres : demand_.gres) {
             if (gres.per_task > 0) {
                 tasks = std::min(tasks, resources_.supply_of(node, gres) / gres.per_task);
@@ -116,7 +117,7 @@ private:
         std::int64_t cpus = 0;
         for (const NodeGrant& node : nodes) {
             caps.push_back(capacity_of(node));
-            cpus += resources_.usable_cpus(node);
+            cpus += usable_cpus(node, demand_, cluster_);
         }
         const std::int64_t room = std::accumulate(caps.begin(), caps.end(), std::int64_t{0});
         if (room >= demand_.tasks && demand_.tasks <= limits::ranks && std::ranges::min(caps) > 0) {
@@ -136,16 +137,17 @@ private:
                                                                const std::vector<NodeGrant>& nodes,
                                                                const std::vector<std::int64_t>& tasks) const {
         std::vector<std::int64_t> counts;
+        std::int64_t held = 0;
         for (std::size_t index = 0; index < nodes.size(); ++index) {
-            const std::int64_t stated = given_or(gres.per_node, times(gres.per_task, tasks[index]));
-            counts.push_back(given_or(stated, resources_.supply_of(nodes[index], gres)));
+            const std::int64_t supply = resources_.supply_of(nodes[index], gres);
+            counts.push_back(given_or(gres.per_node, given_or(times(gres.per_task, tasks[index]), supply)));
+            held = plus(held, supply);
+        }
+        if (held < gres.per_job) {
+            return object(Objection::step_exceeds_gpus, {gres.option, Option::nodes}, gres.per_job, held, gres.name);
         }
         if (gres.per_node > 0 || gres.per_task > 0 || gres.per_job == 0) {
             return counts;
-        }
-        const std::int64_t held = std::accumulate(counts.begin(), counts.end(), std::int64_t{0}, plus);
-        if (held < gres.per_job) {
-            return object(Objection::step_exceeds_gpus, {gres.option, Option::nodes}, gres.per_job, held, gres.name);
         }
         if (gres.per_job < std::ssize(nodes) && release_.has(behaviour::step_needs_a_gpu_on_each_node)) {
             return object(Objection::fewer_gpus_than_nodes, {gres.option, Option::nodes}, std::ssize(nodes),

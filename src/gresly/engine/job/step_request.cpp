@@ -4,6 +4,7 @@
 #include "gresly/engine/job/arithmetic.hpp"
 #include "gresly/engine/job/conflicts.hpp"
 #include "gresly/engine/job/gres_list.hpp"
+#include "gresly/engine/job/room.hpp"
 #include "gresly/engine/job/values.hpp"
 #include "gresly/model/job_behaviours.hpp"
 
@@ -51,7 +52,10 @@ Request with_inheritance(Request request, Release release) {
     }
     yield_to(request, Option::cpus_per_gpu, {Option::cpus_per_task});
     yield_to(request, Option::cpus_per_task, {Option::cpus_per_gpu});
-    yield_to(request, Option::tres_bind, {Option::gpu_bind, Option::gpus_per_task});
+    yield_to(request, Option::tres_bind, {Option::gpu_bind});
+    if (const GivenOption* binding = request.find(Option::tres_bind); binding != nullptr && contains(binding->value.text, "per_task")) {
+        yield_to(request, Option::tres_bind, {Option::gpus_per_task});
+    }
     yield_to(request, Option::tres_per_task, {Option::gpus_per_task});
     return request;
 }
@@ -97,7 +101,19 @@ Checked<> settle_step_nodes(StepRequest& step, const Job& job, std::vector<Notic
     return {};
 }
 
-void settle_step_tasks(StepRequest& step, std::vector<Notice>& notices) {
+/// With -c and no task count, srun starts as many tasks as the job's CPUs hold.
+std::int64_t tasks_by_default(const Demand& demand, const Job& job, const Cluster& cluster) {
+    if (demand.tasks_per_node > 0 || demand.cpus_per_task == 0) {
+        return times(demand.max_nodes, given_or(demand.tasks_per_node, 1));
+    }
+    std::int64_t tasks = 0;
+    for (const NodeGrant& node : std::span(job.allocation.nodes).first(demand.max_nodes)) {
+        tasks += std::max<std::int64_t>(usable_cpus(node, demand, cluster) / demand.cpus_per_task, 1);
+    }
+    return tasks;
+}
+
+void settle_step_tasks(StepRequest& step, const Job& job, const Cluster& cluster, std::vector<Notice>& notices) {
     Demand& demand = step.demand;
     if (demand.tasks_per_gpu > 0) {
         std::int64_t gpus = 0;
@@ -111,7 +127,7 @@ void settle_step_tasks(StepRequest& step, std::vector<Notice>& notices) {
         }
     }
     if (demand.tasks == 0) {
-        demand.tasks = to_int(times(demand.max_nodes, given_or(demand.tasks_per_node, 1)));
+        demand.tasks = to_int(tasks_by_default(demand, job, cluster));
     }
     if (demand.tasks_per_node > 0 && divide_up(demand.tasks, demand.max_nodes) != demand.tasks_per_node) {
         if (is_typed(step.request, Option::ntasks_per_node)) {
@@ -138,7 +154,7 @@ Checked<StepRequest> read_step_request(const Request& srun, const Job& job, cons
         .and_then([&] { return read_step_gres(step, job, cluster, release); })
         .and_then([&] { return settle_step_nodes(step, job, notices); })
         .map([&] {
-            settle_step_tasks(step, notices);
+            settle_step_tasks(step, job, cluster, notices);
             const bool states_cpus = step.demand.cpus_per_task > 0 ||
                                      (step.demand.cpus_per_gpu > 0 && release.has(behaviour::cpus_per_gpu_is_exact));
             step.is_exact = !step.request.has(Option::whole) &&

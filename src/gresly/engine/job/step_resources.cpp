@@ -1,6 +1,5 @@
 #include "gresly/engine/job/step_resources.hpp"
 
-#include "gresly/base/limits.hpp"
 #include "gresly/engine/job/arithmetic.hpp"
 #include "gresly/engine/job/room.hpp"
 #include "gresly/model/job_behaviours.hpp"
@@ -71,16 +70,13 @@ std::int64_t StepResources::supply_of(const NodeGrant& free, const GresDemand& g
     return supply;
 }
 
-std::int64_t StepResources::usable_cpus(const NodeGrant& free) const {
-    const CpuShape shape = CpuShape::of(cluster_.kind_of(free.node), limits::index);
-    return std::ssize(free.cpus) / shape.cpus_per_core * shape.usable_per_core(step_.demand);
-}
+
 
 void StepResources::take_gres(const NodeGrant& free, const GresDemand& gres, std::int64_t count,
                               NodeGrant& grant) const {
     if (gres.is_gpu()) {
         const NodeKind& kind = cluster_.kind_of(free.node);
-        const CpuShape shape = CpuShape::of(kind, limits::index);
+        const CpuShape shape = CpuShape::of(kind);
         Indexes gpus = gpus_for(free, gres);
         remove_held(gpus, grant.gpus);
         std::ranges::stable_partition(gpus, [&](int index) {
@@ -107,7 +103,7 @@ void StepResources::take_gres(const NodeGrant& free, const GresDemand& gres, std
 Indexes StepResources::cpus_for(const NodeGrant& free, const NodeGrant& grant) const {
     const Demand& demand = step_.demand;
     const NodeKind& kind = cluster_.kind_of(free.node);
-    const CpuShape shape = CpuShape::of(kind, limits::index);
+    const CpuShape shape = CpuShape::of(kind);
     Indexes near;
     Indexes far;
     for (std::size_t index = 0; index < free.cpus.size(); index += shape.cpus_per_core) {
@@ -133,7 +129,7 @@ void StepResources::take_cpus_and_memory(const NodeGrant& free, NodeGrant& grant
     grant.cpus = cpus_for(free, grant);
     if (cluster_.schedules_memory) {
         grant.memory_mb =
-            demand.mem_per_node.value_or(plus(times(demand.mem_per_cpu.value_or(0), usable_cpus(grant)),
+            demand.mem_per_node.value_or(plus(times(demand.mem_per_cpu.value_or(0), usable_cpus(grant, demand, cluster_)),
                                               times(demand.mem_per_gpu.value_or(0), std::ssize(grant.gpus))));
     }
 }

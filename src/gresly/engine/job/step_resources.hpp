@@ -14,8 +14,7 @@ public:
         : step_(step), cluster_(cluster), release_(release) {}
 
     [[nodiscard]] std::int64_t supply_of(const NodeGrant& free, const GresDemand& gres) const;
-    /// Fewer than it holds where the step uses one thread a core.
-    [[nodiscard]] std::int64_t usable_cpus(const NodeGrant& free) const;
+    
 
     void take_gres(const NodeGrant& free, const GresDemand& gres, std::int64_t count, NodeGrant& grant) const;
     /// After the GRES, since those decide which cores are best.

@@ -1,7 +1,6 @@
 #include "gresly/engine/job/variables.hpp"
 
 #include "gresly/base/hostlist.hpp"
-#include "gresly/base/limits.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/engine/job/arithmetic.hpp"
 #include "gresly/engine/job/device_names.hpp"
@@ -169,9 +168,7 @@ void put_task_counts(Environment& environment, const Job& job, const Cluster& cl
     }
     // With no task count, this tells how many tasks the CPUs would hold.
     put(environment, "SLURM_TASKS_PER_NODE", repeats_of(nodes, [&](const NodeGrant& node) {
-            const CpuShape shape = CpuShape::of(cluster.kind_of(node.node), limits::index);
-            const std::int64_t cpus = std::ssize(node.cpus) / shape.cpus_per_core * shape.usable_per_core(demand);
-            return is_counted ? node.tasks : cpus / given_or(demand.cpus_per_task, 1);
+            return is_counted ? node.tasks : usable_cpus(node, demand, cluster) / given_or(demand.cpus_per_task, 1);
         }));
     if (demand.cpus_per_task > 0) {
         put(environment, "SLURM_CPUS_PER_TASK", demand.cpus_per_task, span_among(job.request, {Option::cpus_per_task}));
