@@ -1,8 +1,7 @@
-#include "gresly/base/text.hpp"
 #include "gresly/diagnose/rules/messages/evidence_search.hpp"
+#include "gresly/diagnose/rules/messages/job_listings.hpp"
 #include "gresly/diagnose/rules/messages/messages.hpp"
 #include "gresly/evidence/cluster.hpp"
-#include "gresly/read/hardware/listing.hpp"
 
 #include <algorithm>
 #include <optional>
@@ -11,35 +10,6 @@ namespace gresly {
 namespace {
 
 constexpr Rule outside_job_rule{.name = "process-outside-job-cgroup"};
-
-/// The most GPUs on a node that any job of the evidence asks for. Nothing if there is no job, or one cannot be told.
-std::optional<int> most_gpus_asked(std::span<const Submission> jobs) {
-    static const Pattern count(R"((?:^|:)(\d+)$)");
-    std::optional<int> most;
-    for (const Submission& job : jobs) {
-        if (job.reception == Reception::refused || job.request.has(Option::exclusive)) {
-            return std::nullopt;
-        }
-        for (const Option option : {Option::gres, Option::gpus, Option::gpus_per_node}) {
-            if (const GivenOption* given = job.request.find(option)) {
-                most = std::max(most, std::optional(parse_integer(count.group_in(given->value.text)).value_or(1)));
-            }
-        }
-    }
-    return most;
-}
-
-/// The first line of a listing that has more GPUs than that.
-Span listing_of_more(const Inputs& inputs, const Document& document, int asked) {
-    if (document.kind == DocumentKind::hardware || document.kind == DocumentKind::output) {
-        for (const Listing& listing : read_listings(inputs.view(document), "")) {
-            if (static_cast<int>(listing.machine.gpus->size()) > asked) {
-                return listing.machine.gpus->at(static_cast<std::size_t>(asked)).at;
-            }
-        }
-    }
-    return {};
-}
 
 /// An ssh command that follows the start of a job, and a listing from that login of more GPUs than the job has.
 std::optional<std::pair<Span, Span>> login_that_sees_more(const Inputs& inputs, int asked) {

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "gresly/model/inputs.hpp"
+#include "gresly/model/submission.hpp"
+
+#include <optional>
+#include <span>
+
+namespace gresly {
+
+/// The most GPUs on a node that any job of the evidence asks for. Nothing if there is no job, or one cannot be told.
+std::optional<int> most_gpus_asked(std::span<const Submission> jobs);
+
+/// The first GPU past that many in a listing of the document. Nowhere if it lists no more.
+Span listing_of_more(const Inputs& inputs, const Document& document, int asked);
+
+}  // namespace gresly
