@@ -90,14 +90,14 @@ bool goes_elsewhere(const Demand& demand, const Cluster& shown, const SlurmState
            std::ranges::none_of(demand.partitions, [&](const std::string& name) { return has_partition(shown, name); });
 }
 
+/// With the nodes that the job excludes, since Slurm refuses a name that it does not know.
 std::vector<std::string> stand_in_names(const Demand& demand) {
     std::set<std::string> names(demand.required_nodes.begin(), demand.required_nodes.end());
-    const std::set<std::string> excluded(demand.excluded_nodes.begin(), demand.excluded_nodes.end());
-    const int wanted = assumed_node_count(demand);
-    for (int number = 1; std::ssize(names) < wanted; ++number) {
-        if (std::string name = fmt::format("{}{}", unnamed_node_stem, number); !excluded.contains(name)) {
-            names.insert(std::move(name));
-        }
+    names.insert(demand.candidate_nodes.begin(), demand.candidate_nodes.end());
+    std::int64_t missing = assumed_node_count(demand) - std::ssize(names);
+    names.insert(demand.excluded_nodes.begin(), demand.excluded_nodes.end());
+    for (int number = 1; missing > 0; ++number) {
+        missing -= names.insert(fmt::format("{}{}", unnamed_node_stem, number)).second ? 1 : 0;
     }
     std::vector<std::string> sorted(names.begin(), names.end());
     std::ranges::sort(sorted, host_precedes);
@@ -131,9 +131,10 @@ JobCluster assumed_cluster_for(const Demand& demand, const Cluster& shown, const
     assume_partitions(demand, cluster);
     assume_memory_default(demand, evidence, cluster);
     const std::int64_t gpus = std::ssize(*cluster.kinds.front().gpus);
+    const int nodes = assumed_node_count(demand);
     std::string assumption = fmt::format(
-        "the cluster is the smallest that fits the request: {} with {}{}", counted(std::ssize(cluster.nodes), "node"),
-        gpus == 0 ? "no GPU" : counted(gpus, "GPU"), gpus > 0 && cluster.nodes.size() > 1 ? " each" : "");
+        "the cluster is the smallest that fits the request: {} with {}{}", counted(nodes, "node"),
+        gpus == 0 ? "no GPU" : counted(gpus, "GPU"), gpus > 0 && nodes > 1 ? " each" : "");
     return {std::make_shared<const Cluster>(std::move(cluster)), true, {std::move(assumption)}};
 }
 

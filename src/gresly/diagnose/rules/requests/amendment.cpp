@@ -16,11 +16,6 @@ std::string as_shell_word(const GivenOption& setting) {
                                       : "--" + setting.name + "=" + shell_quoted(setting.value.text);
 }
 
-bool is_written_by_dask(const GivenOption& setting, const Submission& submission) {
-    const auto holds_it = [&](const FrontEndEntry& entry) { return entry.whole.contains(setting.at.before()); };
-    return submission.form == SubmissionForm::dask && std::ranges::none_of(submission.entries, holds_it);
-}
-
 std::string summary_of(const OptionChange& change, const Submission& submission) {
     if (!change.from) {
         return "add " + as_shell_word(*change.to);
@@ -126,6 +121,11 @@ private:
 };
 
 }  // namespace
+
+bool is_written_by_dask(const GivenOption& setting, const Submission& submission) {
+    const auto holds_it = [&](const FrontEndEntry& entry) { return entry.whole.contains(setting.at.before()); };
+    return submission.form == SubmissionForm::dask && std::ranges::none_of(submission.entries, holds_it);
+}
 
 OptionChange dropping(const GivenOption& setting) {
     return {.from = setting};

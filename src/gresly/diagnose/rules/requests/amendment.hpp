@@ -18,6 +18,9 @@ struct OptionChange {
 /// Changes to a request that are made together.
 using Amendment = std::vector<OptionChange>;
 
+/// Whether Dask generates it, so that only job_directives_skip can drop it.
+bool is_written_by_dask(const GivenOption& setting, const Submission& submission);
+
 OptionChange dropping(const GivenOption& setting);
 OptionChange changing(const GivenOption& setting, std::string value);
 OptionChange replacing(const GivenOption& setting, std::string_view name, std::string value);

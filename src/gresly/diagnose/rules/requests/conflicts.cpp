@@ -73,6 +73,12 @@ std::vector<Amendment> ways_to_agree(const ExaminedJob& job, const Refusal& refu
         total != refusal.settings.end()) {
         ways.push_back({dropping(*total)});
     }
+    // What the user wrote counts for more than what Dask adds by itself.
+    for (const GivenOption& setting : refusal.settings) {
+        if (is_written_by_dask(setting, job.submission)) {
+            ways.push_back({dropping(setting)});
+        }
+    }
     std::ranges::move(agreeing_counts(job.request(), job.demand(), refusal), std::back_inserter(ways));
     for (const GivenOption& setting : refusal.settings) {
         ways.push_back({dropping(setting)});

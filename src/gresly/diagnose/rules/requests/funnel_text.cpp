@@ -86,10 +86,10 @@ std::string describe_funnel(const Refusal& refusal, const Cluster& cluster) {
     }
     if (refusal.objection == Objection::too_few_gpus || refusal.objection == Objection::too_few_cpus) {
         clauses.push_back(
-            fmt::format("as many as the job may use hold {} of its {}", refusal.limit,
+            fmt::format("the nodes that the job may use hold {} of its {}", refusal.limit,
                         counted(refusal.wanted, refusal.objection == Objection::too_few_gpus ? "GPU" : "CPU")));
     } else if (!refusal.funnel.empty() && refusal.funnel.back().left > 0) {
-        clauses.push_back(fmt::format("the job needs {}", refusal.wanted));
+        clauses.push_back(fmt::format("the job needs {}", counted(refusal.wanted, "node")));
     }
     return join(clauses, "; ");
 }

@@ -180,7 +180,7 @@ Finding gpus_replaced_by_other_gres(const ExaminedJob& job, const GivenOption& l
                         fmt::format("{} replaces {} whole, so the job gets no GPU", winner.spelling(), lost.spelling()),
                     .at = {{winner.at, "only the last --gres counts"}, {lost.at, "replaced"}},
                     .predicts = {signs_of_no_gpu.begin(), signs_of_no_gpu.end()},
-                    .fix = job.fix({changing(winner, both)})};
+                    .fix = job.fix(lost.origin == winner.origin ? Amendment{dropping(lost), changing(winner, both)} : Amendment{changing(winner, both)})};
     finding.fix->summary = "ask for both in one option: --gres=" + both;
     finding.fix->safe = lost.origin == winner.origin;
     return finding;

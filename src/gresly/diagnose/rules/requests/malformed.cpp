@@ -1,3 +1,4 @@
+#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
 #include "gresly/diagnose/rules/requests/funnel_text.hpp"
@@ -8,7 +9,6 @@
 #include "gresly/simulate/assumed_nodes.hpp"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 namespace gresly {
 namespace {
@@ -28,9 +28,9 @@ bool is_word_for_gpu(std::string_view word) {
 /// A GPU entry put together from whichever of its fields can be made out, in any order.
 GresEntry rebuilt_entry(std::string_view text) {
     GresEntry entry{.name = "gpu", .count = "1"};
-    static const LazyRE2 field = {"([^:=/ ]+)", RE2::Latin1};
-    re2::StringPiece rest(text.data(), text.size());
-    for (std::string word; RE2::FindAndConsume(&rest, *field, &word);) {
+    std::string fields(text);
+    std::ranges::replace_if(fields, [](char c) { return contains(":=/", {&c, 1}); }, ' ');
+    for (const std::string_view word : split_words(fields)) {
         if (const auto count = parse_integer(without_prefix(word, "+")); count > 0 && count <= most_gpus_in_a_node) {
             entry.count = std::to_string(*count);
         } else if (!is_word_for_gpu(word) && word != "gres" && is_letter(word.front())) {
@@ -74,19 +74,23 @@ Finding malformed(const ExaminedJob& job, const GivenOption& setting, std::strin
 
 /// What is wrong with an entry that Slurm reads, but not as it is meant. Empty if nothing is.
 std::string slip_in(const GivenOption& setting, const GresEntry& entry) {
-    static const LazyRE2 near_count = {R"([-+]?\d+\.\d*|-\d+|\d+x|x\d+|[<{\[].*[>}\]])"};
+    static const Pattern near_count(R"(^(?:[-+]?\d+\.\d*|-\d+|\d+x|x\d+|[<{\[].*[>}\]])$)");
+    static const Pattern model_number(R"(^\d0\d0$)");
     if (entry.name != "gpu") {
         const bool is_slip = is_word_for_gpu(entry.name) || parse_integer(entry.name);
         return is_slip ? fmt::format("names the resource \"{}\" and not gpu", entry.name) : "";
     }
-    if (contains(entry.type, "$") || (entry.count.empty() && RE2::FullMatch(entry.type, *near_count))) {
+    if (contains(entry.type, "$") || (entry.count.empty() && near_count.occurs_in(entry.type))) {
         return fmt::format("has no count and is read as the type \"{}\"", entry.type);
     }
     if (counts_gpus(setting.option) && is_word_for_gpu(entry.type)) {
-        return fmt::format("is read as the type \"{}\", since only --gres names the resource", entry.type);
+        return fmt::format("is read as the type \"{}\" (only --gres names the resource)", entry.type);
+    }
+    if (setting.option != Option::gpus && entry.type.empty() && model_number.occurs_in(entry.count)) {
+        return fmt::format("asks for {} GPUs (the last field is the count)", entry.count);
     }
     if (!entry.count.empty() && !is_digit(entry.count.back()) && parse_gres_count(entry.count) > 0) {
-        return fmt::format("asks for {} GPUs, since a suffix multiplies the count", *parse_gres_count(entry.count));
+        return fmt::format("asks for {} GPUs (a suffix multiplies the count)", *parse_gres_count(entry.count));
     }
     return "";
 }

@@ -35,6 +35,7 @@ void offer_option_name(const SourceSet& sources, const OptionFault& fault, Findi
     if (names.empty()) {
         return;
     }
+    std::ranges::stable_sort(names, {}, &std::string::size);
     finding.fix = Fix{.summary = "write " + listed(names, "or")};
     const std::string_view word = sources.text(fault.at);
     const std::size_t name_end = std::min(word.find_first_of("=: "), word.size());
@@ -108,7 +109,9 @@ void describe_file(const SourceSet& sources, const OptionFault& fault, Finding& 
         finding.fix = without_carriage_returns({sources, fault.at.source});
     } else if (sources.text(fault.at) == byte_order_mark) {
         problem = "the script starts with an invisible byte order mark";
-        finding.fix = Fix{"save it without the mark", true, {{fault.at, ""}}};
+        finding.fix = without_carriage_returns({sources, fault.at.source});
+        finding.fix->summary = finding.fix->edits.empty() ? "save it without the mark" : "save it without the mark, and with Unix line ends";
+        finding.fix->edits.push_back({fault.at, ""});
     } else if (const std::string_view text = sources.text(fault.at.source); trim(text).starts_with("#!")) {
         const Span blanks = sources.span_of(fault.at.source, text.substr(0, text.find('#')));
         finding.fix = Fix{"remove the blanks before #!", true, {{blanks, ""}}};

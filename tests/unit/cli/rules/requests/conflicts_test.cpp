@@ -1,0 +1,80 @@
+#include "cli/rules/requests/samples.hpp"
+
+namespace gresly {
+namespace {
+
+using testing::ElementsAre;
+
+const std::string mixed_types_message =
+    "sbatch: error: Invalid GRES specification (with and without type identification)\n";
+
+TEST(TypedUntypedMix, IsFoundInADaskCallInEitherOrder) {
+    const auto call = [](const std::string& directives) {
+        return "import dask_jobqueue as dj\n\nworkers = dj.SLURMCluster(cores=2, memory='9GB', queue='viz',\n"
+               "    job_extra=[" + directives + "])\n";
+    };
+    for (const std::string directives : {"'-G 2', '--gres=gpu:l40:2'", "'--gres=gpu:l40:2', '--gpus=2'"}) {
+        const Checked checked = check({{"start_pool.py", call(directives)}, {"stderr.log", mixed_types_message}});
+        EXPECT_THAT(checked.problems(), ElementsAre("typed-untyped-mix start_pool.py:4"));
+        EXPECT_THAT(checked.diagnosis.unexplained, testing::IsEmpty());
+    }
+    EXPECT_EQ(mended({{"p.py", call("'-G 2', '--gres=gpu:l40:2'")}}, "p.py"), call("'--gres=gpu:l40:2'"));
+}
+
+TEST(TypedUntypedMix, KeepsACountThatSaysMore) {
+    EXPECT_EQ(problem_of({"--gpus=8", "--gres=gpu:h100:4"}),
+              "typed-untyped-mix job.sh:2: --gpus=8 asks for any GPU and --gres=gpu:h100:4 for one type, and Slurm "
+              "refuses a job that does both => write --gpus=h100:8 in place of --gpus=8");
+}
+
+TEST(TypedUntypedMix, IsReportedOnceForAPortalsTemplateAndLog) {
+    const Files files{{"submit.yml.erb", "script:\n  gpus_per_node: 1\n  native:\n    - \"--gpus=t4:<%= n %>\"\n"},
+                      {"error.log", "execve = [{}, \"sbatch\", \"--gpus-per-node\", \"1\", \"--gpus=t4:1\"]\n" + mixed_types_message}};
+    EXPECT_THAT(check(files).problems(), ElementsAre("typed-untyped-mix submit.yml.erb:2"));
+}
+
+TEST(TypedUntypedMix, IsFoundWhereOnlyTheProseNamesTheSecondOption) {
+    const std::string post = "This script works:\n\n```\n" + batch_script({"--gres=gpu:v100:1"}) +
+                             "```\n\nBut when I add --gpus=1 to it I get this:\n\n" + mixed_types_message;
+    EXPECT_THAT(check({{"-", post}}).problems(), ElementsAre("typed-untyped-mix -:9"));
+}
+
+TEST(OptionConflict, IsReportedAfterTheFaultThatExplainsTheOutput) {
+    const Files files{{"bench.sbatch", batch_script({"--gpus 2", "--ntasks=16", "--gres=gpu:2", "--nodes=4"},
+                                                    "srun --container-image=hub#nccl:2 all_gather_perf -b 8 -e 1G")},
+                      {"slurm-77.out", "k3: Test CUDA failure common.cu:941 'invalid device ordinal'\n"}};
+    const Checked checked = check(files, "22.05");
+    ASSERT_EQ(checked.problems().size(), 2);
+    EXPECT_EQ(checked.diagnosis.findings[0].rule.name, "ranks-exceed-gpus");
+    EXPECT_EQ(checked.problems()[1], "option-conflict bench.sbatch:2");
+    EXPECT_THAT(mended(files, "bench.sbatch", "22.05"), testing::Not(testing::HasSubstr("--gpus 2")));
+}
+
+TEST(OptionConflict, NamesTheOptionsAndACure) {
+    EXPECT_EQ(problem_of({"-N 3", "--gpus=2"}), "");
+    EXPECT_EQ(problem_of({"--gpus-per-task=1"}), "");
+    EXPECT_EQ(problem_of({"--gpus-per-socket=1"}), "");
+    EXPECT_EQ(problem_of({"-G1", "--mem=4G", "--mem-per-gpu=8G"}), "");
+    EXPECT_EQ(problem_of({"-N2", "-n1", "--gres=gpu:4"}), "");
+}
+
+TEST(OptionConflict, DasksOwnDirectiveIsSkippedAndNotRemoved) {
+    const Checked checked = check({{"p.py", "SLURMCluster(cores=1, memory='2GB', job_extra=['-G1', '--mem-per-gpu=2G'])\n"}}, "24.11");
+    EXPECT_EQ(first_problem(checked), "");
+}
+
+TEST(SelectPlugin, OffersTheSameGpusThroughGres) {
+    const std::string conf = "SlurmctldHost=ctl\nSelectType=select/cons_res\nGresTypes=gpu\n"
+                             "NodeName=k[1-2] CPUs=8 Gres=gpu:k80:4\nPartitionName=all Nodes=k[1-2] Default=YES\n";
+    EXPECT_EQ(mended({{"slurm.conf", conf}, {"job.sh", batch_script({"-N2", "--gpus=k80:6"})}}, "job.sh", "22.05"),
+              batch_script({"-N2", "--gres=gpu:k80:3"}));
+}
+
+TEST(SelectPlugin, IsToldByTheMessageAlone) {
+    EXPECT_THAT(check({{"terminal.txt", "$ srun -G 2 hostname\nsrun: error: Unable to allocate resources: Requested "
+                                        "GRES option unsupported by configured SelectType plugin\n"}}).problems(),
+                ElementsAre("select-plugin-unsupported terminal.txt:1"));
+}
+
+}  // namespace
+}  // namespace gresly

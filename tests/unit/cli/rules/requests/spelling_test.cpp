@@ -1,0 +1,89 @@
+#include "cli/rules/requests/samples.hpp"
+#include "gresly/base/text.hpp"
+
+namespace gresly {
+namespace {
+
+std::string mended_script(const std::string& text) {
+    return mended({{"job.sh", text}}, "job.sh");
+}
+
+std::string mended_directive(const std::string& directive) {
+    return std::string(without_prefix(split_lines(mended_script(batch_script({directive}))).at(1), "#SBATCH "));
+}
+
+const std::string sound_script = batch_script({"--gres=gpu:2"});
+
+TEST(RequestMalformed, IsRebuiltFromItsFields) {
+    EXPECT_EQ(mended_directive("--gres=gpu:"), "--gres=gpu:1");
+    EXPECT_EQ(mended_directive("--gres=gpu:2:v100"), "--gres=gpu:v100:2");
+    EXPECT_EQ(mended_directive("--gres=gpus:3"), "--gres=gpu:3");
+    EXPECT_EQ(mended_directive("--gres=4"), "--gres=gpu:4");
+    EXPECT_EQ(mended_directive("--gpus=gpu:2"), "--gpus=2");
+}
+
+TEST(RequestMalformed, SaysHowSlurmReadsIt) {
+    EXPECT_EQ(problem_of({"--gres=gpu:$N"}), "");
+    EXPECT_EQ(problem_of({"--gres=gpu:40GB"}), "");
+    EXPECT_EQ(problem_of({"-p gpu", "--gres=t4:1"}, {{"slurm.conf", mixed_cluster}}), "");
+    EXPECT_EQ(problem_of({"--gres=gpu:1g.5gb:1"}), "none");
+    EXPECT_EQ(problem_of({"--gres=gpu:4090"}), "");
+}
+
+TEST(OptionUnreadable, IsMended) {
+    EXPECT_EQ(mended_directive("\u2013gres=gpu:1"), "--gres=gpu:1");
+    EXPECT_EQ(mended_directive("--gpus_per_node=1"), "--gpus-per-node=1");
+    EXPECT_EQ(mended_directive("--gres = gpu:1"), "--gres=gpu:1");
+    EXPECT_EQ(mended_directive("--gres=gpu: 1"), "--gres=gpu:1");
+    EXPECT_EQ(problem_of({"--gpu=1"}), "");
+}
+
+TEST(ScriptRefused, IsMendedByteForByte) {
+    EXPECT_EQ(mended_script(replace_all(sound_script, "\n", "\r\n")), sound_script);
+    EXPECT_EQ(mended_script(std::string(byte_order_mark) + replace_all(sound_script, "\n", "\r\n")), sound_script);
+    EXPECT_EQ(mended_script("\n" + sound_script), sound_script);
+}
+
+TEST(ScriptRefused, IsNotSaidOfAPaste) {
+    const std::string pasted = "Here is my script:\r\n\r\n#SBATCH \u2013gres=gpu:1\r\n#SBATCH -N 1\r\n./solve\r\n";
+    EXPECT_THAT(check({{"-", pasted}}).problems(), testing::IsEmpty());
+}
+
+TEST(DirectiveIgnored, IsMended) {
+    EXPECT_EQ(mended_script("#!/bin/bash\nN=1\n#SBATCH -J a\n#SBATCH -G 2\n./solve\n"),
+              "#!/bin/bash\n#SBATCH -J a\n#SBATCH -G 2\nN=1\n./solve\n");
+    EXPECT_EQ(mended_script("#!/bin/bash\n  #SBATCH --gres=gpu:2\n./solve\n"), sound_script);
+    EXPECT_EQ(mended_script("#!/bin/bash\n# SBATCH --gres=gpu:2\n./solve\n"), sound_script);
+    EXPECT_EQ(mended_script("#!/bin/bash\n#SBATCH -N1 \\\n  -G2\n./solve\n"), "#!/bin/bash\n#SBATCH -N1 \n#SBATCH -G2\n./solve\n");
+}
+
+TEST(DirectiveIgnored, SaysWhy) {
+    const Files files{{"job.sh", batch_script({"-N1"})}, {"terminal.txt", "$ sbatch job.sh --gres=gpu:1\n"}};
+    EXPECT_EQ(first_problem(check(files)), "");
+    EXPECT_EQ(problem_of({"--comment", "--gres=gpu:1"}), "");
+}
+
+TEST(DirectiveIgnored, LeavesAloneWhatWasSwitchedOff) {
+    for (const std::string script : {"#!/bin/sh\n#SBATCH -G1\n# SBATCH --gres=gpu:4\n./solve\n",
+                                     "#!/bin/sh\n#SBATCH -N1\n# SBATCH --gres=gpu:4\n./solve\n",
+                                     "#!/bin/sh\n#SBATCH -N1\n##SBATCH --gres=gpu:4\n./solve\n",
+                                     "#!/bin/sh\n#SBATCH -G1\n./solve\n#SBATCH --mail-type=END\n"}) {
+        EXPECT_THAT(check({{"job.sh", script}}).problems(), testing::IsEmpty()) << script;
+    }
+}
+
+TEST(RequestOverwritten, JoinsTheTwoLists) {
+    EXPECT_EQ(problem_of({"--gres=gpu:2", "--gres=nvme:50"}), "");
+    EXPECT_EQ(mended_script(batch_script({"--gres=gpu:2", "--gres=nvme:50"})), batch_script({"--gres=gpu:2,nvme:50"}));
+}
+
+TEST(RequestOverwritten, AVariableIsASurpriseAndTheCommandLineIsNot) {
+    const auto typed = [](const std::string& command) {
+        return first_problem(check({{"job.sh", sound_script}, {"terminal.txt", "$ " + command + " job.sh\n"}}));
+    };
+    EXPECT_EQ(typed("SBATCH_GRES=gpu:1 sbatch"), "");
+    EXPECT_EQ(typed("sbatch --gres=gpu:1"), "none");
+}
+
+}  // namespace
+}  // namespace gresly
