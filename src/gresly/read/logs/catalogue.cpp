@@ -2,9 +2,9 @@
 
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
+#include "gresly/base/word_search.hpp"
 
 #include <fmt/core.h>
-#include <re2/set.h>
 
 #include <algorithm>
 #include <array>
@@ -15,16 +15,10 @@
 namespace gresly {
 namespace {
 
-RE2::Set compile_phrases() {
-    RE2::Options options(RE2::Latin1);
-    options.set_literal(true);
-    options.set_case_sensitive(false);
-    RE2::Set phrases(options, RE2::UNANCHORED);
-    for (const KnownMessage& message : known_messages()) {
-        phrases.Add(std::string(message.phrase), nullptr);
-    }
-    phrases.Compile();
-    return phrases;
+WordSearch search_for_phrases() {
+    std::vector<std::string_view> phrases;
+    std::ranges::transform(known_messages(), std::back_inserter(phrases), &KnownMessage::phrase);
+    return WordSearch(std::move(phrases));
 }
 
 /// Compiled on first use: a run meets few of them.
@@ -60,12 +54,9 @@ const std::vector<KnownMessage>& known_messages() {
 }
 
 std::optional<MessageMatch> find_message(std::string_view text) {
-    static const RE2::Set phrases = compile_phrases();
-    std::vector<int> hits;
-    phrases.Match({text.data(), text.size()}, &hits);
-    std::ranges::sort(hits);
-    for (const int hit : hits) {
-        const KnownMessage& message = known_messages()[static_cast<std::size_t>(hit)];
+    static const WordSearch phrases = search_for_phrases();
+    for (const std::size_t hit : phrases.words_in(text)) {
+        const KnownMessage& message = known_messages()[hit];
         const std::optional<Groups> groups = message.pattern.empty() ? Groups{} : pattern_of(message).find(text);
         if (groups) {
             return MessageMatch{&message, phrase_in(text, message.phrase), (*groups)[1]};

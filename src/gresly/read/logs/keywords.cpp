@@ -1,14 +1,12 @@
 #include "gresly/read/logs/keywords.hpp"
 
-#include "gresly/base/pattern.hpp"
-#include "gresly/base/text.hpp"
+#include "gresly/base/word_search.hpp"
 #include "gresly/read/logs/catalogue.hpp"
 #include "gresly/read/logs/facts.hpp"
 #include "gresly/read/logs/messages.hpp"
 #include "gresly/read/logs/start_up.hpp"
 
 #include <algorithm>
-#include <string>
 
 namespace gresly {
 namespace {
@@ -19,15 +17,6 @@ std::vector<std::string_view> words_beside_messages() {
         words.insert(words.end(), list.begin(), list.end());
     }
     return words;
-}
-
-std::string any_of_words(const std::vector<std::string_view>& words) {
-    std::vector<std::string> quoted;
-    quoted.reserve(words.size());
-    for (const std::string_view word : words) {
-        quoted.push_back(RE2::QuoteMeta(std::string(word)));
-    }
-    return join(quoted, "|");
 }
 
 }  // namespace
@@ -45,14 +34,18 @@ const std::vector<std::string_view>& log_keywords() {
 }
 
 bool is_useful_log_line(std::string_view line) {
-    static const Pattern beside_messages(any_of_words(words_beside_messages()));
+    static const WordSearch beside_messages(words_beside_messages());
     return beside_messages.occurs_in(line) || has_known_message(line);
 }
 
 std::vector<std::string_view> lines_with_keywords(std::string_view text) {
-    static const Pattern keywords("(?i)" + any_of_words(log_keywords()));
-    std::vector<std::string_view> lines = split_lines(text);
-    std::erase_if(lines, [](std::string_view line) { return !keywords.occurs_in(line); });
+    static const WordSearch keywords(log_keywords());
+    std::vector<std::string_view> lines;
+    for (std::size_t at = keywords.find(text); at != std::string_view::npos; at = keywords.find(text, at)) {
+        const std::size_t start = text.rfind('\n', at) + 1;
+        at = std::min(text.find('\n', at), text.size());
+        lines.push_back(text.substr(start, at - start - (text[at - 1] == '\r' ? 1 : 0)));
+    }
     return lines;
 }
 

@@ -5,7 +5,7 @@
 
 namespace gresly {
 
-/// Every log line from which gresly reads a symptom, a fact or a start-up holds one of these, in this case.
+/// Every log line from which gresly reads a symptom, a fact or a start-up holds one of these.
 /// A reader of a large log may drop the other lines.
 const std::vector<std::string_view>& log_keywords();
 
