@@ -91,7 +91,7 @@ class Limits(FolderTest):
         self.assert_says("more than 64", {"slurm.conf": HEAD + "Include 0.conf\n", **chain})
 
     def test_json_nesting(self):
-        self.assert_says("more than 100 levels", {"hardware.json": '{"nodes": ' + "[" * 100000})
+        self.assert_says("more than 100 levels", {"hardware.json": '{"nodes": {"n": ' + "[" * 100000})
 
     def test_yaml_nesting(self):
         self.assert_says("more than 100 levels", {"jobqueue.yaml": "jobqueue:\n  slurm:\n    cores: " + "[" * 100000})

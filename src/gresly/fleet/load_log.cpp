@@ -3,6 +3,7 @@
 #include "gresly/base/limits.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/read/logs/keywords.hpp"
+#include "gresly/read/logs/start_up.hpp"
 
 #include <algorithm>
 #include <map>
@@ -26,6 +27,10 @@ std::size_t stamp_length(std::string_view line) {
 /// A line without what changes between repeats: its time and the job's number.
 std::string repeat_key(std::string_view line) {
     constexpr std::string_view job = "JobId=";
+    // Each start and stop counts, since a start-up reaches back to the one before.
+    if (std::ranges::any_of(start_up_words(), [&](std::string_view word) { return contains(line, word); })) {
+        return std::string(line);
+    }
     std::string key(line.substr(stamp_length(line)));
     if (const std::size_t at = key.find(job); at != std::string::npos) {
         key.erase(at, key.find(' ', at) - at);

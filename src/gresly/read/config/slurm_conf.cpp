@@ -58,9 +58,17 @@ private:
     }
 
     void add_nodes(NodeLine line, const Field& head) {
-        auto names = parser_.expand(head.pair.value);
-        if (!names || conf_.node_index.size() + names->size() > limits::hosts) {
+        auto names = has_too_many_nodes_ ? std::vector<std::string>() : parser_.expand(head.pair.value);
+        if (!names) {
             add_bad_list(KeyScope::node, head.text());
+            return;
+        }
+        if (conf_.node_index.size() + names->size() > limits::hosts) {
+            add_bad_list(KeyScope::node, head.text());
+            // The refusal should be quick, so none of them is simulated.
+            has_too_many_nodes_ = true;
+            conf_.nodes.clear();
+            conf_.node_index.clear();
             return;
         }
         line.names.at = head.value_at;
@@ -204,6 +212,7 @@ private:
     PartitionLine partition_defaults_;
     std::map<std::string, NodeSetLine> node_sets_;
     std::map<std::string, Span> partition_names_;
+    bool has_too_many_nodes_ = false;
 };
 
 }  // namespace

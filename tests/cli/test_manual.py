@@ -1,0 +1,51 @@
+"""Runs the console blocks of the README and the guides, and follows their links."""
+import os
+import re
+import shutil
+import subprocess
+
+from harness import GRESLY, ROOT, FolderTest
+
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+END = "--- end of a command's output ---"
+
+
+def transcript_of(page):
+    """Each command of the page's console blocks, with the output shown for it."""
+    text = "".join(re.findall(r"(?ms)^```console\n(.*?)^```$", page.read_text()))
+    return re.findall(r"(?m)^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", text)
+
+
+def pattern_of(output):
+    """A line of three dots stands for any lines."""
+    return "".join(r"(?:.*\n)*?" if line == "..." else re.escape(line) + r" *\n" for line in output.splitlines())
+
+
+class Manual(FolderTest):
+    def outputs_of(self, commands, home):
+        """Runs them in one shell, beside a copy of the examples."""
+        shutil.copytree(ROOT / "examples", home / "examples")
+        (home / "bin").mkdir()
+        (home / "bin/gresly").symlink_to(GRESLY)
+        script = "".join(f'{command}\necho "{END}"\n' for command in commands)
+        environment = {"PATH": f"{home / 'bin'}:{os.defpath}", "HOME": str(home), "XDG_STATE_HOME": str(home / "state")}
+        done = subprocess.run(["bash", "-c", script], cwd=home, env=environment, stdin=subprocess.DEVNULL,
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=300)
+        return done.stdout.split(END + "\n")[:-1]
+
+    def test_commands_print_what_the_pages_show(self):
+        self.assertNotEqual(transcript_of(ROOT / "README.md"), [])
+        for page in PAGES:
+            transcript = transcript_of(page)
+            outputs = self.outputs_of([command for command, _ in transcript], self.folder / page.stem)
+            for (command, shown), printed in zip(transcript, outputs, strict=True):
+                with self.subTest(page=page.name, command=command):
+                    if not re.fullmatch(pattern_of(shown), printed):
+                        self.assertMultiLineEqual(printed, shown)
+
+    def test_links_lead_to_files(self):
+        for page in [*PAGES, *ROOT.glob("docs/rules/*.md")]:
+            prose = re.sub(r"(?ms)^```.*?^```$|`[^`\n]*`", "", page.read_text())
+            for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
+                with self.subTest(page=page.name, target=target):
+                    self.assertTrue((page.parent / target).exists())
