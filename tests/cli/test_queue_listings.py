@@ -21,6 +21,9 @@ class Listings(QueueTest):
         self.assertEqual(self.output("squeue", "-h", "--noconvert", "-j", 1, "-O", "jobid:.3 ,MinMemory,NodeList:"),
                          "  1 2048M               g1\n")
         self.assertEqual(self.output("squeue", "-hr", "-S", "-i", "-o", "%i").split(), "2_7 2_3 2_2 2_1 2_0 1".split())
+        self.assertEqual(self.output("squeue", "--start", "-h", "-o", "%i"), "2_[0-3,7%2]\n")
+        titles, values = (line.split("|") for line in self.output("squeue", "-j1", "-o", "%all").splitlines())
+        self.assertEqual(dict(zip(titles, values, strict=True))["TRES_PER_NODE"], "gres/gpu:a100:3")
 
     def test_sinfo(self):
         self.assertEqual(self.output("sinfo"), "PARTITION AVAIL  TIMELIMIT  NODES  STATE NODELIST\n"

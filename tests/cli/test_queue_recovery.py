@@ -105,11 +105,19 @@ class VersionOne(QueueTest):
     def setUp(self):
         super().setUp()
         self.enter()
+        self.fresh_schema = self.schema()
         for file in self.queue_folder().glob("queue.db*"):
             file.unlink()
         shutil.copy(TESTS / "data/queue-v1.db", self.queue_folder() / "queue.db")
         with contextlib.closing(sqlite3.connect(self.queue_folder() / "queue.db")) as database, database:
             database.execute("UPDATE submissions SET directory = ?", [str(self.folder)])
+
+    def schema(self):
+        return self.sql("PRAGMA user_version") + self.sql("SELECT name, sql FROM sqlite_master ORDER BY name")
+
+    def test_once_opened_it_has_the_schema_of_a_new_database(self):
+        self.output("squeue")
+        self.assertEqual(self.schema(), self.fresh_schema)
 
     def test_its_history_is_read(self):
         listing = self.output(GRESLY, "sacct", "-nP", "-S", "2000-01-01", "-o", "JobID,JobName,State,ExitCode,AllocTRES")

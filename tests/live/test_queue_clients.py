@@ -9,15 +9,19 @@ DASK = """
 import json, os, sys
 from dask_jobqueue import SLURMCluster
 from distributed import Client
-
 cluster = SLURMCluster(cores=1, processes=1, memory="500MB", nanny=False, job_extra_directives=sys.argv[1:],
                        scheduler_options={"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "dashboard": False},
                        worker_extra_args=["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
-                       local_directory=".", log_directory="logs", n_workers=2)
+                       local_directory=".", log_directory="logs")
+cluster.scale(jobs=2)
+"""
+DASK_DEVICES = DASK + """
 with cluster, Client(cluster) as client:
     client.wait_for_workers(2, timeout=200)
     print(json.dumps(sorted(client.run(os.getenv, "CUDA_VISIBLE_DEVICES").values())))
 """
+# Dask only logs a failed submission, and goes on waiting for the worker.
+DASK_WAITING = DASK + "import time; time.sleep(200)"
 SUBMITIT = """
 import json, os, submitit
 
@@ -49,15 +53,16 @@ class Clients(QueueTest):
         return self.call(self.python, "client.py", *arguments, timeout=400)
 
     def test_dask_scales_to_two_gpu_workers(self):
-        done = self.run_python(DASK, "--gres=gpu:a100:1")
+        done = self.run_python(DASK_DEVICES, "--gres=gpu:a100:1")
         self.assertEqual((done.returncode, done.stdout), (0, '["0", "1"]\n'), done.stderr)
         self.assertEqual(len(self.final_state("1,2").split()), 2)
 
     def test_dask_shows_why_typed_and_untyped_directives_are_refused(self):
-        done = self.run_python(DASK, "--gpus=1", "--gres=gpu:a100:1")
-        self.assertNotEqual(done.returncode, 0)
-        self.assertIn("sbatch: error: Invalid GRES specification (with and without type identification)\n"
-                      "error[typed-untyped-mix]: ", done.stderr)
+        write_files(self.folder, {"client.py": DASK_WAITING})
+        client = self.start(self.python, "client.py", "--gpus=1", "--gres=gpu:a100:1")
+        refusal = next(line for line in client.stderr if line.startswith("sbatch: "))
+        self.assertEqual(refusal, "sbatch: error: Invalid GRES specification (with and without type identification)\n")
+        self.assertRegex(next(client.stderr), r"^error\[typed-untyped-mix\]: ")
 
     def test_submitit_runs_an_array(self):
         done = self.run_python(SUBMITIT)

@@ -53,15 +53,17 @@ PartitionName=short Nodes=gpu02 MaxTime=30 DefMemPerCPU=1000
 
 
 def comparable(output):
-    """Blanks out what depends on the moment: times, and the time used and left."""
-    output = re.sub(r"\d{4}-\d\d-\d\dT[\d:]{8}", "TIME", output)
-    lines = []
-    for line in re.sub(r",gres/gpu=\d+", "", output).split("\n"):
-        fields = line.split(US)
-        if "RUNNING" in fields:
-            fields[LETTERS.index("L")] = fields[LETTERS.index("M")] = "DURATION"
-        lines.append(fields)
-    return lines
+    """Each field by its command, row and column. What depends on the moment is blanked out."""
+    output = re.sub(r"\d{4}-\d\d-\d\dT[\d:]{8}", "TIME", re.sub(r",gres/gpu=\d+", "", output))
+    fields = {}
+    for listing in output.split("== "):
+        title, *lines = listing.split("\n")
+        for row, line in enumerate(lines):
+            cells = line.split(US)
+            if "RUNNING" in cells:
+                cells[LETTERS.index("L")] = cells[LETTERS.index("M")] = "DURATION"
+            fields.update({(title, row, column): cell for column, cell in enumerate(cells)})
+    return fields
 
 
 class OnDemand(QueueTest):
@@ -73,4 +75,7 @@ class OnDemand(QueueTest):
         real = in_lab("24.11", self.folder / "cluster", SESSION)
         self.assertEqual((real.returncode, real.stderr), (0, ""))
         self.enter("--cluster", "cluster", "--slurm", "24.11")
-        self.assertEqual(comparable(self.output("sh", "-c", SESSION)), comparable(real.stdout))
+        ours, slurms = comparable(self.output("sh", "-c", SESSION)), comparable(real.stdout)
+        self.assertGreater(len(slurms), 600)
+        self.assertEqual([(key, ours.get(key), slurms.get(key)) for key in sorted(ours.keys() | slurms.keys())
+                          if ours.get(key) != slurms.get(key)], [])

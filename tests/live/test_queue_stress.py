@@ -27,6 +27,13 @@ $1 true && echo "$SLURM_JOB_ID" >>finished
 """
 
 
+def runs_gresly(pid):
+    try:
+        return os.readlink(f"/proc/{pid}/exe") == GRESLY
+    except OSError:
+        return False
+
+
 class Stress(QueueTest):
     def submit_many(self, number):
         """The ids that were printed. An sbatch that was killed before that is tried again."""
@@ -42,7 +49,7 @@ class Stress(QueueTest):
         chance, kills = random.Random(SEED), collections.Counter()
         while not stop.wait(chance.uniform(0, 0.4)):
             ours = [(pid, words[1] if words[0] == "gresly" else os.path.basename(words[0]))
-                    for pid, words in self.own_processes().items() if os.path.realpath(f"/proc/{pid}/exe") == GRESLY]
+                    for pid, words in self.own_processes().items() if runs_gresly(pid)]
             if ours:
                 pid, role = chance.choice(ours)
                 kills[role] += self.kill_own(pid)

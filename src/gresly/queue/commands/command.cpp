@@ -107,7 +107,9 @@ std::optional<int> run_in_queue(const std::vector<std::string>& words, const Que
         return std::nullopt;
     }
     harden_process();
-    const Result<int> status = run_caught_up(*command, words, services);
+    const bool only_asks_for_help = words.size() == 2 && words[1] == "--help";
+    const Result<int> status =
+        only_asks_for_help ? print_output(command->usage) : run_caught_up(*command, words, services);
     if (!status) {
         print_error_text(fmt::format("{}: error: {}\n", command->name, printable(status.error().message)));
     }

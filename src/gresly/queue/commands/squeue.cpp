@@ -22,6 +22,7 @@ constexpr auto squeue_flags = std::to_array<Flag>({
     {"partition", 'p', Flag::Value::required},
     {"qos", 'q', Flag::Value::required},
     {"sort", 'S', Flag::Value::required},
+    {"start"},
     {"states", 't', Flag::Value::required},
     {"user", 'u', Flag::Value::required},
 });
@@ -51,8 +52,24 @@ Result<> sort_views(std::vector<JobView>& views, std::string_view order) {
     return {};
 }
 
+std::string every_letter_format() {
+    std::vector<std::string> codes;
+    for (const Field<JobView>& field : queue_fields()) {
+        if (field.codes[1] == ' ') {
+            codes.push_back({'%', field.codes[0]});
+        }
+    }
+    return join(codes, "|");
+}
+
 TableFormat squeue_format(const Flags& flags) {
     const char* const chosen = std::getenv("SQUEUE_FORMAT");
+    if (flags.value("format") == "%all") {
+        return parse_letter_format(every_letter_format());
+    }
+    if (flags.has("start")) {
+        return flags.table_format("%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R");
+    }
     if (flags.has("long")) {
         return flags.table_format("%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R");
     }
@@ -79,8 +96,10 @@ Result<int> list_queue(const Invocation& call, const Flags& flags) {
         auto jobs =
             targets->empty() ? store.jobs_since(current_time() - recent_seconds) : jobs_targeted(store, *targets);
         is_unknown = targets->size() == 1 && jobs.empty();
-        std::erase_if(
-            jobs, [&](const JobRecord& job) { return !filter->admits(job) || (job.ended && !flags.has("states")); });
+        std::erase_if(jobs, [&](const JobRecord& job) {
+            const bool is_usually_listed = flags.has("start") ? job.state == JobState::pending : !job.ended;
+            return !filter->admits(job) || (!is_usually_listed && !flags.has("states"));
+        });
         views = views_of(store, std::move(jobs), !flags.has("array"));
     });
     if (read && is_unknown) {

@@ -34,6 +34,15 @@ bool has_readable_value(const GivenOption& setting, SlurmCommand command) {
     }
 }
 
+/// The engine words a refusal as for a real submission, and knows no job ids.
+std::string as_printed_for(const Request& request, std::string_view line) {
+    if (request.has(Option::test_only)) {
+        return replace_all(line, "sbatch: error: Batch job submission failed", "allocation failure");
+    }
+    const std::string job = value_of(request, Option::jobid);
+    return job.empty() ? std::string(line) : replace_all(line, "step for job:", "step for job " + job + ':');
+}
+
 /// As though nothing were waiting, and no job ended early.
 Result<int> predict_start(const Invocation& call, const Job& job, const Site& site) {
     constexpr Timestamp year = 365L * 86'400;
@@ -157,10 +166,7 @@ void print_refusal(const Invocation& call, const Refusal& refusal, const Request
                    const std::vector<std::string>& command, std::optional<Source> script) {
     const std::vector<std::string> lines = slurm_error_lines(refusal, request.command, site.release);
     for (const std::string& line : lines) {
-        const std::string_view submitted = "sbatch: error: Batch job submission failed";
-        print_error_text(
-            printable(request.has(Option::test_only) ? replace_all(line, submitted, "allocation failure") : line) +
-            '\n');
+        print_error_text(printable(as_printed_for(request, line)) + '\n');
     }
     if (lines.empty()) {
         call.say(refusal.pends ? "error: Slurm would wait for ever: what this asks for can never be free"

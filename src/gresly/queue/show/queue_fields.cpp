@@ -101,7 +101,7 @@ constexpr auto squeue_fields = std::to_array<Field<JobView>>({
     {"StdIn", "STDIN", [](const JobView& v) { return stream_paths_of(v.job).input; }},
     {"StdOut", "STDOUT", [](const JobView& v) { return stream_paths_of(v.job).output; }},
     {"system_comment", "SYSTEM_COMMENT", [](const JobView& v) { return or_null(v.job.note); }},
-    {"tres-alloc tres", "TRES_ALLOC", [](const JobView& v) { return format_tres(v.totals(), v.memory_unit); }},
+    {"tres-alloc tres", "TRES_ALLOC", [](const JobView& v) { return format_tres(v.totals()); }},
     {"tres-per-job", "TRES_PER_JOB", [](const JobView& v) { return or_not_available(v.tres_per_job()); }},
     {"tres-per-task", "TRES_PER_TASK", [](const JobView& v) { return or_not_available(v.tres_per_task()); }},
 });

@@ -6,6 +6,7 @@ namespace gresly {
 namespace {
 
 // Users keep their queues across upgrades. Never edit a version that has been released: add one that alters it.
+// A supervisor of the old release may still replace rows afterwards, so what is new is safest in a new table.
 // Requests are kept in Slurm's own words and nodes by name, so that the format does not follow gresly's types.
 constexpr std::string_view version_1 = R"sql(
 -- Times are seconds since 1970. A list is a BLOB of items that each end in a NUL.
