@@ -39,6 +39,10 @@ Result<Json> parse_json(std::string_view text) {
     }
 }
 
+Json text_or_null(const std::string& text) {
+    return text.empty() ? Json() : Json(text);
+}
+
 std::string format_json(const Json& value) {
     return value.dump(1, ' ', true, Json::error_handler_t::replace) + "\n";
 }

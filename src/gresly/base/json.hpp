@@ -14,6 +14,8 @@ using Json = nlohmann::ordered_json;
 
 /// Fails on bad syntax and on nesting past `limits::nesting`.
 Result<Json> parse_json(std::string_view text);
+/// Null for an empty text.
+Json text_or_null(const std::string& text);
 /// Indented ASCII with a final newline. Invalid UTF-8 is replaced.
 std::string format_json(const Json& value);
 

@@ -6,10 +6,6 @@
 namespace gresly {
 namespace {
 
-Json text_or_null(const std::string& text) {
-    return text.empty() ? Json() : Json(text);
-}
-
 Json gpus_as_json(const Registration& registration) {
     Json list = Json::array();
     const NodeResource* const gpus = registration.resource("gpu");

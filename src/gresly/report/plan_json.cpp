@@ -6,10 +6,6 @@
 namespace gresly {
 namespace {
 
-Json text_or_null(const std::string& text) {
-    return text.empty() ? Json() : Json(text);
-}
-
 Json variables_as_json(const Environment& environment) {
     Json variables = Json::object();
     for (const auto& [name, value] : environment) {

@@ -46,7 +46,8 @@ std::size_t begin_of_latest_start_up(const std::vector<LogLine>& lines, const st
                                          started != daemon_started_by(end);
         const bool long_ago = line.time && end.time && *end.time - *line.time > longest_start_up_seconds;
         return long_ago || (is_end(index) && !of_the_other_daemon) || contains(line.message, "shutdown completing") ||
-               (daemon_started_by(end) == Daemon::slurmctld && contains(line.message, "_node"));
+               (daemon_started_by(end) == Daemon::slurmctld &&
+                (contains(line.message, "_node") || contains(line.message, "Setting node ")));
     });
     return before == own.rend() ? 0 : *before + 1;
 }
