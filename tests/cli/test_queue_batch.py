@@ -21,7 +21,8 @@ class Batch(QueueTest):
         self.assertEqual(self.read("slurm-1.out"), "job.sh 0,1 g1 a b|c\n")
 
     def test_a_script_on_standard_input(self):
-        self.assertEqual(self.output("sbatch", "--parsable", "-W", "-M", "box", input="#!/bin/sh\necho $SLURM_JOB_NAME"),
+        self.assertEqual(self.output("sbatch", "--parsable", "-W", "-M", "box",
+                                     input="#!/bin/sh\necho $SLURM_JOB_NAME"),
                          "1;box\n")
         self.assertEqual(self.read("slurm-1.out"), "sbatch\n")
 
@@ -62,11 +63,13 @@ class Batch(QueueTest):
     def test_array(self):
         self.submit("echo $SLURM_ARRAY_JOB_ID $SLURM_ARRAY_TASK_ID $SLURM_ARRAY_TASK_COUNT $SLURM_ARRAY_TASK_STEP",
                     "-W", "--array=1-5:2")
-        self.assertEqual([self.read(f"slurm-1_{task}.out") for task in (1, 3, 5)], ["1 1 3 2\n", "1 3 3 2\n", "1 5 3 2\n"])
+        self.assertEqual([self.read(f"slurm-1_{task}.out") for task in (1, 3, 5)],
+                         ["1 1 3 2\n", "1 3 3 2\n", "1 5 3 2\n"])
 
     def test_a_job_submits_another_that_outlives_it(self):
         self.submit("env -i $(command -v env) GRESLY_QUEUE=$GRESLY_QUEUE $(command -v sbatch) --wrap "
-                    "'touch second; until [ -e go ]; do sleep 0.05; done'; until [ -e second ]; do sleep 0.05; done", "-W")
+                    "'touch second; until [ -e go ]; do sleep 0.05; done'; "
+                    "until [ -e second ]; do sleep 0.05; done", "-W")
         self.assertEqual(self.show(2), "RUNNING")
         (self.folder / "go").touch()
         self.assertEqual(self.final_state(2), "COMPLETED")
@@ -79,7 +82,8 @@ class Batch(QueueTest):
 
     def test_test_only_submits_nothing(self):
         done = self.call("sbatch", "--test-only", "-c3", "--wrap", "true")
-        self.assertRegex(done.stderr, r"^sbatch: Job 1 to start at \S+ using 3 processors on nodes g1 in partition main\n$")
+        self.assertRegex(done.stderr,
+                         r"^sbatch: Job 1 to start at \S+ using 3 processors on nodes g1 in partition main\n$")
         self.assertEqual(self.refusal("sbatch", "--test-only", "--gpus=5", "--wrap", "true").splitlines()[0],
                          "allocation failure: Requested node configuration is not available")
         self.assertEqual(self.output("sacct", "-n"), "")
@@ -105,6 +109,7 @@ class Batch(QueueTest):
             "--clusters=far": "'far' is an invalid entry for --clusters: this queue's cluster is 'box'",
         }.items():
             with self.subTest(option):
-                self.assertEqual(self.refusal("sbatch", option, "--wrap", "true").splitlines()[0], f"sbatch: error: {message}")
+                self.assertEqual(self.refusal("sbatch", option, "--wrap", "true").splitlines()[0],
+                                 f"sbatch: error: {message}")
         self.assertEqual(self.refusal("sbatch", "no.sh"), "sbatch: error: Unable to open file no.sh\n")
         self.assertEqual(self.output("sacct", "-n"), "")

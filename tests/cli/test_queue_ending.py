@@ -47,7 +47,8 @@ class Ending(QueueTest):
         self.assertEqual(self.final_state(1), "TIMEOUT")
         self.assertEqual([is_alive(pid) for pid in pids], [False, False])
         self.assertIn("DUE TO TIME LIMIT ***", self.read("slurm-1.out"))
-        self.assertEqual(self.output("sacct", "-nP", "-o", "JobID,State,ExitCode"), "1|TIMEOUT|0:15\n1.batch|CANCELLED|0:15\n")
+        self.assertEqual(self.output("sacct", "-nP", "-o", "JobID,State,ExitCode"),
+                         "1|TIMEOUT|0:15\n1.batch|CANCELLED|0:15\n")
 
     def start_listeners(self, *options):
         """A script and its task, which note in `heard` each signal that they get."""
@@ -102,4 +103,5 @@ class Ending(QueueTest):
         self.assertEqual(self.refusal("scancel", "-s", "USR1", 99),
                          "scancel: error: Kill job error on job id 99: Invalid job id specified\n")
         self.assertEqual(self.refusal("scontrol", "hold", 1), "Job has already finished for job 1\n")
-        self.assertEqual(self.refusal("scontrol", "requeue", 1), "Requested operation is presently disabled for job 1\n")
+        self.assertEqual(self.refusal("scontrol", "requeue", 1),
+                         "Requested operation is presently disabled for job 1\n")

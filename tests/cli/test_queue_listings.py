@@ -17,7 +17,8 @@ class Listings(QueueTest):
                          "             JOBID PARTITION     NAME     USER ST       TIME  NODES NODELIST(REASON)\n"
                          f"       2_[0-3,7%2]      main new\ufffdline {user} PD       0:00      1 (Resources)\n")
         self.assertEqual(self.output("squeue", "-j1", "-o", "<%.4j|%3t|%l %m %b 100%%"),
-                         "<NAME|ST |TIME_LIMIT MIN_MEMORY TRES_PER_NODE 100%\n<a-lo|R  |1-02:00:00 2G gres/gpu:a100:3 100%\n")
+                         "<NAME|ST |TIME_LIMIT MIN_MEMORY TRES_PER_NODE 100%\n"
+                         "<a-lo|R  |1-02:00:00 2G gres/gpu:a100:3 100%\n")
         self.assertEqual(self.output("squeue", "-h", "--noconvert", "-j", 1, "-O", "jobid:.3 ,MinMemory,NodeList:"),
                          "  1 2048M               g1\n")
         self.assertEqual(self.output("squeue", "-hr", "-S", "-i", "-o", "%i").split(), "2_7 2_3 2_2 2_1 2_0 1".split())

@@ -68,7 +68,8 @@ class Machine(QueueTest):
     def test_too_many_gpus_are_refused_with_the_cause(self):
         self.use_mock_gpus(MIXED)
         lines = self.refusal("sbatch", "--gres=gpu:4", "--wrap", "true").splitlines()
-        self.assertEqual(lines[0], "sbatch: error: Batch job submission failed: Requested node configuration is not available")
+        self.assertEqual(lines[0],
+                         "sbatch: error: Batch job submission failed: Requested node configuration is not available")
         self.assertRegex(lines[1], r"^error\[.*\b3\b")
 
     def test_what_only_a_cluster_has_is_refused_by_name(self):

@@ -65,7 +65,8 @@ class Recovery(QueueTest):
         self.assertEqual(self.final_state(2), "COMPLETED")
 
     def test_a_job_outlasts_its_submitters_session(self):
-        self.call("sh", "-c", "sbatch --wrap 'until [ -e go ]; do sleep 0.05; done'; kill -HUP 0", start_new_session=True)
+        self.call("sh", "-c", "sbatch --wrap 'until [ -e go ]; do sleep 0.05; done'; kill -HUP 0",
+                  start_new_session=True)
         (self.folder / "go").touch()
         self.assertEqual(self.final_state(1), "COMPLETED")
 
@@ -120,7 +121,8 @@ class VersionOne(QueueTest):
         self.assertEqual(self.schema(), self.fresh_schema)
 
     def test_its_history_is_read(self):
-        listing = self.output(GRESLY, "sacct", "-nP", "-S", "2000-01-01", "-o", "JobID,JobName,State,ExitCode,AllocTRES")
+        listing = self.output(GRESLY, "sacct", "-nP", "-S", "2000-01-01", "-o",
+                              "JobID,JobName,State,ExitCode,AllocTRES")
         self.assertEqual(listing.splitlines(), [
             "1|train|COMPLETED|0:0|billing=2,cpu=2,gres/gpu=2,mem=2G,node=1",
             "1.batch|batch|COMPLETED|0:0|billing=2,cpu=2,gres/gpu=2,mem=2G,node=1",

@@ -24,13 +24,15 @@ class Srun(QueueTest):
         self.assertEqual(self.await_lines("slurm-1.out", 1),
                          ["srun: Job 1 step creation temporarily disabled, retrying (Requested nodes are busy)"])
         self.assertEqual(sorted(self.await_lines("seen", 2)), ["0", "1"])
-        self.assertEqual(self.output("srun", "--jobid=1", "--overlap", "-n1", "printenv", "CUDA_VISIBLE_DEVICES"), "0,1\n")
+        self.assertEqual(self.output("srun", "--jobid=1", "--overlap", "-n1", "printenv", "CUDA_VISIBLE_DEVICES"),
+                         "0,1\n")
         (self.folder / "go").touch()
         self.assertEqual((self.final_state(1), len(self.read("seen").split())), ("COMPLETED", 3))
 
     def test_a_step_that_does_not_fit_is_explained(self):
         lines = self.run_job("! srun --gres=gpu:2 true", "--gres=gpu:1").splitlines()
-        self.assertEqual(lines[0], "srun: error: Unable to create step for job 1: Invalid generic resource (gres) specification")
+        self.assertEqual(lines[0],
+                         "srun: error: Unable to create step for job 1: Invalid generic resource (gres) specification")
         self.assertRegex(lines[1], r"^error\[")
 
     def test_streams(self):
@@ -42,7 +44,8 @@ class Srun(QueueTest):
     def test_failures(self):
         done = self.call("srun", "-n3", "sh", "-c", "exit $((SLURM_PROCID ? 4 : 0))")
         self.assertEqual((done.returncode, done.stderr), (4, "srun: error: g1: tasks 1-2: Exited with exit code 4\n"))
-        self.assertEqual(self.output("sacct", "-nP", "-o", "JobID,JobName,State,ExitCode"), "1|sh|FAILED|4:0\n1.0|sh|FAILED|4:0\n")
+        self.assertEqual(self.output("sacct", "-nP", "-o", "JobID,JobName,State,ExitCode"),
+                         "1|sh|FAILED|4:0\n1.0|sh|FAILED|4:0\n")
         done = self.call("srun", "no-such-program")
         self.assertEqual((done.returncode, done.stderr.splitlines()[0]),
                          (2, "slurmstepd: error: execve(): no-such-program: No such file or directory"))
@@ -81,7 +84,8 @@ class Srun(QueueTest):
         self.assertEqual(self.output("setsid", "-wc", "srun", "--pty", "head", "-1", stdin=terminal), "typed\n")
 
     def test_a_real_slurms_job_is_not_taken_for_a_local_one(self):
-        self.assertEqual(self.output("srun", "printenv", "SLURM_JOB_ID", env={"SLURM_JOB_ID": "77", "SLURM_NTASKS": "9"}), "1\n")
+        self.assertEqual(self.output("srun", "printenv", "SLURM_JOB_ID",
+                                     env={"SLURM_JOB_ID": "77", "SLURM_NTASKS": "9"}), "1\n")
 
 
 class SixRanksOnTwoGpus(QueueTest):
@@ -92,7 +96,8 @@ class SixRanksOnTwoGpus(QueueTest):
         write_files(self.folder, {
             "job.sh": change((case / "job.sh").read_text().replace("#SBATCH --gpus=1\n", "")),
             "bin/all_reduce_perf_mpi": '#!/bin/sh\nvisible=$(echo "$CUDA_VISIBLE_DEVICES" | tr , " " | wc -w)\n'
-                                       '[ "$SLURM_LOCALID" -lt "$visible" ] && result=ok || result="invalid device ordinal"\n'
+                                       '[ "$SLURM_LOCALID" -lt "$visible" ] && result=ok || '
+                                       'result="invalid device ordinal"\n'
                                        'echo "$SLURMD_NODENAME $SLURM_PROCID $result"; [ "$result" = ok ]\n'})
         (self.folder / "bin/all_reduce_perf_mpi").chmod(0o755)
         self.env["PATH"] += f":{self.folder}/bin"
@@ -105,7 +110,8 @@ class SixRanksOnTwoGpus(QueueTest):
             "v5 3 ok", "v5 4 invalid device ordinal", "v5 5 invalid device ordinal"]))
         self.assertEqual(self.read("job.err").splitlines(), [
             "srun: warning: the rehearsal runs this without --mpi or --container-image",
-            "srun: error: v4: tasks 1-2: Exited with exit code 1", "srun: error: v5: tasks 4-5: Exited with exit code 1"])
+            "srun: error: v4: tasks 1-2: Exited with exit code 1",
+            "srun: error: v5: tasks 4-5: Exited with exit code 1"])
 
     def test_one_rank_a_gpu_passes(self):
         self.assertEqual(self.run_script(lambda script: script.replace("-n 6", "--ntasks-per-node=1")),

@@ -11,7 +11,8 @@ from dask_jobqueue import SLURMCluster
 from distributed import Client
 cluster = SLURMCluster(cores=1, processes=1, memory="500MB", nanny=False, job_extra_directives=sys.argv[1:],
                        scheduler_options={"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "dashboard": False},
-                       worker_extra_args=["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
+                       worker_extra_args=["--host", "127.0.0.1", "--no-dashboard",
+                                          "--dashboard-address", "127.0.0.1:0"],
                        local_directory=".", log_directory="logs")
 cluster.scale(jobs=2)
 """
@@ -31,7 +32,8 @@ def work(number):
 executor = submitit.AutoExecutor(folder="logs")
 executor.update_parameters(timeout_min=10, gpus_per_node=1, slurm_array_parallelism=2)
 jobs = executor.map_array(work, [2, 3, 4])
-print(json.dumps({"cluster": executor.cluster, "ids": [job.job_id for job in jobs], "results": [job.result() for job in jobs]}))
+print(json.dumps({"cluster": executor.cluster, "ids": [job.job_id for job in jobs],
+                  "results": [job.result() for job in jobs]}))
 """
 SUBMITIT_STATES = """
 import submitit
@@ -42,7 +44,7 @@ print(*(submitit.SlurmJob("logs", f"1_{task}").get_info(mode="force")["State"] f
 class Clients(QueueTest):
     @classmethod
     def setUpClass(cls):
-        cls.python = subprocess.run([ROOT / "scripts/set-up-clients"], check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+        cls.python = subprocess.check_output([ROOT / "scripts/set-up-clients"], text=True).strip()
 
     def setUp(self):
         super().setUp()

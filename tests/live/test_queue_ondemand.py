@@ -10,9 +10,10 @@ from queue_harness import QueueTest
 US, RS = "\x1f", "\x1e"
 LETTERS = "a A B c C d D e E f F g G h H i I j J k K l L m M n N o O q P Q r S t T u U v V w W x X y Y z Z b".split()
 NAMES = """Account JobID BatchHost MinCpus NumCPUs MinTmpDisk NumNodes EndTime Dependency Feature ArrayJobID GroupName
-    GroupID OverSubscribe Sockets JobArrayID Cores Name Threads Comment ArrayTaskID TimeLimit TimeLeft MinMemory TimeUsed
-    ReqNodes NodeList Command Contiguous QOS Partition PriorityLong Reason StartTime StateCompact State UserName UserID
-    Reservation SubmitTime WCKey Licenses ExcNodes CoreSpec Nice SchedNodes SCT WorkDir tres-alloc tres-per-node""".split()
+    GroupID OverSubscribe Sockets JobArrayID Cores Name Threads Comment ArrayTaskID TimeLimit TimeLeft MinMemory
+    TimeUsed ReqNodes NodeList Command Contiguous QOS Partition PriorityLong Reason StartTime StateCompact State
+    UserName UserID Reservation SubmitTime WCKey Licenses ExcNodes CoreSpec Nice SchedNodes SCT WorkDir
+    tres-alloc tres-per-node""".split()
 STATUS = "squeue --all --states=all --noconvert"
 SESSION = f"""
 submit() {{ printf '#!/bin/sh\\nexec sleep 600\\n' | sbatch -D /tmp -o /dev/null "$@" --export NONE --parsable; }}

@@ -40,7 +40,8 @@ class Stress(QueueTest):
         chance, printed = random.Random(SEED * SUBMITTERS + number), []
         while len(printed) < JOBS // SUBMITTERS:
             done = self.call("sbatch", "--parsable", "-o", "/dev/null", f"--gres=gpu:{chance.choice([1, 1, 1, 2, 4])}",
-                             f"--time={chance.choice([0, 10, 60])}", "job.sh", chance.choice(["env", "env", "env", "srun"]))
+                             f"--time={chance.choice([0, 10, 60])}", "job.sh",
+                             chance.choice(["env", "env", "env", "srun"]))
             self.assertEqual((done.returncode in (0, -9), done.stderr), (True, ""))
             printed += done.stdout.split()
         return printed
@@ -56,7 +57,7 @@ class Stress(QueueTest):
         return kills
 
     def drain(self):
-        """A job that needs the whole machine starts only when all before it have ended. Its sbatch may be killed too."""
+        """A job that needs the whole machine starts when all before it have ended. Its sbatch may be killed too."""
         last = ["sbatch", "--wait", "--exclusive", "-o", "/dev/null", "--wrap", "true"]
         while self.call(*last, timeout=JOBS + 120).returncode != 0:
             pass
@@ -74,7 +75,8 @@ class Stress(QueueTest):
                 stop.set()
         kills = killer.result()
 
-        rows = [line.split("|") for line in self.output("sacct", "-nXP", "-S", "now-1days", "--name=job.sh", "-o", "JobID,State").split("\n")[:-1]]
+        listing = self.output("sacct", "-nXP", "-S", "now-1days", "--name=job.sh", "-o", "JobID,State")
+        rows = [line.split("|") for line in listing.splitlines()]
         states, started, finished = dict(rows), self.read("started").split(), set(self.read("finished").split())
         print(f"\n{len(printed)} jobs, kills {dict(kills)}, states {dict(collections.Counter(states.values()))}")
         self.assertEqual(self.read("clashes"), "")

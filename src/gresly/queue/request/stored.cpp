@@ -17,14 +17,18 @@ std::vector<std::string> options_to_store(const Request& request) {
     return options;
 }
 
+std::vector<std::string> placement_options(const SubmissionRecord& submission) {
+    std::vector<std::string> options;
+    std::ranges::copy_if(submission.options, std::back_inserter(options),
+                         [](std::string_view item) { return decides_placement(item.substr(0, item.find('='))); });
+    return options;
+}
+
 Request placement_request(const JobRecord& job) {
     Request request{.command = job.attached ? SlurmCommand::srun : SlurmCommand::sbatch};
-    for (const std::string& item : job.submission->options) {
+    for (const std::string& item : placement_options(*job.submission)) {
         const std::size_t equals = item.find('=');
-        GivenOption option = make_option(item.substr(0, equals), item.substr(equals + 1));
-        if (support_for(option) == Support::placement) {
-            request.set(std::move(option));
-        }
+        request.set(make_option(item.substr(0, equals), item.substr(equals + 1)));
     }
     return request;
 }

@@ -52,6 +52,7 @@ constexpr auto placement_names = std::to_array<std::string_view>({
     "tres-per-task",
     "whole",
 });
+static_assert(std::ranges::is_sorted(placement_names));
 
 constexpr auto acted_on_names = std::to_array<std::string_view>({
     "array", "begin",      "chdir",     "clusters",         "dependency",
@@ -109,9 +110,13 @@ bool asks_for_nothing(const GivenOption& option) {
 
 }  // namespace
 
+bool decides_placement(std::string_view name) {
+    return std::ranges::binary_search(placement_names, name);
+}
+
 Support support_for(const GivenOption& option) {
     const auto is_among = [&](const auto& names) { return std::ranges::find(names, option.name) != names.end(); };
-    if (is_among(placement_names)) {
+    if (decides_placement(option.name)) {
         return Support::placement;
     }
     if (is_among(acted_on_names) || is_among(harmless_names) || asks_for_nothing(option)) {

@@ -20,5 +20,7 @@ enum class Support : std::uint8_t {
 };
 
 Support support_for(const GivenOption& option);
+/// Whether an option, by its long name, has `Support::placement`.
+bool decides_placement(std::string_view name);
 
 }  // namespace gresly

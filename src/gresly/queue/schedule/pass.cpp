@@ -59,14 +59,9 @@ public:
 
 private:
     Shape& shape_of(const JobRecord& job) {
-        const Request request = placement_request(job);
-        std::string key(name_of(request.command));
-        for (const GivenOption& option : request.settings) {
-            key += '\0' + option.spelling();
-        }
-        const auto [entry, is_new] = shapes_.try_emplace(std::move(key));
+        const auto [entry, is_new] = shapes_.try_emplace({job.attached, placement_options(*job.submission)});
         if (is_new) {
-            entry->second.admission = admit(request, site_.cluster, site_.release);
+            entry->second.admission = admit(placement_request(job), site_.cluster, site_.release);
         }
         return entry->second;
     }
@@ -114,7 +109,7 @@ private:
     const Site& site_;
     Backfill backfill_;
     std::map<JobId, int> active_tasks_;
-    std::map<std::string, Shape> shapes_;
+    std::map<std::pair<bool, std::vector<std::string>>, Shape> shapes_;
     std::vector<JobRecord> started_;
 };
 
