@@ -36,6 +36,12 @@ class Ending(QueueTest):
         self.run_job(ESCAPES)
         self.assertEqual([is_alive(pid) for pid in self.read("pids").split()], [False, False])
 
+    def test_a_process_that_keeps_moving_to_a_new_id_is_caught(self):
+        write_files(self.folder, {"hop": "[ $1 = 0 ] && exec sleep 600; setsid -f sh hop $(($1 - 1))"})
+        for _ in range(5):
+            self.run_job("sh hop 300")
+        self.await_true(lambda: not self.own_processes(), "the end of all processes")
+
     def test_a_step_leaves_nothing(self):
         write_files(self.folder, {"escapes": ESCAPES})
         self.assertEqual(self.run_job("srun sh escapes; " + SURVIVORS), "")

@@ -97,7 +97,7 @@ TEST(Backfill, AStreamOfSmallJobsCannotStarveALargeOne) {
     EXPECT_TRUE(rc::check([] {
         const auto small_job = [] {
             const int lasts = *rc::gen::inRange(1, longest + 1);
-            return ToyJob{*rc::gen::inRange(1, 3), *rc::gen::element(0, lasts, longest), lasts};
+            return ToyJob{*rc::gen::inRange(1, 3), *rc::gen::element(0, lasts, int{longest}), lasts};
         };
         ToyQueue queue;
         queue.waiting = {small_job(), small_job(), small_job(), small_job()};

@@ -7,10 +7,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
 #include <filesystem>
 #include <map>
 #include <random>
+#include <set>
 #include <thread>
 
 namespace gresly {
@@ -48,19 +50,35 @@ std::optional<pid_t> parent_of_live(pid_t process) {
     return parse_integer<pid_t>(fields[1]);
 }
 
-/// The processes that this one may signal, by their parents.
-std::multimap<pid_t, LiveProcess> live_processes() {
-    std::multimap<pid_t, LiveProcess> children;
+/// Adds the processes that are not in `listed` yet. False if one of them ended before it could be looked at.
+bool add_new_processes(std::set<pid_t>& listed, std::multimap<pid_t, LiveProcess>& children) {
+    bool saw_all = true;
     std::error_code error;
     for (std::filesystem::directory_iterator entry("/proc", error), end; !error && entry != end;
          entry.increment(error)) {
         const auto id = parse_integer<pid_t>(entry->path().filename().native());
-        if (!id || ::kill(*id, 0) != 0) {
+        if (!id || !listed.insert(*id).second || (::kill(*id, 0) != 0 && errno == EPERM)) {
             continue;
         }
+        // In this order, since a process that has ended seems to have no mark.
+        const Mark mark = mark_of(*id);
         if (const auto parent = parent_of_live(*id)) {
-            children.emplace(*parent, LiveProcess{*id, mark_of(*id)});
+            children.emplace(*parent, LiveProcess{*id, mark});
+        } else {
+            saw_all = false;
         }
+    }
+    return saw_all;
+}
+
+/// The processes that this one may signal, by their parents. One that forks and exits while /proc is read, as a daemon
+/// does, leaves a child that the listing misses. So /proc is listed again until none has slipped through.
+std::multimap<pid_t, LiveProcess> live_processes() {
+    constexpr int most_listings = 1000;
+    std::set<pid_t> listed;
+    std::multimap<pid_t, LiveProcess> children;
+    add_new_processes(listed, children);
+    for (int listings = 1; listings < most_listings && !add_new_processes(listed, children); ++listings) {
     }
     return children;
 }
