@@ -10,7 +10,6 @@ import random
 import re
 import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
@@ -19,9 +18,8 @@ from healthy_nodes import healthy_node  # noqa: E402
 from mutations import mutate  # noqa: E402
 from node_lab import record, slurm_lab  # noqa: E402
 
-NODES_A_BOOT = 25
-# Most of a boot is spent waiting for a slurmd that misses a device file.
-BOOTS_AT_ONCE = 4
+# Most of a boot is spent waiting for a slurmd that misses a device file, so many nodes share one.
+NODES_A_BOOT = 50
 HEAD = """ClusterName=lab
 SlurmctldHost=ctl
 CommunicationParameters=NoInAddrAny
@@ -61,10 +59,8 @@ def record_case(seed, release, size):
 
 
 def record_fresh(seed, releases, count):
-    boots = [(f"{seed}/{release}/{first}", release, min(NODES_A_BOOT, count - first))
-             for release in releases for first in range(0, count, NODES_A_BOOT)]
-    with ProcessPoolExecutor(BOOTS_AT_ONCE) as pool:
-        return list(pool.map(record_case, *zip(*boots)))
+    return [record_case(f"{seed}/{release}/{first}", release, min(NODES_A_BOOT, count - first))
+            for release in releases for first in range(0, count, NODES_A_BOOT)]
 
 
 def by_kind(visible):

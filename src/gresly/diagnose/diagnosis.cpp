@@ -12,6 +12,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 
 namespace gresly {
@@ -40,10 +41,16 @@ Findings upgrade_findings(const Inputs& inputs, std::optional<Release> current, 
     Findings later = run_on_known_release(pipeline, target).findings;
     std::erase_if(later.list, [](const Finding& finding) { return !is_problem(finding); });
     if (current) {
-        const std::set<Identity> now =
-            problems_among(run_on_known_release(pipeline, *current).findings.list, *inputs.sources);
-        const auto known = std::erase_if(
-            later.list, [&](const Finding& finding) { return now.contains(identity_of(finding, *inputs.sources)); });
+        std::map<Identity, Severity> now;
+        for (const Finding& finding : run_on_known_release(pipeline, *current).findings.list) {
+            Severity& worst = now.try_emplace(identity_of(finding, *inputs.sources), finding.severity).first->second;
+            worst = std::min(worst, finding.severity);
+        }
+        // What only wastes something now may drain the node then.
+        const auto known = std::erase_if(later.list, [&](const Finding& finding) {
+            const auto same = now.find(identity_of(finding, *inputs.sources));
+            return same != now.end() && same->second <= finding.severity;
+        });
         for (Finding& finding : later.list) {
             finding.notes.push_back(fmt::format("this works on {} and breaks on {}", current->name(), target.name()));
         }

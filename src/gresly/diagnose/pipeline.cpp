@@ -53,7 +53,11 @@ Pipeline Pipeline::edited(const std::vector<Edit>& edits) const {
 }
 
 SeriesSet Pipeline::possible_releases() const {
-    return cluster_->config.releases;
+    const bool may_lack_plugin = std::ranges::any_of(settings_.symptoms, [](const Symptom& symptom) {
+        return symptom.kind == SymptomKind::option_removed || symptom.kind == SymptomKind::daemon_failed ||
+               symptom.kind == SymptomKind::config_refused;
+    });
+    return may_lack_plugin ? cluster_->config.releases_by_keys : cluster_->config.releases;
 }
 
 }  // namespace gresly

@@ -29,7 +29,7 @@ public:
     /// The same evidence with some edits made.
     [[nodiscard]] Pipeline edited(const std::vector<Edit>& edits) const;
 
-    /// The releases that accept the configuration's keys.
+    /// The releases that accept the configuration's keys, and its select plugin unless a daemon is seen to fail.
     [[nodiscard]] SeriesSet possible_releases() const;
     [[nodiscard]] const SourceSet& sources() const { return *inputs_->sources; }
     [[nodiscard]] const PipelineSettings& settings() const { return settings_; }

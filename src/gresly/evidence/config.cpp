@@ -1,6 +1,7 @@
 #include "gresly/evidence/config.hpp"
 
 #include "gresly/base/text.hpp"
+#include "gresly/engine/node/controller.hpp"
 #include "gresly/evidence/config_copies.hpp"
 
 #include <algorithm>
@@ -177,7 +178,9 @@ ConfigEvidence gather_config(const Inputs& inputs) {
     evidence.controller_host = find_controller_host(evidence);
     borrow_copies(evidence);
     evidence.controller = evidence.on_host(evidence.controller_host);
-    evidence.releases = releases_accepting(evidence);
+    evidence.releases_by_keys = releases_accepting(evidence);
+    const SeriesSet with_plugin = evidence.releases_by_keys & releases_with_select_plugin(*evidence.controller.slurm);
+    evidence.releases = with_plugin.empty() ? evidence.releases_by_keys : with_plugin;
     evidence.twins = copies.twins();
     return evidence;
 }

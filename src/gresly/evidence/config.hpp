@@ -24,6 +24,8 @@ struct ConfigEvidence {
     /// The hosts that have a copy, or a marker of absence, of their own.
     std::map<std::string, HostConfig, std::less<>> hosts;
     /// The releases that accept every key in use; all of them if none does.
+    SeriesSet releases_by_keys = every_series;
+    /// Those of them that also have its select plugin, if any does.
     SeriesSet releases = every_series;
 
     /// For a source that was read, the others with the same text and the hosts that hold them.

@@ -50,10 +50,12 @@ enum class SyntaxFaultKind : std::uint8_t {
     misplaced_key,
     /// The last value wins. `other` is the earlier one.
     repeated_key,
-    /// Not a number, a time or a yes or no, where one is needed.
+    /// Not the number, time, state or yes or no that the key needs.
     bad_value,
     too_many_cpus,
     bad_host_list,
+    /// NodeAddr or NodeHostname lists neither one host nor one a node. `other` is the list of nodes.
+    address_count_differs,
     /// Two NodeName lines define it. `other` is the first.
     duplicate_node,
     duplicate_partition,
@@ -165,6 +167,9 @@ struct NodeLine {
     Given<std::vector<std::string>> features;
     /// In upper case: "CLOUD", "FUTURE", "DOWN".
     Given<std::string> state;
+    Given<std::string> reason;
+    /// Its own additions to SlurmdParameters.
+    Given<std::string> parameters;
 
     /// With what is left out worked out as Slurm does.
     [[nodiscard]] CpuLayout layout() const;

@@ -12,7 +12,7 @@ enum class ControllerFaultKind : std::uint8_t {
     file_refused,
     /// GresTypes has shard or mps, and no gpu. It stops slurmd too.
     shared_without_gpu,
-    /// AccountingStorageTRES names a resource, and there is no slurmdbd.
+    /// AccountingStorageTRES or a list of weights names a resource, and there is no slurmdbd.
     tres_without_database,
     /// SelectType names a plugin that the release lacks.
     select_plugin_missing,
@@ -20,6 +20,8 @@ enum class ControllerFaultKind : std::uint8_t {
     select_parameters_invalid,
     /// GresTypes has shard or mps, and SelectType is not select/cons_tres.
     shared_needs_cons_tres,
+    /// The controller reads gres.conf for its cloud nodes, and AutoDetect applies to one.
+    detection_on_cloud_node,
 };
 
 struct ControllerFault {

@@ -34,7 +34,7 @@ inline constexpr SeriesSet missing_detector_stops_slurmd = before(Series::v22_05
 /// As Debian builds it: with NVML, and the plugin in a package of its own.
 inline constexpr SeriesSet missing_nvml_plugin_stops_slurmd = only(Series::v24_11);
 /// slurmd opens libnvidia-ml.so.1, and needs no link from a development package.
-inline constexpr SeriesSet opens_versioned_nvml = since(Series::v24_11);
+inline constexpr SeriesSet opens_versioned_nvml = since(Series::v24_05);
 /// Detected GPUs are ordered as the driver has them, and not by their files' names.
 inline constexpr SeriesSet gpus_ordered_by_driver = since(Series::v21_08);
 inline constexpr SeriesSet detects_mig = since(Series::v21_08);
@@ -55,12 +55,15 @@ inline constexpr SeriesSet sharing_keeps_multiple_files = since(Series::v23_02);
 /// Where the node's line has the right number of cores on the wrong number of sockets, the hardware's sockets count.
 inline constexpr SeriesSet hardware_corrects_sockets = before(Series::v26_05);
 /// A line with only the right `CPUs` makes slurmd see a socket for each CPU.
-inline constexpr SeriesSet flat_line_hides_topology = since(Series::v24_11);
+inline constexpr SeriesSet flat_line_hides_topology = since(Series::v23_11);
 /// Detected affinity is converted with the hardware's threads a core, and not the line's.
 inline constexpr SeriesSet affinity_uses_real_threads = since(Series::v24_11);
 
 // The controller
 
+inline constexpr SeriesSet detection_on_cloud_node_is_fatal = between(Series::v21_08, Series::v23_02);
+/// With no PriorityType, which makes it read PriorityWeightTRES.
+inline constexpr SeriesSet multifactor_is_default = since(Series::v23_11);
 inline constexpr SeriesSet overrides_excuse_missing_gres = before(Series::v21_08);
 inline constexpr SeriesSet cores_must_exist = since(Series::v24_11);
 inline constexpr SeriesSet cores_must_fill_sockets = since(Series::v24_11);

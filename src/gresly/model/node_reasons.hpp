@@ -246,6 +246,15 @@ struct LinksTooLong {
     int links;
     int devices;
 };
+/// `RestrictedCoresPerGPU` cannot be met.
+struct RestrictedCoresLacking {
+    /// How many are left near the first GPU that is short. Nothing if no GPU has cores.
+    std::optional<int> found;
+};
+
+/// The node's line has `State=DRAIN`, which is no failure.
+struct DrainedByDefinition {};
+
 struct TooFewCpus {
     CpuLayout found;
     int configured;
@@ -264,7 +273,7 @@ using Cause =
                  DetectionMismatch, SharedWithoutGpu, SharedFileUnknown, SharedCountDiffers, TypeOnSomeEntries,
                  GresTypesLackGpu, CountInvalid, MultipleFilesOfOne, FileIsNoDevice, DetectorsDiffer, GpusAssumed,
                  FilesCountedApart, TypeCountLow, CountLow, CountHigh, CoresSplitSocket, LinksTooLong, TooFewCpus,
-                 TooLittleMemory>;
+                 TooLittleMemory, RestrictedCoresLacking, DrainedByDefinition>;
 
 }  // namespace node_reason
 

@@ -159,6 +159,12 @@ public:
         const std::string text = fmt::format("links are to {}, and the node has {}", gpus(cause.links), cause.devices);
         return cause.line ? at_line(*cause.line, "the {}", text) : at_node("the detected {}", text);
     }
+    Words operator()(const RestrictedCoresLacking& cause) const {
+        return cause.found
+                   ? at_node("RestrictedCoresPerGPU finds only {} left near a GPU", counted(*cause.found, "core"))
+                   : at_node("RestrictedCoresPerGPU is set, and no GPU has Cores");
+    }
+    Words operator()(const DrainedByDefinition& /*cause*/) const { return at_node("its line has State=DRAIN"); }
     Words operator()(const TooFewCpus& cause) const {
         return at_node("the machine has {} of its {} CPUs", cause.found.threads(), cause.configured);
     }
@@ -202,7 +208,8 @@ std::string_view word_fault(ControllerFaultKind kind) {
     switch (kind) {
     case ControllerFaultKind::file_refused: return "Slurm refuses the file";
     case ControllerFaultKind::shared_without_gpu: return "GresTypes has shard or mps, and no gpu";
-    case ControllerFaultKind::tres_without_database: return "AccountingStorageTRES needs slurmdbd";
+    case ControllerFaultKind::tres_without_database: return "a resource is tracked or weighed only with slurmdbd";
+    case ControllerFaultKind::detection_on_cloud_node: return "AutoDetect applies to a cloud node";
     case ControllerFaultKind::select_plugin_missing: return "this release has no such SelectType";
     case ControllerFaultKind::select_parameters_invalid: return "SelectTypeParameters does not suit the SelectType";
     case ControllerFaultKind::shared_needs_cons_tres: break;

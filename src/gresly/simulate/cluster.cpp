@@ -66,7 +66,7 @@ std::vector<std::string> ClusterOutcome::assumptions() const {
 }
 
 ClusterOutcome simulate_cluster(const ClusterEvidence& evidence, Release release) {
-    ClusterOutcome outcome{.controller = start_controller(*evidence.config.controller.slurm, release)};
+    ClusterOutcome outcome{.controller = start_controller(evidence.config.controller, release)};
     SetupKeys keys;
     std::unordered_map<std::string, std::size_t> group_of_key;
     for (const SameNodes& nodes : evidence.nodes) {

@@ -52,7 +52,7 @@ private:
     }
     void put(const NodeLine& line) {
         write(line.gres, line.layout(), line.cpu_count(), line.cpus.has_value(), line.cores_per_socket.has_value(),
-              line.real_memory);
+              line.real_memory, line.restricted_cores_per_gpu, line.state, line.reason, line.parameters);
     }
     void put(const GresLine& line) {
         write(line.nodes.has_value(), line.name, line.type, line.count, line.invalid_count.has_value(), line.file,

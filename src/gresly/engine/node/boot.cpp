@@ -1,5 +1,7 @@
 #include "gresly/engine/node/boot.hpp"
 
+#include "gresly/base/text.hpp"
+
 #include <algorithm>
 
 namespace gresly::node_boot {
@@ -20,6 +22,12 @@ Resource* Boot::resource(std::string_view name) {
 bool Boot::overrides_hardware() const {
     const Setting* const older = setup.controller->find("FastSchedule");
     return setup.controller->lists("SlurmdParameters", "config_overrides") || (older != nullptr && older->value == "2");
+}
+
+bool Boot::slurmd_has(std::string_view parameter) const {
+    const NodeLine* const line = setup.definition;
+    return setup.config.slurm->lists("SlurmdParameters", parameter) ||
+           (line != nullptr && line->parameters && contains_ignoring_case(line->parameters->value, parameter));
 }
 
 void Boot::note(node_reason::Cause cause) {

@@ -59,7 +59,10 @@ struct Boot {
 
     [[nodiscard]] Resource* resource(std::string_view name);
     [[nodiscard]] bool runs() const { return result.slurmd_starts; }
+    /// For the whole cluster, which is all that the controller heeds.
     [[nodiscard]] bool overrides_hardware() const;
+    /// In SlurmdParameters, or in the node's own Parameters.
+    [[nodiscard]] bool slurmd_has(std::string_view parameter) const;
 
     void note(node_reason::Cause cause);
     /// Only the first cause counts: slurmd meets no other.

@@ -3,6 +3,8 @@
 #include "gresly/base/text.hpp"
 #include "gresly/engine/node/declared.hpp"
 #include "gresly/model/node_behaviours.hpp"
+#include "gresly/model/node_setup.hpp"
+#include "gresly/model/registration.hpp"
 #include "gresly/model/site_behaviours.hpp"
 
 #include <algorithm>
@@ -70,43 +72,99 @@ std::optional<ControllerFault> check_select_plugin(const SlurmConf& conf, Releas
     return std::nullopt;
 }
 
-std::optional<ControllerFault> check_accounting(const SlurmConf& conf) {
-    const Setting* const tracked = conf.find("AccountingStorageTRES");
+/// The settings whose resources must be tracked.
+std::vector<const Setting*> tres_settings(const SlurmConf& conf, Release release) {
+    std::vector settings{conf.find("AccountingStorageTRES")};
+    const Setting* const priority = conf.find("PriorityType");
+    if (priority == nullptr ? release.has(behaviour::multifactor_is_default)
+                            : contains(priority->value, "multifactor")) {
+        settings.push_back(conf.find("PriorityWeightTRES"));
+    }
+    for (const PartitionLine& partition : conf.partitions) {
+        settings.push_back(partition.find("TRESBillingWeights"));
+    }
+    std::erase(settings, nullptr);
+    return settings;
+}
+
+std::optional<ControllerFault> check_accounting(const SlurmConf& conf, Release release) {
     const Setting* const storage = conf.find("AccountingStorageType");
-    const bool may_have_database = storage == nullptr ? !conf.is_complete() : contains(storage->value, "slurmdbd");
-    if (tracked == nullptr || may_have_database) {
+    if (storage == nullptr ? !conf.is_complete() : contains(storage->value, "slurmdbd")) {
         return std::nullopt;
     }
     const auto needs_database = [](std::string_view item) {
-        return contains(item, "/") && !equal_ignoring_case(item, "fs/disk");
+        return contains(item, "/") && !starts_with_ignoring_case(item, "fs/disk");
     };
-    if (std::ranges::any_of(split(tracked->value, ','), needs_database)) {
-        return ControllerFault{FaultKind::tres_without_database, tracked->value_at};
+    for (const Setting* const setting : tres_settings(conf, release)) {
+        if (std::ranges::any_of(split(setting->value, ','), needs_database)) {
+            return ControllerFault{FaultKind::tres_without_database, setting->at};
+        }
     }
     return std::nullopt;
 }
 
-std::optional<ControllerFault> first_controller_fault(const SlurmConf& conf, Release release) {
+/// The AutoDetect value that is on for a node.
+std::optional<Span> detection_on(const std::string& node, const HostConfig& config) {
+    const Given<std::string> setting =
+        NodeSetup{.config = config, .gres_lines = config.gres->lines_for(node)}.autodetect();
+    const bool is_on = setting && parse_detector(setting->value).value_or(Detector::off) != Detector::off;
+    return is_on ? std::optional(setting->at) : std::nullopt;
+}
+
+/// A cloud node must be schedulable before it has ever run, so the controller reads gres.conf in its place.
+std::optional<ControllerFault> check_cloud_nodes(const HostConfig& config, Release release) {
+    for (const NodeLine& line : config.slurm->nodes) {
+        if (!config.slurm->gres_types || !line.state || !line.state->value.starts_with("CLOUD")) {
+            continue;
+        }
+        if (const SyntaxFault* const fault = config.gres->refusal(release)) {
+            return ControllerFault{FaultKind::file_refused, fault->at};
+        }
+        if (!release.has(behaviour::detection_on_cloud_node_is_fatal)) {
+            break;
+        }
+        for (const std::string& node : line.names.value) {
+            if (const std::optional<Span> setting = detection_on(node, config)) {
+                return ControllerFault{FaultKind::detection_on_cloud_node, *setting};
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<ControllerFault> first_controller_fault(const HostConfig& config, Release release) {
+    const SlurmConf& conf = *config.slurm;
     if (const SyntaxFault* const fault = conf.refusal(release)) {
         return ControllerFault{FaultKind::file_refused, fault->at};
     }
     if (const auto shared = node_boot::shared_type(conf, release); shared && !conf.has_gres_type("gpu")) {
         return ControllerFault{FaultKind::shared_without_gpu, *shared};
     }
-    const std::optional<ControllerFault> fault = check_select_plugin(conf, release);
-    return fault ? fault : check_accounting(conf);
+    std::optional<ControllerFault> fault = check_select_plugin(conf, release);
+    fault = fault ? fault : check_accounting(conf, release);
+    return fault ? fault : check_cloud_nodes(config, release);
 }
 
 }  // namespace
 
-ControllerOutcome start_controller(const SlurmConf& conf, Release release) {
-    if (!conf.is_seen()) {
+ControllerOutcome start_controller(const HostConfig& config, Release release) {
+    if (!config.slurm->is_seen()) {
         return {};
     }
-    if (const std::optional<ControllerFault> fault = first_controller_fault(conf, release)) {
+    if (const std::optional<ControllerFault> fault = first_controller_fault(config, release)) {
         return {false, fault};
     }
-    return {.starts = conf.is_complete() ? std::optional(true) : std::nullopt};
+    return {.starts = config.slurm->is_complete() ? std::optional(true) : std::nullopt};
+}
+
+SeriesSet releases_with_select_plugin(const SlurmConf& conf) {
+    const Setting* const setting = conf.find("SelectType");
+    for (const auto& [plugin, releases] : select_plugins) {
+        if (setting != nullptr && setting->value == plugin) {
+            return releases;
+        }
+    }
+    return every_series;
 }
 
 }  // namespace gresly

@@ -20,17 +20,20 @@ bool states_layout(const NodeLine* line, const SlurmConf& conf) {
     return line != nullptr && (conf.is_complete() || line->cores_per_socket) && is_plausible(line->layout());
 }
 
+bool believes_line(const Boot& boot) {
+    return boot.overrides_hardware() || boot.slurmd_has("config_overrides");
+}
+
 /// Whether slurmd gives up the line's figures for the machine's.
 bool is_too_small(const Boot& boot) {
     const Fact<CpuLayout>& actual = boot.setup.machine->layout;
     const NodeLine* const line = boot.setup.definition;
-    return actual.is_known() && line != nullptr && !boot.overrides_hardware() && actual->threads() < line->cpu_count();
+    return actual.is_known() && line != nullptr && !believes_line(boot) && actual->threads() < line->cpu_count();
 }
 
 /// Whether slurmd counts NUMA nodes or caches as sockets. The evidence does not show those, so the line is believed.
 bool redefines_sockets(const Boot& boot) {
-    const SlurmConf& conf = *boot.setup.config.slurm;
-    return conf.lists("SlurmdParameters", "l3cache_as_socket") || conf.lists("SlurmdParameters", "numa_node_as_socket");
+    return boot.slurmd_has("l3cache_as_socket") || boot.slurmd_has("numa_node_as_socket");
 }
 
 /// The machine as slurmd sees it.
@@ -103,8 +106,8 @@ void settle_layout(Boot& boot) {
     } else if (setup.definition != nullptr && is_plausible(setup.definition->layout())) {
         layout = setup.definition->layout();
     }
-    if (actual.is_known() && actual->cores() == layout.cores() && !boot.overrides_hardware() &&
-        !redefines_sockets(boot) && boot.release.has(behaviour::hardware_corrects_sockets)) {
+    if (actual.is_known() && actual->cores() == layout.cores() && !believes_line(boot) && !redefines_sockets(boot) &&
+        boot.release.has(behaviour::hardware_corrects_sockets)) {
         const CpuLayout seen = seen_layout(boot);
         layout = {seen.sockets, seen.cores_per_socket, layout.threads_per_core};
     }

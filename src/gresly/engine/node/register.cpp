@@ -60,6 +60,16 @@ void start_slurmd(Boot& boot) {
     list_devices(boot, files);
 }
 
+void apply_configured_state(Boot& boot) {
+    const NodeLine* const line = boot.setup.controller_definition;
+    if (line != nullptr && line->state && line->state->value.starts_with("DRAIN") &&
+        boot.result.state == NodeState::idle) {
+        boot.note(node_reason::DrainedByDefinition{});
+        boot.result.state = NodeState::drained;
+        boot.result.reason = line->reason ? line->reason->value : "";
+    }
+}
+
 }  // namespace
 
 Registration register_node(const NodeSetup& setup, Release release) {
@@ -69,6 +79,7 @@ Registration register_node(const NodeSetup& setup, Release release) {
     if (result.slurmd_starts) {
         validate_resources(boot);
         validate_size(boot);
+        apply_configured_state(boot);
     } else {
         list_declared(boot);
     }

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 namespace gresly::node_boot {
 namespace {
@@ -140,6 +141,41 @@ std::vector<GresItem> check_topology(Boot& boot, const Resource& resource, std::
     check_links(boot, resource, count);
 
     return items;
+}
+
+void check_restricted_cores(Boot& boot) {
+    const NodeLine* const line = boot.setup.controller_definition;
+    const Resource* const gpus = boot.resource("gpu");
+    const int wanted = line != nullptr && line->restricted_cores_per_gpu ? line->restricted_cores_per_gpu->value : 0;
+    const auto may_have_cores_unseen = [](const Record& record) {
+        return !record.device.cores && (record.device.is_assumed || record.device.detected);
+    };
+    if (wanted == 0 || gpus == nullptr || gpus->records.empty() || boot.result.state != NodeState::idle ||
+        std::ranges::any_of(gpus->records, may_have_cores_unseen)) {
+        return;
+    }
+    if (!has_topology(*gpus)) {
+        boot.drain(RestrictedCoresLacking{},
+                   fmt::format("RestrictedCoresPerGPU={} but the gpus given don't have any topology on node {}.",
+                               wanted, node_name_placeholder));
+        return;
+    }
+    std::set<int> taken;
+    for (std::size_t index = 0; index < gpus->records.size(); ++index) {
+        const NodeDevice& device = gpus->records[index].device;
+        int found = 0;
+        for (const int core : device.cores.value_or(Indexes{})) {
+            found += static_cast<int>(found < wanted && taken.insert(core).second);
+        }
+        if (device.cores && found < wanted) {
+            boot.drain(
+                RestrictedCoresLacking{found},
+                fmt::format("RestrictedCoresPerGPU: We can't restrict {} core(s) per gpu. GPU {}({}) doesn't have "
+                            "access to that many unique cores ({}).",
+                            wanted, device.type.empty() ? "(null)" : device.type, index, found));
+            return;
+        }
+    }
 }
 
 }  // namespace gresly::node_boot

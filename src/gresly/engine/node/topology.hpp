@@ -13,4 +13,7 @@ bool has_cores_out_of_range(const Boot& boot, const NodeDevice& device);
 /// for each record that the controller kept.
 std::vector<GresItem> check_topology(Boot& boot, const Resource& resource, std::uint64_t count);
 
+/// The controller sets RestrictedCoresPerGPU cores aside for each record of the GPUs, from those near it.
+void check_restricted_cores(Boot& boot);
+
 }  // namespace gresly::node_boot

@@ -176,6 +176,7 @@ void validate_resources(Boot& boot) {
         }
     }
     boot.result.resources = std::move(scheduled);
+    check_restricted_cores(boot);
     if (boot.result.gres.empty()) {
         boot.result.gres = gres_as_written(setup.controller_definition, names);
     }

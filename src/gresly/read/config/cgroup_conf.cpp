@@ -1,4 +1,3 @@
-#include "gresly/base/text.hpp"
 #include "gresly/read/config/read.hpp"
 #include "gresly/read/config/values.hpp"
 
@@ -8,16 +7,9 @@ CgroupConf read_cgroup_conf(const ConfigInput& input) {
     CgroupConf conf;
     ConfigParser parser(conf, KeyScope::cgroup_conf, input);
     parser.run([](const Record&) {});
-    for (const Setting& setting : conf.settings) {
-        if (!starts_with_ignoring_case(setting.key, "Constrain")) {
-            continue;
-        }
-        const std::optional<bool> is_on = parse_config_boolean(setting.value);
-        if (!is_on) {
-            parser.add_bad_value(KeyScope::cgroup_conf, setting);
-        } else if (equal_ignoring_case(setting.key, "ConstrainDevices")) {
-            conf.constrain_devices = {*is_on, setting.value_at};
-        }
+    const Setting* const setting = conf.find("ConstrainDevices");
+    if (const auto is_on = setting == nullptr ? std::nullopt : parse_config_boolean(setting->value)) {
+        conf.constrain_devices = {*is_on, setting->value_at};
     }
     return conf;
 }

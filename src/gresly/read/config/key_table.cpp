@@ -2,6 +2,7 @@
 
 #include "gresly/base/text.hpp"
 
+#include <algorithm>
 #include <array>
 
 // tests/conformance/config-keys.tsv is the source of this table, and a test compares the two.
@@ -177,11 +178,56 @@ constexpr std::array changing_keys{
     Key{partition, "Topology", since(v25_05)},
 };
 
+struct KeysOfForm {
+    KeyScope scope;
+    ValueForm form;
+    std::string_view names;
+};
+
+constexpr std::array value_forms{
+    KeysOfForm{slurm_conf, ValueForm::number,
+               "AccountingStoragePort AcctGatherNodeFreq BatchStartTimeout CompleteWait DefCPUPerGPU DefMemPerCPU "
+               "DefMemPerGPU DefMemPerNode EioTimeout EpilogMsgTime EpilogTimeout FairShareDampeningFactor "
+               "FirstJobId GroupUpdateForce GroupUpdateTime HealthCheckInterval HealthCheckTimeout InactiveLimit "
+               "JobCompPort JobFileAppend JobRequeue KeepAliveTime KillOnBadExit KillWait MaxArraySize "
+               "MaxBatchRequeue MaxDBDMsgs MaxJobCount MaxJobId MaxMemPerCPU MaxMemPerNode MaxNodeCount "
+               "MaxStepCount MaxTasksPerNode MessageTimeout MinJobAge OverTimeLimit PriorityWeightAge "
+               "PriorityWeightAssoc PriorityWeightFairshare PriorityWeightJobSize PriorityWeightPartition "
+               "PriorityWeightQOS PrologEpilogTimeout PrologTimeout PropagatePrioProcess ResumeRate ResumeTimeout "
+               "ResvOverRun ReturnToService SchedulerTimeSlice SlurmctldTimeout SlurmdPort SlurmdTimeout "
+               "SlurmSchedLogLevel SuspendRate SuspendTimeout TCPTimeout TreeWidth UnkillableStepTimeout "
+               "VSizeFactor WaitTime"},
+    KeysOfForm{slurm_conf, ValueForm::boolean,
+               "AllowSpecResourcesUsage DisableRootJobs PriorityFavorSmall TrackWCKey UsePAM"},
+    KeysOfForm{slurm_conf, ValueForm::tres_list, "AccountingStorageTRES"},
+    KeysOfForm{node, ValueForm::number,
+               "Boards CoreSpecCount CoresPerSocket CPUs MemSpecLimit Procs RealMemory RestrictedCoresPerGPU "
+               "Sockets SocketsPerBoard ThreadsPerCore TmpDisk Weight"},
+    KeysOfForm{node, ValueForm::node_state, "State"},
+    KeysOfForm{partition, ValueForm::number,
+               "DefCPUPerGPU DefMemPerCPU DefMemPerGPU DefMemPerNode GraceTime MaxCPUsPerNode MaxCPUsPerSocket "
+               "MaxMemPerCPU MaxMemPerNode MaxNodes MinNodes Priority PriorityJobFactor PriorityTier "
+               "ResumeTimeout SuspendTimeout"},
+    KeysOfForm{partition, ValueForm::boolean,
+               "Default DisableRootJobs ExclusiveTopo ExclusiveUser Hidden LLN PowerDownOnIdle ReqResv RootOnly"},
+    KeysOfForm{partition, ValueForm::partition_state, "State"},
+    KeysOfForm{partition, ValueForm::over_subscribe, "OverSubscribe Shared"},
+    KeysOfForm{partition, ValueForm::tres_list, "TRESBillingWeights"},
+    KeysOfForm{cgroup_conf, ValueForm::boolean, "ConstrainCores ConstrainDevices ConstrainRAMSpace ConstrainSwapSpace"},
+};
+
 std::vector<Key> list_keys() {
     std::vector<Key> keys(changing_keys.begin(), changing_keys.end());
     for (const LastingKeys& lasting : lasting_keys) {
         for (const std::string_view name : split_words(lasting.names)) {
             keys.push_back({lasting.scope, name, every_series});
+        }
+    }
+    for (const KeysOfForm& row : value_forms) {
+        for (const std::string_view name : split_words(row.names)) {
+            std::ranges::find_if(keys, [&](const Key& key) {
+                return key.scope == row.scope && key.name == name;
+            })->form = row.form;
         }
     }
     return keys;

@@ -7,6 +7,9 @@
 
 namespace gresly {
 
+/// What Slurm's parser takes for a key's value.
+enum class ValueForm : std::uint8_t { any, number, boolean, node_state, partition_state, over_subscribe, tres_list };
+
 struct Key {
     KeyScope scope = KeyScope::slurm_conf;
     /// As Slurm's manuals spell it.
@@ -15,6 +18,7 @@ struct Key {
     SeriesSet known;
     /// Those of them that log it as an error and ignore it.
     SeriesSet defunct;
+    ValueForm form = ValueForm::any;
 };
 
 const std::vector<Key>& all_keys();

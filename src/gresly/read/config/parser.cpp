@@ -4,6 +4,7 @@
 #include "gresly/base/limits.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/model/config_behaviours.hpp"
+#include "gresly/read/config/values.hpp"
 
 #include <algorithm>
 #include <array>
@@ -73,13 +74,16 @@ void ConfigParser::add_fault(SyntaxFault fault) {
     }
 }
 
-void ConfigParser::add_bad_value(KeyScope scope, const Setting& setting) {
+void ConfigParser::add_bad_value(KeyScope scope, const Field& field, SeriesSet refused_on) {
+    const bool may_be_blanked_out =
+        is_in_pasted_text() && field.pair.value.find_first_of("xX*<") != std::string_view::npos;
     add_fault({.kind = SyntaxFaultKind::bad_value,
                .scope = scope,
-               .subject = setting.key,
-               .at = setting.at,
-               .other = setting.value_at,
-               .releases = behaviour::refuses_bad_values});
+               .subject = std::string(field.key),
+               .at = field.at,
+               .other = field.value_at,
+               .releases = refused_on,
+               .doubtful = may_be_blanked_out});
 }
 
 std::optional<std::vector<std::string>> ConfigParser::expand(std::string_view list) {
@@ -117,7 +121,7 @@ void ConfigParser::read_line() {
     if (const auto path = included_path(trim(rest))) {
         const std::string_view tail =
             trim(rest.substr(static_cast<std::size_t>(path->data() - rest.data()) + path->size()));
-        if (is_space(rest.front()) && !open_.back().text.pasted) {
+        if (is_space(rest.front()) && !is_in_pasted_text()) {
             add_layout_fault(SyntaxFaultKind::indented_include, scope_, *path,
                              rest.substr(0, rest.find_first_of("iI")));
         } else if (!tail.empty()) {
@@ -201,6 +205,13 @@ void ConfigParser::read_record(KeyScope scope, const Key& head, const Pair& firs
 
 void ConfigParser::add_to_record(const Key& key, const Pair& pair) {
     const Field field = accept(key, pair);
+    if (key.name == "AutoDetect") {
+        add_fault({.kind = SyntaxFaultKind::key_of_other_releases,
+                   .scope = key.scope,
+                   .subject = "AutoDetect for single nodes",
+                   .at = field.at,
+                   .releases = except(behaviour::detector_per_node)});
+    }
     const auto earlier = std::ranges::find(record_.fields, key.name, &Field::key);
     if (earlier == record_.fields.end()) {
         record_.fields.push_back(field);
@@ -230,7 +241,7 @@ void ConfigParser::reject(KeyScope scope, const Pair& pair) {
 
 void ConfigParser::add_layout_fault(SyntaxFaultKind kind, KeyScope scope, std::string_view subject,
                                     std::string_view text) {
-    const bool pasted = open_.back().text.pasted;
+    const bool pasted = is_in_pasted_text();
     if (pasted) {
         // A wrapped line or an ellipsis: something may be missing from what was read.
         file_.presence = Presence::partial;
@@ -256,6 +267,11 @@ Field ConfigParser::accept(const Key& key, const Pair& pair) {
     } else {
         add(SyntaxFaultKind::key_of_other_releases, except(key.known));
         add(SyntaxFaultKind::defunct_key, key.defunct);
+    }
+    if (!has_form(pair.value, key.form)) {
+        // These two are read after the parser has finished.
+        const bool is_always_fatal = key.form == ValueForm::node_state || key.form == ValueForm::tres_list;
+        add_bad_value(key.scope, field, is_always_fatal ? every_series : behaviour::refuses_bad_values);
     }
     return field;
 }

@@ -43,7 +43,9 @@ public:
     [[nodiscard]] Span span_of(std::string_view part) const { return open_.back().lines.span_of(part); }
     [[nodiscard]] bool saw_pasted_text() const { return saw_pasted_text_; }
     void add_fault(SyntaxFault fault);
-    void add_bad_value(KeyScope scope, const Setting& setting);
+    void add_bad_value(KeyScope scope, const Field& field, SeriesSet refused_on);
+    /// Whether the current line went through a terminal, a mail or a forum.
+    [[nodiscard]] bool is_in_pasted_text() const { return open_.back().text.pasted; }
     /// Nothing if the list is ill-formed, or the file's lists are too long together.
     std::optional<std::vector<std::string>> expand(std::string_view list);
     /// Counts names against that limit. False once it is passed.

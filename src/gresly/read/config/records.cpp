@@ -2,6 +2,7 @@
 
 #include "gresly/base/limits.hpp"
 #include "gresly/base/text.hpp"
+#include "gresly/model/config_behaviours.hpp"
 #include "gresly/model/slurm_values.hpp"
 #include "gresly/read/config/values.hpp"
 
@@ -59,9 +60,9 @@ constexpr std::array<KeyMember<PartitionLine, std::string>, 3> partition_words{{
 void read_node_field(ConfigParser& parser, const Field& field, NodeLine& line) {
     const std::string_view value = field.pair.value;
     if (Given<int>* const size = member_for(node_sizes, field.key, line)) {
-        read_number(parser, KeyScope::node, field, *size);
+        *size = number_in<int>(field);
     } else if (Given<std::int64_t>* const amount = member_for(node_amounts, field.key, line)) {
-        read_number(parser, KeyScope::node, field, *amount);
+        *amount = number_in<std::int64_t>(field);
     } else if (field.key == "Gres") {
         line.gres = {read_declared_gres(parser, value), field.value_at};
     } else if (field.key == "Feature" || field.key == "Features") {
@@ -69,10 +70,10 @@ void read_node_field(ConfigParser& parser, const Field& field, NodeLine& line) {
         line.features = {{features.begin(), features.end()}, field.value_at};
     } else if (field.key == "State") {
         line.state = {to_upper(value), field.value_at};
-        // The commonest mistake: UP is a state of partitions only.
-        if (line.state->value == "UP") {
-            parser.add_bad_value(KeyScope::node, field.setting());
-        }
+    } else if (field.key == "Reason") {
+        line.reason = field.text();
+    } else if (field.key == "Parameters") {
+        line.parameters = field.text();
     } else if (field.key == "NodeHostname") {
         line.hostnames = parser.expand(value).value_or(std::vector<std::string>{});
     } else if (field.key == "CPUSpecList") {
@@ -104,7 +105,7 @@ void read_time(ConfigParser& parser, const Field& field, Given<int>& target) {
     const bool is_none = equal_ignoring_case(field.pair.value, "NONE");
     const std::optional<std::int64_t> minutes = is_none ? unlimited_minutes : parse_minutes(field.pair.value);
     if (!minutes) {
-        parser.add_bad_value(KeyScope::partition, field.setting());
+        parser.add_bad_value(KeyScope::partition, field, behaviour::refuses_bad_values);
     }
     const bool is_limited = minutes.value_or(unlimited_minutes) < unlimited_minutes;
     target = is_limited ? Given<int>({static_cast<int>(*minutes), field.value_at}) : std::nullopt;
@@ -112,19 +113,15 @@ void read_time(ConfigParser& parser, const Field& field, Given<int>& target) {
 
 void read_partition_field(ConfigParser& parser, const Field& field, PartitionLine& line) {
     if (Given<int>* const size = member_for(partition_sizes, field.key, line)) {
-        read_number(parser, KeyScope::partition, field, *size);
+        *size = number_in<int>(field);
     } else if (Given<std::int64_t>* const memory = member_for(partition_memories, field.key, line)) {
-        read_number(parser, KeyScope::partition, field, *memory);
+        *memory = number_in<std::int64_t>(field);
     } else if (Given<int>* const time = member_for(partition_times, field.key, line)) {
         read_time(parser, field, *time);
     } else if (Given<std::string>* const word = member_for(partition_words, field.key, line)) {
         *word = {to_upper(field.pair.value), field.value_at};
     } else if (field.key == "Default") {
-        const std::optional<bool> is_default = parse_config_boolean(field.pair.value);
-        line.is_default = is_default.value_or(false);
-        if (!is_default) {
-            parser.add_bad_value(KeyScope::partition, field.setting());
-        }
+        line.is_default = parse_config_boolean(field.pair.value).value_or(false);
     }
     std::erase_if(line.settings, [&](const Setting& earlier) { return equal_ignoring_case(earlier.key, field.key); });
     line.settings.push_back(field.setting());

@@ -24,7 +24,6 @@ public:
         parser_.run([this](const Record& record) { add_record(record); });
         read_controller();
         read_gres_types();
-        check_numbers();
         // A partition may stand before its nodes.
         for (PartitionLine& partition : conf_.partitions) {
             resolve_nodes(partition);
@@ -40,7 +39,7 @@ private:
             if (sets_defaults) {
                 conf_.node_defaults.push_back(node_defaults_ = std::move(line));
             } else {
-                add_nodes(std::move(line), record.fields.front());
+                add_nodes(std::move(line), record);
             }
         } else if (record.scope == KeyScope::partition) {
             PartitionLine line = read_partition_line(parser_, record, partition_defaults_);
@@ -57,7 +56,8 @@ private:
         }
     }
 
-    void add_nodes(NodeLine line, const Field& head) {
+    void add_nodes(NodeLine line, const Record& record) {
+        const Field& head = record.fields.front();
         auto names = has_too_many_nodes_ ? std::vector<std::string>() : parser_.expand(head.pair.value);
         if (!names) {
             add_bad_list(KeyScope::node, head.text());
@@ -71,6 +71,7 @@ private:
             conf_.node_index.clear();
             return;
         }
+        check_addresses(record, names->size());
         line.names.at = head.value_at;
         bool has_duplicate = false;
         for (std::string& name : *names) {
@@ -85,6 +86,23 @@ private:
         }
         if (!line.names.value.empty()) {
             conf_.nodes.push_back(std::move(line));
+        }
+    }
+
+    void check_addresses(const Record& record, std::size_t nodes) {
+        auto field = std::ranges::find(record.fields, "NodeAddr", &Field::key);
+        field = field == record.fields.end() ? std::ranges::find(record.fields, "NodeHostname", &Field::key) : field;
+        if (field == record.fields.end() || field->pair.value.find_first_of("[,") == std::string_view::npos) {
+            return;
+        }
+        if (const auto hosts = parser_.expand(field->pair.value);
+            hosts && hosts->size() > 1 && hosts->size() != nodes) {
+            parser_.add_fault({.kind = SyntaxFaultKind::address_count_differs,
+                               .scope = KeyScope::node,
+                               .subject = std::string(field->key),
+                               .at = field->value_at,
+                               .other = record.fields.front().value_at,
+                               .doubtful = parser_.is_in_pasted_text()});
         }
     }
 
@@ -136,16 +154,6 @@ private:
             }
             if (!type.empty()) {
                 conf_.gres_types->value.push_back({std::string(type), at});
-            }
-        }
-    }
-
-    void check_numbers() {
-        for (const std::string_view key :
-             {"DefCPUPerGPU", "DefMemPerCPU", "DefMemPerGPU", "DefMemPerNode", "MaxMemPerCPU", "MaxMemPerNode"}) {
-            if (const Setting* const setting = conf_.find(key);
-                setting != nullptr && !parse_config_number(setting->value)) {
-                parser_.add_bad_value(KeyScope::slurm_conf, *setting);
             }
         }
     }

@@ -5,13 +5,23 @@
 
 #include <algorithm>
 #include <charconv>
-#include <limits>
 
 namespace gresly {
 namespace {
 
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
     return std::ranges::any_of(words, [&](std::string_view word) { return equal_ignoring_case(text, word); });
+}
+
+bool starts_with_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [&](std::string_view word) { return starts_with_ignoring_case(text, word); });
+}
+
+/// "cpu", or "gres/gpu" with any weight.
+bool is_tres(std::string_view item) {
+    const std::string_view name = trim(item.substr(0, item.find('=')));
+    return name.empty() || contains(name, "/") ||
+           is_one_of(name, {"billing", "cpu", "energy", "mem", "node", "pages", "vmem"});
 }
 
 DeclaredGres read_declared_item(const ConfigParser& parser, std::string_view item) {
@@ -84,19 +94,20 @@ std::vector<DeclaredGres> read_declared_gres(const ConfigParser& parser, std::st
     return entries;
 }
 
-void read_number(ConfigParser& parser, KeyScope scope, const Field& field, Given<std::int64_t>& target) {
-    const std::optional<std::int64_t> value = parse_config_number(field.pair.value);
-    if (!value) {
-        parser.add_bad_value(scope, field.setting());
+bool has_form(std::string_view value, ValueForm form) {
+    switch (form) {
+    case ValueForm::number: return parse_config_number(value).has_value();
+    case ValueForm::boolean: return parse_config_boolean(value).has_value();
+    case ValueForm::node_state:
+        return starts_with_one_of(
+            value, {"UNKNOWN", "IDLE", "DOWN", "DRAIN", "FAIL", "CLOUD", "FUTURE", "EXTERNAL", "ALLOCATED", "MIXED"});
+    case ValueForm::partition_state: return starts_with_one_of(value, {"UP", "DOWN", "DRAIN", "INACTIVE"});
+    case ValueForm::over_subscribe:
+        return is_one_of(value, {"NO", "EXCLUSIVE"}) || starts_with_one_of(value, {"YES", "FORCE"});
+    case ValueForm::tres_list: return std::ranges::all_of(split(value, ','), is_tres);
+    case ValueForm::any: break;
     }
-    target = value.value_or(no_limit) == no_limit ? std::nullopt : Given<std::int64_t>({*value, field.value_at});
-}
-
-void read_number(ConfigParser& parser, KeyScope scope, const Field& field, Given<int>& target) {
-    Given<std::int64_t> wide;
-    read_number(parser, scope, field, wide);
-    constexpr std::int64_t largest = std::numeric_limits<int>::max();
-    target = wide ? Given<int>({static_cast<int>(std::min(wide->value, largest)), wide->at}) : std::nullopt;
+    return true;
 }
 
 }  // namespace gresly

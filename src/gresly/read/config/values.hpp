@@ -2,8 +2,10 @@
 
 #include "gresly/read/config/parser.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -23,9 +25,15 @@ std::optional<std::int64_t> parse_resource_count(std::string_view text);
 /// The items of a node's Gres=.
 std::vector<DeclaredGres> read_declared_gres(const ConfigParser& parser, std::string_view list);
 
-/// Sets `target` from a field, clears it for UNLIMITED, or reports a bad value.
-void read_number(ConfigParser& parser, KeyScope scope, const Field& field, Given<std::int64_t>& target);
-void read_number(ConfigParser& parser, KeyScope scope, const Field& field, Given<int>& target);
+/// Whether Slurm takes the value for a key of that form.
+bool has_form(std::string_view value, ValueForm form);
+
+/// Nothing for UNLIMITED, and for what is no number.
+template <typename Number> Given<Number> number_in(const Field& field) {
+    const std::int64_t value = parse_config_number(field.pair.value).value_or(no_limit);
+    const auto bounded = static_cast<Number>(std::min<std::int64_t>(value, std::numeric_limits<Number>::max()));
+    return value == no_limit ? std::nullopt : Given<Number>({bounded, field.value_at});
+}
 
 /// A key, and the member of a line that holds its value.
 template <typename Line, typename T> struct KeyMember {

@@ -57,7 +57,7 @@ std::optional<Finding> explain_fault(const FaultCase& fault_case) {
     const SyntaxFault& fault = fault_case.fault;
     const bool is_borne_out = fault.fatal && slurm_complained(fault_case);
     if (!is_borne_out && (fault.doubtful || !fault_case.context.release.has(fault.releases))) {
-        return std::nullopt;
+        return note_key_of_older_releases(fault_case);
     }
     for (const auto explain : {explain_joined_records, explain_key_fault, explain_syntax_fault}) {
         if (std::optional<Finding> finding = explain(fault_case)) {

@@ -50,6 +50,12 @@ Edit add_setting(const Context& context, const SlurmConf& conf, std::string_view
     return add_line_before(context.sources, place_for_setting(conf), setting);
 }
 
+Edit remove_setting(const SourceSet& sources, Span setting) {
+    const std::string_view line = sources.text(sources.line_of(setting));
+    const bool is_alone = trim(line.substr(0, line.find('#'))) == sources.text(setting);
+    return is_alone ? remove_lines(sources, setting) : remove_word(sources, setting);
+}
+
 Edit add_gres_type(const Context& context, const SlurmConf& conf, std::string_view resource) {
     if (!conf.gres_types) {
         return add_setting(context, conf, fmt::format("GresTypes={}", resource));

@@ -24,6 +24,8 @@ inline constexpr std::string_view after_changing_slurm_conf =
 Span place_for_setting(const SlurmConf& conf);
 /// Adds a top-level setting there.
 Edit add_setting(const Context& context, const SlurmConf& conf, std::string_view setting);
+/// Takes out a Key=Value, with its line if nothing else stands there.
+Edit remove_setting(const SourceSet& sources, Span setting);
 /// Adds a resource to GresTypes, or adds that line.
 Edit add_gres_type(const Context& context, const SlurmConf& conf, std::string_view resource);
 

@@ -31,12 +31,8 @@ std::string_view place_of(KeyScope scope) {
     return "slurm.conf";
 }
 
-/// Takes out a setting, with its line if nothing else stands there.
-Edit remove_setting(const FaultCase& fault_case) {
-    const SourceSet& sources = fault_case.context.sources;
-    const std::string_view line = sources.text(sources.line_of(fault_case.fault.at));
-    const bool is_alone = trim(line.substr(0, line.find('#'))) == fault_case.text();
-    return is_alone ? remove_lines(sources, fault_case.fault.at) : remove_word(sources, fault_case.fault.at);
+Edit remove_faulty(const FaultCase& fault_case) {
+    return remove_setting(fault_case.context.sources, fault_case.fault.at);
 }
 
 std::string_view value_in(std::string_view setting) {
@@ -59,7 +55,7 @@ std::optional<Fix> move_to_other_file(const FaultCase& fault_case) {
         if (fault.scope != KeyScope::node && stands_alone && file->is_complete() &&
             file->find(fault.subject) == nullptr) {
             fix.safe = true;
-            fix.edits = {remove_setting(fault_case),
+            fix.edits = {remove_faulty(fault_case),
                          add_line_after(fault_case.context.sources, file->at, fault_case.text())};
         }
         return fix;
@@ -83,9 +79,19 @@ Fix fix_unknown_key(const FaultCase& fault_case) {
     if (const auto nearest = nearest_key(fault.scope, fault.subject, fault_case.context.release)) {
         const bool is_set =
             fault_case.file.find(*nearest) != nullptr || contains_ignoring_case(line, fmt::format(" {}=", *nearest));
-        return {fmt::format("write {}", *nearest), !is_set, {{fault_case.key_at(), std::string(*nearest)}}};
+        if (is_set) {
+            return {fmt::format("remove {}: {} is set already", fault.subject, *nearest),
+                    false,
+                    {remove_faulty(fault_case)}};
+        }
+        return {fmt::format("write {}", *nearest), true, {{fault_case.key_at(), std::string(*nearest)}}};
     }
-    return {fmt::format("remove {}", fault.subject), false, {remove_setting(fault_case)}};
+    if (fault.subject == "UpTime") {
+        return {"remove UpTime, which slurmd -C prints below the line that is to be copied",
+                true,
+                {remove_faulty(fault_case)}};
+    }
+    return {fmt::format("remove {}", fault.subject), false, {remove_faulty(fault_case)}};
 }
 
 Finding explain_unknown_key(const FaultCase& fault_case) {
@@ -119,14 +125,14 @@ Finding explain_removed(const FaultCase& fault_case) {
         const std::string_view key = retired->successor.substr(0, retired->successor.find('='));
         const bool is_free = key == fault.subject || fault_case.file.find(key) == nullptr;
         finding.fix = Fix{fmt::format("use {} instead", retired->successor)};
-        finding.fix->edits = {is_free ? Edit{fault.at, std::string(retired->successor)} : remove_setting(fault_case)};
+        finding.fix->edits = {is_free ? Edit{fault.at, std::string(retired->successor)} : remove_faulty(fault_case)};
     } else if (is_about_value && contains(value, ",")) {
         finding.fix = Fix{fmt::format("take {} out of the list", retired->value)};
     } else {
         // The front-end mode that FrontendName set up has no stand-in.
         finding.fix = Fix{fmt::format("remove {}", fault.subject), fault.subject != "FrontendName"};
         finding.fix->edits = {fault.scope == KeyScope::slurm_conf ? remove_lines(sources, fault.at)
-                                                                  : remove_setting(fault_case)};
+                                                                  : remove_faulty(fault_case)};
     }
     return finding;
 }
@@ -141,7 +147,7 @@ Finding explain_key_of_other_releases(const FaultCase& fault_case) {
         key_too_new_rule,
         fmt::format("Slurm {} does not know {} yet", fault_case.context.release.name(), fault.subject),
         {fault_case.key_at(), fmt::format("known to {}", describe(known))});
-    finding.fix = Fix{fmt::format("remove {}, or upgrade Slurm", fault.subject), false, {remove_setting(fault_case)}};
+    finding.fix = Fix{fmt::format("remove {}, or upgrade Slurm", fault.subject), false, {remove_faulty(fault_case)}};
     return finding;
 }
 
@@ -151,7 +157,7 @@ Finding explain_defunct(const FaultCase& fault_case) {
             .severity = Severity::note,
             .message = fmt::format("{} has no effect any more, and is logged as an error", fault.subject),
             .at = {{fault.at, fmt::format("ignored by {}", describe(fault.releases))}},
-            .fix = Fix{fmt::format("remove {}", fault.subject), false, {remove_setting(fault_case)}}};
+            .fix = Fix{fmt::format("remove {}", fault.subject), false, {remove_faulty(fault_case)}}};
 }
 
 /// The items of the earlier list whose resource the later one does not name.
@@ -192,10 +198,8 @@ Finding explain_repeated(const FaultCase& fault_case) {
                                       fault.subject, join(lost, ","));
         finding.predicts = {SymptomKind::invalid_gres, SymptomKind::configuration_unavailable,
                             SymptomKind::node_without_gres};
-        const SyntaxFault first{.at = fault.other};
-        finding.fix = Fix{"write one " + merged,
-                          !contains(merged, "\""),
-                          {{fault.at, merged}, remove_setting({fault_case.context, fault_case.file, first})}};
+        finding.fix = Fix{
+            "write one " + merged, !contains(merged, "\""), {{fault.at, merged}, remove_setting(sources, fault.other)}};
         finding.then = after_changing_slurm_conf;
     } else if (fault.scope == KeyScope::gres_conf && fault.subject != "AutoDetect" && earlier != later) {
         finding.severity = Severity::warning;
@@ -204,6 +208,22 @@ Finding explain_repeated(const FaultCase& fault_case) {
 }
 
 }  // namespace
+
+std::optional<Finding> note_key_of_older_releases(const FaultCase& fault_case) {
+    const SyntaxFault& fault = fault_case.fault;
+    const bool is_about_key =
+        fault.kind == SyntaxFaultKind::key_of_other_releases || fault.kind == SyntaxFaultKind::retired_setting;
+    if (fault_case.context.release_is_known || !is_about_key || !Release().has(fault.releases)) {
+        return std::nullopt;
+    }
+    Finding finding = explain_removed(fault_case);
+    finding.severity = Severity::note;
+    finding.releases = fault.releases;
+    finding.predicts.clear();
+    finding.fix->safe = false;
+    finding.notes = {"so the release is taken to be an older one; --slurm names it"};
+    return finding;
+}
 
 std::optional<Finding> explain_key_fault(const FaultCase& fault_case) {
     switch (fault_case.fault.kind) {

@@ -27,6 +27,8 @@ struct FaultCase {
 std::optional<Finding> explain_joined_records(const FaultCase& fault_case);
 /// Unknown, removed, defunct and repeated keys.
 std::optional<Finding> explain_key_fault(const FaultCase& fault_case);
+/// Where the release is unknown: a setting from which it is taken to be an older one.
+std::optional<Finding> note_key_of_older_releases(const FaultCase& fault_case);
 /// All other kinds.
 std::optional<Finding> explain_syntax_fault(const FaultCase& fault_case);
 /// Characters that look like others, or like nothing.

@@ -2,6 +2,7 @@
 #include "gresly/base/wording.hpp"
 #include "gresly/diagnose/rules/config/copies.hpp"
 #include "gresly/diagnose/rules/config/rules.hpp"
+#include "gresly/model/node_behaviours.hpp"
 #include "gresly/model/site_behaviours.hpp"
 #include "gresly/simulate/cluster.hpp"
 
@@ -17,6 +18,7 @@ constexpr Rule select_plugin_rule{.name = "select-plugin-unsupported"};
 constexpr Rule select_plugin_missing_rule{.name = "select-plugin-missing"};
 constexpr Rule select_parameters_rule{.name = "select-parameters-invalid"};
 constexpr Rule tres_rule{.name = "tres-needs-database"};
+constexpr Rule cloud_detection_rule{.name = "autodetect-on-cloud-node", .kind = "autodetect-unavailable"};
 constexpr Rule gpu_name_case_rule{.name = "gpu-name-case", .kind = "grestypes-missing"};
 constexpr Rule shared_needs_gpu_rule{.name = "grestypes-missing"};
 
@@ -84,13 +86,18 @@ std::optional<Finding> explain_controller_fault(const Context& context, const Co
         return finding;
     }
     case ControllerFaultKind::tres_without_database:
-        return controller_failure(tres_rule,
-                                  fmt::format("AccountingStorageTRES tracks {}, and there is no slurmdbd", text),
-                                  {fault.at, "needs a database"},
-                                  {"set up AccountingStorageType=accounting_storage/slurmdbd, or remove the line: GPUs "
-                                   "are scheduled without it",
-                                   false,
-                                   {remove_lines(context.sources, fault.at)}});
+        return controller_failure(
+            tres_rule, fmt::format("{:.80} names a resource that only slurmdbd can track", text),
+            {fault.at, "needs a database"},
+            {"set up AccountingStorageType=accounting_storage/slurmdbd, or remove the setting: GPUs "
+             "are scheduled without it",
+             false,
+             {remove_setting(context.sources, fault.at)}});
+    case ControllerFaultKind::detection_on_cloud_node:
+        return controller_failure(cloud_detection_rule,
+                                  fmt::format("AutoDetect={} applies to a node with State=CLOUD", text),
+                                  {fault.at, "the controller cannot detect a cloud node's GPUs"},
+                                  {"give the cloud nodes lines with AutoDetect=off, Name=gpu and File="});
     case ControllerFaultKind::select_plugin_missing: return explain_missing_plugin(context, fault.at);
     case ControllerFaultKind::select_parameters_invalid: return explain_select_parameters(context, fault.at);
     case ControllerFaultKind::file_refused: break;
@@ -172,6 +179,10 @@ std::optional<Finding> find_unfit_select_plugin(const Context& context) {
                     .predicts = {SymptomKind::select_plugin_unsupported},
                     .fix = Fix{"write SelectType=select/cons_tres"},
                     .then = "copy the file to every host and, with no job running, restart slurmctld and slurmd"};
+    if (!is_linear) {
+        finding.notes = {
+            fmt::format("Slurm {} do not start with it", describe(except(behaviour::has_select_cons_res)))};
+    }
     finding.severity = was_refused ? Severity::error : finding.severity;
     if (!plugin->at.has_text()) {
         finding.at = {{place_for_setting(conf), "no SelectType, which on this release means select/linear"}};

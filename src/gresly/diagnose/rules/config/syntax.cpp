@@ -4,6 +4,7 @@
 #include "gresly/base/limits.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/model/slurm_values.hpp"
+#include "gresly/read/config/keys.hpp"
 
 #include <fmt/core.h>
 
@@ -103,18 +104,31 @@ Finding explain_misplaced_key(const FaultCase& fault_case) {
     return finding;
 }
 
+std::string_view expectation_of(ValueForm form) {
+    switch (form) {
+    case ValueForm::number: return "expected a whole number";
+    case ValueForm::boolean: return "expected yes or no";
+    case ValueForm::node_state: return "expected UNKNOWN, DOWN, DRAIN, FAIL, FUTURE or CLOUD";
+    case ValueForm::partition_state: return "expected UP, DOWN, DRAIN or INACTIVE";
+    case ValueForm::over_subscribe: return "expected NO, YES, FORCE or EXCLUSIVE";
+    case ValueForm::tres_list: return "expected names such as cpu, mem and gres/gpu";
+    case ValueForm::any: break;
+    }
+    return "expected a time such as 90, 12:00:00 or 2-0";
+}
+
 Finding explain_bad_value(const FaultCase& fault_case) {
     const SyntaxFault& fault = fault_case.fault;
     const std::string_view value = fault_case.context.sources.text(fault.other);
     Finding finding =
         fault_case.refusal(invalid_value_rule, fmt::format("{:.60} is no valid value of {}", value, fault.subject),
-                           {fault.other, "refused"});
+                           {fault.other, std::string(expectation_of(find_key(fault.scope, fault.subject)->form))});
     const std::optional<std::int64_t> megabytes = parse_megabytes(value);
     if (megabytes && contains_ignoring_case(fault.subject, "Mem")) {
         finding.at.front().text = "expected megabytes, without a unit";
         finding.fix = Fix{
             fmt::format("write {}={}", fault.subject, *megabytes), true, {{fault.other, std::to_string(*megabytes)}}};
-    } else if (fault.scope == KeyScope::node && equal_ignoring_case(fault.subject, "State")) {
+    } else if (fault.scope == KeyScope::node && equal_ignoring_case(value, "UP")) {
         finding.at.front().text = "a state of partitions, not of nodes";
         finding.fix = Fix{"write State=UNKNOWN", true, {{fault.other, "UNKNOWN"}}};
     }
@@ -127,6 +141,16 @@ Finding explain_bad_host_list(const FaultCase& fault_case) {
         invalid_value_rule, fmt::format("{:.60} is no valid host list", fault_case.fault.subject),
         {fault_case.fault.at,
          names ? fmt::format("with it, the file names more than {} hosts", limits::hosts) : names.error().message});
+}
+
+Finding explain_address_count(const FaultCase& fault_case) {
+    const SyntaxFault& fault = fault_case.fault;
+    Finding finding =
+        fault_case.refusal(invalid_value_rule, fmt::format("{} does not list one host for each node", fault.subject),
+                           {fault.at, "these hosts"});
+    finding.at.push_back({fault.other, "are not as many as these nodes"});
+    finding.fix = Fix{"make the two lists equally long"};
+    return finding;
 }
 
 Finding explain_duplicate(const FaultCase& fault_case, std::string_view thing) {
@@ -209,6 +233,7 @@ std::optional<Finding> explain_syntax_fault(const FaultCase& fault_case) {
         return fault_case.refusal(invalid_value_rule, fmt::format("a node has more than {} CPUs", limits::index),
                                   {fault.at, "too large"});
     case SyntaxFaultKind::bad_host_list: return explain_bad_host_list(fault_case);
+    case SyntaxFaultKind::address_count_differs: return explain_address_count(fault_case);
     case SyntaxFaultKind::duplicate_node: return explain_duplicate(fault_case, "node");
     case SyntaxFaultKind::duplicate_partition: return explain_duplicate(fault_case, "partition");
     case SyntaxFaultKind::undefined_node: return explain_undefined_node(fault_case);

@@ -19,6 +19,8 @@ constexpr Rule invalid_cores_rule{.name = "core-affinity-invalid"};
 constexpr Rule layout_rule{.name = "node-layout-mismatch", .kind = "core-affinity-invalid"};
 constexpr Rule distant_cores_rule{.name = "cores-on-other-socket", .kind = "core-affinity-invalid"};
 
+constexpr Rule restricted_cores_rule{.name = "restricted-cores-lacking", .kind = "core-affinity-invalid"};
+
 constexpr std::string_view numa_advice =
     "make each NUMA domain a socket, with SlurmdParameters=numa_node_as_socket or l3cache_as_socket and a node line to "
     "match; or set AutoDetect=off and list the GPUs with whole sockets in Cores=";
@@ -43,10 +45,10 @@ NodeFinding find_wrong_layout(const NodeCase& node, const GresLine* line) {
     const std::optional<Indexes> written = line == nullptr ? std::nullopt : cores_on(*line);
     const bool suits_hardware = written && !written->empty() && written->back() < real->cores() &&
                                 cores_of(sockets_of(*written, *real), *real) == *written;
-    const bool drains_for_it = node.fails() && (node.registration.find<CoresSplitSocket>() != nullptr ||
-                                                node.registration.find<CoresOutOfRange>() != nullptr);
+    const bool is_refused =
+        node.registration.find<CoresSplitSocket>() != nullptr || node.registration.find<CoresOutOfRange>() != nullptr;
     const bool is_flat = !definition->cores_per_socket && !definition->sockets && !definition->sockets_per_board;
-    if (line == nullptr ? !drains_for_it : !suits_hardware || !(drains_for_it || is_flat)) {
+    if (line == nullptr ? !is_refused : !suits_hardware || !(is_refused || is_flat)) {
         return std::nullopt;
     }
     Finding finding =
@@ -157,6 +159,22 @@ NodeFinding find_invalid_cores(const NodeCase& node) {
                                   "not whole sockets");
     }
     return find_logged_refusal(node, first);
+}
+
+NodeFinding find_lacking_restricted_cores(const NodeCase& node) {
+    const auto* const cause = node.registration.find<RestrictedCoresLacking>();
+    if (cause == nullptr) {
+        return std::nullopt;
+    }
+    const Located<int>& wanted = *node.setup.controller_definition->restricted_cores_per_gpu;
+    const std::string lack = cause->found ? fmt::format("one has only {} left", *cause->found) : "no GPU has Cores";
+    Finding finding = node.failure(
+        restricted_cores_rule,
+        fmt::format("RestrictedCoresPerGPU keeps {} near each GPU, and {}", counted(wanted.value, "core"), lack),
+        {{wanted.at, "cannot be met"}, cause->found ? layout_label(node) : node.declaration()});
+    finding.fix = Fix{cause->found ? "lower it to a socket's cores divided by its GPUs, or less"
+                                   : "give the GPUs their Cores in gres.conf, or set AutoDetect"};
+    return finding;
 }
 
 NodeFinding find_distant_cores(const NodeCase& node) {

@@ -46,6 +46,11 @@ std::string reordered_entry(std::string_view text) {
     return fields.size() == 2 ? with_colons + ":1" : "";
 }
 
+bool registers(const NodeSetup& setup, Release release) {
+    const Registration registration = register_node(setup, release);
+    return registration.failure() == nullptr && registration.state != NodeState::unknown;
+}
+
 /// The node's first line of gres.conf, or else any.
 Span first_gres_line(const NodeCase& node) {
     const GresConf& conf = *node.setup.config.gres;
@@ -111,7 +116,7 @@ NodeFinding find_stale_gres_conf(const NodeCase& node) {
     NodeSetup current = node.setup;
     current.config.gres = &controllers;
     current.gres_lines = controllers.lines_for(node.names.front());
-    if (register_node(current, node.context.release).state != NodeState::idle) {
+    if (!registers(current, node.context.release)) {
         return std::nullopt;
     }
     const Given<std::string> detector = current.autodetect();

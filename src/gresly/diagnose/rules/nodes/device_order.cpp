@@ -36,6 +36,7 @@ struct Misdirection {
     /// Null if Slurm does not schedule the GPU with that number.
     const NodeDevice* named = nullptr;
 
+    [[nodiscard]] bool changes_cores() const { return named != nullptr && named->cores != given->cores; }
     [[nodiscard]] bool changes_type() const { return named != nullptr && named->type != given->type; }
 };
 
@@ -58,7 +59,9 @@ std::optional<Misdirection> find_misdirection(const NodeCase& node) {
         if (misdirection.named == nullptr || misdirection.changes_type()) {
             return misdirection;
         }
-        found = found.value_or(misdirection);
+        if (!found || (misdirection.changes_cores() && !found->changes_cores())) {
+            found = misdirection;
+        }
     }
     return found;
 }
@@ -82,8 +85,10 @@ Severity severity_of(const NodeCase& node, const Misdirection& misdirection, boo
     if (node.saw(SymptomKind::wrong_gpu_model) || (is_grave && is_unconfined && gpu != nullptr)) {
         return Severity::error;
     }
-    // Without the hardware, files with gaps may well be all that the node has.
-    return is_unconfined && (gpu != nullptr || misdirection.changes_type()) ? Severity::warning : Severity::note;
+    // Like GPUs that only swap numbers harm no job, unless it is then far from its cores. Without the hardware, files
+    // with gaps may well be all that the node has.
+    const bool does_harm = misdirection.changes_type() || (gpu != nullptr && misdirection.changes_cores());
+    return is_unconfined && does_harm ? Severity::warning : Severity::note;
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ namespace {
 
 constexpr Rule conflicting_flags_rule{.name = "flags-conflict", .kind = "gres-conf-invalid"};
 constexpr Rule unknown_flag_rule{.name = "flag-unknown", .kind = "gres-conf-invalid"};
+constexpr Rule count_only_rule{.name = "gpu-count-only", .kind = "gres-conf-invalid"};
 constexpr Rule wrong_vendor_flags_rule{.name = "flags-wrong-vendor", .kind = "vendor-env-conflict"};
 
 /// What a vendor's runtime reads to learn which GPUs are the job's.
@@ -108,6 +109,28 @@ NodeFinding find_conflicting_flags(const NodeCase& node) {
         return each->flags && contains_ignoring_case(each->flags->value, "no_gpu_env");
     });
     finding.fix = set_vendor_flags(node, line, !wants_none).value_or(Fix{"give them all the same Flags"});
+    return finding;
+}
+
+NodeFinding find_count_only_gpus(const NodeCase& node) {
+    Fix fix{"remove Flags=CountOnly from the gpu lines", true};
+    std::vector<Label> labels;
+    for (const GresLine* const line : node.lines_of("gpu")) {
+        if (line->flags && contains_ignoring_case(line->flags->value, "CountOnly")) {
+            labels.push_back({line->flags->at, "meant for resources with no device"});
+            fix.edits.push_back(node.remove_setting(*line, line->flags->at));
+            fix.safe = fix.safe && !contains(line->flags->value, ",");
+        }
+    }
+    if (labels.empty() || node.gpus().empty() || node.gpus().front().variables != DeviceVariables{}) {
+        return std::nullopt;
+    }
+    Finding finding = make_finding(
+        count_only_rule, Severity::warning,
+        fmt::format("CountOnly makes the GPUs a bare count, so jobs on {} are not told which are theirs", node.nodes),
+        {labels.front()});
+    finding.predicts = {SymptomKind::foreign_gpus_visible};
+    finding.fix = std::move(fix);
     return finding;
 }
 

@@ -50,7 +50,7 @@ std::string next_steps(const NodeCase& node, const Finding& finding) {
     const bool changes_slurm_conf = std::ranges::count(slurm_sources, finding.at.front().at.source) > 0;
     std::string steps =
         changes_slurm_conf ? std::string(after_changing_slurm_conf) : fmt::format("restart slurmd on {}", node.nodes);
-    if (node.registration.state == NodeState::drained && finding.severity == Severity::error && !node.names.empty()) {
+    if (node.fails() && node.registration.slurmd_starts && finding.severity == Severity::error && !node.names.empty()) {
         steps += fmt::format("; scontrol update NodeName={} State=RESUME", shell_quoted(node.nodes));
     }
     return steps;

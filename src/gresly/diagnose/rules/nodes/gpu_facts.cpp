@@ -59,7 +59,8 @@ GpuTally detected_gpus(const NodeCase& node) {
     const std::vector<const DeclaredGres*> entries = node.entries_of("gpu");
     const bool are_alike =
         std::ranges::all_of(detected, [&](const NodeDevice& each) { return each.type == detected.front().type; });
-    const bool needs_types = entries.empty() ? !are_alike : !entries.front()->type.empty();
+    const bool needs_types = (!entries.empty() && !entries.front()->type.empty()) ||
+                             (!are_alike && (entries.empty() || std::ranges::any_of(detected, &NodeDevice::is_mig)));
     GpuTally tally;
     for (const NodeDevice& device : detected) {
         std::string type;

@@ -149,6 +149,22 @@ void add_own_line(const NodeCase& node, Finding& finding) {
                                            fmt::format("no line here or below is for {}", node.nodes)});
 }
 
+/// Whether the lines name just the GPUs that the node's own leave out.
+bool completes(const NodeCase& node, const LineFamily& family) {
+    std::set<std::string> files;
+    std::int64_t listed_count = 0;
+    for (const std::vector<const GresLine*>& lines : {node.lines_of("gpu"), family.lines}) {
+        for (const GresLine* const line : lines) {
+            const bool is_gpu = line->name && line->name->value == "gpu";
+            for (std::string& file : is_gpu ? devices_on(*line) : std::vector<std::string>{}) {
+                files.insert(std::move(file));
+                ++listed_count;
+            }
+        }
+    }
+    return listed_count == node.declared_gpus() && listed_count == std::ssize(files);
+}
+
 /// A configless node that has a gres.conf which the controller lacks.
 void note_ignored_copy(const NodeCase& node, Finding& finding) {
     const GresConf* const own =
@@ -166,7 +182,7 @@ NodeFinding find_missing_lines(const NodeCase& node) {
     const bool is_predicted = conf.is_complete() && node.registration.find<node_reason::GpusWithoutFile>() != nullptr;
     const bool was_logged = node.saw(SymptomKind::gres_count_low) || node.saw(SymptomKind::gres_without_file);
     const bool is_suspected = conf.presence == Presence::partial && !conf.lines.empty() && was_logged &&
- present_gpus(*node.setup.machine).value_or(node.declared_gpus()) >= node.declared_gpus();
+                              present_gpus(*node.setup.machine).value_or(node.declared_gpus()) >= node.declared_gpus();
     const bool has_gpus =
         node.declared_gpus() > 0 || (node.setup.definition == nullptr && !node.names.empty() && was_logged);
     if (is_supplied || !has_gpus ||
@@ -199,6 +215,29 @@ NodeFinding find_missing_lines(const NodeCase& node) {
                                                 : "only a part of the configuration was seen");
     }
     note_ignored_copy(node, finding);
+    return finding;
+}
+
+NodeFinding find_stray_lines(const NodeCase& node) {
+    const std::int64_t listed_count = total_of(listed_gpus(node));
+    if (listed_count == 0 || listed_count >= node.declared_gpus() || !node.setup.controller->is_complete() ||
+        node.registration.find<node_reason::GpusWithoutFile>() == nullptr) {
+        return std::nullopt;
+    }
+    const std::vector<LineFamily>& all = node.survey.families_of(*node.setup.config.gres).all;
+    const std::span families = std::span(all).first(std::min(all.size(), most_families_tried));
+    const auto family =
+        std::ranges::find_if(families, [&](const LineFamily& each) { return each.is_stray && completes(node, each); });
+    if (family == families.end()) {
+        return std::nullopt;
+    }
+    Finding finding =
+        node.failure(misses_node_rule,
+                     fmt::format("gres.conf lists {} of {} under a name that is no node",
+                                 node.declared_gpus() - listed_count, counted(node.declared_gpus(), "GPU")),
+                     {{family->names().at, "not a node in slurm.conf"}, node.declaration()});
+    finding.fix = Fix{fmt::format("write NodeName={} on {}", node.nodes, line_numbers(node, family->lines))};
+    rename_family(*family, std::string(node.nodes), *finding.fix);
     return finding;
 }
 

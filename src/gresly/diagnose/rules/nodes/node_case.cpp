@@ -40,6 +40,7 @@ std::vector<SymptomKind> symptoms_of(const node_reason::Cause& cause) {
                           [](const CountHigh&) { return Kinds{gres_count_changed}; },
                           [](const TooFewCpus&) { return Kinds{node_too_small}; },
                           [](const TooLittleMemory&) { return Kinds{node_too_small}; },
+                          [](const DrainedByDefinition&) { return Kinds{}; },
                           [](const auto&) { return Kinds{gres_record_invalid}; },
                       },
                       cause);
@@ -74,7 +75,7 @@ std::span<const NodeDevice> NodeCase::gpus() const {
 }
 
 bool NodeCase::fails() const {
-    return registration.state == NodeState::drained || registration.state == NodeState::down;
+    return registration.failure() != nullptr;
 }
 
 Label NodeCase::declaration() const {

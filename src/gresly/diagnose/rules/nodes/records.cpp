@@ -29,8 +29,9 @@ Fix remove_count(const NodeCase& node, const GresLine& line, Span count) {
 NodeFinding explain_record(const NodeCase& node, const CountDiffersFromFiles& cause) {
     const GresLine& line = node.line(cause.line);
     if (line.name->value == "shard" && !node.context.release.has(behaviour::shards_share_gpus)) {
-        Finding finding = node.failure(shard_too_new_rule, fmt::format("Slurm {} cannot divide a GPU into shards", node.context.release.name()),
-                                       {{line.at, fmt::format("needs {}", describe(behaviour::shards_share_gpus))}});
+        Finding finding = node.failure(
+            shard_too_new_rule, fmt::format("Slurm {} cannot divide a GPU into shards", node.context.release.name()),
+            {{line.at, fmt::format("needs {}", describe(behaviour::shards_share_gpus))}});
         finding.fix = Fix{"upgrade Slurm, or use mps"};
         return finding;
     }
@@ -133,9 +134,12 @@ NodeFinding explain_record(const NodeCase& node, const MultipleFilesOfOne& cause
     const Located<DeviceFiles>& files = *line.multiple_files;
     Finding finding =
         node.failure(invalid_record_rule, "MultipleFiles names only one file", {{files.at, "expected two or more"}});
-    finding.fix = Fix{"write File=" + files.value.text,
-                      true,
-                      {{node.remove_setting(line, files.at).at, " File=" + files.value.text}}};
+    finding.fix = Fix{"write File in place of MultipleFiles", true};
+    for (const GresLine* const each : node.setup.gres_lines) {
+        if (const Given<DeviceFiles>& one = each->multiple_files; one && one->value.paths.size() == 1 && !each->file) {
+            finding.fix->edits.push_back({node.remove_setting(*each, one->at).at, " File=" + one->value.text});
+        }
+    }
     return finding;
 }
 

@@ -29,8 +29,11 @@ NodeFinding find_failed_detection(const NodeCase& node);
 NodeFinding find_detection_mismatch(const NodeCase& node);
 // missing_lines.cpp
 NodeFinding find_missing_lines(const NodeCase& node);
+/// Lines that hold the rest of the GPUs, and name no node.
+NodeFinding find_stray_lines(const NodeCase& node);
 // types.cpp
 NodeFinding find_type_mismatch(const NodeCase& node);
+NodeFinding find_listed_mig_parent(const NodeCase& node);
 NodeFinding find_undetected_type(const NodeCase& node);
 NodeFinding find_undeclared_mig(const NodeCase& node);
 // wrong_model.cpp
@@ -48,11 +51,13 @@ NodeFinding find_shared_fault(const NodeCase& node);
 NodeFinding find_count_filled_in(const NodeCase& node);
 // cores.cpp
 NodeFinding find_invalid_cores(const NodeCase& node);
+NodeFinding find_lacking_restricted_cores(const NodeCase& node);
 NodeFinding find_distant_cores(const NodeCase& node);
 // links.cpp
 NodeFinding find_invalid_links(const NodeCase& node);
 // flags.cpp
 NodeFinding find_conflicting_flags(const NodeCase& node);
+NodeFinding find_count_only_gpus(const NodeCase& node);
 NodeFinding find_unfit_flags(const NodeCase& node);
 // device_order.cpp
 NodeFinding find_foreign_device(const NodeCase& node);

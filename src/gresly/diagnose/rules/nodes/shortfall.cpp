@@ -73,7 +73,7 @@ Finding explain_unlisted_gpus(const NodeCase& node, std::optional<Span> disabled
                           {{{disabled->source, disabled->begin, disabled->begin + marks}, ""}}};
     } else {
         finding.fix = Fix{fmt::format("list {} in gres.conf too", compress_hostlist(unlisted))};
-        if (first.file && node.lines_of("gpu").size() == 1 && !first.count) {
+        if (first.file && node.lines_of("gpu").size() == 1 && !first.count && !first.cores && !first.links) {
             finding.fix->edits = {{first.file->at, compress_hostlist(present_files(*node.setup.machine))}};
         }
     }
@@ -93,8 +93,8 @@ Finding explain_overdeclared(const NodeCase& node, const GpuTally& real, std::st
         {node.declaration(), std::move(shown)},
         fmt::format("jobs on {} are promised GPUs that do not exist", node.nodes));
     finding.severity = Severity::error;
-    finding.fix = Fix{real.empty() ? "take gpu out of Gres=" : "write Gres=" + as_gres(real), false,
-                      redeclare_gpus(node, real)};
+    finding.fix =
+        Fix{real.empty() ? "take gpu out of Gres=" : "write Gres=" + as_gres(real), false, redeclare_gpus(node, real)};
     return finding;
 }
 
@@ -125,14 +125,13 @@ NodeFinding explain_short_list(const NodeCase& node) {
 NodeFinding find_fewer_in_hardware(const NodeCase& node) {
     const Machine& machine = *node.setup.machine;
     const std::optional<std::int64_t> present = present_gpus(machine);
-    if (node.setup.config.gres->is_complete() || !present ||
-        *present >= node.declared_gpus()) {
+    if (node.setup.config.gres->is_complete() || !present || *present >= node.declared_gpus()) {
         return std::nullopt;
     }
     const std::vector<const DeclaredGres*> entries = node.entries_of("gpu");
-    const GpuTally real = *present == 0 ? GpuTally{} : GpuTally{{entries.size() == 1 ? entries.front()->type : "", *present}};
-Finding finding = explain_overdeclared(node, real,
-                                           "the node has", hardware_label(machine));
+    const GpuTally real =
+        *present == 0 ? GpuTally{} : GpuTally{{entries.size() == 1 ? entries.front()->type : "", *present}};
+    Finding finding = explain_overdeclared(node, real, "the node has", hardware_label(machine));
     finding.certainty = Certainty::likely;
     finding.severity = node.fails() || node.saw(SymptomKind::gres_count_low) ? Severity::error : Severity::warning;
     finding.predicts = {SymptomKind::gres_count_low, SymptomKind::gres_count_changed, SymptomKind::registration_refused,

@@ -21,7 +21,8 @@ const DeclaredGres* short_entry(const NodeCase& node) {
     }
     // slurmd matches types in any case, and the controller does not.
     const auto* const low = node.registration.find<node_reason::TypeCountLow>();
-    const auto entry = low == nullptr ? node.setup.entries().end() : std::ranges::find(node.setup.entries(), low->type, &DeclaredGres::type);
+    const auto entry = low == nullptr ? node.setup.entries().end()
+                                      : std::ranges::find(node.setup.entries(), low->type, &DeclaredGres::type);
     return entry == node.setup.entries().end() || entry->name != "gpu" ? nullptr : &*entry;
 }
 
@@ -95,8 +96,14 @@ NodeFinding find_type_mismatch(const NodeCase& node) {
         line.type ? Label{line.type->at, "the type in gres.conf"} : Label{line.at, "no Type in gres.conf"};
     const Label in_slurm_conf{entry->type_at, "the type in slurm.conf"};
     const std::string product = product_on(node, line);
-    const bool slurm_conf_is_wrong =
-        line.type && name_other_models(entry->type, product) && !name_other_models(line.type->value, product);
+    const auto is_part_of_name = [&](std::string_view type) {
+        return contains_ignoring_case(detected_type(product), type);
+    };
+    const bool only_line_names_model = line.type && !model_in(product).empty() &&
+                                       model_in(line.type->value) == model_in(product) &&
+                                       model_in(entry->type).empty() && !is_part_of_name(entry->type);
+    const bool slurm_conf_is_wrong = only_line_names_model || (line.type && name_other_models(entry->type, product) &&
+                                                               !name_other_models(line.type->value, product));
     Finding finding = node.failure(type_mismatch_rule,
                                    fmt::format("slurm.conf declares type {}, and gres.conf gives {}", entry->type,
                                                line.type ? line.type->value : "none"),
@@ -140,6 +147,26 @@ NodeFinding find_undetected_type(const NodeCase& node) {
     finding.fix = declare_what_is_detected(node);
     finding.notes = {"jobs that ask for the old type must change with it"};
     return finding;
+}
+
+NodeFinding find_listed_mig_parent(const NodeCase& node) {
+    for (const NodeDevice& device : node.gpus()) {
+        const Gpu* const gpu = physical_gpu(node, device);
+        if (gpu == nullptr || !gpu->mig || device.is_mig || device.detected || !device.line) {
+            continue;
+        }
+        Finding finding = make_finding(undeclared_mig_rule, Severity::warning,
+                                       fmt::format("{} is in MIG mode, and Slurm hands it to jobs on {} as a whole GPU",
+                                                   device.files.front(), node.nodes),
+                                       {{node.line(*device.line).at, "lists the whole GPU"},
+                                        node.declaration(),
+                                        {gpu->at, "split into " + counted(std::ssize(*gpu->mig), "instance")}});
+        finding.predicts = {SymptomKind::no_gpu_visible, SymptomKind::wrong_gpu_model};
+        finding.fix =
+            Fix{"set AutoDetect=nvml in place of the line and declare each profile in Gres=, or turn MIG off"};
+        return finding;
+    }
+    return std::nullopt;
 }
 
 NodeFinding find_undeclared_mig(const NodeCase& node) {
