@@ -58,7 +58,7 @@ void add_fleet(CLI::App& command, FleetArguments& fleet) {
     command.add_option("-w,--nodelist", fleet.hosts, "Also ask these hosts")->option_text("HOSTLIST");
     command.add_option("--remote-shell", fleet.remote_shell, "How to reach them: clush, ssh, srun or a command")
         ->option_text("CMD");
-    command.add_option("--timeout", fleet.timeout_seconds, "How long to wait for a host")
+    command.add_option("--timeout", fleet.timeout_seconds, "How long to wait for a host, the controller or the driver")
         ->option_text("SECONDS")
         ->check(CLI::Range(1, 86400));
 }
@@ -97,6 +97,7 @@ public:
         CLI::App& plan = add("plan", "Show a job's fate and each rank's GPUs", [this] { return run_plan(plan_); });
         add_cluster(plan, plan_.evidence, "Evidence about the cluster; with none, this host's Slurm");
         add_format(plan, plan_.format, {"text", "json"});
+        plan.add_flag("--quiet", plan_.quiet, "Print only errors and warnings, as text")->excludes("--format");
         plan.footer("After the options comes sbatch, srun or salloc with Slurm's own arguments. Nothing is run.\n\n"
                     "Example:\n  gresly plan --cluster sinfo.txt sbatch -N2 job.sh");
 
@@ -166,7 +167,8 @@ private:
         }
         auto start = words.begin() + 1;
         while (start != words.end() && start->starts_with('-')) {
-            const bool value_follows = !contains(*start, "=") && start + 1 != words.end() && *start != "--";
+            const bool value_follows =
+                !contains(*start, "=") && start + 1 != words.end() && *start != "--" && *start != "--quiet";
             start += value_follows ? 2 : 1;
         }
         std::vector<std::string> command(start, words.end());

@@ -1,9 +1,11 @@
 #include "gresly/base/file.hpp"
+#include "gresly/base/hostlist.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
 #include "gresly/cli/commands.hpp"
 #include "gresly/cli/console.hpp"
 #include "gresly/cli/evidence.hpp"
+#include "gresly/diagnose/one_job.hpp"
 #include "gresly/diagnose/repair.hpp"
 #include "gresly/report/annotations.hpp"
 #include "gresly/report/findings_json.hpp"
@@ -93,24 +95,39 @@ Result<int> run_check(const CheckArguments& arguments) {
             return fail("--ignore: {}", unknown_rule_message(rule));
         }
     }
-    Result<Inputs> inputs = load_evidence(arguments.evidence);
-    if (!inputs) {
-        return pass_on(inputs);
+    if (arguments.fix && (!arguments.fleet.hosts.empty() || !arguments.job.empty())) {
+        return fail("--fix changes only files that you name or this host's own; with -w or --job, use --diff");
     }
+    const Interest interest = arguments.job.empty() ? Interest::everything : Interest::jobs;
+    auto evidence = gather_evidence(arguments.evidence, {interest, arguments.fleet, arguments.job});
+    if (!evidence) {
+        return pass_on(evidence);
+    }
+    if (arguments.fix && evidence->here.reads_cache) {
+        return fail("this host's configuration is a copy that Slurm fetches, so run --fix on the controller");
+    }
+    Inputs& inputs = evidence->inputs;
     DiagnoseOptions options{.release = arguments.evidence.release,
                             .upgrade_to = arguments.upgrade_to,
                             .ignored_rules = arguments.ignored_rules};
     if (arguments.fix) {
-        Repair repair = plan_repair(*inputs, options, FixChoice::safe_only);
+        Repair repair = plan_repair(inputs, options, FixChoice::safe_only);
         if (const auto written = write_repair(repair); !written) {
             return pass_on(written);
         }
         options.fixed = std::move(repair.fixed);
         inputs = std::move(repair.inputs);
     }
-    const Diagnosis diagnosis = diagnose(*inputs, options);
-    return print_result(arguments.diff ? patch_for_output(plan_repair(*inputs, options, FixChoice::all))
-                                       : formatted(diagnosis, *inputs, arguments.format),
+    Diagnosis diagnosis = diagnose(inputs, options);
+    if (evidence->job) {
+        narrow_to_job(diagnosis, *evidence->job, inputs);
+    }
+    if (!evidence->silent_hosts.empty()) {
+        diagnosis.assumptions.push_back(
+            fmt::format("{}, which did not answer, would show nothing new", fold_hosts(evidence->silent_hosts)));
+    }
+    return print_result(arguments.diff ? patch_for_output(plan_repair(inputs, options, FixChoice::all))
+                                       : formatted(diagnosis, inputs, arguments.format),
                         check_status(diagnosis, arguments.strict));
 }
 

@@ -52,6 +52,7 @@ struct PlanArguments {
     Format format = Format::text;
     /// "sbatch", "srun" or "salloc", and its arguments.
     std::vector<std::string> command;
+    bool quiet = false;
 };
 
 struct ExplainArguments {

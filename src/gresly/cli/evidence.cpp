@@ -4,8 +4,11 @@
 #include "gresly/cli/console.hpp"
 #include "gresly/evidence/documents.hpp"
 #include "gresly/evidence/scenes.hpp"
+#include "gresly/evidence/slurm_state.hpp"
 #include "gresly/evidence/summary.hpp"
 #include "gresly/evidence/symptoms.hpp"
+#include "gresly/fleet/live_job.hpp"
+#include "gresly/fleet/live_slurm.hpp"
 #include "gresly/fleet/load.hpp"
 
 #include <algorithm>
@@ -46,14 +49,63 @@ Error nothing_recognised(const Inputs& inputs, const std::vector<std::string>& p
     return {fmt::format("found no Slurm configuration, job, log or GPU listing in {}", where)};
 }
 
+Result<> load_paths(Inputs& inputs, const std::vector<std::string>& paths) {
+    for (const std::string& path : paths) {
+        if (auto loaded = load_path(inputs, path); !loaded) {
+            return loaded;
+        }
+    }
+    return {};
+}
+
+Result<> load_what_is_here(GatheredEvidence& evidence, const LiveArguments& live) {
+    if (!shell_uses_local_queue() || !live.fleet.hosts.empty()) {
+        evidence.here = gather_this_host(evidence.inputs, live.interest, live.fleet.timeout_seconds);
+        return {};
+    }
+    if (!evidence.inputs.documents.empty()) {
+        return {};
+    }
+    remark("this shell's sbatch is the local queue's, so the cluster is the one that it schedules");
+    return evidence_of_local_queue().map([&](Inputs inputs) { evidence.inputs = std::move(inputs); });
+}
+
+std::optional<ShownJob> job_among_paths(Inputs inputs, const std::string& id) {
+    recognise_documents(inputs);
+    std::vector<ShownJob> jobs = gather_slurm_state(inputs).jobs;
+    const auto found = std::ranges::find(jobs, id, &ShownJob::id);
+    return found == jobs.end() ? std::nullopt : std::optional(std::move(*found));
+}
+
+Result<> load_live(GatheredEvidence& evidence, const LiveArguments& live, bool has_paths) {
+    Inputs& inputs = evidence.inputs;
+    evidence.job = live.job.empty() ? std::nullopt : job_among_paths(inputs, live.job);
+    const bool asks_for_job = !live.job.empty() && !evidence.job;
+    Result<> loaded = !has_paths || asks_for_job ? load_what_is_here(evidence, live) : Result<>();
+    if (loaded && !live.fleet.hosts.empty()) {
+        loaded = gather_other_hosts(inputs, live.fleet, evidence.here).map([&](std::vector<std::string> silent) {
+            evidence.silent_hosts = std::move(silent);
+        });
+    }
+    if (loaded && asks_for_job) {
+        loaded =
+            add_live_job(inputs, live.job, std::chrono::seconds(live.fleet.timeout_seconds)).map([&](ShownJob job) {
+                evidence.job = std::move(job);
+            });
+    }
+    return loaded;
+}
+
 }  // namespace
 
-Result<Inputs> load_evidence(const EvidenceArguments& arguments) {
-    Inputs inputs;
-    for (const std::string& path : arguments.paths) {
-        if (const auto loaded = load_path(inputs, path); !loaded) {
-            return pass_on(loaded);
-        }
+Result<GatheredEvidence> gather_evidence(const EvidenceArguments& arguments, const LiveArguments& live) {
+    GatheredEvidence evidence;
+    Inputs& inputs = evidence.inputs;
+    const Result<> loaded = load_paths(inputs, arguments.paths).and_then([&] {
+        return load_live(evidence, live, !arguments.paths.empty());
+    });
+    if (!loaded) {
+        return pass_on(loaded);
     }
     recognise_documents(inputs);
     leave_out_malformed(inputs);
@@ -61,10 +113,15 @@ Result<Inputs> load_evidence(const EvidenceArguments& arguments) {
     if (!arguments.paths.empty() && !has_evidence(inputs)) {
         return tl::unexpected(nothing_recognised(inputs, arguments.paths));
     }
-    for (const Skipped& skipped : inputs.skipped) {
-        remark(fmt::format("left out {}: {}", skipped.path, skipped.reason));
+    remark_on_skipped(inputs);
+    if (live.interest != Interest::jobs && !has_evidence(inputs)) {
+        return fail("found no Slurm and no GPU on this host; name files or folders, or - for standard input");
     }
-    return inputs;
+    return evidence;
+}
+
+Result<Inputs> load_evidence(const EvidenceArguments& arguments) {
+    return gather_evidence(arguments, {}).map([](GatheredEvidence evidence) { return std::move(evidence.inputs); });
 }
 
 }  // namespace gresly

@@ -1,12 +1,38 @@
 #pragma once
 
 #include "gresly/cli/commands.hpp"
+#include "gresly/cli/live.hpp"
 #include "gresly/model/inputs.hpp"
+#include "gresly/model/slurm_state.hpp"
 
 namespace gresly {
 
-/// Loads and recognises the paths, naming on standard error what it left out. Fails if a path cannot be
-/// read or nothing in them is recognised. With no paths it gives this host's evidence, which may be none.
+/// What to ask of a running cluster, beside the paths.
+struct LiveArguments {
+    Interest interest = Interest::everything;
+    FleetArguments fleet;
+    std::string job;
+};
+
+struct GatheredEvidence {
+    Inputs inputs;
+    /// It has no name if this host was not looked at.
+    ThisHost here;
+    /// The hosts of -w that sent nothing.
+    std::vector<std::string> silent_hosts;
+    /// From the paths if they show it, and else from Slurm.
+    std::optional<ShownJob> job;
+};
+
+/// Loads and recognises the paths, naming on standard error what it left out. Fails if a path cannot be read or
+/// nothing in them is recognised. With no paths it gives this host's evidence, or the local queue's in a shell that
+/// uses that. Only for `Interest::jobs` may there be none.
+Result<GatheredEvidence> gather_evidence(const EvidenceArguments& arguments, const LiveArguments& live);
+
+/// The same, with no other hosts and no job.
 Result<Inputs> load_evidence(const EvidenceArguments& arguments);
+
+/// The cluster that this shell's local queue schedules.
+Result<Inputs> evidence_of_local_queue();
 
 }  // namespace gresly

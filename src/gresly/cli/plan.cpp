@@ -6,34 +6,43 @@
 #include "gresly/cli/submission.hpp"
 #include "gresly/evidence/release.hpp"
 #include "gresly/evidence/submissions.hpp"
+#include "gresly/report/findings_text.hpp"
 
 namespace gresly {
 
 Result<int> run_plan(const PlanArguments& arguments) {
-    auto inputs = load_evidence(arguments.evidence);
-    if (!inputs) {
-        return pass_on(inputs);
+    // Someone waits to submit, so a controller that is down gets less time than `check` gives it.
+    auto gathered = gather_evidence(arguments.evidence, {.interest = Interest::jobs, .fleet = {.timeout_seconds = 5}});
+    if (!gathered) {
+        return pass_on(gathered);
     }
-    const std::optional<Release> stated = stated_release(*inputs, arguments.evidence.release);
-    if (const auto added = add_submission(*inputs, arguments.command); !added) {
+    Inputs& inputs = gathered->inputs;
+    const std::optional<Release> stated = stated_release(inputs, arguments.evidence.release);
+    if (const auto added = add_submission(inputs, arguments.command); !added) {
         return pass_on(added);
     }
-    const ClusterEvidence evidence = gather_cluster(*inputs);
-    const Submissions submissions = gather_submissions(*inputs, evidence.slurm);
+    inputs.documents.back().host = gathered->here.name;
+    const ClusterEvidence evidence = gather_cluster(inputs);
+    const Submissions submissions = gather_submissions(inputs, evidence.slurm);
     if (submissions.jobs.empty()) {
         return fail("that command submits no new job, so there is nothing to plan");
     }
     const Release release = stated.value_or(newest_of(evidence.config.releases));
-    const JobSimulator simulator(*inputs, evidence, simulate_cluster(evidence, release), release);
+    const JobSimulator simulator(inputs, evidence, simulate_cluster(evidence, release), release);
     const JobOutcome outcome = simulator.run(submissions.jobs.front());
 
-    Diagnosis diagnosis = diagnose(*inputs, {.release = stated, .jobs_only = true});
+    Diagnosis diagnosis = diagnose(inputs, {.release = stated, .jobs_only = true});
     if (!stated) {
         diagnosis.assumptions.push_back(fmt::format("Slurm is {} (name another release with --slurm)", release.name()));
     }
-    const Plan plan{outcome, diagnosis, release, *inputs->sources};
+    const Plan plan{outcome, diagnosis, release, *inputs.sources};
+    const int status = plan.fails() ? exit_fault_found : exit_clean;
+    if (arguments.quiet) {
+        std::erase_if(diagnosis.findings, [](const Finding& finding) { return !is_problem(finding); });
+        return print_result(findings_as_text(diagnosis.findings, *inputs.sources, output_style()), status);
+    }
     return print_result(arguments.format == Format::json ? plan_as_json(plan) : plan_as_text(plan, output_style()),
-                        plan.fails() ? exit_fault_found : exit_clean);
+                        status);
 }
 
 }  // namespace gresly

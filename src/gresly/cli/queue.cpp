@@ -2,6 +2,7 @@
 #include "gresly/cli/console.hpp"
 #include "gresly/cli/evidence.hpp"
 #include "gresly/cli/submission.hpp"
+#include "gresly/fleet/live_slurm.hpp"
 #include "gresly/queue/commands/command.hpp"
 #include "gresly/report/findings_text.hpp"
 
@@ -28,6 +29,20 @@ QueueServices queue_services() {
 
 std::optional<int> run_queue_command(const std::vector<std::string>& words) {
     return run_in_queue(words, queue_services());
+}
+
+Result<Inputs> evidence_of_local_queue() {
+    return QueueFolder::of_environment()
+        .and_then([](const QueueFolder& folder) { return Queue::open(folder, queue_services()); })
+        .and_then([](Queue queue) {
+            return queue.site().map([](const Site* site) {
+                Inputs inputs = site->evidence;
+                add_command_output(inputs, "sinfo --version",
+                                   fmt::format("slurm {}.0\n", Release(site->release.series()).name()),
+                                   {.kind = DocumentKind::slurm_output});
+                return inputs;
+            });
+        });
 }
 
 Result<int> run_env(const EnvArguments& arguments) {

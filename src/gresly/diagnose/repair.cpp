@@ -20,7 +20,8 @@ bool is_plain_file(const Source& source) {
 std::set<SourceId> editable_sources(const Inputs& original, const Inputs& current) {
     std::set<SourceId> editable;
     for (std::size_t i = 0; i < original.documents.size(); ++i) {
-        if (is_plain_file((*original.sources)[original.documents[i].source])) {
+        const Document& document = original.documents[i];
+        if (is_plain_file((*original.sources)[document.source]) && !document.command.has_source()) {
             editable.insert(current.documents[i].source);
         }
     }

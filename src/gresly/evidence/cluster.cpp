@@ -165,7 +165,8 @@ NodeSetup setup_of(const ClusterEvidence& cluster, const ListedNode& node, bool 
 }  // namespace
 
 ClusterEvidence gather_cluster(const Inputs& inputs) {
-    ClusterEvidence cluster{gather_config(inputs), gather_hardware(inputs), gather_slurm_state(inputs), {}, {}};
+    SlurmState slurm = gather_slurm_state(inputs);
+    ClusterEvidence cluster{gather_config(inputs, slurm), gather_hardware(inputs), std::move(slurm), {}, {}};
     const std::vector<ListedNode> nodes = list_nodes(cluster);
     attribute_listings(inputs, nodes, cluster);
     const HostConfig& common = cluster.config.common;

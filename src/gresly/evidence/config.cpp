@@ -3,8 +3,10 @@
 #include "gresly/base/text.hpp"
 #include "gresly/engine/node/controller.hpp"
 #include "gresly/evidence/config_copies.hpp"
+#include "gresly/evidence/running_controller.hpp"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 namespace gresly {
@@ -105,10 +107,30 @@ std::string find_controller_host(const ConfigEvidence& evidence) {
     return conf->controller;
 }
 
-void borrow_copies(ConfigEvidence& evidence) {
-    const auto anybody = [](const std::string&, const ConfigFile&) { return true; };
-    borrow_copy(evidence, &HostConfig::slurm, anybody);
-    borrow_copy(evidence, &HostConfig::cgroup, anybody);
+/// The hosts whose slurm.conf is shown not to be the running controller's, so that their other files may be old too.
+std::set<std::string> hosts_out_of_date(const ConfigEvidence& evidence, const Inputs& inputs,
+                                        const SlurmState& running) {
+    const std::optional<ComparedCopy> compared = copy_compared_by_scontrol(inputs, running);
+    const SlurmConf* const compared_conf = compared ? evidence.on_host(compared->host).slurm : nullptr;
+    std::set<std::string> hosts;
+    for (const auto& [host, config] : evidence.hosts) {
+        const SlurmConf& conf = *config.slurm;
+        const bool is_shown_to_differ =
+            compared && compared_conf->is_seen() && (&conf == compared_conf) != compared->is_same;
+        if (host != evidence.controller_host && conf.is_seen() &&
+            (is_shown_to_differ || lacks_running_gpu_type(conf, running) || is_for_another_cluster(conf, running))) {
+            hosts.insert(host);
+        }
+    }
+    return hosts;
+}
+
+void borrow_copies(ConfigEvidence& evidence, const Inputs& inputs, const SlurmState& running) {
+    const std::set<std::string> stale = hosts_out_of_date(evidence, inputs, running);
+    const auto is_current = [&](const std::string& host, const ConfigFile&) { return !stale.contains(host); };
+    borrow_copy(evidence, &HostConfig::slurm, is_current);
+    borrow_copy(evidence, &HostConfig::cgroup, is_current);
+    std::map<const GresConf*, bool> is_belied;
     // Many sites give each node a gres.conf of its own, which says nothing of the others.
     const SlurmConf& slurm = *evidence.common.slurm;
     const bool is_served = slurm.lists("SlurmctldParameters", "enable_configless");
@@ -116,7 +138,16 @@ void borrow_copies(ConfigEvidence& evidence) {
         const bool is_for_all =
             conf.unscoped_lines.empty() && conf.lines_by_node.size() > conf.lines_by_node.count(host);
         const bool is_on_no_node = slurm.is_seen() && slurm.node(host) == nullptr;
-        return is_for_all || is_on_no_node || (is_served && host == evidence.controller_host);
+        if (is_served && host == evidence.controller_host) {
+            return true;
+        }
+        if (stale.contains(host) || (!is_for_all && !is_on_no_node)) {
+            return false;
+        }
+        if (!is_belied.contains(&conf)) {
+            is_belied[&conf] = is_belied_by_running_nodes(conf, running);
+        }
+        return !is_belied[&conf];
     });
 }
 
@@ -162,7 +193,7 @@ std::optional<bool> ConfigEvidence::constrains_devices(std::string_view host) co
     return has_plugin && is_on ? std::optional(true) : std::nullopt;
 }
 
-ConfigEvidence gather_config(const Inputs& inputs) {
+ConfigEvidence gather_config(const Inputs& inputs, const SlurmState& running) {
     const ConfigCopies copies(inputs);
     ConfigEvidence evidence;
     CopyReader slurm(copies, evidence, DocumentKind::slurm_conf, read_slurm_conf);
@@ -176,7 +207,7 @@ ConfigEvidence gather_config(const Inputs& inputs) {
         evidence.hosts.emplace(host, view_of(host));
     }
     evidence.controller_host = find_controller_host(evidence);
-    borrow_copies(evidence);
+    borrow_copies(evidence, inputs, running);
     evidence.controller = evidence.on_host(evidence.controller_host);
     evidence.releases_by_keys = releases_accepting(evidence);
     const SeriesSet with_plugin = evidence.releases_by_keys & releases_with_select_plugin(*evidence.controller.slurm);

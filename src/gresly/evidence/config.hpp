@@ -2,6 +2,7 @@
 
 #include "gresly/model/config.hpp"
 #include "gresly/model/inputs.hpp"
+#include "gresly/model/slurm_state.hpp"
 
 #include <map>
 #include <memory>
@@ -41,6 +42,7 @@ struct ConfigEvidence {
     [[nodiscard]] std::optional<bool> constrains_devices(std::string_view host) const;
 };
 
-ConfigEvidence gather_config(const Inputs& inputs);
+/// A host's copy stands in for no other if `running` shows that the daemons read something else.
+ConfigEvidence gather_config(const Inputs& inputs, const SlurmState& running);
 
 }  // namespace gresly

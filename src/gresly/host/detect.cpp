@@ -14,11 +14,6 @@
 namespace gresly {
 namespace {
 
-std::string short_host_name(const std::string& root) {
-    const std::string name = read_attribute(root + "/proc/sys/kernel/hostname");
-    return name.empty() ? "localhost" : name.substr(0, name.find('.'));
-}
-
 void place_gpu(Gpu& gpu, const DetectOptions& options, const Machine& machine) {
     // NVML clips its answer to this process's cgroup, and sysfs does not.
     if (std::optional<Indexes> cpus = cpus_near_card(options.root, gpu.pci_address)) {
@@ -45,8 +40,13 @@ void add_notes_on(const Gpu& gpu, std::size_t index, std::vector<std::string>& n
 
 }  // namespace
 
+std::string this_host_name(const std::string& root) {
+    const std::string name = read_attribute(root + "/proc/sys/kernel/hostname");
+    return name.empty() ? "localhost" : name.substr(0, name.find('.'));
+}
+
 Detection detect_machine(const DetectOptions& options) {
-    Detection detection{.host = short_host_name(options.root),
+    Detection detection{.host = this_host_name(options.root),
                         .slurm_has_nvml_plugin = slurm_has_nvml_plugin(options.root)};
     detect_cpus(options, detection);
 

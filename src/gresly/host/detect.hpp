@@ -34,6 +34,9 @@ struct Detection {
     std::vector<std::string> notes;
 };
 
+/// Without its domain.
+std::string this_host_name(const std::string& root = "");
+
 /// Probes this machine. A driver that is missing, broken or hung gives a note, never a failure.
 Detection detect_machine(const DetectOptions& options = {});
 

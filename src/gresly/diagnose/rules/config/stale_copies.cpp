@@ -3,6 +3,7 @@
 #include "gresly/diagnose/rules/config/copies.hpp"
 #include "gresly/diagnose/rules/config/rules.hpp"
 #include "gresly/evidence/cluster.hpp"
+#include "gresly/evidence/running_controller.hpp"
 #include "gresly/model/config_behaviours.hpp"
 
 #include <fmt/core.h>
@@ -23,7 +24,8 @@ struct OtherCopy {
     const std::vector<std::string>& hosts;
 
     [[nodiscard]] Finding finding(std::string message, std::vector<Label> labels) const {
-        const bool is_served = controllers.lists("SlurmctldParameters", "enable_configless");
+        const bool is_served =
+            (controllers.is_seen() ? controllers : conf).lists("SlurmctldParameters", "enable_configless");
         const std::string names = fold_hosts(hosts);
         return {.rule = out_of_sync_rule,
                 .message = std::move(message),
@@ -41,11 +43,13 @@ struct OtherCopy {
 std::optional<Finding> compare_gres_types(const OtherCopy& copy) {
     const bool was_refused = copy.context.saw(SymptomKind::invalid_gres) != nullptr;
     const bool lack_is_known = copy.conf.gres_types || copy.conf.is_complete();
-    if (!copy.controllers.gres_types || (!lack_is_known && !was_refused)) {
+    const bool is_from_file = copy.controllers.is_seen();
+    const auto wanted = is_from_file ? copy.controllers.gres_types : running_gres_types(copy.context.cluster.slurm);
+    if (!wanted || (!lack_is_known && !was_refused)) {
         return std::nullopt;
     }
     std::vector<std::string> lacking;
-    for (const Located<std::string>& type : copy.controllers.gres_types->value) {
+    for (const Located<std::string>& type : wanted->value) {
         const auto has_some = [&](const NodeLine& line) { return line.count_of(type.value) > 0; };
         if (!copy.conf.has_gres_type(type.value) &&
             (type.value == "gpu" || std::ranges::any_of(copy.controllers.nodes, has_some))) {
@@ -61,7 +65,7 @@ std::optional<Finding> compare_gres_types(const OtherCopy& copy) {
                     fold_hosts(copy.hosts), types),
         {copy.conf.gres_types ? Label{copy.conf.gres_types->at, "no " + types}
                               : Label{place_for_setting(copy.conf), "this copy has no GresTypes"},
-         {copy.controllers.gres_types->at, "the controller's copy has it"}});
+         {wanted->at, is_from_file ? "the controller's copy has it" : "the controller has it"}});
     finding.certainty = lack_is_known ? Certainty::proven : Certainty::likely;
     finding.predicts.insert(finding.predicts.end(), {SymptomKind::invalid_gres, SymptomKind::invalid_credential,
                                                      SymptomKind::gres_count_low, SymptomKind::registration_refused});
@@ -74,7 +78,11 @@ std::optional<Finding> compare_gres_types(const OtherCopy& copy) {
 
 std::optional<Finding> compare_select_type(const OtherCopy& copy) {
     const Setting* const own = copy.conf.find("SelectType");
-    const Setting* const controllers = copy.controllers.find("SelectType");
+    const Setting* const set = copy.controllers.find("SelectType");
+    const Located<std::string> in_file =
+        set == nullptr ? Located<std::string>() : Located<std::string>{set->value, set->value_at};
+    const Located<std::string>* const controllers =
+        copy.controllers.is_seen() ? &in_file : copy.context.cluster.slurm.settings.find("SelectType");
     const bool matters = copy.context.release.has(behaviour::client_checks_own_select_type) ||
                          copy.context.saw(SymptomKind::select_plugin_unsupported) != nullptr;
     if (!matters || own == nullptr || controllers == nullptr || own->value == controllers->value ||
@@ -84,7 +92,7 @@ std::optional<Finding> compare_select_type(const OtherCopy& copy) {
     Finding finding =
         copy.finding(fmt::format("slurm.conf on {} is out of date: it names {}, so --gpus is refused there",
                                  fold_hosts(copy.hosts), own->value),
-                     {{own->value_at, "this copy's plugin"}, {controllers->value_at, "the controller's plugin"}});
+                     {{own->value_at, "this copy's plugin"}, {controllers->at, "the controller's plugin"}});
     finding.predicts.push_back(SymptomKind::select_plugin_unsupported);
     finding.fix = Fix{
         "bring this copy up to date, with SelectType=select/cons_tres", false, {{own->value_at, controllers->value}}};
@@ -116,6 +124,28 @@ std::optional<Finding> compare_text(const OtherCopy& copy) {
     return finding;
 }
 
+/// scontrol says only that a copy is not what the controller read, and not which of the two is the newer.
+std::optional<Finding> compare_hash(const Context& context) {
+    const ConfigEvidence& config = context.cluster.config;
+    const std::optional<ComparedCopy> compared = copy_compared_by_scontrol(context.inputs, context.cluster.slurm);
+    if (!compared || compared->is_same || context.fixes_applied) {
+        return std::nullopt;
+    }
+    const SlurmConf& conf = *config.on_host(compared->host).slurm;
+    if (!conf.is_seen() || is_for_another_cluster(conf, context.cluster.slurm)) {
+        return std::nullopt;
+    }
+    return Finding{
+        .rule = out_of_sync_rule,
+        .severity = Severity::note,
+        .message = fmt::format("slurm.conf on {} is not the text that slurmctld is running with", compared->host),
+        .nodes = {compared->host},
+        .at = {{config.in_copy_of(compared->host, conf.at), "this file"}, {compared->at, "scontrol compared the two"}},
+        .predicts = {SymptomKind::configs_differ},
+        .notes = {"to check the file as the cluster's, name its folder: gresly check /etc/slurm"},
+        .then = "if the file is the newer, copy it to every host and restart the daemons; else fetch the controller's"};
+}
+
 /// Whether the host's own line for itself differs, which the rules about nodes report.
 bool differs_about_itself(const Context& context, const SlurmConf& conf, const std::string& host) {
     const NodeLine* const own = conf.node(host);
@@ -131,10 +161,12 @@ void diagnose_stale_copies(const Context& context, Findings& findings) {
     std::map<const ConfigFile*, std::vector<std::string>> hosts_by_copy;
     for (const auto& [host, own] : config.hosts) {
         const bool is_served = ignores_own_copy(context.cluster, host);
-        if (own.slurm != config.controller.slurm && own.slurm->is_seen() && !is_served) {
+        if (own.slurm != config.controller.slurm && own.slurm->is_seen() && !is_served &&
+            !is_for_another_cluster(*own.slurm, context.cluster.slurm)) {
             hosts_by_copy[own.slurm].push_back(host);
         }
     }
+    std::optional<Finding> unspecific = compare_hash(context);
     for (const auto& file : config.files) {
         const auto hosts = hosts_by_copy.find(file.get());
         if (hosts == hosts_by_copy.end() || file->refusal(context.release) != nullptr) {
@@ -149,9 +181,15 @@ void diagnose_stale_copies(const Context& context, Findings& findings) {
         if (!finding && !differs_about_itself(context, copy.conf, host)) {
             finding = compare_text(copy);
         }
+        if (finding && unspecific && std::ranges::count(finding->nodes, unspecific->nodes.front()) > 0) {
+            unspecific.reset();
+        }
         if (finding) {
             findings.add(*std::move(finding));
         }
+    }
+    if (unspecific) {
+        findings.add(*std::move(unspecific));
     }
 }
 

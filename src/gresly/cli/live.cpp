@@ -1,0 +1,90 @@
+#include "gresly/cli/live.hpp"
+
+#include "gresly/base/wording.hpp"
+#include "gresly/cli/console.hpp"
+#include "gresly/fleet/live_slurm.hpp"
+#include "gresly/fleet/other_hosts.hpp"
+#include "gresly/fleet/secrets.hpp"
+#include "gresly/host/detect.hpp"
+#include "gresly/report/detect.hpp"
+
+#include <unistd.h>
+
+#include <cstdio>
+
+namespace gresly {
+namespace {
+
+/// One line that counts up on a terminal; elsewhere a line for each tenth of many hosts.
+class HostProgress {
+public:
+    explicit HostProgress(std::size_t hosts) : hosts_(hosts) {
+        remark("asking " + counted(static_cast<std::int64_t>(hosts), "host"));
+    }
+    HostProgress(const HostProgress&) = delete;
+    HostProgress& operator=(const HostProgress&) = delete;
+    ~HostProgress() { std::fputs(on_terminal_ ? "\r\033[K" : "", stderr); }
+
+    void show(std::size_t finished) const {
+        constexpr std::size_t steps = 10;
+        if (on_terminal_) {
+            std::fputs(fmt::format("\rgresly: {} of {} done", finished, hosts_).c_str(), stderr);
+        } else if (hosts_ >= steps && finished % (hosts_ / steps) == 0) {
+            remark(fmt::format("{} of {} done", finished, hosts_));
+        }
+    }
+
+private:
+    std::size_t hosts_;
+    bool on_terminal_ = ::isatty(STDERR_FILENO) == 1;
+};
+
+}  // namespace
+
+ThisHost gather_this_host(Inputs& inputs, Interest interest, int timeout_seconds) {
+    const std::chrono::seconds timeout(timeout_seconds);
+    const std::size_t before = inputs.documents.size();
+    ThisHost here = add_this_host(inputs, {.timeout = timeout, .with_logs = interest == Interest::everything});
+    if (interest == Interest::jobs) {
+        return here;
+    }
+    const Detection detection = detect_machine({.timeout = timeout});
+    for (const std::string& note : detection.notes) {
+        remark(fmt::format("on {}, {}", here.name, note));
+    }
+    if (inputs.documents.size() > before || !detection.machine.gpus->empty()) {
+        add_command_output(inputs, "gresly detect --format json", detection_as_json(detection),
+                           {.kind = DocumentKind::hardware, .name = "hardware.json", .host = here.name});
+    }
+    return here;
+}
+
+Result<std::vector<std::string>> gather_other_hosts(Inputs& inputs, const FleetArguments& fleet, const ThisHost& here) {
+    Result<std::vector<std::string>> hosts =
+        fleet.hosts.empty() ? std::vector<std::string>() : plain_host_names(fleet.hosts);
+    if (!hosts) {
+        return fail("--nodelist: {}", hosts.error().message);
+    }
+    const bool lists_this_host = std::erase(*hosts, here.name) > 0;
+    std::vector<std::string> silent;
+    if (!hosts->empty()) {
+        const HostProgress progress(hosts->size());
+        const RemoteShell shell{fleet.remote_shell, std::chrono::seconds(fleet.timeout_seconds),
+                                [&](std::size_t finished) { progress.show(finished); }};
+        silent = add_other_hosts(inputs, *hosts, shell, here.slurm_conf);
+    }
+    remove_secrets(inputs);
+    if (!silent.empty() && silent.size() == hosts->size() && !lists_this_host) {
+        remark_on_skipped(inputs);
+        return fail("no host answered; --remote-shell names another way to reach them");
+    }
+    return silent;
+}
+
+void remark_on_skipped(const Inputs& inputs) {
+    for (const Skipped& skipped : inputs.skipped) {
+        remark(fmt::format("left out {}: {}", skipped.path, skipped.reason));
+    }
+}
+
+}  // namespace gresly

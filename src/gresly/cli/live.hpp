@@ -1,0 +1,26 @@
+#pragma once
+
+#include "gresly/cli/commands.hpp"
+#include "gresly/fleet/this_host.hpp"
+
+#include <cstdint>
+
+namespace gresly {
+
+enum class Interest : std::uint8_t {
+    everything,
+    /// Hardware and logs do not change where a job goes, and are slow to get.
+    jobs,
+};
+
+/// Adds this host's configuration and the controller's view and, if they are of interest, its logs and hardware.
+ThisHost gather_this_host(Inputs& inputs, Interest interest, int timeout_seconds);
+
+/// Adds the hosts of -w other than this one, showing progress, and removes the secrets from all the evidence. Gives
+/// those that sent nothing. Fails if that is all of them.
+Result<std::vector<std::string>> gather_other_hosts(Inputs& inputs, const FleetArguments& fleet, const ThisHost& here);
+
+/// Says on standard error what could not be read.
+void remark_on_skipped(const Inputs& inputs);
+
+}  // namespace gresly
