@@ -43,7 +43,7 @@ std::vector<Unexplained> find_unexplained(std::span<const Finding> findings, std
     std::vector<Unexplained> unexplained;
     for (const Symptom& symptom : symptoms) {
         if (symptom.kind != SymptomKind::harmless && !explained.holds(symptom.at)) {
-            unexplained.push_back({symptom.at, advice_for(symptom.kind)});
+            unexplained.push_back({symptom.at, advice_for(symptom, sources.text(sources.line_of(symptom.at)))});
         }
     }
     return unexplained;

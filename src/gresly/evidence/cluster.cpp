@@ -61,7 +61,7 @@ void add_shown_nodes(ClusterEvidence& cluster, std::vector<ListedNode>& nodes) {
 }
 
 /// With no definitions at all: the hosts that a gres.conf is for.
-std::vector<ListedNode> nodes_of_gres_conf(const ClusterEvidence& cluster) {
+std::vector<ListedNode> nodes_of_gres_conf(const Inputs& inputs, const ClusterEvidence& cluster) {
     std::vector<ListedNode> nodes;
     const GresConf& common = *cluster.config.common.gres;
     for (const auto& [name, lines] : common.lines_by_node) {
@@ -72,8 +72,15 @@ std::vector<ListedNode> nodes_of_gres_conf(const ClusterEvidence& cluster) {
             nodes.push_back({&host});
         }
     }
-    for (const auto& [host, machine] : cluster.hardware.index_of_host) {
-        if (common.is_seen() && !cluster.hardware.machines[machine].gpus->empty()) {
+    std::unordered_set<std::string> short_of_gpus;
+    for (const Symptom& symptom : common.is_seen() ? gather_symptoms(inputs) : std::vector<Symptom>()) {
+        if (symptom.kind == SymptomKind::gres_count_low) {
+            short_of_gpus.insert(symptom.nodes.begin(), symptom.nodes.end());
+        }
+    }
+    for (const auto& [host, index] : cluster.hardware.index_of_host) {
+        const Machine& machine = cluster.hardware.machines[index];
+        if (common.is_seen() && (!machine.gpus->empty() || machine.nvml.is_known() || short_of_gpus.contains(host))) {
             nodes.push_back({&host});
         }
     }
@@ -84,13 +91,13 @@ std::vector<ListedNode> nodes_of_gres_conf(const ClusterEvidence& cluster) {
     return nodes;
 }
 
-std::vector<ListedNode> list_nodes(ClusterEvidence& cluster) {
+std::vector<ListedNode> list_nodes(const Inputs& inputs, ClusterEvidence& cluster) {
     const SlurmConf& conf = *cluster.config.controller.slurm;
     std::vector<ListedNode> nodes = configured_nodes(conf);
     if (conf.presence != Presence::whole) {
         add_shown_nodes(cluster, nodes);
         if (nodes.empty()) {
-            nodes = nodes_of_gres_conf(cluster);
+            nodes = nodes_of_gres_conf(inputs, cluster);
         }
     }
     return nodes;
@@ -167,7 +174,7 @@ NodeSetup setup_of(const ClusterEvidence& cluster, const ListedNode& node, bool 
 ClusterEvidence gather_cluster(const Inputs& inputs) {
     SlurmState slurm = gather_slurm_state(inputs);
     ClusterEvidence cluster{gather_config(inputs, slurm), gather_hardware(inputs), std::move(slurm), {}, {}};
-    const std::vector<ListedNode> nodes = list_nodes(cluster);
+    const std::vector<ListedNode> nodes = list_nodes(inputs, cluster);
     attribute_listings(inputs, nodes, cluster);
     const HostConfig& common = cluster.config.common;
     const bool serves_config = cluster.config.controller.slurm->lists("SlurmctldParameters", "enable_configless");

@@ -33,7 +33,7 @@ Statement release_statement(DocumentKind kind) {
         R"((?m)(?:^\W*slurm(?:-wlm)? |slurm(?:d|ctld) version |^SLURM_VERSION\s*=\s*)(\d\d\.\d\d\.\d+))"};
     // "from Slurm 23.02 to 24.11" ends on the release in use.
     static const LazyRE2 told{
-        R"((?i)\bslurm(?:d|ctld|-wlm)?[ -](?:\(?(?:version|release|ver\.?|is|from|to|at)\b:? )*\(?v?(?:\d\d\.\d\d[\w.-]* (?:to|->) (?:slurm )?v?)?(\d\d\.\d\d)\b)"};
+        R"((?i)\b(?:slurm(?:d|ctld|-wlm)?|up(?:grad|dat)(?:e|ed|ing))[ -](?:\(?(?:version|release|ver\.?|is|from|to|at)\b:? )*\(?v?(?:\d\d\.\d\d[\w.-]* (?:to|->) (?:slurm )?v?)?(\d\d\.(?:02|05|08|11))\b)"};
     switch (kind) {
     case DocumentKind::slurm_output: return {&listed, 4};
     case DocumentKind::output:

@@ -27,6 +27,19 @@ void add_unsubmitted_scripts(const Inputs& inputs, std::vector<Submission>& jobs
     }
 }
 
+/// People print the script that Dask makes beside the call that makes it, and only the call can be mended.
+void drop_generated_scripts(const Inputs& inputs, std::vector<Submission>& jobs) {
+    const auto is_whole_call = [](const Submission& job) {
+        return job.form == SubmissionForm::dask && !job.entries.empty();
+    };
+    if (std::ranges::any_of(jobs, is_whole_call)) {
+        std::erase_if(jobs, [&](const Submission& job) {
+            return job.pasted && job.script != SourceId::none &&
+                   contains(inputs.sources->text(job.script), "dask-worker");
+        });
+    }
+}
+
 /// The script says more than its record, and can be mended.
 bool has_script_of(const Inputs& inputs, const ShownJob& record, std::span<const Submission> jobs) {
     const Located<std::string>* command = record.values.find("Command");
@@ -70,6 +83,7 @@ Submissions gather_submissions(const Inputs& inputs, const SlurmState& slurm) {
     }
     add_unsubmitted_scripts(inputs, result.jobs);
     add_front_end_jobs(inputs, result);
+    drop_generated_scripts(inputs, result.jobs);
     add_records(inputs, slurm, result.jobs);
     std::ranges::stable_sort(result.jobs, {}, place_in_order);
     return result;

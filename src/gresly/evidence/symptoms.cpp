@@ -1,5 +1,6 @@
 #include "gresly/evidence/symptoms.hpp"
 
+#include "gresly/evidence/job_listings.hpp"
 #include "gresly/evidence/slurm_state.hpp"
 #include "gresly/read/logs/messages.hpp"
 #include "gresly/read/logs/start_up.hpp"
@@ -85,6 +86,19 @@ void add_unless_shown(const Inputs& inputs, DocumentKind kind, std::vector<Sympt
     }
 }
 
+/// Many sites leave devices open by choice, so beside an unrelated complaint such a listing is no symptom.
+void add_foreign_gpus(const Inputs& inputs, std::vector<Symptom>& symptoms) {
+    const auto may_follow = [](const Symptom& symptom) {
+        using enum SymptomKind;
+        return symptom.kind == harmless || symptom.kind == foreign_gpus_visible || symptom.kind == no_gpu_visible ||
+               symptom.kind == device_busy;
+    };
+    if (const Span extra = std::ranges::all_of(symptoms, may_follow) ? foreign_gpu_listed_by_step(inputs) : Span();
+        extra.has_source()) {
+        symptoms.push_back({.kind = SymptomKind::foreign_gpus_visible, .at = extra});
+    }
+}
+
 }  // namespace
 
 std::vector<const Document*> current_logs(const Inputs& inputs) {
@@ -133,6 +147,7 @@ std::vector<Symptom> gather_symptoms(const Inputs& inputs) {
     // A pasted record may be too cut up for its reader, and still show a Reason.
     add_unless_shown(inputs, DocumentKind::slurm_output, read_symptoms, symptoms);
     add_unless_shown(inputs, DocumentKind::prose, read_told_symptoms, symptoms);
+    add_foreign_gpus(inputs, symptoms);
     return symptoms;
 }
 

@@ -5,6 +5,7 @@
 #include "gresly/evidence/batch_script.hpp"
 #include "gresly/evidence/submissions.hpp"
 #include "gresly/read/options/request.hpp"
+#include "gresly/read/paste/prompt.hpp"
 #include "gresly/read/shell/words.hpp"
 
 #include <algorithm>
@@ -38,7 +39,7 @@ auto slurm_word_of(const TypedCommand& command) {
     };
     const auto& words = command.words;
     const std::string_view first = words.empty() ? std::string_view() : words.front().value;
-    if (first == "sudo" || first == "time" || first == "env" || first == "exec" || first == "nohup") {
+    if (first == "ssh" || first == "sudo" || first == "time" || first == "env" || first == "exec" || first == "nohup") {
         return std::ranges::find_if(words, is_slurm);
     }
     return !words.empty() && is_slurm(words.front()) ? words.begin() : words.end();
@@ -167,7 +168,9 @@ void TypedJobs::read_command(const Document& document, const TypedCommand& typed
                    .at = name->at.through(typed.words.back().at),
                    .environment = exported_,
                    .pasted = document.pasted,
-                   .host = document.host};
+                   .host = program == "ssh"
+                               ? printed_by(inputs_.sources->text(typed.words.front().at.through(name->at))).host
+                               : document.host};
     for (const Located<std::string>& assignment : typed.assignments) {
         assign_typed(assignment, typed.has_expansion, job.environment);
     }

@@ -44,6 +44,8 @@ enum class SymptomKind : std::uint8_t {
     configuration_unavailable,
     select_plugin_unsupported,
     invalid_partition,
+    /// The site refuses a job that asks for no GPU.
+    gpu_required,
     over_partition_limit,
     over_accounting_limit,
     job_waits_for_resources,
@@ -99,7 +101,7 @@ struct SymptomAdvice {
     /// Rule names, the commonest cause first.
     std::vector<std::string_view> candidates;
     /// The one command whose output would decide.
-    std::string_view needs;
+    std::string needs;
 };
 
 }  // namespace gresly

@@ -23,19 +23,26 @@ std::string rule_list_text() {
     return text + "\n'gresly explain RULE' prints a rule's page.\n";
 }
 
-std::string symptom_text(const Symptom& symptom) {
-    const SymptomAdvice advice = advice_for(symptom.kind);
-    std::string text = fmt::format("It means: {}\n", advice.meaning);
+std::string symptom_text(const Symptom& symptom, std::string_view message) {
+    const SymptomAdvice advice = advice_for(symptom, message);
     if (symptom.kind == SymptomKind::harmless) {
-        return text;
+        return fmt::format("It is harmless: {}\n", symptom.why_harmless);
     }
-    text += "\nThe message alone does not show the cause. The candidates, the commonest first:\n";
+    std::string text = fmt::format("It means: {}\n", advice.meaning);
+    const bool has_several_causes = advice.candidates.size() > 1;
+    if (!advice.candidates.empty()) {
+        text += has_several_causes
+                    ? "\nThe message alone does not show the cause. The candidates, the commonest first:\n"
+                    : "\nThe cause:\n";
+    }
     for (const std::string_view rule : advice.candidates) {
         const RulePage* const page = find_rule_page(rule);
         text += page == nullptr ? fmt::format("  {}\n", rule) : rule_entry(*page, "  ");
     }
-    return text + fmt::format("\nTo tell them apart, give 'gresly check' the message and the output of:\n  {}\n",
-                              advice.needs);
+    const char* const next = has_several_causes
+                                 ? "To tell them apart, give 'gresly check' the message and the output of"
+                                 : "To learn more, run";
+    return text + fmt::format("\n{}:\n  {}\n", next, advice.needs);
 }
 
 }  // namespace gresly

@@ -1,4 +1,6 @@
+#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
+#include "gresly/base/wording.hpp"
 #include "gresly/read/logs/messages.hpp"
 
 #include <algorithm>
@@ -18,7 +20,7 @@ struct AdviceRow {
 using enum SymptomKind;
 
 constexpr std::string_view node_files = "gresly collect -w NODE DIR";
-constexpr std::string_view node_view = "slurmd -G";
+constexpr std::string_view node_view = "ssh NODE sudo slurmd -G";
 constexpr std::string_view cluster_view = "sinfo -N -o '%N %P %T %c %m %G'";
 constexpr std::string_view job_script = "scontrol write batch_script JOBID -";
 constexpr std::string_view job_view = "scontrol -d show job JOBID";
@@ -42,7 +44,7 @@ constexpr auto advice_rows = std::to_array<AdviceRow>({
      "gpu-lost config-out-of-sync driver-mismatch",
      node_view},
     {gres_count_changed, "the node reported another number of GPUs than it did before",
-     "gpu-count-mismatch gpu-lost config-out-of-sync", "nvidia-smi -L"},
+     "gpu-count-mismatch gpu-lost config-out-of-sync", "ssh NODE nvidia-smi -L"},
     {gres_extra_ignored, "gres.conf lists GPUs that the node's Gres= does not, and slurmd drops them",
      "node-gres-undeclared gpu-count-mismatch autodetect-type-mismatch", "scontrol show node NODE"},
     {gres_without_file, "a GPU of the node's Gres= got no device file from gres.conf or autodetection, and is dropped",
@@ -50,7 +52,7 @@ constexpr auto advice_rows = std::to_array<AdviceRow>({
     {gres_record_invalid, "slurmd refuses a line of gres.conf", "gres-conf-invalid grestypes-missing",
      "cat /etc/slurm/gres.conf"},
     {gres_cores_invalid, "a GPU's cores do not fit the cores or sockets that Slurm counts on the node",
-     "core-affinity-invalid", "slurmd -C"},
+     "core-affinity-invalid", "ssh NODE slurmd -C"},
     {gres_links_invalid, "a GPU's links name more or fewer GPUs than the node registers",
      "gpu-count-mismatch gres-conf-invalid", node_view},
     {detected_gpus_ignored, "autodetection found GPUs that the node's Gres= does not ask for, so no job can use them",
@@ -63,8 +65,8 @@ constexpr auto advice_rows = std::to_array<AdviceRow>({
      "device-file-missing gpu-lost gpu-count-mismatch", "ls -l /dev/nvidia*; nvidia-smi -L"},
     {shared_gres_invalid, "the shard or mps lines do not fit slurm.conf or the node's GPUs",
      "shard-misconfigured mps-misconfigured", "cat /etc/slurm/gres.conf"},
-    {node_too_small, "the node has fewer CPUs or less memory than slurm.conf says, so it drains with its GPUs", "",
-     "slurmd -C"},
+    {node_too_small, "the node has fewer CPUs or less memory than slurm.conf says, so it drains with its GPUs",
+     "node-too-small", "ssh NODE slurmd -C"},
     {node_without_gres, "the controller knows of no GPUs on the node", "node-gres-undeclared grestypes-missing",
      "scontrol show node NODE"},
     {nodes_unavailable, "the nodes that could run the job are down, drained or reserved",
@@ -87,6 +89,8 @@ constexpr auto advice_rows = std::to_array<AdviceRow>({
     {select_plugin_unsupported, "the GPU option needs SelectType=select/cons_tres",
      "select-plugin-unsupported config-out-of-sync", "scontrol show config | grep SelectType"},
     {invalid_partition, "the cluster has no partition of that name", "request-unsatisfiable", cluster_view},
+    {gpu_required, "the partition or QOS takes only jobs that ask for a GPU", "gpu-not-requested directive-ignored",
+     "cat JOB_SCRIPT"},
     {over_partition_limit, "the job is over a limit of its partition", "partition-limit-exceeded",
      "scontrol show partition"},
     {over_accounting_limit, "the job is outside a limit of its QOS or account, which gresly does not model", "",
@@ -144,12 +148,54 @@ constexpr auto advice_rows = std::to_array<AdviceRow>({
     {other_gpu_error, "this is an error about GPUs whose wording gresly does not know", "", "nvidia-smi"},
 });
 
+/// A wording of a symptom that rules some of its causes out.
+struct NarrowerRow {
+    std::string_view pattern;
+    AdviceRow advice;
+};
+
+constexpr auto narrower_rows = std::to_array<NarrowerRow>({
+    {R"(\(0 (?:<|&lt;)|found:0 )",
+     {gres_count_low, "slurmd reported none of the GPUs that the node's Gres= promises, so the controller drains it",
+      "gres-conf-misses-node autodetect-unavailable autodetect-type-mismatch gpu-without-file config-out-of-sync "
+      "driver-mismatch",
+      node_view}},
+    {R"(\(\d+ (?:<|&lt;)|found:\d)",
+     {gres_count_low,
+      "slurmd reported only some of the GPUs that the node's Gres= promises, so the controller drains it",
+      "gpu-count-mismatch gpu-lost autodetect-type-mismatch config-out-of-sync", node_view}},
+    {"(?:submission failed|allocate resources|allocation failure|submit/allocate failed): Invalid",
+     {invalid_gres, "the controller does not know the resource, or has not been restarted since it was added",
+      "grestypes-missing node-gres-undeclared request-malformed",
+      "scontrol show config | grep GresTypes; sinfo -o %G"}},
+    {"(?:sbatch|srun|salloc): error: Invalid",
+     {invalid_gres,
+      "the command itself refuses the request: its own host's slurm.conf lacks the resource, or the GPU "
+      "options do not fit together",
+      "config-out-of-sync grestypes-missing request-malformed option-conflict",
+      "grep -i GresTypes /etc/slurm/slurm.conf /run/slurm/conf/slurm.conf"}},
+    {"illegal memory access|illegal instruction|device-side assert|misaligned address|no kernel image",
+     {other_gpu_error, "the program has a GPU and fails on it, which is no fault of Slurm's", "",
+      "CUDA_LAUNCH_BLOCKING=1 PROGRAM"}},
+});
+
+const AdviceRow& row_for(SymptomKind kind, std::string_view message) {
+    for (const auto& [pattern, advice] : narrower_rows) {
+        if (advice.kind == kind && Pattern(pattern).occurs_in(message)) {
+            return advice;
+        }
+    }
+    const auto* const found = std::ranges::find(advice_rows, kind, &AdviceRow::kind);
+    return found == advice_rows.end() ? advice_rows.back() : *found;
+}
+
 }  // namespace
 
-SymptomAdvice advice_for(SymptomKind kind) {
-    const auto* const found = std::ranges::find(advice_rows, kind, &AdviceRow::kind);
-    const AdviceRow& row = found == advice_rows.end() ? advice_rows.back() : *found;
-    return {row.meaning, split_words(row.candidates), row.needs};
+SymptomAdvice advice_for(const Symptom& symptom, std::string_view message) {
+    const AdviceRow& row = row_for(symptom.kind, message);
+    // The name comes from a log, and goes into a command that people will copy.
+    const std::string node = symptom.nodes.empty() ? "NODE" : shell_quoted(symptom.nodes.front());
+    return {row.meaning, split_words(row.candidates), replace_all(row.needs, "NODE", node)};
 }
 
 }  // namespace gresly

@@ -36,7 +36,7 @@ std::span<const KnownMessage> daemon_messages() {
         {gres_count_changed, "gres/gpu count cha"},
         {gres_count_changed, "count changed for node"},
         {gres_count_changed, "Attempt to change gres/gpu Count"},
-        {gres_extra_ignored, "more configured than expected in slurm.conf"},
+        {gres_extra_ignored, "more configured than expected in slurm.conf", R"(gpu has (\d+) more|$)"},
         {gres_extra_ignored, "Ignoring extra GRES"},
         {gres_without_file, "Ignoring file-less GPU"},
         {gres_without_file, "lacks \"File=\" parameter"},

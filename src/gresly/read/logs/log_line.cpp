@@ -37,6 +37,16 @@ Daemon daemon_named(std::string_view program) {
     return program.starts_with("slurmd") && program != "slurmdbd" ? Daemon::slurmd : Daemon::unknown;
 }
 
+/// Docker Compose puts the service before a daemon's line, and Kubernetes the time.
+void take_container_prefix(LogLine& line) {
+    static const Pattern prefix(
+        R"(^((?:([a-z][\w-]*) +\| |\d{4}-\d\d-\d\dT[\d:.]+Z +(?:\| )?))(?:\[\d{4}-\d\d-|slurm(?:ctl)?d: ))");
+    if (const auto groups = prefix.find(line.message)) {
+        line.message.remove_prefix((*groups)[1].size());
+        line.host = (*groups)[2];
+    }
+}
+
 void take_journal_prefix(LogLine& line) {
     static const Pattern prefix(R"(^([A-Z][a-z]{2} +\d\d? \d\d:\d\d:\d\d|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)\S* )"
                                 R"(([\w-]+)[\w.-]* ([\w.-]+)(?:\[\d+\])?: ?)");
@@ -78,6 +88,7 @@ void take_daemon_prefix(LogLine& line) {
 
 LogLine read_log_line(std::string_view line) {
     LogLine result{.message = trim(line)};
+    take_container_prefix(result);
     take_journal_prefix(result);
     take_daemon_prefix(result);
     take_time_prefix(result);

@@ -10,6 +10,7 @@ namespace gresly {
 MergeReport read_merge_report(SourceView log) {
     static const Pattern record(R"(GRES\[gpu\] Type:(\S+))");
     static const Pattern without_file(R"(Ignoring file-less GPU gpu:(\S+))");
+    static const Pattern first_device(R"(File:/dev/(?:nvidia0|dri/renderD128)(?:$|\s))");
     constexpr std::size_t most_types = 64;
     MergeReport report;
     bool lists_ignored = false;
@@ -23,9 +24,12 @@ MergeReport read_merge_report(SourceView log) {
             }
         } else if (type.empty()) {
             lists_ignored = contains(line, "autodetected GPUs are being ignored");
-        } else if (lists_ignored && report.ignored_types.size() < most_types &&
-                   std::ranges::count(report.ignored_types, type, &Located<std::string>::value) == 0) {
-            report.ignored_types.push_back({std::string(type), log.span_of(type)});
+        } else if (lists_ignored) {
+            report.ignores_first_device = report.ignores_first_device || first_device.occurs_in(line);
+            if (report.ignored_types.size() < most_types &&
+                std::ranges::count(report.ignored_types, type, &Located<std::string>::value) == 0) {
+                report.ignored_types.push_back({std::string(type), log.span_of(type)});
+            }
         }
     }
     return report;

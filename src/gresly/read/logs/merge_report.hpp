@@ -14,6 +14,8 @@ struct MergeReport {
     std::vector<std::string> discarded_types;
     /// The names of the detected GPUs that no configured type took.
     std::vector<Located<std::string>> ignored_types;
+    /// Declared GPUs take the detected ones in order, so then none of them was taken.
+    bool ignores_first_device = false;
 };
 
 MergeReport read_merge_report(SourceView log);

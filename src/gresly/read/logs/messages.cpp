@@ -22,6 +22,20 @@ bool is_aftermath(const Symptom& symptom) {
     return symptom.kind == SymptomKind::registration_refused || symptom.kind == SymptomKind::daemon_failed;
 }
 
+/// A portal or a framework puts a preamble of its own before the message that it passes on.
+LogLine without_long_preamble(LogLine line, std::string_view words) {
+    static const Pattern speaker(R"((?:sbatch|srun|salloc|\w+Error): )");
+    constexpr std::ptrdiff_t longest = 50;
+    if (!line.from_daemon && words.data() - line.message.data() > longest) {
+        std::string_view before(line.message.data(), words.data());
+        while (const auto found = speaker.find(before)) {
+            line.message = {(*found)[0].data(), std::to_address(line.message.end())};
+            before = {std::to_address((*found)[0].end()), words.data()};
+        }
+    }
+    return line;
+}
+
 /// Reads the lines of one text in order, folding repeats.
 class SymptomReader {
 public:
@@ -31,7 +45,8 @@ public:
         from_daemon_ = from_daemon_ || line.from_daemon;
         if (const std::optional<MessageMatch> match = find_message(line.message)) {
             const bool is_of_a_daemon = match->message->kind < SymptomKind::invalid_gres;
-            add(match->symptom(), line, is_of_a_daemon ? node_named_in(line.message) : "");
+            add(match->symptom(), without_long_preamble(line, match->words),
+                is_of_a_daemon ? node_named_in(line.message) : "");
         } else if (!read_node_state(line) && !read_rendezvous(line) && is_gpu_error(line.message)) {
             add({.kind = SymptomKind::other_gpu_error}, line, "");
         }

@@ -231,6 +231,11 @@ private:
 
     void append(const PasteLine& line) {
         const PasteLine* const first = open_.lines.empty() ? &line : open_.lines.data();
+        // No job prints its own script, so that is shown after the command and not by it.
+        if (first == &line && (is_shebang(line) || is_directive(line)) && !open_.typed.empty() &&
+            printed_by(open_.typed.front().prompt->command).kind == DocumentKind::output) {
+            detach_announcement();
+        }
         open_.lines = {first, &line + 1};
         const bool is_announced = open_.fenced || (!open_.typed.empty() && !after_blank_);
         if (open_.form != Form::unknown) {

@@ -79,8 +79,9 @@ public:
 
 private:
     std::optional<Replacement> replacement_at(std::string_view rest) const {
-        static const Pattern noise(R"(^(?:\x1B\[[\d;?]*[A-Za-z]|\^\[\[[\d;]*m|\x1B\][^\x07]{0,200}\x07|)"
-                                   R"(<(?:https?://|mailto:)[^\s<>]{1,500}>|</?(?:pre|code|tt)>|<br ?/?>|<-{2,} .*))");
+        static const Pattern noise(
+            R"(^(?:\x1B\[[\d;?]*[A-Za-z]|\^\[\[[\d;]*m|\x1B\][^\x07]{0,200}\x07|)"
+            R"(<(?:https?://|mailto:)[^\s<>]{1,500}>|</?(?:pre|code|tt|p|ul|li|details)>|<br ?/?>|<-{2,} .*))");
         const char first = rest.front();
         if (first == '\x1B' || first == '^' || first == '<') {
             const auto groups = noise.find(rest);
@@ -153,6 +154,18 @@ int take_quoting(std::string_view& line) {
     return depth;
 }
 
+/// Takes off Python's prompt, or the time and name before a line of a chat. A mail that is quoted three times looks
+/// like the first, so only a line of code counts, and the lines that continue it.
+bool take_speaker(std::string_view& line, bool follows_one) {
+    static const Pattern speaker(
+        R"(^(?:(In \[\d+\]: |\[\d\d?:\d\d(?: ?[AaPp][Mm])?\] <?[\w. -]{1,30}[>:] )|(>>> )(?:from \S+ import |import |[\w.]+ = |[\w.]+\()))");
+    static const Pattern continuation(R"(^( *\.\.\.:? ) *\S)");
+    const Groups groups =
+        (follows_one && contains(line.substr(0, 10), "...") ? continuation : speaker).find(line).value_or(Groups{});
+    line.remove_prefix(groups[1].size() + groups[2].size());
+    return !groups[0].empty();
+}
+
 /// People often start or end their text on the line of its fence.
 std::vector<std::string_view> apart_from_fences(std::string_view line) {
     static const Pattern glued(R"(^(?:(```+)([^`]*[^\w`\s+.-][^`]*?)(```+)?|()([^`]+)(```+))\s*$)");
@@ -173,8 +186,12 @@ CleanPaste clean_paste(SourceSet& sources, SourceId paste) {
     std::vector<int> depths;
     bool starts_line = true;
     bool continues_command = false;
+    bool has_speaker = false;
+    bool had_prompts = false;
     int depth = 0;
     for (std::string_view line : split_lines(sources.text(paste))) {
+        has_speaker = starts_line && take_speaker(line, has_speaker);
+        had_prompts = had_prompts || has_speaker;
         // After a backslash, "> " is the shell's second prompt.
         const int marks = starts_line ? take_quoting(line) : depth;
         depth = continues_command ? depth : marks;
@@ -184,7 +201,7 @@ CleanPaste clean_paste(SourceSet& sources, SourceId paste) {
             starts_line = cleaner.add_line(piece);
         }
     }
-    return {sources.add(std::move(cleaner).finish()), std::move(depths)};
+    return {sources.add(std::move(cleaner).finish()), std::move(depths), had_prompts};
 }
 
 std::string_view find_typography(std::string_view text) {

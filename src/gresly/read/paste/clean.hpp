@@ -12,6 +12,8 @@ struct CleanPaste {
     SourceId source = SourceId::none;
     /// How often each line was quoted with "> ".
     std::vector<int> quote_depths;
+    /// Python's prompts or a chat's names were taken off some lines.
+    bool had_prompts = false;
 };
 
 /// Takes off quoting, colour codes, escapes and inserted links, and turns typography back into ASCII.

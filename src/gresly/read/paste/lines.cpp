@@ -44,7 +44,8 @@ std::optional<Form> form_of_printed(std::string_view line) {
     static const Pattern output(
         R"(^(?:\d+: +|\[[\w ]+\]: ?)?(?:(?:srun|sbatch|salloc|slurmstepd[\w-]*|scontrol|sinfo): |[\w.]*(?:Error|Exception|Warning): |)"
         R"(Traceback \(most|File ".*", line \d|Submitted batch job \d|slurm(?:-wlm)? \d\d\.\d\d\S*$)|)"
-        R"(^\S+:\d+:\d+ \[\d+\] |^\S+: Test (?:CUDA|NCCL) failure|^App \d+ output: |^\d+: \S|^\[rank\d+\]:)");
+        R"(^\S+:\d+:\d+ \[\d+\] |^\S+: Test (?:CUDA|NCCL) failure|^App \d+ output: |^\d+: \S|^\[rank\d+\]:|)"
+        R"(^\[ *\d+\.\d{6}\] )");
     static const Pattern slurm_output(
         R"(^NodeName=\S+ (?:Arch=|CoresPerSocket=\d+\s*$)|^JobId=\d|^(?:CPUAlloc|AvailableFeatures|CfgTRES|AllocTRES|ReqTRES|)"
         R"(JobState|TresPer\w+|GresUsed|BootTime|NumNodes)=|^Reason=.*(?:gres|Low |\[\w+@)|^State=[A-Z]+\*?\+[A-Z]|)"
@@ -105,6 +106,12 @@ bool shows_record_is_printed(const PasteLine& next) {
     return (next.form == Form::hardware || next.form == Form::slurm_output) && second_line.occurs_in(next.text);
 }
 
+/// `scontrol show config` aligns its values, which leaves no gap after a long key.
+bool is_shown_setting(std::string_view line) {
+    static const Pattern setting(R"(^[A-Z][\w\[\]]+ +=(?: |$))");
+    return setting.occurs_in(line);
+}
+
 /// A line that grep or `cat -n` numbered, a list item or an emphasised line counts as its content, unless that is
 /// nothing special.
 std::string_view without_decoration(std::string_view line) {
@@ -152,6 +159,9 @@ std::vector<PasteLine> read_paste_lines(const SourceSet& sources, const CleanPas
     for (const std::string_view written : split_lines(sources.text(paste.source))) {
         PasteLine line{.text = without_decoration(written), .quote_depth = paste.quote_depths.at(lines.size())};
         line.form = form_of(line.text);
+        if (!lines.empty() && lines.back().form == Form::slurm_output && is_shown_setting(line.text)) {
+            line.form = Form::slurm_output;
+        }
         line.prompt = read_prompt(line.text);
         if (line.prompt && line.prompt->style == PromptStyle::none) {
             line.prompt = line.form == Form::output || line.form == Form::heading ? std::nullopt : line.prompt;

@@ -40,9 +40,17 @@ WholeLine line_of(Words words) {
     return line;
 }
 
+/// How many words a value takes up: one, or all that stand between its quotation marks.
+std::size_t value_length(Words words) {
+    const auto closes = [&](const SpokenWord& word) { return contains(word.closing, {&words[0].opening, 1}); };
+    const auto last = words[0].opening == 0 ? words.end() : std::ranges::find_if(words, closes);
+    return last == words.end() ? 1 : static_cast<std::size_t>(last - words.begin()) + 1;
+}
+
 /// How many words the option at the front takes up.
 std::size_t option_length(Words words) {
-    static const Pattern option(R"(^(?:--[a-z][a-z-]+(=\S+)?|-[NnGcpwtC](\d+)?)$)");
+    static const Pattern option(R"(^(?:--[a-z][a-z-]+(=\S+)?|-[NnGcpwtCAJq](\d+)?)$)");
+    static const Pattern takes_word(R"(^--(?:partition|constraint|account|qos|nodelist|mpi|gpu-bind|wrap)$)");
     static const Pattern value(R"(^(?:\d|gpu|shard|mps|\w+:\d))");
     const auto groups = words.empty() ? std::nullopt : option.find(words[0].text);
     if (!groups) {
@@ -50,11 +58,24 @@ std::size_t option_length(Words words) {
     }
     const bool may_take_value =
         (*groups)[1].empty() && (*groups)[2].empty() && words.size() > 1 && words[0].closing.empty();
-    return may_take_value && (words[0].text.size() == 2 || value.occurs_in(words[1].text)) ? 2 : 1;
+    const bool has_value = may_take_value && (words[0].text.size() == 2 || takes_word.occurs_in(words[0].text) ||
+                                              value.occurs_in(words[1].text));
+    return has_value ? 1 + value_length(words.subspan(1)) : 1;
+}
+
+/// How many words the program at the front and its arguments take up. They end where plain English goes on.
+std::size_t program_length(Words words) {
+    static const Pattern command_word(R"(^(?:nvidia-smi|hostname|bash|env|python3?|torchrun|-\S+|\S*[_/.\d]\S*)$)");
+    std::size_t length = 0;
+    while (length < words.size() && command_word.occurs_in(words[length].text)) {
+        if (!words[length++].closing.empty()) {
+            break;
+        }
+    }
+    return length;
 }
 
 std::size_t command_length(Words words) {
-    static const Pattern program(R"(^(?:nvidia-smi|hostname|bash|env|\S+\.(?:sh|sbatch|slurm)|\./\S+)$)");
     const std::string_view name = words[0].text;
     if ((name != "srun" && name != "sbatch" && name != "salloc") || !words[0].closing.empty() ||
         option_length(words.subspan(1)) == 0) {
@@ -62,17 +83,28 @@ std::size_t command_length(Words words) {
     }
     constexpr std::size_t longest = 60;
     words = words.first(std::min(words.size(), longest));
-    const auto closes = [&](const SpokenWord& word) {
-        return word.closing.find(words[0].opening) != std::string_view::npos;
-    };
-    if (const auto last = std::ranges::find_if(words, closes); last != words.end()) {
-        return static_cast<std::size_t>(last - words.begin()) + 1;
+    if (const std::size_t quoted = value_length(words); quoted > 1) {
+        return quoted;
     }
     std::size_t length = 1;
     while (words[length - 1].closing.empty() && option_length(words.subspan(length)) > 0) {
         length += option_length(words.subspan(length));
     }
-    return length + (length < words.size() && program.occurs_in(words[length].text) ? 1 : 0);
+    return length + (words[length - 1].closing.empty() ? program_length(words.subspan(length)) : 0);
+}
+
+/// The words with the quotation marks that the shell needs, and without those that enclose them all.
+WholeLine command_of(Words words) {
+    WholeLine line;
+    char open = 0;
+    for (const SpokenWord& word : words) {
+        const bool opens = open == 0 && &word != words.data() && (word.opening == '"' || word.opening == '\'');
+        open = opens ? word.opening : open;
+        const bool closes = open != 0 && word.closing.starts_with(open);
+        open = closes ? '\0' : open;
+        line.emplace_back(std::prev(word.text.data(), opens ? 1 : 0), std::next(word.closing.data(), closes ? 1 : 0));
+    }
+    return line;
 }
 
 std::size_t setting_length(Words words) {
@@ -113,7 +145,7 @@ public:
         for (Words words = all; !words.empty();) {
             const std::size_t command = command_length(words);
             const std::size_t length = command > 0 ? command : setting_length(words);
-            const WholeLine line = line_of(words.first(length));
+            const WholeLine line = command > 0 ? command_of(words.first(length)) : line_of(words.first(length));
             const DocumentKind kind = command > 0 ? DocumentKind::command : config_kind_of_line(text_of(line));
             if (kind != DocumentKind::unrecognised && is_news(kind, line) && is_stated(sentence, words[0].text)) {
                 found.push_back({.document = {.kind = kind, .extent = Extent::excerpt, .pasted = true},

@@ -79,6 +79,14 @@ DocumentKind kind_told_by(std::string_view lead_in, Form form) {
     return contains(lead_in, "scontrol show") ? DocumentKind::slurm_output : DocumentKind::unrecognised;
 }
 
+/// Only a named host's listing counts: the controller needs no gres.conf.
+bool lists_folder_without_gres_conf(const Block& block, const Part& listing) {
+    static const Pattern whole_folder(R"((?:^| )(?:ls|ll)(?: +-\w+)* +/etc/slurm(?:-llnl)?/?\s*$)");
+    return !block.typed.empty() && !listing.document.host.empty() && listing.document.extent == Extent::whole &&
+           whole_folder.occurs_in(block.typed.front().prompt->command) && contains(listing.text(), "slurm.conf") &&
+           !contains(listing.text(), "gres.conf");
+}
+
 class PartMaker {
 public:
     explicit PartMaker(bool hard_wrapped) : hard_wrapped_(hard_wrapped) {}
@@ -100,6 +108,10 @@ public:
             document_name(block.heading.empty() && !printed.shows_several_files ? printed.file : block.heading);
         part.document.extent = has_omission(block) ? Extent::excerpt : printed.extent;
         if (is_missing_file(part)) {
+            return;
+        }
+        if (lists_folder_without_gres_conf(block, part)) {
+            add_absent_file(part, "gres.conf");
             return;
         }
         part.document.kind = kind_of(block, part, printed);
@@ -150,18 +162,22 @@ private:
         return printed;
     }
 
-    bool is_missing_file(Part& part) {
+    bool is_missing_file(const Part& part) {
         static const Pattern missing(R"(^\w+: (?:cannot \w+ )?'?(\S*/slurm\S*\.conf|gres\.conf)'?: No such file)");
         const std::string text = part.text();
         const std::string_view name = base_name(missing.group_in(text));
         if (name != "gres.conf" && name != "cgroup.conf") {
             return false;
         }
+        add_absent_file(part, name);
+        return true;
+    }
+
+    void add_absent_file(Part part, std::string_view name) {
         part.document.name = name;
         part.document.kind = config_kind_of("", name);
         part.document.extent = Extent::absent;
         parts_.push_back(std::move(part));
-        return true;
     }
 
     static DocumentKind kind_of(const Block& block, const Part& part, const Printed& printed) {

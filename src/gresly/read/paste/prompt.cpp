@@ -12,7 +12,9 @@ bool is_well_known_command(std::string_view text) {
         R"(^(?:sudo +)?(?:(?:/[\w/.-]+/)?(?:srun|sbatch|salloc|sinfo|squeue|scontrol|sacct|nvidia-smi|rocm-smi|amd-smi|)"
         R"(lscpu|lspci|journalctl|systemctl|dmesg)(?:$| +[^\s:=(]| *\|)|(?:\S*/)?slurm(?:ctl)?d +-|)"
         R"((?:cat|less|more|tail|head|ls|ll|e?grep) +(?:\S+ +){0,4}[\w~*-]*[./][\w/*]))");
-    return command.occurs_in(text) && !reads_as_sentence(text);
+    static const Pattern caption(R"(^(?:srun|sbatch|salloc)(?: +[a-z]+){1,3} *(?::|\([^)]*\):?)?$)");
+    static const Pattern program(R"(^srun +(?:hostname|bash|env|printenv)$)");
+    return command.occurs_in(text) && !reads_as_sentence(text) && (!caption.occurs_in(text) || program.occurs_in(text));
 }
 
 /// What is left of a command without sudo, and without ssh and its host.

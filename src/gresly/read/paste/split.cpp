@@ -1,6 +1,7 @@
 #include "gresly/read/paste/split.hpp"
 
 #include "gresly/base/limits.hpp"
+#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/read/paste/failing_job.hpp"
 #include "gresly/read/paste/mentions.hpp"
@@ -28,6 +29,7 @@ bool starts_with_prompt(std::string_view text) {
 /// Looking at each line is dear, so a file that is named as a format, or is far longer than any mail, is a paste
 /// only if it starts as one.
 bool may_be_paste(std::string_view text, std::string_view name) {
+    static const Pattern is_structured(R"(^\s*(?:\{\s*["}]|<\?xml))");
     constexpr std::size_t longest_mail = std::size_t{256} * 1024;
     constexpr std::size_t first_lines = 2000;
     if (text.size() > limits::paste_bytes) {
@@ -36,7 +38,7 @@ bool may_be_paste(std::string_view text, std::string_view name) {
     if (starts_with_prompt(text)) {
         return true;
     }
-    if (names_a_format(name) || trim(text).starts_with('{') || trim(text).starts_with("<?xml")) {
+    if (names_a_format(name) || is_structured.occurs_in(text)) {
         return false;
     }
     return text.size() <= longest_mail || std::ranges::any_of(split_lines(text.substr(0, first_lines)), [](auto line) {
@@ -94,7 +96,7 @@ std::optional<std::vector<Document>> split_paste(SourceSet& sources, const Docum
     const CleanPaste clean = clean_paste(sources, paste.source);
     const std::vector<PasteLine> lines = read_paste_lines(sources, clean);
     const std::vector<Block> blocks = split_into_blocks(lines);
-    if (!has_signs_of_paste(blocks)) {
+    if (!clean.had_prompts && !has_signs_of_paste(blocks)) {
         return std::nullopt;
     }
     std::vector<Part> parts = parts_of(blocks, is_hard_wrapped(lines));

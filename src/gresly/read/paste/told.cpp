@@ -1,9 +1,12 @@
 #include "gresly/read/paste/told.hpp"
 
 #include "gresly/base/pattern.hpp"
+#include "gresly/base/text.hpp"
 #include "gresly/read/logs/catalogue.hpp"
 #include "gresly/read/paste/wording.hpp"
 
+#include <algorithm>
+#include <array>
 #include <optional>
 #include <string>
 
@@ -16,6 +19,11 @@ bool contrasts_with_a_job(std::string_view paragraph) {
     static const Pattern job(R"((?i)\b(?:docker|ask|request|allocat|reserv))");
     static const Pattern other_trouble(R"((?i)\b(?:drain|refus|reject|pending|error))");
     return contrast.occurs_in(paragraph) && job.occurs_in(paragraph) && !other_trouble.occurs_in(paragraph);
+}
+
+bool is_wish(std::string_view sentence) {
+    static const Pattern wish(R"((?i)\b(?:want|would like|'d like|how (?:do|can|to)|is it possible|allow)\b)");
+    return wish.occurs_in(sentence);
 }
 
 std::optional<Symptom> described_symptom(SourceView prose, std::string_view sentence, bool is_about_a_job) {
@@ -35,7 +43,28 @@ std::optional<Symptom> described_symptom(SourceView prose, std::string_view sent
     if (const std::string_view words = one_is_busy.group_in(sentence); is_affirmed(words)) {
         return Symptom{.kind = SymptomKind::gpus_idle, .at = prose.span_of(words)};
     }
+    static const Pattern jobs_collide(
+        R"((?i)\b((?:(?:both|two|several|all|different|other)(?: \S+){0,3} jobs (?:\w+ ){0,4}|both (?:\w+ )?))"
+        R"((?:on|use|using|share|sharing|get|to) (?:the same GPU|GPU ?0)))");
+    static const Pattern no_gres(R"((?i)\b(gres\W{0,3}(?:field |column |still )?(?:=|is|shows|as)? ?\W{0,2}null\)?))");
+    static const Pattern waits(
+        R"((?i)(\(Resources\)|Reason=Resources|\bonly (?:one|1|a single) (?:\w+ )?job (?:\w+ ){0,3}(?:at a time|per node)))");
+    for (const auto& [pattern, kind] : {std::pair(&jobs_collide, SymptomKind::foreign_gpus_visible),
+                                        std::pair(&no_gres, SymptomKind::node_without_gres),
+                                        std::pair(&waits, SymptomKind::job_waits_for_resources)}) {
+        if (const std::string_view words = pattern->group_in(sentence); is_affirmed(words) && !is_wish(sentence)) {
+            return Symptom{.kind = kind, .at = prose.span_of(words)};
+        }
+    }
     return std::nullopt;
+}
+
+/// The catalogue's phrase is only a part of the message, which goes on to the next mark of punctuation.
+std::string_view quoted_message(std::string_view sentence, std::string_view phrase) {
+    constexpr std::size_t longest = 50;
+    const std::string_view rest(std::to_address(phrase.end()), std::to_address(sentence.end()));
+    const std::size_t to_mark = std::min(rest.find_first_of("\"'`,.;?!\n"), rest.size());
+    return trim({phrase.data(), phrase.size() + (to_mark > longest ? std::min(rest.find(' '), longest) : to_mark)});
 }
 
 }  // namespace
@@ -51,12 +80,30 @@ std::vector<Symptom> read_told_symptoms(SourceView prose) {
         }
         if (const std::optional<MessageMatch> match = find_message(sentence)) {
             symptoms.push_back(match->symptom());
-            symptoms.back().at = prose.span_of(match->words);
+            symptoms.back().at = prose.span_of(quoted_message(sentence, match->words));
         } else if (std::optional<Symptom> symptom = described_symptom(prose, sentence, is_about_a_job)) {
             symptoms.push_back(std::move(*symptom));
         }
     }
     return symptoms;
+}
+
+std::optional<Located<int>> read_told_gpus_per_node(SourceView prose) {
+    static const Pattern each(
+        R"((?i)\b(?:(one|single|two|four|eight|[1-8]) ?x? (?:[\w-]+ ){0,3}(?:GPUs?|cards?|[A-Z]\d+\w*) )"
+        R"((?:each|(?:per|on each|in each) (?:node|VM|machine|server|host))|)"
+        R"((?:each|every)(?: \w+){0,4} (?:has|with) (?:only |just )?(?:a )?(one|single|two|four|eight|[1-8]) ?x? )"
+        R"((?:[\w-]+ ){0,3}(?:GPUs?|cards?|[A-Z]\d+\w*))\b)");
+    static constexpr auto numbers = std::to_array<std::pair<std::string_view, int>>(
+        {{"one", 1}, {"single", 1}, {"two", 2}, {"four", 4}, {"eight", 8}});
+    const auto groups = each.find(prose.text);
+    if (!groups) {
+        return std::nullopt;
+    }
+    const std::string word = to_lower((*groups)[1].empty() ? (*groups)[2] : (*groups)[1]);
+    const auto* const named = std::ranges::find(numbers, word, &std::pair<std::string_view, int>::first);
+    return Located<int>{named == numbers.end() ? parse_integer(word).value_or(1) : named->second,
+                        prose.span_of((*groups)[0])};
 }
 
 }  // namespace gresly

@@ -56,8 +56,10 @@ bool reads_as_sentence(std::string_view line) {
 }
 
 bool is_personal(std::string_view line) {
-    static const Pattern person(R"((?:^|[ (])(?:I|I'm|I've|I'd|[Mm]y|[Oo]ur|We|[Tt]hanks|Thank you|Hi|Hello|Dear|)"
-                                R"([Rr]egards|Cheers|[Aa]ny (?:ideas?|help|hints?)|Here(?: is|'s| are))(?:$|[ ,.!?]))");
+    static const Pattern person(
+        R"((?:^|[ (])(?:I|I'm|I've|I'd|[Mm]y|[Oo]ur|We|[Tt]hanks|Thank you|Hi|Hello|Dear|)"
+        R"(hi,|hello|i (?:am|have|get|got|use|run|start|tried|try|want|need|see|can|launch|submit)|)"
+        R"([Rr]egards|Cheers|[Aa]ny (?:ideas?|help|hints?)|Here(?: is|'s| are))(?:$|[ ,.!?]))");
     return person.occurs_in(line) && !contains(line, "] ");
 }
 
@@ -79,7 +81,7 @@ Claim claim_of(std::string_view sentence) {
     static const Pattern claim(
         R"((?i)((?:n't|not|never|no longer|stops?|stopped|non)[ -](?:\w+ )?(?:work|run|start|succe)\w*|\bfail\w*|)"
         R"(\berrors?\b|\bcrash\w*|\bbreaks?\b|\bbroken?\b|\bhangs?\b|\brefus\w+|\breject\w+|\bdies\b|does(?:n't| not)\W*$)|)"
-        R"((?:no|without(?: any)?) (?:errors?|problems?|issues?)|\bwork(?:s|ed|ing)\b|\bfine\b|\bsucce\w+|\bok\b|)"
+        R"((?:no(?: such)?|without(?: any)?) (?:errors?|problems?|issues?)|\bwork(?:s|ed|ing)\b|\bfine\b|\bsucce\w+|\bok\b|)"
         R"(\baccepted\b|\bhealthy\b)");
     Claim last = Claim::none;
     while (const auto groups = claim.find(sentence)) {

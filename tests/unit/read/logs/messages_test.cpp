@@ -17,7 +17,7 @@ using enum SymptomKind;
 
 /// "kind line nodes xCOUNT".
 std::string told(SymptomKind kind, int line, std::string_view nodes = "", int occurrences = 1) {
-    return fmt::format("{} {} {} x{}", advice_for(kind).meaning, line, nodes, occurrences);
+    return fmt::format("{} {} {} x{}", advice_for({.kind = kind}).meaning, line, nodes, occurrences);
 }
 
 std::vector<std::string> symptoms_in(std::string text) {
@@ -151,8 +151,8 @@ TEST(Catalogue, HasSoundPatternsAndAReasonForEachHarmlessMessage) {
 
 TEST(Catalogue, HasItsOwnAdviceForEveryKind) {
     for (int kind = 0; kind < static_cast<int>(other_gpu_error); ++kind) {
-        const SymptomAdvice advice = advice_for(static_cast<SymptomKind>(kind));
-        EXPECT_NE(advice.meaning, advice_for(other_gpu_error).meaning) << kind;
+        const SymptomAdvice advice = advice_for({.kind = static_cast<SymptomKind>(kind)});
+        EXPECT_NE(advice.meaning, advice_for({.kind = other_gpu_error}).meaning) << kind;
         EXPECT_NE(advice.needs, "") << kind;
     }
 }

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace gresly {
 namespace {
@@ -30,6 +31,18 @@ OpenSymptoms still_open(const Context& context, Findings& findings, std::size_t&
         }
     }
     return open;
+}
+
+void find_circumstantial_causes(const Context& context, const OpenSymptoms& open, Findings& findings) {
+    std::set<SymptomKind> settled;
+    std::set<std::pair<SymptomKind, std::string_view>> tried;
+    for (const Symptom* symptom : open) {
+        const bool is_new = !settled.contains(symptom->kind) && tried.emplace(symptom->kind, symptom->subject).second;
+        if (auto finding = is_new ? circumstantial_cause(context, *symptom) : std::nullopt) {
+            settled.insert(finding->predicts.begin(), finding->predicts.end());
+            findings.add(std::move(*finding));
+        }
+    }
 }
 
 void note_harmless_messages(const Context& context, Findings& findings) {
@@ -104,6 +117,7 @@ void diagnose_messages(const Context& context, Findings& findings) {
     find_process_outside_job(context, still_open(context, findings, linked), jobs, findings);
     find_refusing_submit_host(context, still_open(context, findings, linked), jobs, findings);
     find_self_evident_faults(context, still_open(context, findings, linked), findings);
+    find_circumstantial_causes(context, still_open(context, findings, linked), findings);
     note_harmless_messages(context, findings);
     note_pasted_typography(context, findings);
 }

@@ -1,7 +1,7 @@
 #include "gresly/diagnose/rules/messages/evidence_search.hpp"
-#include "gresly/diagnose/rules/messages/job_listings.hpp"
 #include "gresly/diagnose/rules/messages/messages.hpp"
 #include "gresly/evidence/cluster.hpp"
+#include "gresly/evidence/job_listings.hpp"
 
 #include <algorithm>
 #include <optional>

@@ -19,6 +19,7 @@ struct SelfEvident {
 using enum SymptomKind;
 
 constexpr auto self_evident = std::to_array<SelfEvident>({
+    {gpu_required, "", {"gpu-not-requested"}, "add --gpus-per-node=1, or use a partition without GPUs"},
     {option_removed, "", {"removed-option"}, "remove or replace the setting that the message names, on every host"},
     {gpu_lost, "", {"gpu-lost"}, "drain the node and power-cycle it; if the card stays away, reseat or replace it"},
     {device_file_missing,
@@ -73,6 +74,9 @@ std::vector<SymptomKind> aftermath_of(SymptomKind kind) {
         return {kind,          gres_without_file, gres_count_low,     gres_count_changed, registration_refused,
                 daemon_failed, nodes_unavailable, device_file_missing};
     }
+    if (kind == gpu_required) {
+        return {kind, over_accounting_limit};
+    }
     return kind < invalid_gres && kind != configs_differ
                ? std::vector{kind, registration_refused, daemon_failed, nodes_unavailable, config_refused}
                : std::vector{kind};
@@ -90,14 +94,16 @@ void find_self_evident_faults(const Context& context, const OpenSymptoms& open, 
         if (seen.empty() || std::ranges::count(accounted_for, fault.symptom) > 0) {
             continue;
         }
+        const SymptomAdvice advice = advice_for(*seen.front());
         Finding finding{.rule = fault.rule,
                         .severity = fault.symptom == configs_differ ? Severity::warning : Severity::error,
-                        .message = std::string(advice_for(fault.symptom).meaning),
+                        .message = std::string(advice.meaning),
                         .at = {{seen.front()->at, "the message names the fault"}},
                         .predicts = aftermath_of(fault.symptom),
-                        .notes = {"the evidence does not show the line at fault; to find it, add the output of: " +
-                                  std::string(advice_for(fault.symptom).needs)},
                         .fix = Fix{.summary = std::string(fault.fix)}};
+        if (fault.symptom != gpu_lost) {
+            finding.notes = {"to find the line to change, add the output of: " + advice.needs};
+        }
         for (const Symptom* symptom : seen) {
             finding.nodes.insert(finding.nodes.end(), symptom->nodes.begin(), symptom->nodes.end());
         }

@@ -1,6 +1,7 @@
 #include "gresly/base/text.hpp"
 #include "gresly/diagnose/rules/messages/evidence_search.hpp"
 #include "gresly/diagnose/rules/messages/messages.hpp"
+#include "gresly/evidence/cluster.hpp"
 #include "gresly/read/paste/wording.hpp"
 
 #include <fmt/core.h>
@@ -25,8 +26,7 @@ std::string gpu_options_of(const Submission& job) {
 Span accepted_elsewhere(const Symptom& refusal, std::span<const Submission> jobs) {
     for (const Submission& accepted : jobs) {
         const auto is_refused_twin = [&](const Submission& job) {
-            const bool is_elsewhere =
-                job.is_from_front_end() || (!job.host.empty() && !accepted.host.empty() && job.host != accepted.host);
+            const bool is_elsewhere = job.is_from_front_end() || job.host != accepted.host;
             return job.reception != Reception::accepted && is_elsewhere &&
                    gpu_options_of(job) == gpu_options_of(accepted);
         };
@@ -39,18 +39,30 @@ Span accepted_elsewhere(const Symptom& refusal, std::span<const Submission> jobs
     return {};
 }
 
+/// Whether a clause that names a place tells of a job there, and of no trouble.
+bool tells_of_success(std::string_view clause) {
+    static const Pattern about_a_job(
+        R"((?i)\b(?:jobs?|submi\w+|sbatch|srun|salloc|request\w*|script|gres|GPUs?|a shell|same)\b)");
+    static const Pattern also_fails(
+        R"((?i)\b(?:too|also|as well|both|either|neither|nor|not|cannot|never|invalid|you|same (?:result|thing|message|issue|problem))\b|n't|\?)");
+    const Claim claim = claim_of(clause);
+    return claim == Claim::works ||
+           (claim == Claim::none && about_a_job.occurs_in(clause) && !also_fails.occurs_in(clause));
+}
+
 /// A sentence that says that it works from a shell, in a text about a portal or another host.
-Span said_to_work_elsewhere(const Inputs& inputs) {
+Span said_to_work_elsewhere(const Inputs& inputs, std::span<const Submission> jobs) {
     static const Pattern shell(
-        R"((?i)\b((?:from|on|in|via|at|using|through) (?:the |a |an |our |any )?(?:\w+ )?)"
-        R"((?:(?:login|head|master|submit|controller)[ -]?(?:node|host)s?|controller|command[ -]line|cli|)"
-        R"(terminal|shell|ssh)|by hand|manually|directly)\b)");
+        R"((?i)\b((?:from|on|in|via|at|using|through|to|over) (?:the |a |an |our |any |my )?(?:\w+ )?)"
+        R"((?:(?:login|head|master|submit|controller)[ -]?(?:node|host|server)s?|controller|command[ -]line|cli|)"
+        R"(terminal|shell|ssh)|by hand|manually|directly|outside (?:of )?(?:open )?(?:ondemand|OOD))\b)");
     static const Pattern portal(
-        R"((?i)(on ?demand|\bood|portal|jupyterhub|web ?(?:host|server|node|interface)|gateway|)"
-        R"((?:other|second|new) (?:login|submit) (?:node|host)))");
-    static const Pattern turn(R"((?i)\b(?:but|while|whereas|however|yet|although)\b|;)");
+        R"((?i)(on ?demand|\bood|portal|dashboard|jupyter|interactive (?:app|desktop)|submit\.yml|gateway|)"
+        R"(web ?(?:host|server|node|interface|ui)|(?:other|second|new) (?:login|submit) (?:node|host)))");
+    static const Pattern turn(R"((?i)\b(?:but|while|whereas|however|yet|although|though|it is only|except)\b|;)");
     using enum DocumentKind;
-    if (!find_in_documents(inputs, {prose, output, command}, portal).has_source()) {
+    if (!find_in_documents(inputs, {prose, output, command}, portal).has_source() &&
+        std::ranges::none_of(jobs, &Submission::is_from_front_end)) {
         return {};
     }
     for (const Document& document : inputs.documents) {
@@ -59,8 +71,7 @@ Span said_to_work_elsewhere(const Inputs& inputs) {
             while (!rest.empty()) {
                 const auto next = turn.find(rest);
                 const std::string_view clause = next ? std::string_view(rest.data(), (*next)[0].data()) : rest;
-                if (const std::string_view place = shell.group_in(clause);
-                    !place.empty() && claim_of(clause) == Claim::works) {
+                if (const std::string_view place = shell.group_in(clause); !place.empty() && tells_of_success(clause)) {
                     return view.span_of(place);
                 }
                 rest.remove_prefix(clause.size() + (next ? (*next)[0].size() : 0));
@@ -68,6 +79,36 @@ Span said_to_work_elsewhere(const Inputs& inputs) {
         }
     }
     return {};
+}
+
+/// Where the evidence shows that the controller knows GPUs.
+Span controller_has_gpus(const ClusterEvidence& cluster) {
+    const SlurmConf& conf = *cluster.config.controller.slurm;
+    if (conf.gres_types && conf.has_gres_type("gpu")) {
+        return conf.gres_types->at;
+    }
+    if (const auto* const types = cluster.slurm.settings.find("GresTypes");
+        types != nullptr && contains(types->value, "gpu")) {
+        return types->at;
+    }
+    const auto has_gpus = [](const ShownNode& node) { return count_shown(*node.gres, "gpu") > 0; };
+    const auto node = std::ranges::find_if(cluster.slurm.nodes, has_gpus);
+    return node == cluster.slurm.nodes.end() ? Span() : node->gres.at();
+}
+
+/// The command refused, by itself, a request that is seen in full and asks for nothing but GPUs.
+bool refuses_sound_request(const Context& context, const Symptom& refusal, std::span<const Submission> jobs) {
+    static const Pattern by_the_command("(?:sbatch|srun|salloc): error: Invalid (?:generic|Trackable)");
+    static const Pattern only_gpus(R"(^--(?:gres=gpu(?::[\w.-]+)?:\d+|gres=gpu|gpus[\w-]*=[\w.:-]+)$)");
+    const auto is_sound = [](const Submission& job) {
+        return job.reception != Reception::accepted && !job.guesses_counts && only_gpus.occurs_in(gpu_options_of(job));
+    };
+    const auto own = context.cluster.config.hosts.find(refusal.host);
+    const Document* const copy = own == context.cluster.config.hosts.end() || !own->second.slurm->gres_types
+                                     ? nullptr
+                                     : context.inputs.document_of(own->second.slurm->gres_types->at);
+    return by_the_command.occurs_in(context.sources.text(context.sources.line_of(refusal.at))) &&
+           std::ranges::any_of(jobs, is_sound) && (copy == nullptr || copy->host != refusal.host);
 }
 
 }  // namespace
@@ -79,25 +120,33 @@ void find_refusing_submit_host(const Context& context, const OpenSymptoms& open,
         return;
     }
     const Symptom& refusal = *refusals.front();
-    const Span accepted = accepted_elsewhere(refusal, jobs);
-    const Span works = accepted.has_source() ? accepted : said_to_work_elsewhere(context.inputs);
-    if (!works.has_source()) {
+    Label sound{accepted_elsewhere(refusal, jobs), "here it is accepted"};
+    sound.at = sound.at.has_source() ? sound.at : said_to_work_elsewhere(context.inputs, jobs);
+    if (!sound.at.has_source() && refuses_sound_request(context, refusal, jobs)) {
+        sound = {controller_has_gpus(context.cluster), "the cluster itself knows GPUs"};
+    }
+    if (!sound.at.has_source()) {
         return;
     }
-    const std::string host = refusal.host.empty() ? "the host that refuses it" : refusal.host;
-    findings.add(
-        {.rule = submit_host_rule,
-         .certainty = Certainty::likely,
-         .message = fmt::format("the same GPU request is accepted from one host and refused from another, so {} has a "
-                                "stale slurm.conf without GresTypes=gpu",
-                                host),
-         .at = {{refusal.at, "sbatch checks the request against its own host's slurm.conf"},
-                {works, "here it is accepted"}},
-         .predicts = {SymptomKind::invalid_gres},
-         .notes = {"to confirm, run there: grep -i GresTypes /etc/slurm/slurm.conf /run/slurm/conf/slurm.conf",
-                   "gres.conf plays no part: sbatch never reads it"},
-         .fix = Fix{.summary = fmt::format("give {} the controller's slurm.conf", host)},
-         .then = "on a configless host, restart its slurmd or sackd, or run scontrol reconfigure"});
+    const std::string host = refusal.host.empty() ? "the submit host" : refusal.host;
+    Finding finding{
+        .rule = submit_host_rule,
+        .certainty = Certainty::likely,
+        .message =
+            fmt::format("{} reads a stale slurm.conf without GresTypes=gpu, so it refuses a GPU request that the "
+                        "cluster accepts from elsewhere",
+                        host),
+        .at = {{refusal.at, "the command checks the request against its own host's slurm.conf"}, std::move(sound)},
+        .predicts = {SymptomKind::invalid_gres},
+        .notes = {"to confirm, run there: grep -i GresTypes /etc/slurm/slurm.conf /run/slurm/conf/slurm.conf",
+                  "gres.conf plays no part: sbatch never reads it"},
+        .fix = Fix{.summary = fmt::format("give {} the controller's slurm.conf", host)},
+        .then = "on a configless host, restart its slurmd or sackd, or run scontrol reconfigure"};
+    if (std::ranges::any_of(jobs, &Submission::guesses_counts)) {
+        finding.notes.emplace_back("an empty form field gives the same message; the portal's error.log shows the "
+                                   "options that it sent, on its execve line");
+    }
+    findings.add(std::move(finding));
 }
 
 }  // namespace gresly

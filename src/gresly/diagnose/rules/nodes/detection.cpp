@@ -36,7 +36,9 @@ struct Detection {
             return node.failure(rule, cause, std::move(labels));
         }
         Finding finding =
-            make_finding(rule, Severity::note,
+            node.lines_of("gpu").empty() && node.saw(SymptomKind::detection_unavailable)
+                ? make_finding(rule, Severity::error, fmt::format("{}, so slurmd finds no GPU on {}", cause, node.nodes), std::move(labels))
+                : make_finding(rule, Severity::note,
                          fmt::format("{}; {} {} on gres.conf alone", cause, node.nodes, node.verb("relies", "rely")),
                          std::move(labels));
         finding.predicts = {SymptomKind::detection_unavailable};

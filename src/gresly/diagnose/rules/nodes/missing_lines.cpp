@@ -105,6 +105,25 @@ bool respell_names(const NodeCase& node, const LineFamilies& families, Finding& 
     return !near_misses.empty();
 }
 
+/// Whether the lines are for a node that declares no GPU and shows none, such as the login node.
+bool names_node_without_gpus(const NodeCase& node, const LineFamily& family) {
+    const std::vector<std::string>& names = family.names().value;
+    const NodeLine* const line = names.size() == 1 ? node.setup.controller->node(names.front()) : nullptr;
+    const Machine* const machine = line == nullptr ? nullptr : node.context.cluster.hardware.find(names.front());
+    return line != nullptr && line->count_of("gpu") == 0 && (machine == nullptr || machine->gpus->empty());
+}
+
+std::string_view why_stray(const NodeCase& node, const LineFamily& family) {
+    const std::string_view list = node.text(family.names().at);
+    if (equal_ignoring_case(list, "DEFAULT") || equal_ignoring_case(list, "ALL")) {
+        return "an ordinary name in gres.conf";
+    }
+    if (!family.is_stray) {
+        return "a node without GPUs";
+    }
+    return node.setup.controller->is_complete() ? "not a node in slurm.conf" : "another node's name";
+}
+
 void adopt_family(const NodeCase& node, const LineFamily& family, Finding& finding) {
     const std::string where = line_numbers(node, family.lines);
     const std::string_view list = node.text(family.names().at);
@@ -113,13 +132,12 @@ void adopt_family(const NodeCase& node, const LineFamily& family, Finding& findi
                                  : fmt::format(" (also {})", line_numbers(node, std::span(family.lines).subspan(1)));
     const std::optional<std::int64_t> present = present_gpus(*node.setup.machine);
     const bool fits = would_fit(node, family) && present.value_or(node.declared_gpus()) == node.declared_gpus();
-    if (family.is_stray) {
-        const bool is_default = equal_ignoring_case(list, "DEFAULT") || equal_ignoring_case(list, "ALL");
-        finding.at.insert(
-            finding.at.begin(),
-            {family.names().at, (is_default ? "an ordinary name in gres.conf" : "not a node in slurm.conf") + also});
+    // Where slurm.conf is not seen whole, a list of several names is more likely one of real nodes than a slip.
+    const bool is_stray = family.is_stray && (node.setup.controller->is_complete() || family.names().value.size() == 1);
+    if (is_stray || names_node_without_gpus(node, family)) {
+        finding.at.insert(finding.at.begin(), {family.names().at, std::string(why_stray(node, family)) + also});
         finding.fix = Fix{fmt::format("write NodeName={} on {}", node.nodes, where),
-                          fits && node.setup.controller->is_complete()};
+                          fits && is_stray && node.setup.controller->is_complete()};
         rename_family(family, std::string(node.nodes), *finding.fix);
         return;
     }

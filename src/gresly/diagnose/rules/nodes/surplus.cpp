@@ -34,7 +34,8 @@ std::optional<SignOfGpus> find_sign_of_gpus(const NodeCase& node) {
     const std::vector<const GresLine*> lines = node.lines_of("gpu");
     const Given<std::string> detector = node.setup.autodetect();
     const bool cluster_has_none = !node.survey.any_node_declares_gpus();
-    if (present == 0) {
+    // Lines that name a node without GPUs, beside a node that has no lines, were meant for that one.
+    if (present == 0 || (!present && node.survey.any_node_lacks_lines())) {
         return std::nullopt;
     }
     if (present && !node.registration.detected.empty()) {
@@ -105,10 +106,11 @@ NodeFinding find_undeclared_gpus(const NodeCase& node) {
     if (!sign) {
         return std::nullopt;
     }
-    const bool has_shown = request_was_refused(node) || (sign->is_certain && node.saw(SymptomKind::node_without_gres));
+    const bool has_shown = request_was_refused(node) || node.saw(SymptomKind::node_without_gres);
     const std::string gpus = sign->tally.empty() ? "GPUs" : counted(total_of(sign->tally), "GPU");
     Finding finding = make_finding(undeclared_rule, sign->is_intended ? Severity::warning : Severity::note,
-                                   fmt::format("the line for {} has no Gres=gpu, so Slurm ignores {} {}{}", node.nodes, node.verb("its", "the"), gpus, node.verb("", " of each")),
+                                   fmt::format("the line for {} has no Gres=gpu, so Slurm ignores {} {}{}", node.nodes,
+                                               node.verb("its", "the"), gpus, node.verb("", " of each")),
                                    {node.declaration(), sign->label});
     if (has_shown || (sign->is_intended && sign->is_certain)) {
         finding.severity = Severity::error;

@@ -77,6 +77,11 @@ ClusterSurvey::ClusterSurvey(const Context& context) : context_(context) {
     any_node_declares_gpus_ = std::ranges::any_of(context.cluster.nodes, [](const SameNodes& nodes) {
         return nodes.setup.definition != nullptr && nodes.setup.definition->count_of("gpu") > 0;
     });
+    any_node_lacks_lines_ = std::ranges::any_of(context.cluster.nodes, [](const SameNodes& nodes) {
+        const NodeSetup& setup = nodes.setup;
+        return setup.definition != nullptr && setup.definition->count_of("gpu") > 0 && setup.gres_lines.empty() &&
+               !setup.autodetect();
+    });
 }
 
 bool ClusterSurvey::saw(SymptomKind kind, std::span<const std::string> nodes) const {

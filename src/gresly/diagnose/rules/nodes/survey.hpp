@@ -41,6 +41,8 @@ public:
     /// Whether such a symptom is about one of these nodes, or about no known node.
     [[nodiscard]] bool saw(SymptomKind kind, std::span<const std::string> nodes) const;
     [[nodiscard]] bool any_node_declares_gpus() const { return any_node_declares_gpus_; }
+    /// Some node declares GPUs, and nothing in gres.conf is for it.
+    [[nodiscard]] bool any_node_lacks_lines() const { return any_node_lacks_lines_; }
     /// From the first log in which slurmd says that it ignores detected GPUs.
     [[nodiscard]] const MergeReport& merge_report() const { return merge_report_; }
     [[nodiscard]] const LineFamilies& families_of(const GresConf& conf) const;
@@ -56,6 +58,7 @@ private:
     const Context& context_;
     std::map<SymptomKind, Sightings> sightings_;
     bool any_node_declares_gpus_ = false;
+    bool any_node_lacks_lines_ = false;
     MergeReport merge_report_;
     mutable std::map<const GresConf*, LineFamilies> families_;
     mutable std::map<const GresConf*, std::vector<Span>> disabled_lines_;

@@ -124,6 +124,13 @@ Finding beyond_the_node(const ExaminedScript& script, const Run& run, const Shor
                                   : fmt::format("use only device{} {}, or ask for {} a node", gpus > 1 ? "s" : "",
                                                 format_indexes(index_range(0, static_cast<int>(gpus))),
                                                 counted(shortage.needed, "GPU"))}};
+    if (const std::int64_t each = std::ssize(process.choice.ordinals);
+        each > 1 && each <= gpus && process.choice.by == By::local_rank) {
+        finding.message = fmt::format("each of {} ranks of {} opens {} GPUs of its own, on a node where the job has {}",
+                                      node.size(), program_text(process), each, gpus);
+        finding.fix = Fix{.summary = fmt::format("have each rank open {}, or run {} a node",
+                                                 counted(gpus / node.size(), "GPU"), counted(gpus / each, "rank"))};
+    }
     add_label(finding, process.choice.at, "devices are counted from 0 within the job's own");
     if (const GivenOption* option = gpu_option_for(script, run.step)) {
         add_label(finding, option->at, counted(gpus, "GPU") + " a node");

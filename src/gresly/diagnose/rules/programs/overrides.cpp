@@ -164,7 +164,7 @@ std::optional<Finding> override_takes_foreign_gpus(const ExaminedScript& script,
                     .predicts = {SymptomKind::device_busy, SymptomKind::wrong_gpu_model,
                                  SymptomKind::foreign_gpus_visible, SymptomKind::gpus_idle},
                     .fix = removal_of(script, setting)};
-    if (is_open) {
+    if (is_open || script.saw({SymptomKind::foreign_gpus_visible}) != nullptr) {
         finding.predicts.push_back(SymptomKind::out_of_gpu_memory);
         add_label(finding, is_constrained.at(), "nothing keeps a job to its own GPUs");
     }

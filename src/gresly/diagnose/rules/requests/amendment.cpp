@@ -124,7 +124,8 @@ private:
 
 bool is_written_by_dask(const GivenOption& setting, const Submission& submission) {
     const auto holds_it = [&](const FrontEndEntry& entry) { return entry.whole.contains(setting.at.before()); };
-    return submission.form == SubmissionForm::dask && std::ranges::none_of(submission.entries, holds_it);
+    return submission.form == SubmissionForm::dask && setting.at.source == submission.at.source &&
+           std::ranges::none_of(submission.entries, holds_it);
 }
 
 OptionChange dropping(const GivenOption& setting) {

@@ -139,7 +139,10 @@ std::vector<Amendment> in_older_terms(const ExaminedJob& job, const GivenOption&
 Finding conflicting_options(const ExaminedJob& job, const Refusal& refusal) {
     Finding finding{.rule = request_rules::option_conflict,
                     .message = conflict_in(refusal) + ", so Slurm refuses the job",
-                    .predicts = {SymptomKind::options_conflict, SymptomKind::inconsistent_request}};
+                    .predicts = {SymptomKind::inconsistent_request}};
+    if (refusal.settings.size() > 1) {
+        finding.predicts.push_back(SymptomKind::options_conflict);
+    }
     if (refusal.objection != Objection::options_conflict) {
         finding.predicts.push_back(SymptomKind::invalid_gres);
     }

@@ -12,6 +12,7 @@ namespace gresly {
 namespace request_rules {
 
 inline constexpr Rule directive_ignored{.name = "directive-ignored"};
+inline constexpr Rule gpu_not_requested{.name = "gpu-not-requested"};
 inline constexpr Rule grestypes_missing{.name = "grestypes-missing"};
 inline constexpr Rule job_waits_its_turn{.name = "job-waits-its-turn"};
 inline constexpr Rule memory_strands_gpus{.name = "memory-strands-gpus"};

@@ -63,6 +63,11 @@ bool asks_for_gpus(const GivenOption& setting) {
                                [](const GresEntry& entry) { return entry.is_on_gpu() && entry.count != "0"; });
 }
 
+bool shapes_the_job(const GivenOption& setting) {
+    return (setting.option >= Option::cpus_per_gpu && setting.option <= Option::whole) ||
+           setting.option == Option::partition || setting.option == Option::time || setting.option == Option::array;
+}
+
 const GivenOption* gpu_setting_of(const Request& request) {
     const auto found = std::ranges::find_if(request.settings, asks_for_gpus);
     return found == request.settings.end() ? nullptr : &*found;

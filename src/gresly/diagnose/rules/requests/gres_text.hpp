@@ -26,6 +26,9 @@ bool counts_gpus(Option option);
 std::vector<GresEntry> entries_of(const GivenOption& setting);
 std::string value_of(Option option, const std::vector<GresEntry>& entries);
 
+/// Whether it changes what the job gets, and not only its name, mail or files.
+bool shapes_the_job(const GivenOption& setting);
+
 bool asks_for_gpus(const GivenOption& setting);
 /// The first setting that does, or null.
 const GivenOption* gpu_setting_of(const Request& request);

@@ -4,6 +4,8 @@
 #include "gresly/diagnose/rules/requests/rules.hpp"
 #include "gresly/evidence/mentioned_options.hpp"
 #include "gresly/evidence/submissions.hpp"
+#include "gresly/read/options/request.hpp"
+#include "gresly/read/paste/told.hpp"
 
 #include <fmt/core.h>
 
@@ -14,6 +16,42 @@ namespace {
 
 bool predicts_symptom(const Finding& finding, SymptomKind kind) {
     return is_problem(finding) && std::ranges::count(finding.predicts, kind) > 0;
+}
+
+std::optional<Finding> cause_by_comparison(std::span<const Submission> jobs, const Symptom& symptom) {
+    const auto printed_it = [&](Span output) { return output.contains(symptom.at); };
+    const auto refused =
+        std::ranges::find_if(jobs, [&](const Submission& job) { return std::ranges::any_of(job.output, printed_it); });
+    for (const Submission& other : refused == jobs.end() ? jobs.first(0) : jobs) {
+        if (auto finding = other.reception == Reception::accepted ? refusal_shown_by_twin(*refused, other, symptom)
+                                                                  : std::nullopt) {
+            return finding;
+        }
+    }
+    return std::nullopt;
+}
+
+/// How many GPUs every GPU node has, as the cluster shows or a sentence tells.
+std::optional<Located<int>> gpus_of_each_node(const ExaminedJob& job) {
+    std::set<int> counts;
+    Span at;
+    for (const NodeKind& kind : job.cluster().kinds) {
+        if (kind.gpus.is_known() && !kind.gpus->empty()) {
+            counts.insert(static_cast<int>(kind.gpus->size()));
+            at = kind.gpus.at();
+        }
+    }
+    if (!counts.empty()) {
+        return counts.size() == 1 ? std::optional(Located<int>{*counts.begin(), at}) : std::nullopt;
+    }
+    for (const Document& document : job.context.inputs.documents) {
+        if (auto told = document.kind == DocumentKind::prose
+                            ? read_told_gpus_per_node(job.context.inputs.view(document))
+                            : std::nullopt) {
+            return told;
+        }
+    }
+    return std::nullopt;
 }
 
 class JobDiagnosis {
@@ -28,6 +66,9 @@ public:
 
 private:
     void examine_started(const ExaminedJob& job);
+    void examine_despite_refusal(const ExaminedJob& job);
+    void examine_with_unasked_gpus(const ExaminedJob& job);
+    std::vector<Finding> faults_of_programs(const ExaminedJob& job);
     void note_assumptions(const ExaminedJob& job);
     void note_waiting(const ExaminedJob& job);
     [[nodiscard]] std::optional<Finding> cause_of(const Symptom& symptom) const;
@@ -92,6 +133,12 @@ void JobDiagnosis::examine_started(const ExaminedJob& job) {
         return;
     }
     note_waiting(job);
+    if (!add(faults_of_programs(job))) {
+        examine_with_unasked_gpus(job);
+    }
+}
+
+std::vector<Finding> JobDiagnosis::faults_of_programs(const ExaminedJob& job) {
     Findings of_programs;
     // The program rules see what has been found so far.
     of_programs.list = findings_.list;
@@ -100,8 +147,45 @@ void JobDiagnosis::examine_started(const ExaminedJob& job) {
         context_,
         {job.submission, job.outcome.admission.job, job.cluster(), job.outcome.nodes_are_assumed, job.outcome.script},
         of_programs);
-    add({of_programs.list.begin() + static_cast<std::ptrdiff_t>(earlier), of_programs.list.end()});
     std::ranges::move(of_programs.assumptions, std::back_inserter(findings_.assumptions));
+    return {of_programs.list.begin() + static_cast<std::ptrdiff_t>(earlier), of_programs.list.end()};
+}
+
+/// An invalid ordinal shows that a job which asks for no GPU sees some all the same: those of its whole node.
+void JobDiagnosis::examine_with_unasked_gpus(const ExaminedJob& job) {
+    const bool sees_some =
+        context_.saw(SymptomKind::invalid_ordinal) != nullptr && gpu_setting_of(job.request()) == nullptr;
+    const std::optional<Located<int>> gpus = sees_some ? gpus_of_each_node(job) : std::nullopt;
+    if (!gpus) {
+        return;
+    }
+    Submission variant = job.submission;
+    variant.request.set(make_option("gpus-per-node", std::to_string(gpus->value), gpus->at));
+    const JobOutcome outcome = simulator_.run_on_assumed_nodes(variant);
+    if (outcome.admission.refusal) {
+        return;
+    }
+    for (Finding& finding : faults_of_programs({context_, simulator_, variant, outcome})) {
+        if (predicts_symptom(finding, SymptomKind::invalid_ordinal)) {
+            finding.certainty = Certainty::likely;
+            finding.notes.emplace_back("the job asks for no GPU, so this takes it to see all those of its nodes");
+            add({std::move(finding)});
+        }
+    }
+}
+
+/// The job ran, or may run, although the engine refuses it. A release that lets contradictory counts pass goes by the
+/// one for each node.
+void JobDiagnosis::examine_despite_refusal(const ExaminedJob& job) {
+    Submission variant = job.submission;
+    const GivenOption* total = job.request().find(Option::gpus);
+    if (total != nullptr && job.outcome.admission.refusal->by == Refuser::command) {
+        variant.request = amended(job.request(), {dropping(*total)});
+    }
+    const JobOutcome assumed = simulator_.run_on_assumed_nodes(variant);
+    if (!assumed.admission.refusal) {
+        examine_started({context_, simulator_, variant, assumed});
+    }
 }
 
 void JobDiagnosis::examine(const Submission& submission) {
@@ -109,7 +193,8 @@ void JobDiagnosis::examine(const Submission& submission) {
     const JobOutcome outcome = simulator_.run(submission);
     const ExaminedJob job{context_, simulator_, submission, outcome};
     const std::optional<Refusal>& refusal = outcome.admission.refusal;
-    if (!refusal || refusal->by == Refuser::controller) {
+    const bool shows_request = !submission.partial || !submission.request.settings.empty();
+    if (shows_request && (!refusal || refusal->by == Refuser::controller)) {
         note_assumptions(job);
     }
     const bool is_unreadable = refusal && refusal->objection == Objection::syntax;
@@ -131,10 +216,7 @@ void JobDiagnosis::examine(const Submission& submission) {
     if (!refusal) {
         examine_started(job);
     } else if (outcome.doubt || is_belied(job)) {
-        const JobOutcome assumed = simulator_.run_on_assumed_nodes(submission);
-        if (!assumed.admission.refusal) {
-            examine_started({context_, simulator_, submission, assumed});
-        }
+        examine_despite_refusal(job);
     }
 }
 
@@ -161,7 +243,9 @@ std::optional<Finding> JobDiagnosis::cause_of(const Symptom& symptom) const {
             return finding;
         }
     }
-    return cause_in_prose(symptom);
+    std::optional<Finding> finding = cause_in_prose(symptom);
+    return finding || symptom.kind != SymptomKind::configuration_unavailable ? finding
+                                                                             : cause_by_comparison(jobs_, symptom);
 }
 
 bool is_about_submission(const Symptom& symptom) {
@@ -169,10 +253,10 @@ bool is_about_submission(const Symptom& symptom) {
 }
 
 void JobDiagnosis::explain_open_symptoms() {
-    std::set<SymptomKind> tried;
+    std::set<std::pair<SymptomKind, std::string>> tried;
     for (const Symptom& symptom : context_.symptoms) {
         const auto explains = [&](const Finding& finding) { return predicts_symptom(finding, symptom.kind); };
-        if (is_about_submission(symptom) && tried.insert(symptom.kind).second &&
+        if (is_about_submission(symptom) && tried.emplace(symptom.kind, symptom.subject).second &&
             std::ranges::none_of(findings_.list, explains)) {
             if (auto finding = cause_of(symptom)) {
                 add({std::move(*finding)});

@@ -12,13 +12,8 @@ namespace {
 
 using Why = IgnoredText::Why;
 
-constexpr std::array signs_of_no_gpu{SymptomKind::no_gpu_visible, SymptomKind::no_driver, SymptomKind::too_few_gpus};
-
-/// Whether losing it changes what the job gets, and not only its name, mail or files.
-bool shapes_the_job(const GivenOption& setting) {
-    return (setting.option >= Option::cpus_per_gpu && setting.option <= Option::whole) ||
-           setting.option == Option::partition || setting.option == Option::time || setting.option == Option::array;
-}
+constexpr std::array signs_of_no_gpu{SymptomKind::no_gpu_visible, SymptomKind::no_driver, SymptomKind::too_few_gpus,
+                                     SymptomKind::gpu_required};
 
 /// The lines that are passed over for one reason.
 struct IgnoredLines {
@@ -180,7 +175,8 @@ Finding gpus_replaced_by_other_gres(const ExaminedJob& job, const GivenOption& l
                         fmt::format("{} replaces {} whole, so the job gets no GPU", winner.spelling(), lost.spelling()),
                     .at = {{winner.at, "only the last --gres counts"}, {lost.at, "replaced"}},
                     .predicts = {signs_of_no_gpu.begin(), signs_of_no_gpu.end()},
-                    .fix = job.fix(lost.origin == winner.origin ? Amendment{dropping(lost), changing(winner, both)} : Amendment{changing(winner, both)})};
+                    .fix = job.fix(lost.origin == winner.origin ? Amendment{dropping(lost), changing(winner, both)}
+                                                                : Amendment{changing(winner, both)})};
     finding.fix->summary = "ask for both in one option: --gres=" + both;
     finding.fix->safe = lost.origin == winner.origin;
     return finding;

@@ -42,7 +42,7 @@ Finding waste(const ExaminedJob& job, const NodeUse& use, Rule rule) {
         job.context.saw(SymptomKind::job_waits_for_resources) != nullptr || job.request().has(Option::array);
     return {.rule = rule,
             .severity = others_wait ? Severity::warning : Severity::note,
-            .certainty = use.kind.gpus.is_known() ? Certainty::proven : Certainty::likely,
+            .certainty = use.kind.gpus.is_known() && !job.submission.partial ? Certainty::proven : Certainty::likely,
             .predicts = {SymptomKind::job_waits_for_resources, SymptomKind::gpus_idle}};
 }
 
@@ -105,7 +105,9 @@ bool takes_all_memory(const ExaminedJob& job, const NodeUse& use) {
     }
     const bool is_given = job.demand().mem_per_node || job.demand().mem_per_cpu || job.demand().mem_per_gpu;
     const std::int64_t left = *use.kind.memory_mb - use.grant.memory_mb;
-    return job.cluster().schedules_memory && (is_given || !job.submission.partial) && left * 50 < *use.kind.memory_mb;
+    const bool is_shown =
+        is_given || !job.submission.partial || job.context.saw(SymptomKind::job_waits_for_resources) != nullptr;
+    return job.cluster().schedules_memory && is_shown && left * 50 < *use.kind.memory_mb;
 }
 
 std::optional<Finding> stranded_gpus(const ExaminedJob& job) {

@@ -36,4 +36,8 @@ std::vector<Finding> poor_allocation(const ExaminedJob& job);
 /// The job starts on the cluster as far as it is known, and a message shows which option Slurm objects to.
 std::optional<Finding> refusal_shown_by(const ExaminedJob& job, const Symptom& symptom);
 
+/// No node fits a job, and one that differs from it in a single option is accepted.
+std::optional<Finding> refusal_shown_by_twin(const Submission& refused, const Submission& accepted,
+                                             const Symptom& symptom);
+
 }  // namespace gresly

@@ -2,6 +2,7 @@
 #include "gresly/diagnose/rules/requests/gres_text.hpp"
 #include "gresly/diagnose/rules/requests/rules.hpp"
 
+#include <array>
 #include <fmt/core.h>
 
 // Refusals that a message shows and the engine cannot reproduce, for want of the cluster's configuration.
@@ -61,7 +62,80 @@ std::optional<Finding> total_for_each_node(const ExaminedJob& job, const Symptom
         fmt::format("if that is the job's total, ask for {} on each node", gres->per_node / nodes));
 }
 
+/// Slurm names what it cannot satisfy, though not how much there is.
+std::optional<Finding> resource_named_by(const ExaminedJob& job, const Symptom& symptom) {
+    constexpr auto options = std::to_array<std::pair<std::string_view, Option>>({
+        {"memory", Option::mem},
+        {"memory", Option::mem_per_cpu},
+        {"memory", Option::mem_per_gpu},
+        {"cpu", Option::cpus_per_task},
+        {"cpu", Option::cpus_per_gpu},
+        {"cpu", Option::ntasks_per_node},
+        {"feature", Option::constraint},
+        {"node name", Option::nodelist},
+    });
+    for (const auto& [subject, option] : options) {
+        const GivenOption* setting = job.request().find(option);
+        if (setting != nullptr && equal_ignoring_case(subject, symptom.subject)) {
+            return blaming(
+                *setting, symptom, request_rules::request_unsatisfiable,
+                fmt::format("no node of the partition can meet {}, so Slurm refuses the job", setting->spelling()),
+                "keep within what `sinfo -o '%P %N %c %m %f'` lists, or use another partition");
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<Finding> missing_gpu_shown(const ExaminedJob& job) {
+    const GivenOption* partition = job.request().find(Option::partition);
+    if (gpu_setting_of(job.request()) != nullptr) {
+        return std::nullopt;
+    }
+    return Finding{.rule = request_rules::gpu_not_requested,
+                   .message = "the job asks for no GPU, and the site takes only jobs that do in this partition or QOS",
+                   .at = {{partition == nullptr ? job.submission.at : partition->at, "nothing here asks for a GPU"}},
+                   .predicts = {SymptomKind::gpu_required, SymptomKind::over_accounting_limit},
+                   .fix = job.fix({setting_in(job.request(), "gpus-per-node", "1")}),
+                   .then = "or, if the job needs no GPU, use another partition"};
+}
+
+/// The options that decide where a job fits, and that `other` lacks or gives another value.
+std::vector<const GivenOption*> sizes_not_in(const Request& request, const Request& other) {
+    std::vector<const GivenOption*> differing;
+    for (const GivenOption& setting : request.settings) {
+        const GivenOption* same = other.find(setting.name);
+        if (shapes_the_job(setting) && (same == nullptr || same->value.text != setting.value.text)) {
+            differing.push_back(&setting);
+        }
+    }
+    return differing;
+}
+
 }  // namespace
+
+std::optional<Finding> refusal_shown_by_twin(const Submission& refused, const Submission& accepted,
+                                             const Symptom& symptom) {
+    const std::vector<const GivenOption*> own = sizes_not_in(refused.request, accepted.request);
+    const std::vector<const GivenOption*> other = sizes_not_in(accepted.request, refused.request);
+    if (own.size() > 1 || other.size() > 1 || gpu_setting_of(accepted.request) == nullptr) {
+        return std::nullopt;
+    }
+    const GivenOption* gpus = gpu_setting_of(refused.request);
+    const bool lacks_partition = own.empty() && !other.empty() && other.front()->option == Option::partition;
+    if (gpus == nullptr ||
+        !(lacks_partition || (!own.empty() && (other.empty() || own.front()->name == other.front()->name)))) {
+        return std::nullopt;
+    }
+    const GivenOption& culprit = lacks_partition ? *gpus : *own.front();
+    Finding finding =
+        blaming(culprit, symptom, request_rules::request_unsatisfiable,
+                lacks_partition ? fmt::format("no node of the default partition can meet {}", culprit.spelling())
+                                : fmt::format("no node can run the job with {}", culprit.spelling()),
+                other.empty() ? "remove " + culprit.spelling() : "use " + other.front()->spelling());
+    finding.at.push_back(
+        {other.empty() ? accepted.at : other.front()->at, "the one difference in a job that is accepted"});
+    return finding;
+}
 
 std::optional<Finding> refusal_shown_by(const ExaminedJob& job, const Symptom& symptom) {
     const GivenOption* partition = job.request().find(Option::partition);
@@ -72,6 +146,12 @@ std::optional<Finding> refusal_shown_by(const ExaminedJob& job, const Symptom& s
     if (symptom.kind == SymptomKind::select_plugin_unsupported && !was_accepted &&
         job.cluster().gres.select.is_unknown()) {
         return plugin_shown(job);
+    }
+    if (symptom.kind == SymptomKind::gpu_required) {
+        return missing_gpu_shown(job);
+    }
+    if (symptom.kind == SymptomKind::configuration_unavailable && !symptom.subject.empty() && !was_accepted) {
+        return resource_named_by(job, symptom);
     }
     if (was_accepted || !job.outcome.nodes_are_assumed) {
         return std::nullopt;

@@ -1,0 +1,187 @@
+// Messages that have several causes, of which the text around them leaves one. The simulation could not run, for want
+// of the node's line or of a whole job.
+
+#include "gresly/base/text.hpp"
+#include "gresly/diagnose/rules/messages/evidence_search.hpp"
+#include "gresly/diagnose/rules/messages/messages.hpp"
+#include "gresly/evidence/cluster.hpp"
+#include "gresly/read/config/keys.hpp"
+#include "gresly/read/logs/merge_report.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+namespace gresly {
+namespace {
+
+Finding likely_cause(const Symptom& symptom, std::string_view rule, std::string message, std::string fix) {
+    return {.rule = {rule},
+            .certainty = Certainty::likely,
+            .message = std::move(message),
+            .at = {{symptom.at, "shown here"}},
+            .predicts = {symptom.kind},
+            .fix = Fix{.summary = std::move(fix)}};
+}
+
+bool shows_a_node_with_gpus(const Context& context) {
+    return std::ranges::any_of(context.cluster.nodes, [](const SameNodes& nodes) {
+        return nodes.setup.definition != nullptr && nodes.setup.definition->count_of("gpu") > 0;
+    });
+}
+
+/// A node whose declared GPUs are not found says so too.
+bool misses_declared_gpus(const Context& context) {
+    using enum SymptomKind;
+    return std::ranges::any_of(std::array{gres_count_low, gres_without_file, detection_mismatch},
+                               [&](SymptomKind kind) { return context.saw(kind) != nullptr; });
+}
+
+Finding undeclared_gpus(const Symptom& symptom) {
+    Finding finding =
+        likely_cause(symptom, "node-gres-undeclared",
+                     "the node's line in slurm.conf has no Gres=gpu, so Slurm ignores the GPUs that slurmd finds",
+                     "add Gres=gpu:COUNT to the node's line; neither AutoDetect nor gres.conf replaces it");
+    using enum SymptomKind;
+    finding.predicts = {detected_gpus_ignored, gres_extra_ignored, node_without_gres, configuration_unavailable,
+                        invalid_gres};
+    finding.then = "copy slurm.conf to every host, then restart slurmctld and slurmd";
+    return finding;
+}
+
+std::optional<Finding> cause_of_ignored_gpus(const Context& context, const Symptom& symptom) {
+    const MergeReport report = read_merge_report({context.sources, symptom.at.source});
+    if (report.discarded_types.size() == 1 && report.discarded_types.front() != "(null)" &&
+        !report.ignored_types.empty()) {
+        const std::string& type = report.discarded_types.front();
+        const Located<std::string>& detected = report.ignored_types.front();
+        if (detected.value == "(null)" || contains_ignoring_case(detected.value, type)) {
+            return std::nullopt;
+        }
+        Finding finding = likely_cause(
+            symptom, "autodetect-type-mismatch",
+            fmt::format("the configured type {} is not a part of the detected name {}, so the GPUs are dropped", type,
+                        detected.value),
+            fmt::format("write Gres=gpu:{}:COUNT on the node's line, or leave the type out", detected.value));
+        finding.at = {{detected.at, "the type must be a part of this name"}};
+        using enum SymptomKind;
+        finding.predicts.insert(finding.predicts.end(),
+                                {detection_mismatch, gres_without_file, gres_count_low, registration_refused});
+        return finding;
+    }
+    const bool may_ignore_all = report.ignores_first_device || report.ignored_types.empty();
+    return may_ignore_all && !misses_declared_gpus(context) && !shows_a_node_with_gpus(context)
+               ? std::optional(undeclared_gpus(symptom))
+               : std::nullopt;
+}
+
+std::optional<Finding> cause_of_null_gres(const Context& context, const Symptom& symptom) {
+    static const Pattern detected(R"(\b([1-9]\d* GPU system device\(s\) detected))");
+    const Span found = find_in_documents(context.inputs, {DocumentKind::daemon_log, DocumentKind::prose}, detected);
+    if (!found.has_source() || misses_declared_gpus(context) || shows_a_node_with_gpus(context)) {
+        return std::nullopt;
+    }
+    Finding finding = undeclared_gpus(symptom);
+    finding.at.push_back({found, "detection fills in only what slurm.conf declares"});
+    return finding;
+}
+
+/// slurmd counts, for each line of gres.conf, the GPUs that slurm.conf has no room for.
+std::optional<Finding> cause_of_extra_gpus(const Context& context, const Symptom& symptom) {
+    const GresConf& conf = *context.cluster.config.on_host(symptom.host).gres;
+    const auto first = std::ranges::find_if(conf.lines, [](const GresLine& line) { return line.file.has_value(); });
+    if (first == conf.lines.end() || shows_a_node_with_gpus(context)) {
+        return std::nullopt;
+    }
+    const std::int64_t listed = first->count ? first->count->value : std::ssize(first->file->value.paths);
+    if (parse_integer(symptom.subject) != listed || symptom.occurrences < std::ssize(conf.lines)) {
+        return std::nullopt;
+    }
+    Finding finding = undeclared_gpus(symptom);
+    finding.at.push_back({first->at, "listed here, to no effect"});
+    return finding;
+}
+
+std::optional<Finding> cause_of_unknown_key(const Context& /*context*/, const Symptom& symptom) {
+    if (symptom.subject.empty() || !std::ranges::all_of(symptom.subject, is_letter)) {
+        return std::nullopt;
+    }
+    const auto is_retired = [&](KeyScope scope) {
+        const Key* const key = find_key(scope, symptom.subject);
+        return key != nullptr && !key->known.contains(Release().series());
+    };
+    const bool was_removed = is_retired(KeyScope::slurm_conf) || is_retired(KeyScope::cgroup_conf);
+    Finding finding =
+        was_removed ? likely_cause(symptom, "removed-option",
+                                   fmt::format("{} has been removed from Slurm, so the file that sets it is refused",
+                                               symptom.subject),
+                                   fmt::format("remove {} on every host", symptom.subject))
+                    : likely_cause(symptom, "unknown-key",
+                                   fmt::format("{} is not a key of the file that sets it, so the file is refused",
+                                               symptom.subject),
+                                   "correct its spelling, or move it to the file or the line that it belongs to");
+    finding.certainty = Certainty::proven;
+    finding.predicts.push_back(SymptomKind::daemon_failed);
+    return finding;
+}
+
+/// A script is always simulated, so only commands and sentences are searched.
+std::optional<Finding> cause_in_binding(const Context& context, const Symptom& symptom) {
+    static const Pattern binding(
+        R"((--(?:gpus-per-task[= ]|ntasks-per-gpu[= ]|(?:gpu-bind[= ]|tres-bind[= ]gres/gpu:)(?:per_task|single|closest|map_gpu))[\w:,]*))");
+    const Span option = find_in_documents(context.inputs, {DocumentKind::command, DocumentKind::prose}, binding);
+    const auto is_script = [](const Document& document) { return document.kind == DocumentKind::script; };
+    if (!option.has_source() || std::ranges::any_of(context.inputs.documents, is_script)) {
+        return std::nullopt;
+    }
+    const std::string_view spelling = context.sources.text(option);
+    Finding finding =
+        symptom.kind == SymptomKind::peer_access_failed
+            ? likely_cause(
+                  symptom, "task-binding-breaks-ipc",
+                  fmt::format(
+                      "{} hides its neighbours' GPUs from each task, so NCCL and GPU-aware MPI cannot reach them",
+                      spelling),
+                  "add --gres-flags=allow-task-sharing (Slurm 23.11 and later), or use --gpu-bind=none")
+            : likely_cause(symptom, "task-binding-hides-gpus",
+                           fmt::format("{} shows each task only its own GPUs, counted from 0, and the program seems to "
+                                       "pick its device by local rank",
+                                       spelling),
+                           "use --gpu-bind=none, or have the program use device 0");
+    finding.at = {{option, "binds each task to its own GPUs"}};
+    return finding;
+}
+
+std::optional<Finding> cause_of_foreign_gpus(const Context& context, const Symptom& symptom) {
+    static const Pattern other_way_in(R"((?i)\b(ssh|docker|shard|mps)\b)");
+    using enum DocumentKind;
+    if (context.cluster.config.common.cgroup->constrain_devices ||
+        find_in_documents(context.inputs, {prose, command, script}, other_way_in).has_source()) {
+        return std::nullopt;
+    }
+    Finding finding = likely_cause(symptom, "devices-not-constrained",
+                                   "jobs are not confined to their GPUs, so any job can use every GPU of its node",
+                                   "set TaskPlugin=task/cgroup in slurm.conf and ConstrainDevices=yes in cgroup.conf");
+    finding.predicts.insert(finding.predicts.end(), {SymptomKind::out_of_gpu_memory, SymptomKind::device_busy});
+    finding.notes = {"to confirm, run: scontrol show config | grep -E 'TaskPlugin|ConstrainDevices'",
+                     "CUDA programs keep to CUDA_VISIBLE_DEVICES all the same, and nvidia-smi does not"};
+    return finding;
+}
+
+}  // namespace
+
+std::optional<Finding> circumstantial_cause(const Context& context, const Symptom& symptom) {
+    switch (symptom.kind) {
+    case SymptomKind::config_refused: return cause_of_unknown_key(context, symptom);
+    case SymptomKind::detected_gpus_ignored: return cause_of_ignored_gpus(context, symptom);
+    case SymptomKind::node_without_gres: return cause_of_null_gres(context, symptom);
+    case SymptomKind::gres_extra_ignored: return cause_of_extra_gpus(context, symptom);
+    case SymptomKind::peer_access_failed:
+    case SymptomKind::invalid_ordinal: return cause_in_binding(context, symptom);
+    case SymptomKind::foreign_gpus_visible: return cause_of_foreign_gpus(context, symptom);
+    default: return std::nullopt;
+    }
+}
+
+}  // namespace gresly
