@@ -33,6 +33,7 @@ def plan_cost(cluster: Path, job: Path, runs: int) -> Cost:
 def check(scratch: Path) -> None:
     lab = write_lab(scratch / "lab")
     cluster = write_cluster(lab / "hosts" / FIRST_NODE / "large", 10_000)
+    (cluster / "cgroup.conf").write_text("CgroupPlugin=disabled\n")  # The lab has no cgroups.
     peer = cost_of(["slurmd", "-G", "-f", "/etc/slurm/large/slurm.conf"], 3, lab)
     ours = check_cost(cluster)
     report("`check`, 10,000 nodes", ours, "`slurmd -G`, one of them", peer, 1 / 20, 2)
