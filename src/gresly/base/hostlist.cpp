@@ -158,6 +158,13 @@ std::string bracket_of(std::span<const NumberedName> names) {
 }  // namespace
 
 Result<std::vector<std::string>> expand_hostlist(std::string_view list) {
+    // The commonest list is one plain name.
+    if (!list.empty() && list.size() < longest_name &&
+        std::ranges::none_of(list, [](char c) { return c == '[' || c == ']' || c == ',' || is_space(c); })) {
+        std::vector<std::string> name;
+        name.emplace_back(list);
+        return name;
+    }
     std::vector<std::vector<NamePart>> patterns;
     std::uint64_t total = 0;
     for (const std::string_view field : split_outside_brackets(list, ',')) {

@@ -8,6 +8,9 @@ namespace gresly {
 
 /// Looks for many fixed words at once, in any case. On a large log it is several times as fast as a regular
 /// expression, and it costs nothing to compile.
+///
+/// It hashes a window of four bytes at every other place of the text. Such a place is the first or the second byte of
+/// any word that occurs, so each word is filed under both of those windows.
 class WordSearch {
 public:
     /// The words must outlive it, and none may be empty.
@@ -22,20 +25,22 @@ public:
 private:
     struct Entry {
         std::uint32_t bucket = 0;
+        /// The window starts at the word's first byte, and not at its second.
+        bool is_at_start = false;
         std::uint32_t word = 0;
 
         auto operator<=>(const Entry&) const = default;
     };
 
-    [[nodiscard]] std::uint32_t bucket_of(std::string_view start) const;
-    [[nodiscard]] std::size_t next_candidate(std::string_view text, std::size_t from) const;
-    /// Calls `found` with each word that starts the text, until it returns true.
-    template <typename Found> bool any_word_starting(std::string_view text, Found found) const;
+    [[nodiscard]] std::uint32_t bucket_at(std::string_view text, std::size_t place) const;
+    [[nodiscard]] std::size_t next_candidate(std::string_view text, std::size_t place) const;
+    /// Calls `stop` with each word's index, from left to right. Returns the start of the one that it stopped at.
+    template <typename Stop> std::size_t scan(std::string_view text, std::size_t from, Stop stop) const;
 
     std::vector<std::string_view> words_;
-    /// Words are filed by their first bytes: four, or as many as the shortest has. These bits hold them.
-    std::uint32_t prefix_mask_ = 0;
-    /// In order of bucket.
+    /// The bits of a window that count: none for case, and no more bytes than the shortest word has.
+    std::uint32_t window_mask_ = 0;
+    /// In ascending order.
     std::vector<Entry> entries_;
     /// For each bucket, one more than the index of its first entry, or 0 if it has none.
     std::vector<std::uint16_t> first_entry_;

@@ -22,7 +22,8 @@ Result<int> run_plan(const PlanArguments& arguments) {
         return pass_on(added);
     }
     inputs.documents.back().host = gathered->here.name;
-    const ClusterEvidence evidence = gather_cluster(inputs);
+    const auto cluster = std::make_shared<const ClusterEvidence>(gather_cluster(inputs));
+    const ClusterEvidence& evidence = *cluster;
     const Submissions submissions = gather_submissions(inputs, evidence.slurm);
     if (submissions.jobs.empty()) {
         return fail("that command submits no new job, so there is nothing to plan");
@@ -31,7 +32,7 @@ Result<int> run_plan(const PlanArguments& arguments) {
     const JobSimulator simulator(inputs, evidence, simulate_cluster(evidence, release), release);
     const JobOutcome outcome = simulator.run(submissions.jobs.front());
 
-    Diagnosis diagnosis = diagnose(inputs, {.release = stated, .jobs_only = true});
+    Diagnosis diagnosis = diagnose(inputs, {.release = stated, .jobs_only = true, .cluster = cluster});
     if (!stated) {
         diagnosis.assumptions.push_back(fmt::format("Slurm is {} (name another release with --slurm)", release.name()));
     }

@@ -85,7 +85,8 @@ void diagnose_scene(const Inputs& inputs, const DiagnoseOptions& options, Diagno
         findings = upgrade_findings(inputs, release, *options.upgrade_to);
     } else {
         const std::vector<Symptom> symptoms = open_symptoms(inputs, options);
-        const Pipeline pipeline(inputs, {symptoms, release.has_value(), options.jobs_only, !options.fixed.empty()});
+        const Pipeline pipeline(inputs, {symptoms, release.has_value(), options.jobs_only, !options.fixed.empty()},
+                                options.cluster);
         ReleaseFindings run = release ? run_on_known_release(pipeline, *release) : run_on_unknown_release(pipeline);
         findings = std::move(run.findings);
         pipeline.add_message_findings(run.release, findings);
@@ -110,9 +111,12 @@ auto rank_of(const Finding& finding) {
 
 }  // namespace
 
-Diagnosis diagnose(const Inputs& inputs, const DiagnoseOptions& options) {
+Diagnosis diagnose(const Inputs& inputs, DiagnoseOptions options) {
     Diagnosis diagnosis;
     for (const Inputs& scene : scenes_to_diagnose(inputs)) {
+        if (scene.documents.size() < inputs.documents.size()) {
+            options.cluster = nullptr;
+        }
         diagnose_scene(scene, options, diagnosis);
     }
     remove_ignored(diagnosis.findings, options.ignored_rules, *inputs.sources);

@@ -3,11 +3,14 @@
 #include "gresly/diagnose/finding.hpp"
 #include "gresly/model/inputs.hpp"
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace gresly {
+
+struct ClusterEvidence;
 
 struct DiagnoseOptions {
     /// Overrides the release that the evidence shows.
@@ -19,6 +22,8 @@ struct DiagnoseOptions {
     bool jobs_only = false;
     /// Faults that were just fixed in the files. Logs and Slurm's output still show their symptoms.
     std::vector<Finding> fixed;
+    /// What `gather_cluster` made of the inputs, if the caller has that already.
+    std::shared_ptr<const ClusterEvidence> cluster;
 };
 
 /// A symptom that no finding accounts for.
@@ -36,6 +41,6 @@ struct Diagnosis {
 };
 
 /// Runs the pipeline, tries the fixes, and runs it again to find the faults that they unmask.
-Diagnosis diagnose(const Inputs& inputs, const DiagnoseOptions& options);
+Diagnosis diagnose(const Inputs& inputs, DiagnoseOptions options);
 
 }  // namespace gresly

@@ -22,9 +22,10 @@ void run_family(Family family, const Context& context, Findings& findings) {
 
 }  // namespace
 
-Pipeline::Pipeline(Inputs inputs, PipelineSettings settings)
+Pipeline::Pipeline(Inputs inputs, PipelineSettings settings, std::shared_ptr<const ClusterEvidence> cluster)
     : inputs_(std::make_shared<Inputs>(std::move(inputs))),
-      cluster_(std::make_shared<ClusterEvidence>(gather_cluster(*inputs_))), settings_(settings) {}
+      cluster_(cluster ? std::move(cluster) : std::make_shared<const ClusterEvidence>(gather_cluster(*inputs_))),
+      settings_(settings) {}
 
 Findings Pipeline::run(Release release) const {
     const ClusterOutcome registration = simulate_cluster(*cluster_, release);

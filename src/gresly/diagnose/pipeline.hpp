@@ -20,7 +20,8 @@ struct PipelineSettings {
 /// One version of the text, read once and run on any release.
 class Pipeline {
 public:
-    Pipeline(Inputs inputs, PipelineSettings settings);
+    /// `cluster` is what `gather_cluster` made of the inputs, if the caller has that already.
+    Pipeline(Inputs inputs, PipelineSettings settings, std::shared_ptr<const ClusterEvidence> cluster = nullptr);
 
     /// Simulates the cluster and its jobs, and gives the rules' findings with their symptoms linked.
     [[nodiscard]] Findings run(Release release) const;

@@ -1,6 +1,7 @@
 #include "gresly/fleet/load_log.hpp"
 
 #include "gresly/base/limits.hpp"
+#include "gresly/base/newlines.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/read/logs/keywords.hpp"
 #include "gresly/read/logs/start_up.hpp"
@@ -73,14 +74,6 @@ private:
     Lines older_;
     std::size_t bytes_ = 0;
 };
-
-std::uint32_t count_newlines(std::string_view text) {
-    std::uint32_t count = 0;
-    for (std::size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) {
-        ++count;
-    }
-    return count;
-}
 
 /// Returns the number of the line that follows.
 std::uint32_t keep_telling_lines(std::string_view text, std::uint32_t number, LatestLines& kept) {

@@ -3,7 +3,8 @@
 #include "gresly/base/text.hpp"
 
 #include <algorithm>
-#include <iterator>
+#include <ranges>
+#include <span>
 
 namespace gresly {
 namespace {
@@ -92,17 +93,12 @@ Given<std::int64_t> SlurmConf::number(std::string_view key) const {
 }
 
 std::vector<const GresLine*> GresConf::lines_for(const std::string& node) const {
-    std::vector<std::uint32_t> indexes;
-    if (const auto named = lines_by_node.find(node); named != lines_by_node.end()) {
-        std::ranges::merge(named->second, unscoped_lines, std::back_inserter(indexes));
-    } else {
-        indexes = unscoped_lines;
-    }
-    std::vector<const GresLine*> result;
-    result.reserve(indexes.size());
-    for (const std::uint32_t index : indexes) {
-        result.push_back(&lines[index]);
-    }
+    const auto named = lines_by_node.find(node);
+    const std::span<const std::uint32_t> own =
+        named == lines_by_node.end() ? std::span<const std::uint32_t>() : named->second;
+    const auto line_at = std::views::transform([&](std::uint32_t index) { return &lines[index]; });
+    std::vector<const GresLine*> result(own.size() + unscoped_lines.size());
+    std::ranges::merge(own | line_at, unscoped_lines | line_at, result.begin());
     return result;
 }
 

@@ -48,6 +48,7 @@ GresLine read_gres_line(ConfigParser& parser, const Record& record) {
 }
 
 void index_last_line(GresConf& conf) {
+    constexpr std::size_t usual_lines_of_a_node = 4;
     const auto index = static_cast<std::uint32_t>(conf.lines.size() - 1);
     if (!conf.lines.back().nodes) {
         conf.unscoped_lines.push_back(index);
@@ -56,6 +57,7 @@ void index_last_line(GresConf& conf) {
     for (const std::string& node : conf.lines.back().nodes->value) {
         std::vector<std::uint32_t>& indexes = conf.lines_by_node[node];
         if (indexes.empty() || indexes.back() != index) {
+            indexes.reserve(indexes.empty() ? usual_lines_of_a_node : 0);
             indexes.push_back(index);
         }
     }
@@ -65,13 +67,7 @@ void index_last_line(GresConf& conf) {
 
 GresConf read_gres_conf(const ConfigInput& input) {
     GresConf conf;
-    if (!input.parts.empty()) {
-        // Lines are large, so moving them as the list grows would take a good part of the time.
-        const std::string_view text = input.parts.front().source.text;
-        constexpr std::size_t shortest_usual_line = 32;
-        conf.lines.reserve(std::min<std::size_t>(std::ranges::count(text, '\n'), text.size() / shortest_usual_line) +
-                           1);
-    }
+    conf.lines.reserve(likely_records(input));
     ConfigParser parser(conf, KeyScope::gres_conf, input);
     parser.run([&](const Record& record) {
         conf.lines.push_back(read_gres_line(parser, record));

@@ -120,7 +120,8 @@ void ConfigLines::read_logical_line() {
 }
 
 std::uint32_t ConfigLines::origin_of(std::size_t offset) const {
-    const Piece& piece = *std::prev(std::ranges::upper_bound(pieces_, offset, {}, &Piece::start));
+    const Piece& piece = pieces_.size() == 1 ? pieces_.front()
+                                             : *std::prev(std::ranges::upper_bound(pieces_, offset, {}, &Piece::start));
     return static_cast<std::uint32_t>(piece.origin + offset - piece.start);
 }
 

@@ -2,6 +2,7 @@
 
 #include "gresly/base/hostlist.hpp"
 #include "gresly/base/limits.hpp"
+#include "gresly/base/newlines.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/model/config_behaviours.hpp"
 #include "gresly/read/config/values.hpp"
@@ -48,6 +49,12 @@ bool belongs_elsewhere(KeyScope scope, std::string_view key) {
 }
 
 }  // namespace
+
+std::size_t likely_records(const ConfigInput& input) {
+    constexpr std::size_t shortest_usual_line = 32;
+    const std::string_view text = input.parts.empty() ? "" : input.parts.front().source.text;
+    return std::min(count_newlines(text), text.size() / shortest_usual_line) + 1;
+}
 
 void ConfigParser::run(std::function<void(const Record&)> on_record) {
     on_record_ = std::move(on_record);

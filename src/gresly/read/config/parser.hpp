@@ -31,6 +31,9 @@ struct Record {
     std::vector<Field> fields;
 };
 
+/// About how many records there are. They are large, so moving them as their list grows would take long.
+std::size_t likely_records(const ConfigInput& input);
+
 /// The syntax that the three files share. It puts settings and faults into the file, and hands records on.
 class ConfigParser {
 public:

@@ -18,7 +18,11 @@ struct NodeSetLine {
 
 class SlurmConfReader {
 public:
-    explicit SlurmConfReader(const ConfigInput& input) : parser_(conf_, KeyScope::slurm_conf, input) {}
+    explicit SlurmConfReader(const ConfigInput& input) : parser_(conf_, KeyScope::slurm_conf, input) {
+        const std::size_t lines = likely_records(input);
+        conf_.nodes.reserve(lines);
+        conf_.node_index.reserve(lines);
+    }
 
     SlurmConf read() && {
         parser_.run([this](const Record& record) { add_record(record); });
@@ -172,6 +176,9 @@ private:
         std::vector<std::string>& members = partition.nodes.value;
         for (const std::string& name : *names) {
             append_members(name, members);
+        }
+        if (equal_ignoring_case(setting->value, "ALL") && node_sets_.empty()) {
+            return;  // Each is defined, and comes once.
         }
         std::unordered_set<std::string> seen;
         std::erase_if(members, [&](const std::string& name) { return !seen.insert(name).second; });
