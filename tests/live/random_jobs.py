@@ -61,8 +61,9 @@ class RandomCluster:
         self.groups = [NodeGroup(rng, stem, typed) for stem in "abc"[:rng.choice([1, 2, 2, 3])]]
         self.nodes = [name for group in self.groups for name in group.names]
         default = rng.choice(["DefCpuPerGPU=2", "DefMemPerGPU=8000", "MaxNodes=2", ""])
-        conf = [CONF, rng.choice(["SelectTypeParameters=CR_Core_Memory\nDefMemPerCPU=1000\n"] * 3
-                                 + ["SelectTypeParameters=CR_Core\n"]),
+        conf = [CONF, rng.choice(["SelectTypeParameters=CR_Core_Memory\nDefMemPerCPU=1000\n"] * 5
+                                 + ["SelectTypeParameters=CR_CPU_Memory\nDefMemPerCPU=1000\n",
+                                    "SelectTypeParameters=CR_Core\n"]),
                 *(group.node_line() for group in self.groups),
                 "PartitionName=all Nodes=ALL Default=YES MaxTime=1-00:00:00\n",
                 f"PartitionName=first Nodes={','.join(self.groups[0].names)} MaxTime=02:00:00 {default}\n"]

@@ -9,7 +9,6 @@ import json
 import re
 import shlex
 import sys
-import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lab"))
@@ -21,12 +20,14 @@ PROBE = ("echo RANK $SLURM_PROCID $SLURMD_NODENAME ${CUDA_VISIBLE_DEVICES-unset}
 SCRIPT = """#!/bin/sh
 scontrol -d show job $SLURM_JOB_ID
 echo TASKS $SLURM_TASKS_PER_NODE
-timeout -s KILL {patience} srun {options} sh -c {probe}
+timeout -s KILL {patience} srun --immediate=2 {options} sh -c {probe}
 echo EXIT $?
 """
 # Both schedulers run every second, so a job that waits this long on the idle cluster waits for ever.
-PENDING_SECONDS = 3
-STEP_SECONDS = 8
+PENDING_SECONDS = 2.5
+STEP_SECONDS = 20
+NOT_YET_TRIED = ("None", "Dependency")
+OVER_LIMIT = ("PartitionTimeLimit", "PartitionNodeLimit")
 
 
 def indexes(text):
@@ -40,7 +41,8 @@ def allocation(output):
         gpus = sorted(indexes(",".join(re.findall(r"IDX:([\d,-]+)", gres))))
         nodes += [{"node": name, "cpu_ids": cpus, "gpus": gpus}
                   for name in slurm_lab.configured_nodes({"files": {"": "NodeName=" + names}})]
-    return {"nodes": nodes, "tasks_per_node": re.search(r"(?m)^TASKS ?(.*)", output)[1]}
+    return {"nodes": nodes, "num_tasks": re.search(r"NumTasks=(\S+)", output)[1],
+            "tasks_per_node": re.search(r"(?m)^TASKS ?(.*)", output)[1]}
 
 
 def step(output):
@@ -64,31 +66,45 @@ class Recorder:
         paths = (self.lab.root(node) / f"tmp/{job}.out" for node in self.lab.nodes)
         return next((path.read_text() for path in paths if path.exists()), None)
 
+    def state(self, job):
+        state, _, reason = self.slurm("squeue", "-h", "-t", "all", "-j", job, "-o", "%T %r").stdout.partition(" ")
+        return state, reason.strip()
+
+    def starts_within(self, job, seconds):
+        return slurm_lab.wait_for(lambda: self.output(job) is not None, seconds, 0.05)
+
     def outcome(self, job):
-        while not slurm_lab.wait_for(lambda: self.output(job) is not None, PENDING_SECONDS, 0.02):
-            state, _, reason = self.slurm("squeue", "-h", "-t", "all", "-j", job, "-o", "%T %r").stdout.partition(" ")
-            if state == "PENDING" and reason.strip() != "None":
-                return {"outcome": "pends", "reason": reason.strip()}
-            if state not in ("PENDING", "RUNNING") and self.output(job) is None:
+        """What became of a job whose turn it is, or None if it broke before it could report."""
+        while not self.starts_within(job, 0.5):
+            state, reason = self.state(job)
+            if state == "PENDING" and reason not in NOT_YET_TRIED:
+                if reason not in OVER_LIMIT and self.starts_within(job, PENDING_SECONDS):
+                    break
+                if self.state(job)[0] == "PENDING":
+                    self.slurm("scancel", job)
+                    return {"outcome": "pends", "reason": reason}
+            elif state not in ("PENDING", "RUNNING") and self.output(job) is None:
                 return None
-        if not slurm_lab.wait_for(lambda: re.search(r"(?m)^EXIT \d+\n", self.output(job)), 3 * STEP_SECONDS, 0.02):
+        if not slurm_lab.wait_for(lambda: re.search(r"(?m)^EXIT \d+\n", self.output(job)), 3 * STEP_SECONDS):
+            self.slurm("scancel", job)
             return None
         return {"outcome": "starts", "allocation": allocation(self.output(job)), "step": step(self.output(job))}
 
-    def record(self, args, srun):
-        """Slurm's answer, or None if the job broke before it could report."""
+    def submit(self, args, srun):
         script = SCRIPT.format(patience=STEP_SECONDS, options=shlex.join(srun), probe=shlex.quote(PROBE))
-        sent = self.slurm("sbatch", "--parsable", "--output=/tmp/%j.out", *args, input=script)
-        if sent.returncode:
-            return {"verdict": "rejected", "stderr": sent.stderr.splitlines()}
-        job = sent.stdout.strip()
-        outcome = self.outcome(job)
-        if not outcome or outcome["outcome"] == "pends":
-            self.slurm("scancel", job)
-        time.sleep(0.02)
-        if not slurm_lab.wait_for(lambda: not self.slurm("squeue", "-h").stdout, 60, 0.1):
-            sys.exit(f"job {job} does not leave the queue")
-        return outcome and {"verdict": "accepted", "stderr": sent.stderr.splitlines(), **outcome}
+        return self.slurm("sbatch", "--parsable", "--output=/tmp/%j.out", "--dependency=singleton", *args, input=script)
+
+    def record(self, requests):
+        """Slurm's answer to each request, or None. Each job waits for the last to end, so it finds the cluster idle."""
+        gate = self.submit(["--hold"], []).stdout.strip()
+        submitted = [self.submit(args, srun) for args, srun in requests]
+        self.slurm("scancel", gate)
+        for sent in submitted:
+            if sent.returncode:
+                yield {"verdict": "rejected", "stderr": sent.stderr.splitlines()}
+            else:
+                outcome = self.outcome(sent.stdout.strip())
+                yield outcome and {"verdict": "accepted", "stderr": sent.stderr.splitlines(), **outcome}
 
 
 def record_cluster(release, seed, count, folder):
@@ -100,11 +116,11 @@ def record_cluster(release, seed, count, folder):
         (jobs / f"{name}.jsonl").touch()
 
     def run_jobs():
-        recorder = Recorder(release, cluster)
+        requests = [cluster.request() for _ in range(count)]
+        results = Recorder(release, cluster).record(requests)
         with open(jobs / "runs.jsonl", "a", buffering=1) as runs:
-            for number in range(count):
-                args, srun = cluster.request()
-                if result := recorder.record(args, srun):
+            for number, ((args, srun), result) in enumerate(zip(requests, results)):
+                if result:
                     print(json.dumps({"id": f"{seed}-{number}", "cluster": str(seed), "args": args, "srun": srun,
                                       "results": {release: result}}), file=runs)
                 else:

@@ -56,6 +56,8 @@ struct Demand {
     int max_nodes = 0;
     /// Given, or implied by the other counts.
     int tasks = 0;
+    /// It comes of --ntasks-per-gpu alone.
+    bool tasks_follow_gpus = false;
     int tasks_per_node = 0;
     int tasks_per_socket = 0;
     int tasks_per_core = 0;
@@ -81,6 +83,7 @@ struct Demand {
     std::vector<std::string> excluded_nodes;
     bool exclusive = false;
     bool overcommit = false;
+    bool contiguous = false;
     bool enforce_binding = false;
     bool disable_binding = false;
     /// -m cyclic: ranks go round the nodes.

@@ -54,6 +54,8 @@ inline constexpr SeriesSet gpus_beyond_tasks_pend = since(Series::v23_11);
 inline constexpr SeriesSet gpus_beyond_one_node_pend = since(Series::v25_05);
 /// A job may have more nodes than tasks.
 inline constexpr SeriesSet nodes_may_lack_tasks = before(Series::v21_08);
+/// The tasks that --ntasks-per-gpu implies count as one CPU each, so a node holds only one of them if -c is as large.
+inline constexpr SeriesSet implied_tasks_count_as_cpus = between(Series::v23_11, Series::v24_11);
 
 // Placement
 /// --ntasks-per-node alone bounds the CPUs, so that --cpus-per-gpu cannot add any.
@@ -62,7 +64,7 @@ inline constexpr SeriesSet tasks_per_node_bounds_cpus = before(Series::v21_08);
 inline constexpr SeriesSet tasks_per_node_bounds_nodes = between(Series::v21_08, Series::v23_02);
 /// The first search shares the tasks' CPUs evenly among the job's GPUs.
 inline constexpr SeriesSet cpus_spread_over_gpus = since(Series::v23_11);
-/// A node's cores are cut to the tasks' needs only after its GPUs have marked their sockets.
+/// A node offers only the sockets of the GPUs that the job would use there, and only the cores that its tasks need.
 inline constexpr SeriesSet cores_follow_gpus = since(Series::v21_08);
 inline constexpr SeriesSet tasks_fill_first_node = since(Series::v21_08);
 inline constexpr SeriesSet cpus_per_task_beats_default = since(Series::v21_08);
@@ -94,6 +96,8 @@ inline constexpr SeriesSet gpus_per_task_binds = since(Series::v21_08);
 inline constexpr SeriesSet binding_counts_near_gpus = since(Series::v23_11);
 inline constexpr SeriesSet lone_task_is_bound = since(Series::v25_05);
 inline constexpr SeriesSet devices_constrained_per_task = since(Series::v21_08);
+/// Under ConstrainDevices, --gpu-bind=none takes the node's indexes of the step's GPUs for positions among them.
+inline constexpr SeriesSet no_binding_mistakes_indexes = since(Series::v23_11);
 /// Without GPUs the device variables are removed, not inherited.
 inline constexpr SeriesSet unused_device_variables_unset = since(Series::v21_08);
 /// SLURM_GPUS_ON_NODE and ZE_AFFINITY_MASK.

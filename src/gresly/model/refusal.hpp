@@ -65,6 +65,10 @@ enum class Objection : std::uint8_t {
     too_few_gpus,
     /// Likewise for CPUs.
     too_few_cpus,
+    /// It would start without --contiguous.
+    nodes_not_contiguous,
+    /// The `wanted` tasks that --ntasks-per-gpu implies are given the CPUs of one.
+    implied_tasks_lack_cpus,
     /// It would start if the nodes that are down or drained were up.
     nodes_unavailable,
 

@@ -194,4 +194,20 @@ Partition shown_partition(const ShownPartition& shown) {
             .at = shown.at};
 }
 
+void update_partition(const ShownPartition& shown, Partition& partition) {
+    const Partition running = shown_partition(shown);
+    if (shown.values.find("State") != nullptr || shown.is_up.is_known()) {
+        partition.at = running.state == partition.state ? partition.at : running.at;
+        partition.state = running.state;
+    }
+    const auto value_of = [](const Limit& limit) { return limit ? limit->value : 0; };
+    for (const auto& [key, limit] :
+         {std::pair("MaxTime", &Partition::max_minutes), std::pair("MinNodes", &Partition::min_nodes),
+          std::pair("MaxNodes", &Partition::max_nodes)}) {
+        if (shown.values.find(key) != nullptr && value_of(running.*limit) != value_of(partition.*limit)) {
+            partition.*limit = running.*limit;
+        }
+    }
+}
+
 }  // namespace gresly

@@ -36,6 +36,7 @@ private:
     std::unordered_map<std::string, std::vector<std::string>> shown_members_;
     const ShownNode* last_shown_ = nullptr;
     int unnamed_ = 0;
+    bool has_left_out_rows_ = false;
 };
 
 void ViewBuilder::add_node(std::string name, std::size_t kind, bool up, Span at) {
@@ -74,7 +75,9 @@ void ViewBuilder::add_shown(const ShownNode& shown) {
         join_partitions(shown.name);
         return;
     }
-    if (conf_.is_complete()) {
+    // A named node that a whole slurm.conf lacks is a dynamic one.
+    if (conf_.is_complete() && shown.name.empty()) {
+        has_left_out_rows_ = true;
         return;
     }
     if (last_shown_ == nullptr || !schedules_alike(*last_shown_, shown)) {
@@ -113,11 +116,17 @@ std::vector<std::size_t> ViewBuilder::indexes_of(const std::vector<std::string>&
 void ViewBuilder::add_partitions() {
     for (const PartitionLine& line : conf_.partitions) {
         Partition& partition = cluster_.partitions.emplace_back(configured_partition(line));
-        partition.nodes = indexes_of(line.nodes.value);
+        const auto& listed = evidence_.slurm.partitions;
+        const auto shown = std::ranges::find(listed, partition.name, &ShownPartition::name);
+        std::vector<std::string> members = std::move(shown_members_[partition.name]);
         shown_members_.erase(partition.name);
-    }
-    if (conf_.is_complete()) {
-        return;
+        if (shown == listed.end() || !shown->all_nodes_shown || has_left_out_rows_ || unnamed_ > 0) {
+            members.insert(members.end(), line.nodes.value.begin(), line.nodes.value.end());
+        }
+        partition.nodes = indexes_of(members);
+        if (shown != listed.end()) {
+            update_partition(*shown, partition);
+        }
     }
     for (const ShownPartition& shown : evidence_.slurm.partitions) {
         if (std::ranges::count(cluster_.partitions, shown.name, &Partition::name) == 0) {

@@ -71,6 +71,19 @@ TEST(SchedulerView, ComesFromScontrolWithoutAConfiguration) {
     EXPECT_TRUE(cluster.gres.types.is_unknown());
 }
 
+TEST(SchedulerView, WhatTheControllerShowsBeatsTheFile) {
+    const Cluster cluster = view_of(
+        {{"slurm.conf", two_kinds_conf},
+         {"node.txt", "NodeName=x1 CoresPerSocket=8\n   CPUAlloc=0 CPUTot=8\n   Gres=gpu:t4:1\n   State=IDLE+DYNAMIC_NORM\n"},
+         {"partition.txt", "PartitionName=all\n   AllowGroups=ALL Default=YES\n   MaxNodes=2 MaxTime=00:30:00\n"
+                           "   Nodes=n10,x1\n   State=DOWN TotalCPUs=16 TotalNodes=2\n"}});
+    const Partition& partition = cluster.partitions.at(0);
+    EXPECT_EQ(partition.state, Partition::State::down);
+    EXPECT_EQ(partition.max_minutes->value, 30);
+    EXPECT_EQ(partition.nodes, (std::vector<std::size_t>{1, 2}));
+    EXPECT_EQ(gpus_by_node(cluster).at(2), "x1: t4@");
+}
+
 TEST(SchedulerView, TheDefaultSelectPluginDependsOnTheRelease) {
     const Files files{{"slurm.conf", "SlurmctldHost=ctl\nNodeName=n1\n"}};
     EXPECT_EQ(*view_of(files, Release(Series::v22_05)).gres.select, SelectPlugin::linear);

@@ -1,5 +1,6 @@
 #include "gresly/engine/job/admit.hpp"
 
+#include "gresly/engine/job/arithmetic.hpp"
 #include "gresly/engine/job/conflicts.hpp"
 #include "gresly/engine/job/counts.hpp"
 #include "gresly/engine/job/funnel.hpp"
@@ -46,20 +47,57 @@ Checked<Demand> check_request(const Request& request, const Cluster& cluster, Re
                        ? check_gres(request, *demand, submit_host, release, Refuser::command)
                        : demand;
         })
-        .and_then(
-            [&](const Demand&) { return check_gres(request, *demand, cluster.gres, release, Refuser::controller); });
+        .and_then([&](const Demand&) {
+            // The controller looks up the partition before the GRES.
+            return check_gres(request, *demand, cluster.gres, release, Refuser::controller)
+                .map_error([&](Refusal refusal) {
+                    auto partitions = partitions_for(*demand, request, cluster);
+                    const bool is_later = refusal.by == Refuser::controller && cluster.complete && !partitions;
+                    return is_later ? std::move(partitions.error()) : std::move(refusal);
+                });
+        });
+}
+
+/// A job that fits the partition, and is still refused for the way in which it asks.
+Checked<> check_implied_tasks(const Needs& needs, const Request& request) {
+    const Demand& demand = needs.demand;
+    const bool is_miscounted = needs.has(behaviour::implied_tasks_count_as_cpus) && demand.tasks_follow_gpus &&
+                               !demand.enforce_binding && !needs.whole_nodes;
+    const std::int64_t counted = times(needs.min_nodes, demand.cpus_per_task);
+    const bool may_spread = demand.max_nodes == 0 && demand.tasks_per_gpu == 1 && demand.tasks == counted;
+    if (!is_miscounted || may_spread || demand.tasks <= needs.min_nodes || demand.tasks > counted) {
+        return {};
+    }
+    return refuse({.objection = Objection::implied_tasks_lack_cpus,
+                   .by = Refuser::controller,
+                   .settings = given_among(request, {Option::ntasks_per_gpu, Option::cpus_per_task}),
+                   .wanted = demand.tasks,
+                   .pends = !request.has(Option::gpus)});
+}
+
+bool fits_on_scattered_nodes(const Needs& needs, const Constraint& constraint) {
+    Demand scattered = needs.demand;
+    scattered.contiguous = false;
+    const Needs looser(scattered, needs.partition, needs.cluster, needs.release);
+    return NodeSearch(looser, constraint, {}).find().has_value();
 }
 
 Checked<Allocation> try_partition(const Needs& needs, const Request& request, const Constraint& constraint) {
     const auto limits = check_partition_limits(needs, request);
     const bool is_too_small =
         needs.has(behaviour::oversized_job_is_refused) && needs.min_nodes > std::ssize(needs.partition.nodes);
-    if (!limits && !(limits.error().pends && is_too_small)) {
+    if (!limits &&
+        (!limits.error().pends || !is_too_small || limits.error().objection == Objection::outside_node_limits)) {
         return refuse(limits.error());
     }
     NodeSearch search(needs, constraint, {});
     if (auto allocation = search.find()) {
-        return std::move(*allocation);
+        return check_implied_tasks(needs, request).map([&] { return std::move(*allocation); });
+    }
+    if (needs.demand.contiguous && fits_on_scattered_nodes(needs, constraint)) {
+        return refuse({.objection = Objection::nodes_not_contiguous,
+                       .by = Refuser::controller,
+                       .settings = given_among(request, {Option::contiguous})});
     }
     Refusal refusal = explain_no_place(search, needs, request);
     note_oversize(needs, refusal);
@@ -139,6 +177,20 @@ void note_passed_over(const Request& request, const Demand& demand, std::vector<
     }
 }
 
+void note_missing_gpus(const Job& job, std::vector<Notice>& notices) {
+    std::int64_t granted = 0;
+    for (const NodeGrant& node : job.allocation.nodes) {
+        granted += std::ssize(node.gpus);
+    }
+    for (const GresDemand& gres : job.demand.gres) {
+        const std::int64_t asked = std::max(gres.per_job, times(gres.per_node, std::ssize(job.allocation.nodes)));
+        if (gres.is_gpu() && granted < asked) {
+            notices.push_back({Notice::Kind::fewer_gpus_than_asked, given_among(job.request, {gres.option}), granted});
+            return;
+        }
+    }
+}
+
 Admission admit_part(const Request& request, const Cluster& cluster, Release release, const GresSupport& submit_host) {
     Admission admission{.job = {.request = request}};
     auto demand = check_request(request, cluster, release, submit_host, admission.notices);
@@ -150,6 +202,7 @@ Admission admit_part(const Request& request, const Cluster& cluster, Release rel
     note_passed_over(request, admission.job.demand, admission.notices);
     if (auto allocation = find_place(admission.job, cluster, release)) {
         admission.job.allocation = std::move(*allocation);
+        note_missing_gpus(admission.job, admission.notices);
     } else {
         admission.refusal = std::move(allocation.error());
     }

@@ -1,62 +1,14 @@
 #include "gresly/engine/job/choice.hpp"
 
 #include "gresly/engine/job/arithmetic.hpp"
+#include "gresly/engine/job/runs.hpp"
 #include "gresly/model/job_behaviours.hpp"
 
 #include <algorithm>
 #include <set>
-#include <tuple>
 
 namespace gresly {
 namespace {
-
-/// What some nodes offer together.
-struct Supply {
-    std::int64_t nodes = 0;
-    std::int64_t cpus = 0;
-    std::vector<std::int64_t> gres;
-
-    void add(const Offer& offer) {
-        ++nodes;
-        cpus += offer.cpus;
-        gres.resize(offer.gres.size());
-        for (std::size_t index = 0; index < gres.size(); ++index) {
-            gres[index] = plus(gres[index], offer.gres[index]);
-        }
-    }
-};
-
-/// Neighbouring candidates of one weight.
-struct Run {
-    std::span<const Candidate> nodes;
-    /// Of those that are not required.
-    Supply supply;
-    bool has_required = false;
-};
-
-/// Lower is better.
-std::pair<std::int64_t, std::int64_t> preference_of(const Candidate& candidate) {
-    return {candidate.weight, -candidate.offer->appeal};
-}
-
-std::vector<Run> runs_of(std::span<const Candidate> candidates, const Needs& needs) {
-    const std::int64_t most_counted = needs.has(behaviour::offers_bounded_by_job) ? needs.max_nodes : plenty;
-    std::vector<Run> runs;
-    for (const Candidate& candidate : candidates) {
-        const Candidate* last = runs.empty() ? nullptr : &runs.back().nodes.back();
-        if (last == nullptr || last->node + 1 != candidate.node || preference_of(*last) != preference_of(candidate)) {
-            runs.push_back({.nodes = {&candidate, std::size_t{0}}});
-        }
-        Run& run = runs.back();
-        run.nodes = {run.nodes.data(), run.nodes.size() + 1};
-        run.has_required = run.has_required || candidate.is_required;
-        if (!candidate.is_required && run.supply.nodes < most_counted) {
-            run.supply.add(*candidate.offer);
-        }
-    }
-    std::erase_if(runs, [](const Run& run) { return run.supply.nodes == 0; });
-    return runs;
-}
 
 /// Takes nodes one by one, and keeps count of what the job still lacks.
 class Chooser {
@@ -73,11 +25,18 @@ public:
                 take(candidate);
             }
         }
-        std::vector<Run> runs = runs_of(candidates, needs_);
-        while (wants_more() && !runs.empty()) {
-            const auto best = std::ranges::min_element(runs, {}, [&](const Run& run) { return rank_of(run); });
-            take_from(*best);
-            runs.erase(best);
+        RunQueue runs(candidates, needs_);
+        while (wants_more()) {
+            const std::optional<NodeRun> run = runs.take(lack());
+            if (!run) {
+                break;
+            }
+            if (!needs_.demand.contiguous) {
+                take_from(*run);
+            } else if (run->supply.covers(lack()) && run->has_required == !picks_.empty()) {
+                take_from(*run);
+                break;
+            }
         }
         if (std::ssize(picks_) < needs_.min_nodes || std::ssize(picks_) > needs_.max_nodes || lacks_resources()) {
             return std::nullopt;
@@ -95,18 +54,9 @@ private:
         return std::ssize(picks_) < needs_.max_nodes && (nodes_left() > 0 || lacks_resources());
     }
 
-    [[nodiscard]] bool covers(std::int64_t cpus, const std::vector<std::int64_t>& gres) const {
-        return cpus >= cpus_left_ && std::ranges::equal(gres, gres_left_, std::ranges::greater_equal());
-    }
+    [[nodiscard]] Supply lack() const { return {needs_.min_nodes - std::ssize(picks_), cpus_left_, gres_left_}; }
 
-    /// Lower is better: beside a required node, then the least weight, then the tightest fit, else the largest.
-    [[nodiscard]] std::tuple<bool, std::pair<std::int64_t, std::int64_t>, bool, std::int64_t> rank_of(const Run& run) const {
-        const Supply& supply = run.supply;
-        const bool suffices = supply.nodes >= needs_.min_nodes - std::ssize(picks_) && covers(supply.cpus, supply.gres);
-        return {!run.has_required, preference_of(run.nodes.front()), !suffices, suffices ? supply.cpus : -supply.cpus};
-    }
-
-    void take_from(const Run& run) {
+    void take_from(const NodeRun& run) {
         std::vector<const Candidate*> order;
         for (const Candidate& candidate : run.nodes) {
             order.push_back(&candidate);
@@ -117,10 +67,11 @@ private:
             std::reverse(order.begin(), first);
             std::rotate(order.begin(), first, order.end());
         } else if (nodes_left() <= 1) {
-            const Candidate* tightest = *std::ranges::min_element(order, {}, [&](const Candidate* candidate) {
-                return covers(candidate->offer->cpus, candidate->offer->gres) ? candidate->offer->cpus : plenty;
-            });
-            if (covers(tightest->offer->cpus, tightest->offer->gres)) {
+            const auto fit_of = [&, lacking = lack()](const Candidate* candidate) {
+                const Supply supply = supply_of(*candidate->offer, needs_);
+                return supply.covers(lacking) ? supply.cpus : plenty;
+            };
+            if (const Candidate* tightest = *std::ranges::min_element(order, {}, fit_of); fit_of(tightest) < plenty) {
                 order = {tightest};
             }
         }

@@ -189,6 +189,7 @@ Checked<> settle_tasks_per_gpu(const Request& request, Release release, Demand& 
     }
     const bool is_checked = release.has(behaviour::tasks_per_gpu_is_checked);
     if (gpus > 0) {
+        demand.tasks_follow_gpus = demand.tasks == 0;
         demand.tasks = std::max(demand.tasks, to_int(times(gpus, demand.tasks_per_gpu)));
     } else if (is_checked && demand.tasks == 0) {
         return refuse(Objection::per_gpu_without_gpus, given_among(request, {Option::ntasks_per_gpu}));

@@ -54,10 +54,10 @@ public:
     Sieve(NodeSearch& search, const Needs& needs, const Request& request) {
         // Where -w names all the nodes that the job needs, or one of them is unfit, the others are beside the point.
         const auto& nodes = needs.partition.nodes;
-        const bool only_listed =
-            std::ssize(needs.demand.required_nodes) >= given_or(needs.demand.max_nodes, plenty) || std::ranges::any_of(nodes, [&](auto node) {
-                return search.is_required(node) && search.shortfall_of(node);
-            });
+        const bool only_listed = std::ssize(needs.demand.required_nodes) >= given_or(needs.demand.max_nodes, plenty) ||
+                                 std::ranges::any_of(nodes, [&](auto node) {
+                                     return search.is_required(node) && search.shortfall_of(node);
+                                 });
         for (const std::size_t node : nodes) {
             const auto shortfall =
                 only_listed && !search.is_required(node) ? Shortfall{NodeTest::listed} : search.shortfall_of(node);
@@ -140,7 +140,8 @@ bool passes_submission(const Needs& needs) {
     if (needs.has(behaviour::gpus_beyond_one_node_pend)) {
         return needs.max_nodes == 1 && needs.demand.required_nodes.empty();
     }
-    return needs.has(behaviour::gpus_beyond_tasks_pend) && needs.demand.max_nodes == 0 && needs.max_nodes == needs.tasks;
+    return needs.has(behaviour::gpus_beyond_tasks_pend) && needs.demand.max_nodes == 0 &&
+           needs.max_nodes == needs.tasks;
 }
 
 void blame_totals(std::span<const Offer* const> fit, const Needs& needs, const Request& request, Refusal& refusal) {

@@ -11,14 +11,16 @@ namespace {
 class GpuDealer {
 public:
     GpuDealer(const GpuBinding& binding, const BindingSite& site, Release release)
-        : binding_(binding), site_(site), counts_near_(release.has(behaviour::binding_counts_near_gpus)) {}
+        : binding_(binding), site_(site), counts_near_(release.has(behaviour::binding_counts_near_gpus)),
+          mistakes_indexes_(release.has(behaviour::no_binding_mistakes_indexes)) {}
 
     /// Call it for each task in turn.
     Indexes next() {
         const std::size_t task = dealt_++;
         switch (binding_.kind) {
         case GpuBinding::Kind::closest: return closest_to(task);
-        case GpuBinding::Kind::listed: return listed_for(task);
+        case GpuBinding::Kind::listed: return named_by(binding_.sets[task % binding_.sets.size()]);
+        case GpuBinding::Kind::none: return mistakes_indexes_ ? named_by(site_.gpus) : site_.gpus;
         case GpuBinding::Kind::per_task: return take(task, binding_.count, 1);
         case GpuBinding::Kind::single: return single_for(task);
         default: return site_.gpus;
@@ -36,8 +38,7 @@ private:
         return gpus;
     }
 
-    [[nodiscard]] Indexes listed_for(std::size_t task) const {
-        const Indexes& named = binding_.sets[task % binding_.sets.size()];
+    [[nodiscard]] Indexes named_by(const Indexes& named) const {
         Indexes gpus;
         for (int position = 0; position < std::ssize(site_.gpus); ++position) {
             if (std::ranges::binary_search(named, site_.is_constrained ? position : site_.gpus[position])) {
@@ -66,7 +67,7 @@ private:
         if (Indexes free = counts_near_ ? take(task, 1, binding_.count) : Indexes{}; !free.empty()) {
             return free;
         }
-        const Indexes pool = counts_near_ ? site_.gpus : near_on_node(task);
+        const Indexes pool = counts_near_ ? site_.gpus : closest_to(task);
         if (pool.empty()) {
             return {};
         }
@@ -74,11 +75,10 @@ private:
         return std::ranges::binary_search(site_.gpus, gpu) ? Indexes{gpu} : Indexes{};
     }
 
-    [[nodiscard]] Indexes near_on_node(std::size_t task) const { return closest_to(task); }
-
     const GpuBinding& binding_;
     const BindingSite& site_;
     bool counts_near_;
+    bool mistakes_indexes_;
     std::size_t dealt_ = 0;
     std::map<int, int> tasks_on_;
 };

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace gresly {
 namespace {
@@ -21,6 +22,7 @@ struct Portion {
 
 std::vector<std::int64_t> deal_tasks(std::span<const Pick> picks, const Needs& needs) {
     std::vector<std::int64_t> caps;
+    caps.reserve(picks.size());
     for (const Pick& pick : picks) {
         const std::int64_t for_cpus = needs.demand.overcommit ? plenty : pick.cpus / needs.cpus_per_task;
         caps.push_back(std::min(pick.candidate.offer->max_tasks, for_cpus));
@@ -40,6 +42,19 @@ std::int64_t gpus_in(const std::vector<std::int64_t>& counts, const Needs& needs
     return gpus;
 }
 
+/// The socket with the fewest cores that are enough, or else the one with the most, and so on.
+std::vector<int> cores_by_best_fit(std::vector<int> offered, std::int64_t wanted) {
+    std::vector<int> cores(offered.size());
+    for (std::size_t turn = 0; turn < cores.size() && wanted > 0; ++turn) {
+        const auto best = std::ranges::min_element(
+            offered, {}, [&](int free) { return std::pair(free < wanted, free < wanted ? -free : free); });
+        const int taken = to_int(std::min<std::int64_t>(std::exchange(*best, 0), wanted));
+        cores[best - offered.begin()] += taken;
+        wanted -= taken;
+    }
+    return cores;
+}
+
 /// Single CPUs go round the sockets; tasks of several fill one socket before the next.
 std::vector<int> settle_cores(const Pick& pick, std::int64_t cpus, const Needs& needs) {
     const Room& room = *pick.candidate.room;
@@ -53,10 +68,14 @@ std::vector<int> settle_cores(const Pick& pick, std::int64_t cpus, const Needs& 
         pick.candidate.offer->gpus > 0) {
         return offered;
     }
-    const bool in_turn = needs.cpus_per_task > 1 || needs.demand.block_sockets || needs.cluster.fills_sockets_in_turn ||
-                         needs.cluster.unit == AllocationUnit::socket;
-    const std::vector<std::int64_t> caps(offered.begin(), offered.end());
     std::int64_t wanted = divide_up(cpus, room.usable_per_core);
+    const AllocationUnit unit = needs.cluster.unit;
+    if (unit == AllocationUnit::cpu ||
+        (unit == AllocationUnit::core && (needs.demand.block_sockets || needs.cluster.fills_sockets_in_turn))) {
+        return cores_by_best_fit(offered, wanted);
+    }
+    const bool in_turn = needs.cpus_per_task > 1 || unit == AllocationUnit::socket;
+    const std::vector<std::int64_t> caps(offered.begin(), offered.end());
     const auto even = spread_evenly(wanted, caps);
     const std::int64_t for_task = divide_up(needs.cpus_per_task, room.usable_per_core);
     for (std::size_t socket = 0; socket < cores.size(); ++socket) {
@@ -67,7 +86,7 @@ std::vector<int> settle_cores(const Pick& pick, std::int64_t cpus, const Needs& 
         const std::int64_t more = std::min(wanted, caps[socket] - cores[socket]);
         cores[socket] += to_int(more);
         wanted -= more;
-        if (needs.cluster.unit == AllocationUnit::socket && cores[socket] > 0) {
+        if (unit == AllocationUnit::socket && cores[socket] > 0) {
             cores[socket] = static_cast<int>(room.cores[socket].size());
         }
     }
@@ -84,7 +103,7 @@ Portion portion_of(const Pick& pick, std::int64_t tasks, const Needs& needs) {
             portion.gres[index] = needs.least_of(gres);
         }
     }
-    const std::int64_t for_tasks = times(needs.demand.overcommit ? 1 : tasks, needs.cpus_per_task);
+    const std::int64_t for_tasks = times(needs.demand.overcommit ? 1 : given_or(tasks, 1), needs.cpus_per_task);
     const bool is_exact = needs.has(behaviour::cpus_per_gpu_is_exact);
     const std::int64_t gpus = is_exact ? pick.candidate.offer->gpus : gpus_in(portion.gres, needs);
     const std::int64_t least = needs.tasks_per_node > tasks ? 0 : needs.cpus_per_node();
@@ -166,23 +185,20 @@ void lay_out_tasks(std::span<const Pick> picks, const Needs& needs, std::vector<
 std::vector<NodeGrant> grant_resources(std::span<const Pick> picks, const Needs& needs) {
     const auto tasks = deal_tasks(picks, needs);
     std::vector<Portion> portions;
+    portions.reserve(picks.size());
     for (std::size_t node = 0; node < picks.size(); ++node) {
         portions.push_back(portion_of(picks[node], tasks[node], needs));
     }
     for (std::size_t index = 0; index < needs.demand.gres.size(); ++index) {
         const GresDemand& gres = needs.demand.gres[index];
         const bool has_only_total = gres.per_node == 0 && gres.per_socket == 0 && gres.per_task == 0;
-        if (gres.is_gpu() && has_only_total && needs.has(behaviour::gpus_counted_with_nodes) && getenv("V") && gres.per_job >= std::ssize(picks)) {
-            std::vector<std::int64_t> caps;
-            for (const Pick& pick : picks) caps.push_back(pick.candidate.offer->gres[index]);
-            auto c = fill_in_turn(gres.per_job, caps);
-            for (std::size_t n = 0; n < picks.size(); ++n) portions[n].gres[index] = c[n];
-        }
-        if (gres.is_gpu() && has_only_total && !needs.has(behaviour::gpus_counted_with_nodes) && gres.per_job >= std::ssize(picks)) {
+        if (gres.is_gpu() && has_only_total && !needs.has(behaviour::gpus_counted_with_nodes) &&
+            gres.per_job >= std::ssize(picks)) {
             deal_total_by_nearness(picks, index, needs, portions);
         }
     }
     std::vector<NodeGrant> grants;
+    grants.reserve(picks.size());
     for (std::size_t node = 0; node < picks.size(); ++node) {
         grants.push_back(grant_of(picks[node].candidate, portions[node], needs));
     }

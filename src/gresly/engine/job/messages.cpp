@@ -45,6 +45,8 @@ std::string_view error_text(const Refusal& refusal, Release release) {
     case Objection::too_few_nodes:
     case Objection::too_few_gpus:
     case Objection::too_few_cpus:
+    case Objection::nodes_not_contiguous:
+    case Objection::implied_tasks_lack_cpus:
     case Objection::nodes_unavailable: return no_configuration_text;
     default: return invalid_gres_text;
     }

@@ -20,7 +20,8 @@ public:
     OfferMaker(const Room& room, const Needs& needs, Reach reach)
         : room_(room), needs_(needs), demand_(needs.demand),
           is_near_only_(demand_.enforce_binding || (reach == Reach::near_gpus && !demand_.disable_binding)),
-          cpus_per_gpu_(given_or(needs.cpus_per_gpu, reach == Reach::near_gpus ? needs.even_cpus_per_gpu : 0)), marked_(room.cores.size()) {
+          cpus_per_gpu_(given_or(needs.cpus_per_gpu, reach == Reach::near_gpus ? needs.even_cpus_per_gpu : 0)),
+          marked_(room.cores.size()) {
         for (const Indexes& socket : room.cores) {
             offer_.cores.push_back(static_cast<int>(socket.size()));
         }
@@ -89,11 +90,27 @@ private:
         return demand_.exclusive && most < room_.supply_of(gres) ? 0 : most;
     }
 
+    [[nodiscard]] bool counts_per_task() const {
+        return std::ranges::any_of(demand_.gres, [](const GresDemand& gres) { return gres.per_task > 0; });
+    }
+
+    /// Whether the tasks' own CPUs are all that the node offers, whatever --cpus-per-gpu says.
     [[nodiscard]] bool is_bounded_by_tasks() const {
-        const bool widens_tasks = demand_.cpus_per_gpu > 0 && std::ranges::any_of(demand_.gres, [](const auto& gres) {
-            return gres.per_task > 0 && gres.type.empty();
-        });
-        return demand_.tasks_per_node > 0 && !needs_.whole_nodes && !widens_tasks && needs_.has(behaviour::tasks_per_node_bounds_cpus);
+        if (!needs_.has(behaviour::tasks_per_node_bounds_cpus)) {
+            return false;
+        }
+        if (demand_.cpus_per_gpu > 0 && counts_per_task()) {
+            return std::ranges::any_of(demand_.gres, [](const GresDemand& gres) { return !gres.type.empty(); });
+        }
+        return demand_.tasks_per_node > 0 && !needs_.whole_nodes;
+    }
+
+    void keep_lowest_cores() {
+        std::int64_t left = divide_up(offer_.cpus, room_.usable_per_core);
+        for (int& cores : offer_.cores) {
+            cores = to_int(std::min<std::int64_t>(cores, left));
+            left -= cores;
+        }
     }
 
     Tested fit_size() {
@@ -105,7 +122,10 @@ private:
             offer_.cpus = std::min(offer_.cpus, most->value);
         }
         if (is_bounded_by_tasks()) {
-            offer_.cpus = std::min(offer_.cpus, whole_cores(least_cpus()));
+            offer_.cpus = std::min(offer_.cpus, least_cpus());
+            if (demand_.enforce_binding) {
+                keep_lowest_cores();
+            }
         }
         if (offer_.cpus < least_cpus()) {
             return at_least(NodeTest::cpus, offer_.cpus, least_cpus());
@@ -150,13 +170,13 @@ private:
             offer_.max_tasks = std::min(offer_.max_tasks, times(demand_.tasks_per_socket, std::ssize(room_.cores)));
         }
         if (needs_.has(behaviour::offers_bounded_by_job)) {
-            const std::int64_t lone_task = needs_.max_nodes == 1 ? 1 : plenty;
-            offer_.max_tasks = std::min(offer_.max_tasks, given_or(needs_.tasks, lone_task));
+            offer_.max_tasks = std::min(offer_.max_tasks, given_or(needs_.tasks, plenty));
         }
         for (std::size_t index = 0; index < demand_.gres.size(); ++index) {
             const GresDemand& gres = demand_.gres[index];
             if (gres.per_task > 0) {
-                offer_.max_tasks = std::min({offer_.max_tasks, offer_.gres[index] / gres.per_task, given_or(needs_.tasks, plenty)});
+                offer_.max_tasks =
+                    std::min({offer_.max_tasks, offer_.gres[index] / gres.per_task, given_or(needs_.tasks, plenty)});
             } else if (gres.is_gpu() && demand_.tasks_per_gpu > 0) {
                 offer_.max_tasks = std::min(offer_.max_tasks, times(offer_.gres[index], demand_.tasks_per_gpu));
             }
@@ -185,8 +205,7 @@ private:
             marked_.assign(marked_.size(), true);
         }
         for (std::size_t socket = 0; socket < marked_.size() && found < wanted; ++socket) {
-            std::int64_t here =
-                gres.per_socket > 0 ? (counts[socket] >= gres.per_socket) * gres.per_socket : counts[socket];
+            std::int64_t here = counts[socket] < gres.per_socket ? 0 : given_or(gres.per_socket, counts[socket]);
             if (is_near_only_) {
                 const std::int64_t cpus = std::int64_t{offer_.cores[socket]} * room_.usable_per_core;
                 here = std::min(here, cpus_per_gpu_ > 0 ? cpus / cpus_per_gpu_ : times(cpus, here));
@@ -211,6 +230,9 @@ private:
             }
             offer_.gres[index] = mark_sockets_for(gres, wanted);
             offer_.gpus += offer_.gres[index];
+            if (gres.per_node == 0 && !needs_.has(behaviour::cores_follow_gpus)) {
+                mark_sockets_for(gres, plenty);
+            }
             if (offer_.gres[index] < needs_.least_of(gres)) {
                 return at_least(NodeTest::binding, offer_.gres[index], needs_.least_of(gres), index);
             }
@@ -228,10 +250,20 @@ private:
         return at_least(NodeTest::binding, offer_.cpus, least_cpus());
     }
 
+    /// Those of as many tasks as the node's GRES would serve.
+    [[nodiscard]] std::int64_t cores_for_every_gpu() const {
+        std::int64_t tasks = plenty;
+        for (const GresDemand& gres : demand_.gres) {
+            tasks = gres.per_task > 0 ? std::min(tasks, room_.supply_of(gres) / gres.per_task) : tasks;
+        }
+        return divide_up(times(tasks, needs_.cpus_per_task), room_.usable_per_core);
+    }
+
     /// Gives up the cores that no task could use: first away from the GPUs, then evenly.
     void trim_cores() {
-        const bool follows_tasks = std::ranges::any_of(demand_.gres, [](const auto& gres) { return gres.per_task > 0; });
-        const std::int64_t for_gpus = whole_cores(times(offer_.gpus, follows_tasks ? needs_.cpus_per_gpu : cpus_per_gpu_));
+        const bool follows_tasks = counts_per_task();
+        const std::int64_t for_gpus =
+            whole_cores(times(offer_.gpus, follows_tasks ? needs_.cpus_per_gpu : cpus_per_gpu_));
         std::int64_t cpus = times(offer_.max_tasks, needs_.cpus_per_task);
         if (for_gpus > 0 && needs_.has(behaviour::cpus_per_gpu_is_exact)) {
             cpus = 0;
@@ -244,13 +276,18 @@ private:
         if (demand_.enforce_binding) {
             keep = std::max<std::int64_t>(keep, std::ranges::count(marked_, true));
         }
-        const bool follows_gpus = needs_.has(behaviour::cores_follow_gpus);
-        if (offer_.gpus == 0 && follows_gpus) {
+        if (is_bounded_by_tasks()) {
+            keep_lowest_cores();
+        }
+        if (offer_.gpus == 0) {
             return;
+        }
+        if (!needs_.has(behaviour::cores_follow_gpus)) {
+            keep = follows_tasks ? std::max(keep, cores_for_every_gpu()) : plenty;
         }
         std::int64_t excess = cores_offered() - keep;
         for (std::size_t socket = marked_.size(); socket-- > 0;) {
-            if (!marked_[socket] || !follows_gpus) {
+            if (!marked_[socket]) {
                 const int dropped = to_int(std::clamp<std::int64_t>(excess, 0, offer_.cores[socket]));
                 offer_.cores[socket] -= dropped;
                 excess -= dropped;

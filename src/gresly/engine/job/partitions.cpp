@@ -52,8 +52,8 @@ bool is_over_time(const Demand& demand, std::int64_t most) {
 std::int64_t least_cpus_in_all(const Needs& needs) {
     std::int64_t cpus = needs.total_cpus();
     if (needs.demand.tasks_per_gpu > 0 && !needs.has(behaviour::partition_size_counts_gpu_cpus)) {
- return needs.tasks;
-}
+        return needs.tasks;
+    }
     for (const GresDemand& gres : needs.demand.gres) {
         if (gres.is_gpu() && needs.has(behaviour::partition_size_counts_gpu_cpus)) {
             const std::int64_t gpus = given_or(needs.total_of(gres), times(needs.least_of(gres), needs.min_nodes));
@@ -150,7 +150,7 @@ Checked<> check_partition_limits(const Needs& needs, const Request& request) {
 }
 
 void note_oversize(const Needs& needs, Refusal& refusal) {
-    
+
     std::int64_t cpus = 0;
     for (const std::size_t node : needs.partition.nodes) {
         const CpuShape shape = CpuShape::of(needs.cluster.kind_of(node));
@@ -162,7 +162,8 @@ void note_oversize(const Needs& needs, Refusal& refusal) {
         refusal.oversize = NodeTest::cpus;
     }
     if (refusal.oversize) {
-        refusal.pends = !needs.has(behaviour::oversized_job_is_refused) && *needs.cluster.enforce_limits == LimitEnforcement::no;
+        refusal.pends =
+            !needs.has(behaviour::oversized_job_is_refused) && *needs.cluster.enforce_limits == LimitEnforcement::no;
     }
 }
 

@@ -85,7 +85,8 @@ public:
 private:
     void name_devices(const BindingSite& site, Rank& rank) const {
         if (site.is_constrained) {
-            const bool is_per_task = release_.has(behaviour::devices_constrained_per_task) && !rank.gpus.empty();
+            const bool is_per_task = release_.has(behaviour::devices_constrained_per_task) && !rank.gpus.empty() &&
+                                     binding_.kind != GpuBinding::Kind::none;
             rank.can_open = is_per_task ? rank.gpus : site.gpus;
         }
         if (!rank.gpus.empty()) {

@@ -59,8 +59,9 @@ private:
     }
 
     [[nodiscard]] std::int64_t capacity_of(const NodeGrant& node) const {
-        std::int64_t tasks = demand_.overcommit ? most_tasks_per_node
-                                                : usable_cpus(node, demand_, cluster_) / given_or(demand_.cpus_per_task, 1);
+        std::int64_t tasks = demand_.overcommit
+                                 ? most_tasks_per_node
+                                 : usable_cpus(node, demand_, cluster_) / given_or(demand_.cpus_per_task, 1);
         for (const GresDemand& gres : demand_.gres) {
             if (gres.per_task > 0) {
                 tasks = std::min(tasks, resources_.supply_of(node, gres) / gres.per_task);

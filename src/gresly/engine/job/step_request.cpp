@@ -53,7 +53,8 @@ Request with_inheritance(Request request, Release release) {
     yield_to(request, Option::cpus_per_gpu, {Option::cpus_per_task});
     yield_to(request, Option::cpus_per_task, {Option::cpus_per_gpu});
     yield_to(request, Option::tres_bind, {Option::gpu_bind});
-    if (const GivenOption* binding = request.find(Option::tres_bind); binding != nullptr && contains(binding->value.text, "per_task")) {
+    if (const GivenOption* binding = request.find(Option::tres_bind);
+        binding != nullptr && contains(binding->value.text, "per_task")) {
         yield_to(request, Option::tres_bind, {Option::gpus_per_task});
     }
     yield_to(request, Option::tres_per_task, {Option::gpus_per_task});
@@ -62,6 +63,12 @@ Request with_inheritance(Request request, Release release) {
 
 Checked<> read_step_gres(StepRequest& step, const Job& job, const Cluster& cluster, Release release) {
     Request& request = step.request;
+    const Demand& demand = step.demand;
+    if (demand.tasks_per_gpu > 0 && demand.tasks % demand.tasks_per_gpu != 0 && !asks_for_gres(request) &&
+        release.has(behaviour::tasks_per_gpu_is_checked)) {
+        return refuse(Objection::gpus_not_a_multiple, given_among(request, {Option::ntasks, Option::ntasks_per_gpu}),
+                      demand.tasks, demand.tasks_per_gpu);
+    }
     // --gres has no variable: the controller falls back on the job's.
     if (const GivenOption* of_job = job.request.find(Option::gres); of_job != nullptr && !asks_for_gres(request)) {
         request.settings.push_back(*of_job);

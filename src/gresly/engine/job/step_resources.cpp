@@ -35,12 +35,13 @@ void subtract_step(NodeGrant& free, const NodeGrant& step, bool steps_hold_cpus)
     }
 }
 
-/// The first `count` of some cores, taken from each socket in turn.
-Indexes cores_round_sockets(const Indexes& cores, const CpuLayout& layout, std::int64_t count) {
+/// The first `count` of some cores, taken from each socket in turn, a task's `share` at a time.
+Indexes cores_round_sockets(const Indexes& cores, const CpuLayout& layout, std::int64_t count, std::int64_t share) {
     std::map<int, int> seen;
-    std::vector<std::pair<int, int>> turns;
+    std::vector<std::pair<std::int64_t, int>> turns;
+    turns.reserve(cores.size());
     for (const int core : cores) {
-        turns.emplace_back(seen[layout.socket_of(core)]++, core);
+        turns.emplace_back(seen[layout.socket_of(core)]++ / share, core);
     }
     std::ranges::sort(turns);
     Indexes taken;
@@ -69,8 +70,6 @@ std::int64_t StepResources::supply_of(const NodeGrant& free, const GresDemand& g
     }
     return supply;
 }
-
-
 
 void StepResources::take_gres(const NodeGrant& free, const GresDemand& gres, std::int64_t count,
                               NodeGrant& grant) const {
@@ -118,8 +117,10 @@ Indexes StepResources::cpus_for(const NodeGrant& free, const NodeGrant& grant) c
     if (!step_.is_exact && (std::ssize(near) < wanted || !release_.has(behaviour::step_keeps_to_gpu_cores))) {
         return free.cpus;
     }
-    Indexes cores = step_.is_exact ? cores_round_sockets(near, shape.layout, wanted) : near;
-    std::ranges::copy(cores_round_sockets(far, shape.layout, wanted - std::ssize(cores)), std::back_inserter(cores));
+    const std::int64_t share = given_or(wanted / given_or(grant.tasks, 1), 1);
+    Indexes cores = step_.is_exact ? cores_round_sockets(near, shape.layout, wanted, share) : near;
+    std::ranges::copy(cores_round_sockets(far, shape.layout, wanted - std::ssize(cores), share),
+                      std::back_inserter(cores));
     std::ranges::sort(cores);
     return shape.cpus_of(cores);
 }
@@ -128,9 +129,9 @@ void StepResources::take_cpus_and_memory(const NodeGrant& free, NodeGrant& grant
     const Demand& demand = step_.demand;
     grant.cpus = cpus_for(free, grant);
     if (cluster_.schedules_memory) {
-        grant.memory_mb =
-            demand.mem_per_node.value_or(plus(times(demand.mem_per_cpu.value_or(0), usable_cpus(grant, demand, cluster_)),
-                                              times(demand.mem_per_gpu.value_or(0), std::ssize(grant.gpus))));
+        grant.memory_mb = demand.mem_per_node.value_or(
+            plus(times(demand.mem_per_cpu.value_or(0), usable_cpus(grant, demand, cluster_)),
+                 times(demand.mem_per_gpu.value_or(0), std::ssize(grant.gpus))));
     }
 }
 

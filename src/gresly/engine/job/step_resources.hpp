@@ -14,7 +14,6 @@ public:
         : step_(step), cluster_(cluster), release_(release) {}
 
     [[nodiscard]] std::int64_t supply_of(const NodeGrant& free, const GresDemand& gres) const;
-    
 
     void take_gres(const NodeGrant& free, const GresDemand& gres, std::int64_t count, NodeGrant& grant) const;
     /// After the GRES, since those decide which cores are best.

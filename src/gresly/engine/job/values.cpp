@@ -158,6 +158,7 @@ bool read_value(const GivenOption& given, SlurmCommand command, Release release,
     case Option::distribution: read_distribution(text, demand); break;
     // --exclusive=user and =mcs only keep others off the node.
     case Option::exclusive: demand.exclusive = text.empty() || text == "exclusive" || text == "topo"; break;
+    case Option::contiguous: demand.contiguous = true; break;
     case Option::overcommit: demand.overcommit = true; break;
     case Option::hint:
         demand.threads_per_core = text == "nomultithread" || text == "compute_bound" ? 1 : demand.threads_per_core;

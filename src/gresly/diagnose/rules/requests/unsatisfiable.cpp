@@ -61,6 +61,10 @@ std::string obstacle_of(const Refusal& refusal, const Cluster& cluster) {
     case Objection::unknown_feature: return fmt::format("no node has the feature {}", refusal.subject);
     case Objection::unknown_node: return fmt::format("there is no node {}", refusal.subject);
     case Objection::node_outside_partition: return fmt::format("{} is not in the job's partition", refusal.subject);
+    case Objection::nodes_not_contiguous: return "enough nodes fit, but they are not neighbours, as --contiguous asks";
+    case Objection::implied_tasks_lack_cpus:
+        return fmt::format("this release gives the {} that --ntasks-per-gpu implies the CPUs of only one",
+                           counted(refusal.wanted, "task"));
     default: return describe_funnel(refusal, cluster);
     }
 }

@@ -203,6 +203,8 @@ void WaysToFit::past_total(const Refusal& refusal) {
                                     of_gpus ? Option::gpus_per_task : Option::cpus_per_gpu}) {
             scale(option, refusal.limit, refusal.wanted);
         }
+    } else if (refusal.objection == Objection::implied_tasks_lack_cpus) {
+        ways_.push_back({setting_in(request_, "ntasks", std::to_string(refusal.wanted))});
     } else if (left > 0) {
         fewer_nodes(left);
         scale(Option::gpus, left, refusal.wanted);
