@@ -21,3 +21,6 @@ foreach(folder IN LISTS folders)
   add_test(NAME ${folder} COMMAND ${program} --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 endforeach()
+
+# Requests are easier to read as Slurm's options than as values.
+target_link_libraries(test_engine_job PRIVATE gresly_read)

@@ -27,7 +27,7 @@ public:
         }
         RunQueue runs(candidates, needs_);
         while (wants_more()) {
-            const std::optional<NodeRun> run = runs.take(lack());
+            const std::optional<CandidateRun> run = runs.take(lack());
             if (!run) {
                 break;
             }
@@ -56,7 +56,7 @@ private:
 
     [[nodiscard]] Supply lack() const { return {needs_.min_nodes - std::ssize(picks_), cpus_left_, gres_left_}; }
 
-    void take_from(const NodeRun& run) {
+    void take_from(const CandidateRun& run) {
         std::vector<const Candidate*> order;
         for (const Candidate& candidate : run.nodes) {
             order.push_back(&candidate);

@@ -22,31 +22,31 @@ std::pair<std::int64_t, std::int64_t> preference_of(const Candidate& candidate) 
     return {candidate.weight, -candidate.offer->appeal};
 }
 
-auto rank_of(const NodeRun& run) {
+auto rank_of(const CandidateRun& run) {
     return std::pair(!run.has_required, preference_of(run.nodes.front()));
 }
 
-auto tightness_of(const NodeRun& run) {
+auto tightness_of(const CandidateRun& run) {
     return std::pair(run.supply.cpus, run.nodes.front().node);
 }
 
-std::vector<NodeRun> runs_of(std::span<const Candidate> candidates, const Needs& needs) {
+std::vector<CandidateRun> runs_of(std::span<const Candidate> candidates, const Needs& needs) {
     const std::int64_t most_counted = needs.has(behaviour::offers_bounded_by_job) ? needs.max_nodes : plenty;
-    std::vector<NodeRun> runs;
+    std::vector<CandidateRun> runs;
     for (const Candidate& candidate : candidates) {
         const Candidate* last = runs.empty() ? nullptr : &runs.back().nodes.back();
         if (last == nullptr || last->node + 1 != candidate.node ||
             (!needs.demand.contiguous && preference_of(*last) != preference_of(candidate))) {
             runs.push_back({.nodes = {&candidate, std::size_t{0}}});
         }
-        NodeRun& run = runs.back();
+        CandidateRun& run = runs.back();
         run.nodes = {run.nodes.data(), run.nodes.size() + 1};
         run.has_required = run.has_required || candidate.is_required;
         if (!candidate.is_required && run.supply.nodes < most_counted) {
             combine_supplies(run.supply, supply_of(*candidate.offer, needs), plus);
         }
     }
-    std::erase_if(runs, [](const NodeRun& run) { return run.supply.nodes == 0; });
+    std::erase_if(runs, [](const CandidateRun& run) { return run.supply.nodes == 0; });
     return runs;
 }
 
@@ -63,7 +63,7 @@ Supply supply_of(const Offer& offer, const Needs& needs) {
 }
 
 RunQueue::RunQueue(std::span<const Candidate> candidates, const Needs& needs) {
-    for (const NodeRun& run : runs_of(candidates, needs)) {
+    for (const CandidateRun& run : runs_of(candidates, needs)) {
         entries_.push_back({run, run.supply});
     }
     std::ranges::stable_sort(entries_, {},
@@ -75,7 +75,7 @@ RunQueue::RunQueue(std::span<const Candidate> candidates, const Needs& needs) {
     }
 }
 
-std::optional<NodeRun> RunQueue::take(const Supply& lack) {
+std::optional<CandidateRun> RunQueue::take(const Supply& lack) {
     const std::span left = std::span(entries_).subspan(next_);
     if (left.empty()) {
         return std::nullopt;

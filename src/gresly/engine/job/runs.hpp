@@ -23,7 +23,7 @@ struct Supply {
 Supply supply_of(const Offer& offer, const Needs& needs);
 
 /// Neighbouring candidates that Slurm likes equally well.
-struct NodeRun {
+struct CandidateRun {
     std::span<const Candidate> nodes;
     /// Of those that are not required.
     Supply supply;
@@ -38,11 +38,11 @@ public:
     RunQueue(std::span<const Candidate> candidates, const Needs& needs);
 
     /// Nothing once all are taken.
-    std::optional<NodeRun> take(const Supply& lack);
+    std::optional<CandidateRun> take(const Supply& lack);
 
 private:
     struct Entry {
-        NodeRun run;
+        CandidateRun run;
         /// The most of each thing that it or a later one of its rank has, so that few calls need to search.
         Supply ceiling;
     };

@@ -1,0 +1,114 @@
+#include "engine/job/trial.hpp"
+
+#include <gmock/gmock.h>
+
+namespace gresly {
+namespace {
+
+constexpr std::string_view not_available = "rejected: Requested node configuration is not available";
+
+std::optional<Objection> objection_to(std::string_view options, Series series = Series::v24_11) {
+    const std::optional<Refusal> refusal = Trial(options, series).admission.refusal;
+    return refusal ? std::optional(refusal->objection) : std::nullopt;
+}
+
+TEST(GresSpelling, NamesAndTypesMatchWhole) {
+    EXPECT_EQ(Trial("--gres=gpu").fate(), "n1:0");
+    EXPECT_EQ(Trial("--gres=gpu:0").fate(), "n1:");
+    EXPECT_EQ(Trial("--gres=GPU:1").fate(), "rejected: Invalid generic resource (gres) specification");
+    EXPECT_EQ(Trial("--gres=gpu:A100:1").fate(), not_available);
+    EXPECT_EQ(Trial("--gres=gpu:40GB").fate(), not_available);
+}
+
+TEST(GresSpelling, DiffersBetweenReleases) {
+    EXPECT_EQ(objection_to("--gres=gres/gpu:1"), std::nullopt);
+    EXPECT_EQ(objection_to("--gres=gres/gpu:1", Series::v22_05), Objection::unknown_gres_name);
+    EXPECT_EQ(objection_to("--gres=gpu:1,", Series::v22_05), Objection::malformed_gres);
+    EXPECT_EQ(objection_to("-n1 --tres-per-task=gres/gpu:1", Series::v22_05), Objection::option_too_new);
+}
+
+TEST(Consistency, EachContradictionIsNamed) {
+    for (const auto& [options, objection] : {
+             std::pair("--gpus=1 --gres=gpu:a100:1", Objection::typed_and_untyped),
+             std::pair("-N2 -n6 --gres=gpu:1 --gpus=1", Objection::node_count_conflict),
+             std::pair("-N2 --gpus=1", Objection::fewer_gpus_than_nodes),
+             std::pair("--gpus=3 --gpus-per-node=2", Objection::gpus_not_a_multiple),
+             std::pair("--gpus=1 --gpus-per-node=2", Objection::gpu_counts_out_of_order),
+             std::pair("--gpus=4 --gpus-per-task=2 -n3", Objection::task_count_conflict),
+             std::pair("--gpus-per-task=1", Objection::gpus_per_task_without_tasks),
+             std::pair("--gpus-per-socket=1", Objection::gpus_per_socket_without_sockets),
+             std::pair("--mem-per-gpu=1G", Objection::per_gpu_without_gpus),
+             std::pair("--gpus=1 --mem=1G --mem-per-gpu=1G", Objection::options_conflict),
+             std::pair("--gres=gpu:1,shard:1", Objection::gpus_with_shares),
+             std::pair("-n many", Objection::invalid_value),
+             std::pair("-p cpu", Objection::unknown_partition),
+             std::pair("-C h100", Objection::unknown_feature),
+             std::pair("-w n9", Objection::unknown_node),
+         }) {
+        EXPECT_EQ(objection_to(options), objection) << options;
+    }
+}
+
+TEST(Consistency, FewerTasksThanNodesShrinkTheJob) {
+    const Trial trial("-N3 -n2 --gres=gpu:1");
+    EXPECT_EQ(trial.fate(), "n1:0 n2:0");
+    EXPECT_EQ(trial.admission.notices.at(0).kind, Notice::Kind::nodes_reduced);
+}
+
+TEST(Consistency, ImpliedTasksLackTheirCpusOnSomeReleases) {
+    const std::string options = "-N1 --gres=gpu:2 --ntasks-per-gpu=1 -c2";
+    EXPECT_EQ(Trial(options).fate(), "never-starts: Resources");
+    EXPECT_EQ(objection_to(options), Objection::implied_tasks_lack_cpus);
+    EXPECT_EQ(objection_to(options + " -n2"), std::nullopt);
+    EXPECT_EQ(objection_to(options, Series::v26_05), std::nullopt);
+}
+
+TEST(PartitionLimits, HoldAJobForEverUnlessEnforced) {
+    EXPECT_EQ(Trial("-t 2-0").fate(), "never-starts: PartitionTimeLimit");
+    EXPECT_EQ(Trial("-t 2-0 --time-min=60").fate(), "n1:");
+    Cluster strict = three_quads();
+    strict.enforce_limits = Fact<LimitEnforcement>::known(LimitEnforcement::all, {});
+    EXPECT_EQ(Trial("-t 2-0", strict).fate(),
+              "rejected: Requested time limit is invalid (missing or exceeds some limit)");
+}
+
+TEST(PartitionLimits, AnOversizedJobPendsOnMostReleases) {
+    EXPECT_EQ(Trial("-N4").fate(), not_available);
+    EXPECT_EQ(Trial("-N4", Series::v26_05).fate(), "never-starts: PartitionNodeLimit");
+}
+
+TEST(Funnel, SaysWhichTestRemovedWhichNodes) {
+    const Cluster mixed = cluster_of({gpu_node({2, 8, 1}, 4), gpu_node({2, 8, 1}, 8, "t4")}, {0, 0, 1, 1, 1});
+    const Refusal refusal = Trial("--gres=gpu:a100:8", mixed).admission.refusal.value();
+    ASSERT_EQ(refusal.funnel.size(), 3);
+    EXPECT_EQ(refusal.funnel[0].left, 5);
+    EXPECT_EQ(refusal.funnel[1].test, NodeTest::gres_kind);
+    EXPECT_EQ(refusal.funnel[1].left, 2);
+    EXPECT_EQ(refusal.funnel[2].test, NodeTest::gres_count);
+    EXPECT_EQ(refusal.funnel[2].most, 4);
+    EXPECT_THAT(refusal.funnel[2].nearest, testing::ElementsAre(0, 1));
+}
+
+TEST(Funnel, ATotalThatIsTooLargeIsMeasured) {
+    const Refusal refusal = Trial("-N2 --gpus=9").admission.refusal.value();
+    EXPECT_EQ(refusal.objection, Objection::too_few_gpus);
+    EXPECT_EQ(refusal.limit, 8);
+}
+
+TEST(Funnel, AJobWaitsForNodesThatAreDown) {
+    Cluster cluster = three_quads();
+    cluster.nodes[1].up = false;
+    EXPECT_EQ(Trial("-N2 --gres=gpu:1", cluster).fate(), "n1:0 n3:0");
+    EXPECT_EQ(Trial("-N3 --gres=gpu:1", cluster).admission.refusal.value().objection, Objection::nodes_unavailable);
+}
+
+TEST(UnknownVerdict, ComesOfWhatIsNotShownOrNotPlaced) {
+    Cluster partly_shown = three_quads();
+    partly_shown.complete = false;
+    EXPECT_EQ(Trial("--gres=gpu:8", partly_shown).admission.verdict(), Verdict::unknown);
+    EXPECT_EQ(objection_to("-n1 : --gpus=1"), Objection::heterogeneous_job);
+    EXPECT_EQ(objection_to("-n1 : --gpus=1 -N2"), Objection::fewer_gpus_than_nodes);
+}
+
+}  // namespace
+}  // namespace gresly

@@ -1,0 +1,95 @@
+#include "engine/job/trial.hpp"
+
+#include <gmock/gmock.h>
+
+namespace gresly {
+namespace {
+
+TEST(Placement, ATotalIsNotSpreadEvenly) {
+    EXPECT_EQ(Trial("-N2 -n8 --gpus=4").fate(), "n1:0-2 n2:0");
+}
+
+TEST(Placement, GpusFollowTheCoresSockets) {
+    EXPECT_EQ(Trial("-n1 --gres=gpu:3").fate(), "n1:0,2-3");
+    EXPECT_EQ(Trial("-n1 --gres=gpu:3", Series::v20_11).fate(), "n1:0-2");
+}
+
+TEST(Placement, TasksFillTheFirstNodeOnNewerReleases) {
+    const auto tasks_on = [](Series series) {
+        return Trial("-N2 -n8 --gres=gpu:4", series).environment().at("SLURM_TASKS_PER_NODE").text;
+    };
+    EXPECT_EQ(tasks_on(Series::v20_11), "4(x2)");
+    EXPECT_EQ(tasks_on(Series::v24_11), "7,1");
+}
+
+TEST(Placement, ExclusiveTakesEveryGpu) {
+    EXPECT_EQ(Trial("--exclusive --gres=gpu:1").fate(), "n1:0-3");
+}
+
+TEST(Placement, LinearHandsOutNoGpu) {
+    Cluster cluster = three_quads();
+    cluster.gres.select = Fact<SelectPlugin>::known(SelectPlugin::linear, {});
+    EXPECT_EQ(Trial("--gres=gpu:2", cluster).fate(), "n1:");
+    EXPECT_EQ(Trial("--gres=gpu:2", cluster).admission.notices.at(0).kind, Notice::Kind::fewer_gpus_than_asked);
+    EXPECT_EQ(Trial("--gpus=2", cluster).admission.refusal.value().objection, Objection::select_plugin_unsupported);
+}
+
+TEST(Placement, TheLeastWeightWinsAndThenTheTightestFit) {
+    Cluster cluster = cluster_of({gpu_node({2, 8, 1}, 0), gpu_node({2, 4, 1}, 0)}, {0, 1});
+    EXPECT_EQ(Trial("-c2", cluster).fate(), "n2:");
+    cluster.kinds[1].weight = 5;
+    EXPECT_EQ(Trial("-c2", cluster).fate(), "n1:");
+}
+
+TEST(Placement, ListsAndFeaturesChooseNodes) {
+    const Cluster mixed = cluster_of({gpu_node({1, 8, 1}, 1), gpu_node({1, 8, 1}, 1, "t4")}, {0, 0, 1});
+    EXPECT_EQ(Trial("--gres=gpu:1 -w n2", mixed).fate(), "n2:0");
+    EXPECT_EQ(Trial("--gres=gpu:1 -x n[1-2]", mixed).fate(), "n3:0");
+    EXPECT_EQ(Trial("--gres=gpu:1 -C t4", mixed).fate(), "n3:0");
+    EXPECT_EQ(Trial("--gres=gpu:1 -N3 -C t4|a100", mixed).fate(), "n1:0 n2:0 n3:0");
+    EXPECT_EQ(Trial("--gres=gpu:1 -C t4&a100", mixed).admission.verdict(), Verdict::rejected);
+}
+
+TEST(Placement, ContiguousNodesAreNeighbours) {
+    const Cluster cluster = cluster_of({gpu_node({1, 8, 1}, 1), gpu_node({1, 8, 1}, 0)}, {0, 1, 0, 0});
+    EXPECT_EQ(Trial("--gres=gpu:1 -N2 --contiguous", cluster).fate(), "n3:0 n4:0");
+    EXPECT_EQ(Trial("--gres=gpu:1 -N3 --contiguous", cluster).admission.verdict(), Verdict::rejected);
+    EXPECT_EQ(Trial("--gres=gpu:1 -N3", cluster).fate(), "n1:0 n3:0 n4:0");
+}
+
+TEST(Placement, ShardsOfAJobLieOnOneGpu) {
+    Cluster cluster = cluster_of({gpu_node({1, 8, 1}, 2)}, {0});
+    cluster.kinds[0].gpus = Fact<std::vector<Device>>::known({{.shards = 4}, {.shards = 4}}, {});
+    const Job job = Trial("--gres=shard:3", cluster).admission.job;
+    EXPECT_THAT(job.allocation.nodes.at(0).shares, testing::ElementsAre(DeviceShare{"shard", 0, 3}));
+    const auto second = place(job.demand, cluster, Release(), job.allocation.nodes);
+    EXPECT_THAT(second.value().nodes.at(0).shares, testing::ElementsAre(DeviceShare{"shard", 1, 3}));
+    EXPECT_EQ(Trial("--gres=shard:5", cluster).fate(), "never-starts: Resources");
+}
+
+TEST(BusyCluster, AJobWaitsForGpusCpusOrMemory) {
+    const Cluster one = cluster_of({gpu_node({2, 8, 1}, 4)}, {0});
+    const auto fits_beside = [&](std::string_view first, std::string_view second) {
+        const InUse in_use = Trial(first, one).admission.job.allocation.nodes;
+        return place(Trial(second, one).admission.job.demand, one, Release(), in_use).has_value();
+    };
+    EXPECT_TRUE(fits_beside("--gres=gpu:3 -c8", "--gres=gpu:1 -c8"));
+    EXPECT_FALSE(fits_beside("--gres=gpu:3", "--gres=gpu:2"));
+    EXPECT_FALSE(fits_beside("--gres=gpu:1 -c16", "--gres=gpu:1"));
+    EXPECT_FALSE(fits_beside("--gres=gpu:1 --mem=0", "--gres=gpu:1"));
+    EXPECT_FALSE(fits_beside("-n1", "--exclusive"));
+}
+
+/// Every node is a run of its own here, which is the most work for the search.
+TEST(Scale, AJobOfThousandsOfRanksFindsItsNodesAmongTenThousand) {
+    std::vector<std::size_t> kinds(10000);
+    for (std::size_t node = 0; node < kinds.size(); ++node) {
+        kinds[node] = node % 2;
+    }
+    const Trial trial("-n4096 --gpus-per-task=1", cluster_of({gpu_node({2, 8, 1}, 4), gpu_node({2, 8, 1}, 0)}, kinds));
+    EXPECT_EQ(trial.admission.job.allocation.nodes.size(), 1024);
+    EXPECT_EQ(trial.step().ranks.size(), 4096);
+}
+
+}  // namespace
+}  // namespace gresly
