@@ -36,7 +36,7 @@ def random_case(seed, release, size):
     shared = chance.choice([[], [], ["mps"], ["shard"], ["mps", "shard"]])
     nodes = []
     for number in range(size):
-        node = healthy_node(chance, f"n{number:02}", shared, has_nvml=release != "20.11")
+        node = healthy_node(chance, f"n{number:02}", shared, release)
         for _ in range(chance.choice([1, 1, 1, 2, 2, 3])):
             node = mutate(chance, node)
         nodes.append(node)
@@ -50,7 +50,8 @@ def random_case(seed, release, size):
     own = {n.name: {"gres.conf": n.gres_conf(), **({} if n.own_entries is None else {"slurm.conf": slurm_conf(n)})}
            for n in nodes}
     return {"id": seed, "files": {"slurm.conf": slurm_conf(None)}, "host_files": own,
-            "hardware": {"nodes": {n.name: n.machine for n in nodes}}, "mutations": {n.name: n.mutations for n in nodes}}
+            "hardware": {"nodes": {n.name: n.machine for n in nodes}},
+            "mutations": {n.name: n.mutations for n in nodes}}
 
 
 def record_case(seed, release, size):
@@ -94,8 +95,8 @@ def disagreements(recording):
             own = case["host_files"][name]
             confs = [case["files"]["slurm.conf"], own.get("slurm.conf", "")]
             lines = dict.fromkeys(re.findall(rf"(?m)^(?:NodeName={name} |GresTypes|SlurmdP).*", "".join(confs)))
-            yield "\n    ".join([f"{case.get('id')} {name}: {' '.join(case.get('mutations', {}).get(name, []))}", *lines,
-                                 *own["gres.conf"].splitlines(), json.dumps(machine),
+            title = f"{case['id']} {name}: {' '.join(case['mutations'][name])}"
+            yield "\n    ".join([title, *lines, *own["gres.conf"].splitlines(), json.dumps(machine),
                                  f"gresly: {ours}", f"Slurm:  {theirs}"])
 
 
@@ -122,7 +123,8 @@ def main():
         if total := sum(len(recording["case"]["hardware"]["nodes"]) for recording in own):
             found = [text for recording in own for text in disagreements(recording)]
             shares.append(100 * (total - len(found)) / total)
-            print(*found[:options.show], f"{release}: {shares[-1]:.1f}% of {total} agree, {len(found)} differ", sep="\n")
+            summary = f"{release}: {shares[-1]:.1f}% of {total} agree, {len(found)} differ"
+            print(*found[:options.show], summary, sep="\n")
     return min(shares, default=0) < options.min
 
 

@@ -29,6 +29,7 @@ class Entry:
 @dataclass
 class Node:
     name: str
+    release: str
     machine: dict
     size: dict
     entries: list = field(default_factory=list)
@@ -135,11 +136,12 @@ def add_other_resource(random, node):
     node.lines.append(line)
 
 
-def healthy_node(random, name, shared, has_nvml):
+def healthy_node(random, name, shared, release):
     """`shared` are those of shard and mps that the cluster has."""
+    has_nvml = release != "20.11"  # Debian has no plugin for it.
     machine = random_machine(random, has_nvml)
-    node = Node(name, machine, {"Sockets": machine["sockets"], "CoresPerSocket": machine["cores_per_socket"],
-                                "ThreadsPerCore": machine["threads_per_core"], "RealMemory": 60000})
+    node = Node(name, release, machine, {"Sockets": machine["sockets"], "CoresPerSocket": machine["cores_per_socket"],
+                                         "ThreadsPerCore": machine["threads_per_core"], "RealMemory": 60000})
     style = random.choice(["listed"] * 4 + ["detected", "detected", "both", "mig"] * has_nvml)
     typed = random.random() < 0.7
     chosen = {model: random.choice(types) if typed else "" for model, types in MODELS.items()}

@@ -44,7 +44,8 @@ def a_counted_entry(random, entries):
 
 
 def another_type(random, old):
-    return random.choice([old.upper(), old.lower(), old + "x", old[:-1], random.choice(MODELS[random.choice(sorted(MODELS))])])
+    other = random.choice(MODELS[random.choice(sorted(MODELS))])
+    return random.choice([old.upper(), old.lower(), old + "x", old[:-1], other])
 
 
 # ---------------------------------------------------------------- slurm.conf
@@ -105,9 +106,16 @@ def cpus_only(random, node):
 @mutation
 def layout_differs(random, node):
     sockets, cores, threads = (node.machine[key] for key in ("sockets", "cores_per_socket", "threads_per_core"))
-    layout = random.choice([(1, sockets * cores, threads), (sockets * 2, cores // 2, threads), (sockets, cores, 3 - threads),
-                            (sockets, cores * threads, 1), (sockets, cores - 1, threads), (sockets, cores + 1, threads)])
+    layout = random.choice([
+        (1, sockets * cores, threads), (sockets * 2, cores // 2, threads), (sockets, cores, 3 - threads),
+        (sockets, cores * threads, 1), (sockets, cores - 1, threads), (sockets, cores + 1, threads)])
     node.size = {**dict(zip(("Sockets", "CoresPerSocket", "ThreadsPerCore"), layout)), "RealMemory": 60000}
+
+
+@mutation
+def cores_restricted(random, node):
+    if node.release >= "24.05":
+        node.size["RestrictedCoresPerGPU"] = random.choice([1, 1, 2, 4])
 
 
 @mutation
@@ -137,7 +145,8 @@ def line_for_another_node(random, node):
     line = random.choice(node.lines)
     settings = {key: value for key, value in line.items() if key != "NodeName"}
     line.clear()
-    line.update(NodeName=random.choice([node.name.upper(), node.name + ".lab", f"{node.name},login", "DEFAULT"]), **settings)
+    name = random.choice([node.name.upper(), node.name + ".lab", f"{node.name},login", "DEFAULT"])
+    line.update(NodeName=name, **settings)
 
 
 @mutation
@@ -211,7 +220,8 @@ def cores_differ(random, node):
     size, total = machine["cores_per_socket"], machine["sockets"] * machine["cores_per_socket"]
     cores = random.choice([
         node.socket_cores(random.randrange(machine["sockets"])), f"0-{total - 1}", f"0-{size // 2}", f"0-{size * 2 - 1}",
-        f"1-{size}", f"0-{size - 1},{total}-{total + size - 1}", f"0-{total * 2 - 1}", "0", "all", f"[0-{size - 1}]"])
+        f"1-{size}", f"0-{size - 1},{total}-{total + size - 1}", f"0-{total * 2 - 1}", "0", "all",
+        f"[0-{size - 1}]"])
     for line in some_lines(random, node):
         line["Cores"] = cores
 

@@ -190,9 +190,12 @@ std::optional<Finding> find_unfit_select_plugin(const Context& context) {
     } else if (conf.find("SelectType") != nullptr) {
         finding.fix->edits = {{plugin->at, "select/cons_tres"}};
     }
-    if (!finding.fix->edits.empty() && conf.find("SelectTypeParameters") == nullptr) {
+    const Setting* const parameters = conf.find("SelectTypeParameters");
+    if (!finding.fix->edits.empty() && parameters == nullptr) {
         finding.fix->edits.push_back(
             add_line_after(context.sources, finding.at.front().at, "SelectTypeParameters=CR_Core"));
+    } else if (!finding.fix->edits.empty() && equal_ignoring_case(parameters->value, "CR_Memory")) {
+        finding.fix->edits.push_back({parameters->value_at, "CR_Core_Memory"});
     }
     return finding;
 }

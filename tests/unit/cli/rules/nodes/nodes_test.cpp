@@ -1,0 +1,210 @@
+#include "support/verdicts.hpp"
+
+namespace gresly {
+namespace {
+
+const std::string a100_name = "NVIDIA A100-SXM4-40GB";
+const std::string both_files = "Name=gpu File=/dev/nvidia[0-1]";
+const std::vector t4_and_a100{gpu_json(0, 0, "Tesla T4"), gpu_json(1, 1)};
+
+std::string with_gres_conf(const std::string& text, std::string_view release = "24.11") {
+    return verdict_on({.gres_conf = text}, release);
+}
+
+std::vector<std::string> second_gpu_with(const std::string& member) {
+    return {gpu_json(0, 0), gpu_json(1, 1, a100_name, member)};
+}
+
+TEST(NodeRules, AreQuietOnEachHealthyWayToListGpus) {
+    for (const std::string_view release : {"20.11", "22.05", "24.11", "26.05", ""}) {
+        EXPECT_EQ(with_gres_conf(both_files, release), "");
+        EXPECT_EQ(with_gres_conf(detect_with_nvml, release), "");
+        EXPECT_EQ(with_gres_conf(two_gpu_lines("Cores=0-3 Links=-1,0", "Cores=4-7 Links=0,-1"), release), "");
+        EXPECT_EQ(verdict_on({.sizes = "State=DRAIN"}, release), "");
+    }
+}
+
+TEST(GresConfMissesNode, FindsTheLinesThatWereMeant) {
+    for (const std::string name : {"n01", "N1", "n1.example.org", "login", "DEFAULT"}) {
+        EXPECT_EQ(with_gres_conf(fmt::format("NodeName={} {}", name, both_files)),
+                  "gres-conf-misses-node gres.conf:1 => NodeName=n1 " + both_files);
+    }
+    EXPECT_EQ(with_gres_conf("# empty"), "gres-conf-misses-node gres.conf:0 => NodeName=n1 " + both_files);
+    EXPECT_EQ(with_gres_conf("Name=gpu File=/dev/nvidia0\nNodeName=m1 Name=gpu File=/dev/nvidia1"),
+              "gres-conf-misses-node gres.conf:2 =>? NodeName=n1 Name=gpu File=/dev/nvidia1");
+    EXPECT_EQ(with_gres_conf("NodeName=n[1-9],login " + both_files), "");
+}
+
+TEST(NodeRules, FoldOneFaultOnManyNodesIntoOneFinding) {
+    const Checked checked =
+        check(SampleNode{.gres = "gpu:4", .gpus = {}, .settings = "NodeName=n[2-999] Gres=gpu:4\n"}.files(), "24.11");
+    EXPECT_THAT(checked.problems(), testing::ElementsAre("gpu-count-mismatch slurm.conf:6"));
+    EXPECT_EQ(checked.diagnosis.findings.at(0).nodes.size(), 999);
+}
+
+TEST(NodeRules, LeaveALineAloneThatHealthyNodesRead) {
+    const std::string typed = "Name=gpu Type=t4 File=/dev/nvidia[0-1]";
+    EXPECT_EQ(verdict_on({.gres = "gpu:a100:2", .gres_conf = typed, .settings = "NodeName=n2 Gres=gpu:t4:2\n"}),
+              "gpu-type-mismatch gres.conf:1");
+}
+
+TEST(Declaration, MustNameAListedResourceInTheRightForm) {
+    EXPECT_EQ(verdict_on({.gres = ""}), "node-gres-undeclared slurm.conf:6 => NodeName=n1 Gres=gpu:2");
+    EXPECT_EQ(verdict_on({"", detect_with_nvml, t4_and_a100}),
+              "node-gres-undeclared slurm.conf:6 => NodeName=n1 Gres=gpu:t4:1,gpu:a100:1");
+    EXPECT_EQ(verdict_on({.settings = "NodeName=cpu1\n"}), "");
+    EXPECT_EQ(verdict_on({.gres_types = "nic"}), "grestypes-missing slurm.conf:5 => GresTypes=nic,gpu");
+    EXPECT_EQ(verdict_on({"gpus:2"}), "resource-name-misspelt slurm.conf:6 => NodeName=n1 Gres=gpu:2");
+    EXPECT_EQ(verdict_on({"gpu:2:a100", detect_with_nvml}),
+              "node-gres-invalid slurm.conf:6 => NodeName=n1 Gres=gpu:a100:2");
+    EXPECT_EQ(verdict_on({"gpu:1,gpu:a100:1", detect_with_nvml}), "node-gres-invalid slurm.conf:6");
+    EXPECT_EQ(verdict_on({"gpu:a100:1,gpu:a100:1", detect_with_nvml}), "");
+}
+
+TEST(GpuCountMismatch, BlamesTheFileThatDisagreesWithTheHardware) {
+    EXPECT_EQ(verdict_on({"gpu:4"}), "gpu-count-mismatch slurm.conf:6 => NodeName=n1 Gres=gpu:2");
+    EXPECT_EQ(verdict_on({"gpu:4", both_files, {}}), "gpu-count-mismatch slurm.conf:6 =>? NodeName=n1 Gres=gpu:2");
+    EXPECT_EQ(verdict_on({"gpu"}), "gpu-count-mismatch slurm.conf:6 => NodeName=n1 Gres=gpu:2");
+    EXPECT_EQ(with_gres_conf("Name=gpu File=/dev/nvidia0"), "gpu-count-mismatch gres.conf:1 =>? " + both_files);
+    EXPECT_EQ(verdict_on({"gpu:1", "Name=gpu File=/dev/nvidia0"}), "");
+    EXPECT_EQ(with_gres_conf("Name=gpu MultipleFiles=/dev/nvidia[0-1]"),
+              "multiplefiles-is-one-gpu gres.conf:1 => " + both_files);
+    EXPECT_EQ(verdict_on({"gpu:1", "Name=gpu MultipleFiles=/dev/dri/card0,/dev/dri/renderD128", {}}), "");
+}
+
+TEST(GresConfLines, ThatSlurmdRefusesAreMended) {
+    EXPECT_EQ(with_gres_conf("Name=gpu Count=2"),
+              "gpu-without-file gres.conf:1 => Name=gpu Count=2 File=/dev/nvidia[0-1]");
+    EXPECT_EQ(with_gres_conf(detect_with_nvml + "\nName=gpu Count=2"), "");
+    EXPECT_EQ(with_gres_conf(both_files + " Count=4"), "count-differs-from-files gres.conf:1 => " + both_files);
+    EXPECT_EQ(with_gres_conf(both_files + " Count=2"), "");
+    EXPECT_EQ(with_gres_conf("NodeName=n1 File=/dev/nvidia[0-1]"),
+              "gres-name-missing gres.conf:1 => NodeName=n1 File=/dev/nvidia[0-1] Name=gpu");
+    EXPECT_EQ(with_gres_conf(two_gpu_lines("Type=a100", "")),
+              "gres-conf-invalid gres.conf:2 => Name=gpu File=/dev/nvidia1 Type=a100");
+    EXPECT_EQ(with_gres_conf("Name=gpu MultipleFiles=/dev/nvidia0\nName=gpu MultipleFiles=/dev/nvidia1"),
+              "gres-conf-invalid gres.conf:1 => Name=gpu File=/dev/nvidia0; Name=gpu File=/dev/nvidia1");
+}
+
+TEST(DeviceFiles, MustExistOnceAndBeGpus) {
+    EXPECT_EQ(with_gres_conf("Name=gpu File=/dev/nvidia[1-2]"), "device-file-missing gres.conf:1 => " + both_files);
+    EXPECT_EQ(with_gres_conf("Name=gpu File=/dev/nvidia*"), "file-list-invalid gres.conf:1 => " + both_files);
+    EXPECT_EQ(with_gres_conf("Name=gpu File=/dev/nvidia0\nName=gpu File=/dev/nvidia0"),
+              "device-listed-twice gres.conf:2 => Name=gpu File=/dev/nvidia1");
+    EXPECT_EQ(with_gres_conf("Name=gpu File=/dev/nvidia0,/dev/null"), "file-is-no-gpu gres.conf:1");
+    EXPECT_TRUE(only_notes("file-is-no-gpu", SampleNode{"gpu:1", "Name=gpu File=/dev/null", {}}.files()));
+    EXPECT_EQ(verdict_on({.gpus = second_gpu_with(R"("device_file": false)")}), "device-file-missing gres.conf:1");
+    EXPECT_EQ(verdict_on({"gpu:2", detect_with_nvml, second_gpu_with(R"("lost": true)")}), "gpu-lost gres.conf:1");
+}
+
+TEST(Types, MustAgreeWithEachOtherAndWithTheHardware) {
+    const auto typed = [](const std::string& type) {
+        return fmt::format("Name=gpu Type={} File=/dev/nvidia[0-1]", type);
+    };
+    EXPECT_EQ(verdict_on({"gpu:a100:2", typed("A100")}), "gpu-type-mismatch gres.conf:1 => " + typed("a100"));
+    EXPECT_EQ(verdict_on({"gpu:a1000x:2", typed("a100")}),
+              "gpu-type-mismatch slurm.conf:6 =>? NodeName=n1 Gres=gpu:a100:2");
+    EXPECT_EQ(verdict_on({"gpu:fast:2", typed("fast")}), "");
+    EXPECT_EQ(verdict_on({"gpu:v100:2", detect_with_nvml}),
+              "autodetect-type-mismatch slurm.conf:6 =>? NodeName=n1 Gres=gpu:a100:2");
+    EXPECT_EQ(verdict_on({"gpu:a10:2", detect_with_nvml}),
+              "type-names-other-model slurm.conf:6 =>? NodeName=n1 Gres=gpu:a100:2");
+    EXPECT_EQ(verdict_on({"gpu:SXM4:2", detect_with_nvml}), "");
+}
+
+TEST(DeviceOrder, MattersWhereAJobGetsAnotherModelOrSocket) {
+    const std::string by_model = two_gpu_lines("Type=t4", "Type=a100");
+    Files files = SampleNode{"gpu:a100:1,gpu:t4:1", by_model, t4_and_a100}.files();
+    EXPECT_EQ(verdict(files), "device-order-mismatch slurm.conf:6 => NodeName=n1 Gres=gpu:t4:1,gpu:a100:1");
+    files["cgroup.conf"] = "ConstrainDevices=yes\n";
+    files["slurm.conf"] = replace_all(files["slurm.conf"], "task/affinity", "task/cgroup");
+    EXPECT_EQ(verdict(files), "");
+    const std::vector swapped{gpu_json(1, 0), gpu_json(0, 1)};
+    EXPECT_EQ(verdict_on({"gpu:2", two_gpu_lines("Cores=4-7", "Cores=0-3"), swapped}),
+              "device-order-mismatch gres.conf:1");
+    EXPECT_TRUE(only_notes("device-order-mismatch", SampleNode{.gpus = swapped}.files()));
+}
+
+TEST(Detection, FaultsAreToldApart) {
+    EXPECT_EQ(with_gres_conf("AutoDetect=nvlm"), "autodetect-unknown gres.conf:1 => AutoDetect=nvml");
+    EXPECT_EQ(with_gres_conf("AutoDetect=nvidia", "22.05"), "autodetect-unknown gres.conf:1 =>? AutoDetect=nvml");
+    EXPECT_EQ(with_gres_conf("AutoDetect=nvidia"), "");
+    EXPECT_EQ(with_gres_conf("AutoDetect=rsmi"), "autodetect-wrong-vendor gres.conf:1 => AutoDetect=nvml");
+    EXPECT_EQ(verdict_on({.gres_conf = detect_with_nvml, .nvml = "no-plugin"}),
+              "autodetect-unavailable gres.conf:1 =>? NodeName=n1 AutoDetect=off " + both_files);
+    EXPECT_TRUE(
+        only_notes("autodetect-unavailable",
+                   SampleNode{.gres_conf = detect_with_nvml + "\n" + both_files, .nvml = "no-library"}.files()));
+    EXPECT_EQ(with_gres_conf(detect_with_nvml + "\n" + both_files + " Cores=0-3"),
+              "autodetect-disagrees gres.conf:2 => " + both_files);
+    EXPECT_EQ(with_gres_conf(detect_with_nvml + "\n" + two_gpu_lines("Cores=0-3", "Cores=4-7")), "");
+}
+
+TEST(Mig, InstancesMustBeDetectedAndDeclared) {
+    const std::vector split = second_gpu_with(R"("mig": ["3g.20gb", "3g.20gb"])");
+    const std::string declared = "gpu:a100:1,gpu:3g.20gb:2";
+    EXPECT_EQ(verdict_on({declared, detect_with_nvml, split}), "");
+    EXPECT_EQ(verdict_on({"gpu:2", detect_with_nvml, split}),
+              "mig-not-declared slurm.conf:6 =>? NodeName=n1 Gres=" + declared);
+    EXPECT_EQ(verdict_on({.gpus = split}), "mig-not-declared gres.conf:1");
+    EXPECT_EQ(verdict_on({declared, "AutoDetect=nvidia", split}),
+              "autodetect-misses-mig gres.conf:1 => AutoDetect=nvml");
+    EXPECT_EQ(verdict_on({"gpu:2", detect_with_nvml, second_gpu_with(R"("mig": [])")}),
+              "mig-without-instances gres.conf:1");
+}
+
+TEST(Cores, AreRewrittenToTheGpusOwnSocket) {
+    const std::string mended = " => Name=gpu File=/dev/nvidia0 Cores=0-3; Name=gpu File=/dev/nvidia1 Cores=4-7";
+    EXPECT_EQ(with_gres_conf(two_gpu_lines("Cores=0-3,8-11", "Cores=4-7,12-15")),
+              "core-affinity-invalid gres.conf:1" + mended);
+    EXPECT_EQ(with_gres_conf(two_gpu_lines("Cores=0-1", "Cores=4-5")), "core-affinity-invalid gres.conf:1" + mended);
+    EXPECT_EQ(with_gres_conf(two_gpu_lines("Cores=0-1", "Cores=4-5"), "22.05"), "");
+    EXPECT_EQ(with_gres_conf(two_gpu_lines("Cores=4-7", "Cores=0-3")), "cores-on-other-socket gres.conf:1" + mended);
+    EXPECT_EQ(with_gres_conf(both_files + " Cores=0-7"), "");
+    EXPECT_EQ(verdict_on({"gpu:2", detect_with_nvml, second_gpu_with(R"("cores": [4, 5])")}),
+              "core-affinity-invalid slurm.conf:6");
+}
+
+TEST(NodeSize, IsBlamedWhereTheCoresSuitTheMachine) {
+    const std::string by_socket = two_gpu_lines("Cores=0-3", "Cores=4-7");
+    EXPECT_EQ(verdict_on({.gres_conf = by_socket, .sizes = "Sockets=2 CoresPerSocket=3 ThreadsPerCore=2"}, "22.05"),
+              "node-layout-mismatch slurm.conf:6 =>? NodeName=n1 Gres=gpu:2");
+    EXPECT_EQ(verdict_on({.sizes = "CPUs=16"}), "");
+    EXPECT_EQ(verdict_on({.sizes = "CPUs=32"}), "node-too-small slurm.conf:6");
+    EXPECT_EQ(verdict_on({.sizes = "RealMemory=65536"}),
+              "node-too-small slurm.conf:6 =>? NodeName=n1 RealMemory=64000 Gres=gpu:2");
+    const std::string restricted = SampleNode().sizes + " RestrictedCoresPerGPU=2";
+    EXPECT_EQ(verdict_on({.sizes = restricted}), "restricted-cores-lacking slurm.conf:6");
+    EXPECT_EQ(verdict_on({.gres_conf = by_socket, .sizes = restricted}), "");
+    EXPECT_EQ(verdict_on({.gres_conf = detect_with_nvml, .gpus = {}, .sizes = restricted}), "");
+}
+
+TEST(LinksAndFlags, MustSuitTheGpus) {
+    EXPECT_EQ(with_gres_conf(two_gpu_lines("Links=0,0", "Links=0,-1")), "links-invalid gres.conf:1");
+    EXPECT_EQ(with_gres_conf(two_gpu_lines("Cores=0-3 Links=-1,0,0", "Cores=4-7")), "links-invalid gres.conf:1");
+    const std::string right = both_files + " Flags=nvidia_gpu_env";
+    EXPECT_EQ(with_gres_conf(right), "");
+    EXPECT_EQ(with_gres_conf(both_files + " Flags=no_gpu_env"), "");
+    EXPECT_EQ(with_gres_conf(both_files + " Flags=nvidia_env"), "flag-unknown gres.conf:1 => " + right);
+    EXPECT_EQ(with_gres_conf(both_files + " Flags=amd_gpu_env"), "flags-wrong-vendor gres.conf:1 => " + right);
+    EXPECT_EQ(with_gres_conf(right + ",no_gpu_env"), "flags-conflict gres.conf:1 =>? " + right);
+    EXPECT_EQ(with_gres_conf(both_files + " Flags=CountOnly"), "gpu-count-only gres.conf:1 => " + both_files);
+}
+
+TEST(SharedAndPlainCounts, MustAddUp) {
+    const auto with = [](const std::string& gres, const std::string& lines) {
+        return verdict_on(
+            {.gres = "gpu:2," + gres, .gres_conf = both_files + "\n" + lines, .gres_types = "gpu,shard,mps,bw"});
+    };
+    EXPECT_EQ(with("shard:8", "Name=shard Count=4"), "shard-misconfigured gres.conf:2 => Name=shard Count=8");
+    EXPECT_EQ(with("shard:8", "Name=shard Count=8"), "");
+    EXPECT_EQ(with("shard:8,mps:200", ""), "shard-misconfigured slurm.conf:6");
+    EXPECT_EQ(with("mps:200", "Name=mps Count=100 File=/dev/nvidia0\nName=mps Count=100 File=/dev/null"),
+              "mps-misconfigured gres.conf:3 => Name=mps Count=100 File=/dev/nvidia1");
+    EXPECT_EQ(with("mps:200", ""), "");
+    EXPECT_EQ(with("bw:4G", "Name=bw Count=4000M"), "resource-count-mismatch gres.conf:2 =>? Name=bw Count=4G");
+    EXPECT_EQ(with("bw:4G", "Name=bw Count=4096M Flags=CountOnly"), "");
+}
+
+}  // namespace
+}  // namespace gresly
