@@ -32,7 +32,8 @@ class Cluster:
     def configuration(self, node_line):
         """The text of slurm.conf, and the number of the node's line."""
         lines = ["ClusterName=site", f"SlurmctldHost={self.login}", "SelectType=select/cons_tres", "GresTypes=gpu",
-                 "SelectTypeParameters=CR_Core", "NodeName=cpu[1-3] CPUs=8", "PartitionName=all Nodes=ALL", node_line]
+                 "SelectTypeParameters=CR_Core", "NodeName=cpu[1-3] CPUs=8", "PartitionName=all Nodes=ALL Default=YES",
+                 node_line]
         self.chance.shuffle(lines)
         return "\n".join(lines) + "\n", lines.index(node_line) + 1
 

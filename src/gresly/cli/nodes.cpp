@@ -2,6 +2,7 @@
 #include "gresly/cli/commands.hpp"
 #include "gresly/cli/console.hpp"
 #include "gresly/cli/evidence.hpp"
+#include "gresly/diagnose/diagnosis.hpp"
 #include "gresly/evidence/release.hpp"
 
 namespace gresly {
@@ -21,6 +22,8 @@ Result<int> run_nodes(const NodesArguments& arguments) {
     if (!stated) {
         remark(fmt::format("the evidence does not show the Slurm release, so this is for {}; --slurm names another",
                            release.name()));
+    } else if (!stated->is_in_table()) {
+        remark(describe_stand_in(*stated));
     }
     return print_result(arguments.format == Format::json ? nodes_as_json(outcome, stated)
                                                          : nodes_as_text(outcome, *inputs->sources),

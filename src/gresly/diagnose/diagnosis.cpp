@@ -24,11 +24,8 @@ void note_if_outside_table(const Located<Release>& release, Findings& findings) 
     if (release.value.is_in_table()) {
         return;
     }
-    Finding note{.rule = release_outside_table,
-                 .severity = Severity::note,
-                 .message = fmt::format("Slurm {} is {} than any release that gresly knows, so it is treated as {}",
-                                        release.value.name(), release.value.is_newer_than_table() ? "newer" : "older",
-                                        Release(release.value.series()).name())};
+    Finding note{
+        .rule = release_outside_table, .severity = Severity::note, .message = describe_stand_in(release.value)};
     if (release.at.has_source()) {
         note.at.push_back({release.at, "the release is stated here"});
     }
@@ -111,8 +108,13 @@ auto rank_of(const Finding& finding) {
 
 }  // namespace
 
+std::string describe_stand_in(Release release) {
+    return fmt::format("Slurm {} is {} than any release that gresly knows, so it is treated as {}", release.name(),
+                       release.is_newer_than_table() ? "newer" : "older", Release(release.series()).name());
+}
+
 Diagnosis diagnose(const Inputs& inputs, DiagnoseOptions options) {
-    Diagnosis diagnosis;
+    Diagnosis diagnosis{.upgrade_to = options.upgrade_to};
     for (const Inputs& scene : scenes_to_diagnose(inputs)) {
         if (scene.documents.size() < inputs.documents.size()) {
             options.cluster = nullptr;

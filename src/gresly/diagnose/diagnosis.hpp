@@ -34,11 +34,16 @@ struct Unexplained {
 
 struct Diagnosis {
     std::optional<Release> release;
+    /// The findings are those of an upgrade to this release.
+    std::optional<Release> upgrade_to;
     /// Those that explain a symptom first, then by severity.
     std::vector<Finding> findings;
     std::vector<Unexplained> unexplained;
     std::vector<std::string> assumptions;
 };
+
+/// Says which release stands in for one outside the table.
+std::string describe_stand_in(Release release);
 
 /// Runs the pipeline, tries the fixes, and runs it again to find the faults that they unmask.
 Diagnosis diagnose(const Inputs& inputs, DiagnoseOptions options);

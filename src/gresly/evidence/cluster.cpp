@@ -68,7 +68,8 @@ std::vector<ListedNode> nodes_of_gres_conf(const Inputs& inputs, const ClusterEv
         nodes.push_back({&name});
     }
     for (const auto& [host, config] : cluster.config.hosts) {
-        if (config.gres != &common && config.gres->is_seen()) {
+        const Machine* const machine = cluster.hardware.find(host);
+        if (config.gres != &common && config.gres->is_seen() && (machine == nullptr || !machine->is_client)) {
             nodes.push_back({&host});
         }
     }

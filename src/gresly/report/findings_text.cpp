@@ -154,7 +154,8 @@ std::string diagnosis_as_text(const Diagnosis& diagnosis, const Inputs& inputs, 
     for (const std::string& assumption : diagnosis.assumptions) {
         text += fmt::format("assumed: {}\n", printable(assumption));
     }
-    const std::string release = diagnosis.release ? "Slurm " + diagnosis.release->name() : "Slurm release unknown";
+    std::string release = diagnosis.release ? "Slurm " + diagnosis.release->name() : "Slurm release unknown";
+    release += diagnosis.upgrade_to ? ", upgraded to " + diagnosis.upgrade_to->name() : "";
     return text +
            fmt::format("{} ({}; {})\n", style.paint(Tone::strong, tally_of(diagnosis)), release, files_read(inputs));
 }

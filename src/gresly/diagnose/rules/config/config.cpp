@@ -110,8 +110,15 @@ void diagnose_file(const Context& context, const ConfigFile& file, const std::ve
             add_folded(*std::move(finding), found);
         }
     }
+    const HostConfig& common = context.cluster.config.common;
+    const bool is_doubtful =
+        !found.empty() && (&file == common.gres || &file == common.cgroup) && is_doubtful_stand_in(context, file);
     for (Finding& finding : found) {
         finding.nodes = hosts;
+        if (is_doubtful) {
+            doubt(finding);
+            finding.notes.emplace_back("this takes the nodes to have the same file");
+        }
         findings.add(std::move(finding));
     }
 }

@@ -32,6 +32,27 @@ bool ignores_own_copy(const ClusterEvidence& cluster, const std::string& host) {
     return machine != nullptr && !machine->is_client && machine->configless.value_or(false);
 }
 
+bool is_doubtful_stand_in(const Context& context, const ConfigFile& file) {
+    const ConfigEvidence& config = context.cluster.config;
+    const Document* const copy =
+        file.is_seen() && context.symptoms.empty() ? context.inputs.document_of(file.at) : nullptr;
+    if (copy == nullptr || copy->host.empty() || config.twins.contains(file.at.source)) {
+        return false;
+    }
+    const SlurmConf& conf = *config.controller.slurm;
+    return conf.is_complete() && copy->host != config.controller_host && conf.node(copy->host) == nullptr &&
+           std::ranges::none_of(
+               conf.nodes, [&](const NodeLine& line) { return std::ranges::count(line.hostnames, copy->host) > 0; });
+}
+
+void doubt(Finding& finding) {
+    finding.severity = std::max(finding.severity, Severity::warning);
+    finding.certainty = Certainty::likely;
+    if (finding.fix) {
+        finding.fix->safe = false;
+    }
+}
+
 std::string file_name_at(const Context& context, Span span) {
     const Document* const document = context.inputs.document_of(span);
     return document == nullptr || document->name.empty() ? "the file" : std::string(base_name(document->name));

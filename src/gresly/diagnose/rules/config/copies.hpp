@@ -14,6 +14,12 @@ void spread_to_copies(Finding& finding, const ConfigEvidence& config, std::strin
 /// A configless slurmd fetches the controller's files, whatever lies on its disk.
 bool ignores_own_copy(const ClusterEvidence& cluster, const std::string& host);
 
+/// Whether the file is the copy of a host that runs no daemon, and only stands in for the unseen one of the daemons.
+/// With no symptom, a fault in it may be that host's alone.
+bool is_doubtful_stand_in(const Context& context, const ConfigFile& file);
+/// Makes a finding likely, a warning at most, and not for `--fix`.
+void doubt(Finding& finding);
+
 /// "slurm.conf", or the name of an included file.
 std::string file_name_at(const Context& context, Span span);
 /// What makes Slurm read a changed slurm.conf.

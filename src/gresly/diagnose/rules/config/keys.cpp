@@ -230,7 +230,8 @@ std::optional<Finding> explain_key_fault(const FaultCase& fault_case) {
     case SyntaxFaultKind::unknown_key: return explain_unknown_key(fault_case);
     case SyntaxFaultKind::key_of_other_releases: return explain_key_of_other_releases(fault_case);
     case SyntaxFaultKind::retired_setting: return explain_removed(fault_case);
-    case SyntaxFaultKind::defunct_key: return explain_defunct(fault_case);
+    case SyntaxFaultKind::defunct_key:
+        return fault_case.context.release_is_known ? std::optional(explain_defunct(fault_case)) : std::nullopt;
     case SyntaxFaultKind::repeated_key: return explain_repeated(fault_case);
     default: return std::nullopt;
     }

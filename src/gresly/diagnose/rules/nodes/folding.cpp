@@ -150,6 +150,10 @@ Finding FoldedFindings::finish(const Fold& fold, const Readers& readers) const {
         finding.fix->safe = finding.fix->safe && !finding.fix->edits.empty();
     }
     note_borrowed_copies(first, finding);
+    if (is_doubtful_stand_in(context_, *first.setup.config.slurm) ||
+        is_doubtful_stand_in(context_, *first.setup.config.gres)) {
+        doubt(finding);
+    }
     if (finding.then.empty() && is_problem(finding)) {
         finding.then = next_steps(first, finding);
     }

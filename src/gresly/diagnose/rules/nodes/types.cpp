@@ -21,9 +21,14 @@ const DeclaredGres* short_entry(const NodeCase& node) {
     }
     // slurmd matches types in any case, and the controller does not.
     const auto* const low = node.registration.find<node_reason::TypeCountLow>();
-    const auto entry = low == nullptr ? node.setup.entries().end()
-                                      : std::ranges::find(node.setup.entries(), low->type, &DeclaredGres::type);
-    return entry == node.setup.entries().end() || entry->name != "gpu" ? nullptr : &*entry;
+    const auto* const high = node.fails() ? node.registration.find<node_reason::CountHigh>() : nullptr;
+    for (const DeclaredGres* const entry : node.entries_of("gpu")) {
+        if ((low != nullptr && low->type == entry->type) ||
+            (low == nullptr && high != nullptr && equal_ignoring_case(high->type, entry->type))) {
+            return entry;
+        }
+    }
+    return nullptr;
 }
 
 std::string detected_names(const NodeCase& node) {

@@ -47,6 +47,7 @@ TEST(KeysOfOtherReleases, AreRefusedOnThoseAlone) {
     const Files automount = with_file("cgroup.conf", "CgroupAutomount=yes\n");
     EXPECT_TRUE(only_notes("defunct-option", automount));
     EXPECT_FALSE(only_notes("defunct-option", automount, "22.05"));
+    EXPECT_FALSE(only_notes("defunct-option", automount, ""));
 }
 
 TEST(UnknownRelease, IsOneThatTakesTheConfiguration) {
@@ -153,6 +154,17 @@ TEST(DevicesNotConstrained, IsANoteUntilBothSettingsAreMade) {
     EXPECT_TRUE(only_notes("devices-not-constrained", files));
     files["slurm.conf"] = replace_all(files["slurm.conf"], "task/affinity", "task/cgroup");
     EXPECT_EQ(check(files, "24.11").find("devices-not-constrained"), nullptr);
+}
+
+TEST(StandIn, AFaultInASubmitHostsCopyIsOnlySuspectedOfTheNodes) {
+    Files files = SampleNode().files();
+    files.erase("gres.conf");
+    for (const std::string text : {"Name=gpu File=/dev/nvidia0\n", "Name=gpu File=/dev/nvidia[0-1] Bogus=1\n"}) {
+        files["hosts/login/gres.conf"] = text;
+        EXPECT_EQ(check(files, "24.11").diagnosis.findings.at(0).severity, Severity::warning) << text;
+    }
+    files["hosts/n1/gres.conf"] = "Name=gpu File=/dev/nvidia0\n";
+    EXPECT_EQ(check(files, "24.11").diagnosis.findings.at(0).severity, Severity::error);
 }
 
 TEST(ConfigOutOfSync, BlamesTheCopyThatDisagreesWithTheHardware) {

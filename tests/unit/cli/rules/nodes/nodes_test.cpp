@@ -191,6 +191,15 @@ TEST(LinksAndFlags, MustSuitTheGpus) {
     EXPECT_EQ(with_gres_conf(both_files + " Flags=CountOnly"), "gpu-count-only gres.conf:1 => " + both_files);
 }
 
+TEST(RegistrationFails, NamesAFailureThatNoOtherRuleKnows) {
+    const auto with_type = [](const std::string& type) {
+        return verdict_on(
+            {.gres = "nic:mlx:1", .gres_conf = "Name=nic File=/dev/ib0 Type=" + type, .gpus = {}, .gres_types = "nic"});
+    };
+    EXPECT_EQ(with_type("MLX"), "registration-fails slurm.conf:6");
+    EXPECT_EQ(with_type("mlx"), "");
+}
+
 TEST(SharedAndPlainCounts, MustAddUp) {
     const auto with = [](const std::string& gres, const std::string& lines) {
         return verdict_on(
