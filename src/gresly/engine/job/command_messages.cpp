@@ -65,6 +65,9 @@ std::string value_complaint(const GivenOption& given, Release release) {
     case Option::array: return "Batch job submission failed: Invalid job array specification";
     case Option::nodelist:
     case Option::exclude: return "Batch job submission failed: Invalid node name specified";
+    case Option::hint: return fmt::format("unrecognized --hint argument \"{}\", see --hint=help", text);
+    case Option::distribution:
+    case Option::exclusive:
     case Option::mem:
     case Option::mem_per_cpu:
     case Option::mem_per_gpu:

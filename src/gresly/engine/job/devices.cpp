@@ -77,7 +77,8 @@ Indexes gpus_by_nearness(const Room& room, std::span<const int> cores, const Gre
             draw.draw_on_socket(std::min(cores[socket], 1), socket);
         } else if (gres.per_task > 0 && needs.has(behaviour::cores_follow_gpus)) {
             draw.draw_on_socket(
-                times(gres.per_task, divide_up(cores[socket] * room.usable_per_core, needs.cpus_per_task)), socket);
+                times(gres.per_task, divide_up(times(cores[socket], room.usable_per_core), needs.cpus_per_task)),
+                socket);
         }
     }
     draw.draw(count, [&](const Device& device) { return is_beside(device, cores); });

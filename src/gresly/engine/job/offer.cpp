@@ -154,6 +154,7 @@ private:
         const std::int64_t mem_per_gpu = needs_.cluster.schedules_memory ? needs_.mem_per_gpu : 0;
         const std::int64_t most = std::min(cpus_per_gpu_ > 0 ? offer_.cpus / cpus_per_gpu_ : plenty,
                                            mem_per_gpu > 0 ? room_.memory_mb / mem_per_gpu : plenty);
+        offer_.appeal = std::min(offer_.appeal, needs_.cpus_per_gpu > 0 ? offer_.cpus / needs_.cpus_per_gpu : plenty);
         for (std::size_t index = 0; index < demand_.gres.size(); ++index) {
             if (demand_.gres[index].is_gpu()) {
                 offer_.gres[index] = std::min(offer_.gres[index], most);

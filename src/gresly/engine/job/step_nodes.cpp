@@ -126,8 +126,14 @@ private:
         }
         const std::int64_t wanted = times(demand_.tasks, given_or(demand_.cpus_per_task, 1));
         const auto per_task = std::ranges::find_if(demand_.gres, [](const auto& gres) { return gres.per_task > 0; });
-        if (per_task == demand_.gres.end() || wanted > cpus) {
+        if (wanted > cpus) {
             return object(Objection::step_exceeds_cpus, {Option::ntasks, Option::cpus_per_task}, wanted, cpus, "cpu");
+        }
+        if (per_task == demand_.gres.end()) {
+            // The CPUs are there, but not in whole tasks on each node.
+            return object(Objection::step_exceeds_cpus, {Option::cpus_per_task, Option::ntasks}, wanted,
+                          times(std::min<std::int64_t>(room, demand_.tasks - 1), given_or(demand_.cpus_per_task, 1)),
+                          "task");
         }
         return object(Objection::step_exceeds_gpus, {per_task->option, Option::ntasks},
                       times(demand_.tasks, per_task->per_task), times(room, per_task->per_task), "task");
@@ -160,6 +166,7 @@ private:
     [[nodiscard]] Checked<std::vector<NodeGrant>> carve(const std::vector<NodeGrant>& nodes,
                                                         const std::vector<std::int64_t>& tasks) const {
         std::vector<NodeGrant> grants;
+        grants.reserve(nodes.size());
         for (std::size_t index = 0; index < nodes.size(); ++index) {
             grants.push_back({.node = nodes[index].node, .tasks = to_int(tasks[index])});
         }

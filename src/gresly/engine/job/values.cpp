@@ -2,6 +2,7 @@
 
 #include "gresly/base/hostlist.hpp"
 #include "gresly/base/text.hpp"
+#include "gresly/engine/job/arithmetic.hpp"
 #include "gresly/engine/job/binding_words.hpp"
 #include "gresly/model/job_behaviours.hpp"
 #include "gresly/model/slurm_values.hpp"
@@ -44,17 +45,29 @@ bool decides_outcome(Option option) {
            std::ranges::count(count_options, option, &CountOption::option) > 0;
 }
 
+/// Slurm skips blanks before a number, as in the one word "-N 1", but not after it.
+std::string_view without_leading_blanks(std::string_view text) {
+    return text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
+}
+
 bool read_count(std::string_view text, int& count) {
-    count = parse_integer(without_prefix(text, "+")).value_or(0);
+    count = parse_integer(without_prefix(without_leading_blanks(text), "+")).value_or(0);
     return count > 0;
+}
+
+std::optional<int> read_node_count(std::string_view text) {
+    const bool has_suffix = text.ends_with('k') || text.ends_with('K');
+    const auto count = parse_integer(without_leading_blanks(text.substr(0, text.size() - (has_suffix ? 1 : 0))));
+    return count > 0 && has_suffix ? to_int(times(*count, 1024)) : count;
 }
 
 /// "2", "2-4", or a list of sizes such as "1,2,4", of which only the ends count here.
 bool read_node_range(std::string_view text, Demand& demand) {
     text = text.substr(0, text.find(':'));
     const std::size_t last_separator = text.find_last_of("-,");
-    const auto least = parse_integer(text.substr(0, text.find_first_of("-,")));
-    const auto most = last_separator == std::string_view::npos ? least : parse_integer(text.substr(last_separator + 1));
+    const auto least = read_node_count(text.substr(0, text.find_first_of("-,")));
+    const auto most =
+        last_separator == std::string_view::npos ? least : read_node_count(text.substr(last_separator + 1));
     demand.min_nodes = least.value_or(0);
     demand.max_nodes = most.value_or(0);
     return least && most && *least <= *most;
@@ -103,10 +116,30 @@ bool read_node_shape(std::string_view text, Demand& demand) {
     return true;
 }
 
-void read_distribution(std::string_view text, Demand& demand) {
+bool abbreviates_any(std::string_view text, std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words,
+                               [lower = to_lower(text)](std::string_view word) { return word.starts_with(lower); });
+}
+
+/// "nodes[:sockets[:cores]][,pack]".
+bool read_distribution(std::string_view text, Demand& demand) {
     const auto levels = split(text.substr(0, text.find(',')), ':');
     demand.cyclic_nodes = !levels.empty() && levels[0] == "cyclic";
     demand.block_sockets = levels.size() > 1 && levels[1] == "block";
+    return abbreviates_any(text.substr(0, text.find_first_of(":,=")),
+                           {"*", "arbitrary", "block", "cyclic", "hostfile", "nopack", "pack", "plane"});
+}
+
+bool read_hint(std::string_view text, Demand& demand) {
+    demand.threads_per_core = text == "nomultithread" || text == "compute_bound" ? 1 : demand.threads_per_core;
+    return abbreviates_any(text.substr(0, text.find(',')),
+                           {"compute_bound", "help", "memory_bound", "multithread", "nomultithread"});
+}
+
+/// "user" and "mcs" only keep others off the node.
+bool read_exclusive(std::string_view text, Demand& demand) {
+    demand.exclusive = text.empty() || text == "exclusive" || text == "topo";
+    return abbreviates_any(text, {"allocation", "exclusive", "mcs", "oversubscribe", "topo", "user"});
 }
 
 bool read_binding(std::string_view text, Release release, Demand& demand) {
@@ -138,9 +171,9 @@ bool read_value(const GivenOption& given, SlurmCommand command, Release release,
     case Option::nodes: return read_node_range(text, demand);
     case Option::nodelist: return read_hosts(text, demand.required_nodes);
     case Option::exclude: return read_hosts(text, demand.excluded_nodes);
-    case Option::mem: return read_number(parse_megabytes(text), demand.mem_per_node);
-    case Option::mem_per_cpu: return read_number(parse_megabytes(text), demand.mem_per_cpu);
-    case Option::mem_per_gpu: return read_number(parse_megabytes(text), demand.mem_per_gpu);
+    case Option::mem: return read_number(parse_megabytes(without_leading_blanks(text)), demand.mem_per_node);
+    case Option::mem_per_cpu: return read_number(parse_megabytes(without_leading_blanks(text)), demand.mem_per_cpu);
+    case Option::mem_per_gpu: return read_number(parse_megabytes(without_leading_blanks(text)), demand.mem_per_gpu);
     case Option::time: return read_number(parse_minutes(text), demand.minutes);
     case Option::time_min: return !given.value.known || read_number(parse_minutes(text), demand.min_minutes);
     case Option::array: return !given.value.known || parse_job_array(text).has_value();
@@ -155,14 +188,11 @@ bool read_value(const GivenOption& given, SlurmCommand command, Release release,
         }
         break;
     case Option::constraint: demand.constraint = text; break;
-    case Option::distribution: read_distribution(text, demand); break;
-    // --exclusive=user and =mcs only keep others off the node.
-    case Option::exclusive: demand.exclusive = text.empty() || text == "exclusive" || text == "topo"; break;
+    case Option::distribution: return read_distribution(text, demand);
+    case Option::exclusive: return read_exclusive(text, demand) || given.origin == Origin::variable;
     case Option::contiguous: demand.contiguous = true; break;
     case Option::overcommit: demand.overcommit = true; break;
-    case Option::hint:
-        demand.threads_per_core = text == "nomultithread" || text == "compute_bound" ? 1 : demand.threads_per_core;
-        break;
+    case Option::hint: return read_hint(text, demand);
     default: break;
     }
     return true;

@@ -41,12 +41,22 @@ TEST(Consistency, EachContradictionIsNamed) {
              std::pair("--gpus=1 --mem=1G --mem-per-gpu=1G", Objection::options_conflict),
              std::pair("--gres=gpu:1,shard:1", Objection::gpus_with_shares),
              std::pair("-n many", Objection::invalid_value),
+             std::pair("--hint=fast", Objection::invalid_value),
+             std::pair("--exclusive=yes", Objection::invalid_value),
+             std::pair("-m round", Objection::invalid_value),
              std::pair("-p cpu", Objection::unknown_partition),
              std::pair("-C h100", Objection::unknown_feature),
              std::pair("-w n9", Objection::unknown_node),
          }) {
         EXPECT_EQ(objection_to(options), objection) << options;
     }
+}
+
+TEST(Counts, MayStartWithABlank) {
+    const std::vector<Argument> words{{"-N 2"}, {"-n 4"}};
+    const Admission admission = admit(read_request(SlurmCommand::sbatch, words), three_quads(), Release());
+    EXPECT_EQ(admission.job.allocation.nodes.size(), 2);
+    EXPECT_EQ(admission.job.demand.tasks, 4);
 }
 
 TEST(Consistency, FewerTasksThanNodesShrinkTheJob) {

@@ -31,6 +31,12 @@ TEST(StepLayout, AStepCannotExceedItsJob) {
     EXPECT_EQ(trial.step("--gres=gpu:t4:1").refusal.value().objection, Objection::step_gres_not_in_job);
 }
 
+TEST(StepLayout, CpusCountOnlyInWholeTasks) {
+    const Refusal refusal = Trial("-N2 --ntasks-per-node=3").step("-n3 -c2").refusal.value();
+    EXPECT_EQ(refusal.wanted, 6);
+    EXPECT_EQ(refusal.limit, 4);
+}
+
 TEST(StepLayout, RanksFillNodesUnlessCyclic) {
     const Trial trial("-N2 --ntasks-per-node=2 --gres=gpu:1");
     EXPECT_EQ(trial.ranks(), "n1:0 n1:0 n2:0 n2:0");
