@@ -1,6 +1,7 @@
 #include "gresly/evidence/mentioned_options.hpp"
 
 #include "gresly/read/options/request.hpp"
+#include "gresly/read/paste/told.hpp"
 
 #include <re2/re2.h>
 
@@ -47,6 +48,16 @@ std::vector<Submission> with_mentioned_options(const Inputs& inputs, std::span<c
         variants.push_back(alone);
     }
     return variants;
+}
+
+std::optional<Located<int>> mentioned_gpus_per_node(const Inputs& inputs) {
+    for (const Document& document : inputs.documents) {
+        if (auto told =
+                document.kind == DocumentKind::prose ? read_told_gpus_per_node(inputs.view(document)) : std::nullopt) {
+            return told;
+        }
+    }
+    return std::nullopt;
 }
 
 }  // namespace gresly

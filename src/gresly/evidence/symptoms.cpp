@@ -1,5 +1,6 @@
 #include "gresly/evidence/symptoms.hpp"
 
+#include "gresly/base/pattern.hpp"
 #include "gresly/evidence/job_listings.hpp"
 #include "gresly/evidence/slurm_state.hpp"
 #include "gresly/read/logs/messages.hpp"
@@ -86,6 +87,24 @@ void add_unless_shown(const Inputs& inputs, DocumentKind kind, std::vector<Sympt
     }
 }
 
+/// The commonest test for a GPU answers in one word, which tells something only beside the question.
+void add_failed_probes(const Inputs& inputs, std::vector<Symptom>& symptoms) {
+    static const Pattern asked(R"(cuda\.(?:is_available|device_count)\(\))");
+    static const Pattern answer(R"(^\s*(False|0)\s*$)");
+    static const Pattern asked_and_answered(
+        R"((?m)cuda\.(?:is_available|device_count)\(\)\)?\n(?:Out\[\d+\]: )?(False|0)$)");
+    for (const Document& document : inputs.documents) {
+        const SourceView view = inputs.view(document);
+        if (!document.pasted) {
+            continue;
+        }
+        const Pattern& pattern = asked.occurs_in(inputs.sources->text(document.command)) ? answer : asked_and_answered;
+        if (const std::string_view word = pattern.group_in(view.text); !word.empty()) {
+            symptoms.push_back({.kind = SymptomKind::no_gpu_visible, .at = view.span_of(word), .host = document.host});
+        }
+    }
+}
+
 /// Many sites leave devices open by choice, so beside an unrelated complaint such a listing is no symptom.
 void add_foreign_gpus(const Inputs& inputs, std::vector<Symptom>& symptoms) {
     const auto may_follow = [](const Symptom& symptom) {
@@ -147,6 +166,7 @@ std::vector<Symptom> gather_symptoms(const Inputs& inputs) {
     // A pasted record may be too cut up for its reader, and still show a Reason.
     add_unless_shown(inputs, DocumentKind::slurm_output, read_symptoms, symptoms);
     add_unless_shown(inputs, DocumentKind::prose, read_told_symptoms, symptoms);
+    add_failed_probes(inputs, symptoms);
     add_foreign_gpus(inputs, symptoms);
     return symptoms;
 }

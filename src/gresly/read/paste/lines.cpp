@@ -15,6 +15,7 @@ std::optional<Form> form_of_mark(std::string_view line) {
     static const Pattern omission(
         R"((?i)^#? ?[\[(<]? ?(?:\.{2,}|(?:\. )+\.|(?:\.\.\. ?)?(?:snip\w*|(?:\w+ ){0,4}(?:omitted|truncated))(?: ?\.\.\.)?) ?[\])>]?$)");
     static const Pattern heading(R"(^(?:<summary>|[-=#*_`> ]*)(?:[Ff]ile:? )?[\w./~-]+(?:</summary>|[-=#*_`<: ]*)$)");
+    static const Pattern caption(R"(^-{3,} ?\w[\w -]{0,30}-{3,}$)");
     if (line.empty()) {
         return Form::blank;
     }
@@ -32,6 +33,9 @@ std::optional<Form> form_of_mark(std::string_view line) {
     }
     if (heading.occurs_in(line) && !last_file_name(line).empty() && !line.starts_with("./")) {
         return Form::heading;
+    }
+    if (caption.occurs_in(line)) {
+        return Form::ruler;
     }
     return line.starts_with('#') ? std::optional(Form::comment) : std::nullopt;
 }
@@ -117,7 +121,7 @@ bool is_shown_setting(std::string_view line) {
 std::string_view without_decoration(std::string_view line) {
     static const Pattern decorated(
         R"(^\s*(?:(?:[*+-]|\xE2\x80\xA2|\d+[.)]) +)?(?:`+([^`]+)`+|\*+([^*]+)\**|([^-\s].*?))\s*$)");
-    static const Pattern numbered(R"(^\s*(?:\S+\.conf[:-](?:\d+[:-])?|\d+[:\t])(.*))");
+    static const Pattern numbered(R"(^\s*(?:\S+\.conf[:-](?:\d+[:-])?|\d+[:\t]) ?(.*))");
     if (const std::string_view content = numbered.group_in(line); is_setting(content)) {
         return content;
     }

@@ -57,6 +57,13 @@ std::optional<Printed> shown_file(std::string_view command) {
     return printed;
 }
 
+/// A search of `nvidia-smi -q` picks fields, and leaves every GPU.
+bool may_drop_records(std::string_view command) {
+    static const Pattern picks_fields(
+        R"(^nvidia-smi +-[qa] *\| *e?grep +(?:-[iEe]+ +)*(?:'[^']*'|"[^"]*"|[\w ]+)\s*$)");
+    return contains(command, "|") && !picks_fields.occurs_in(command);
+}
+
 DocumentKind kind_printed_by(std::string_view command) {
     static const Pattern version(R"(^\S+ +(?:-V|--version)\s*$)");
     static const Pattern job(
@@ -112,8 +119,8 @@ std::optional<Prompt> read_prompt(std::string_view line) {
 Printed printed_by(std::string_view command) {
     std::string host;
     command = unwrapped_command(command, host);
-    Printed printed = shown_file(command).value_or(
-        Printed{.kind = kind_printed_by(command), .extent = contains(command, "|") ? Extent::excerpt : Extent::whole});
+    Printed printed = shown_file(command).value_or(Printed{
+        .kind = kind_printed_by(command), .extent = may_drop_records(command) ? Extent::excerpt : Extent::whole});
     printed.host = std::move(host);
     return printed;
 }

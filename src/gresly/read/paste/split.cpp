@@ -3,6 +3,7 @@
 #include "gresly/base/limits.hpp"
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
+#include "gresly/read/config/recognise.hpp"
 #include "gresly/read/paste/failing_job.hpp"
 #include "gresly/read/paste/mentions.hpp"
 #include "gresly/read/paste/rivals.hpp"
@@ -52,6 +53,16 @@ bool is_written_by_a_person(const Block& block) {
            });
 }
 
+/// What `cat slurm.conf gres.conf` prints. In a file with a name, such a mix is a fault to report.
+bool joins_config_files(std::span<const PasteLine> lines, std::string_view name) {
+    std::set<DocumentKind> kinds;
+    for (const PasteLine& line : name.empty() || name == "-" ? lines : lines.first(0)) {
+        kinds.insert(line.form == Form::config ? config_kind_of_line(trim(line.text)) : DocumentKind::unrecognised);
+    }
+    kinds.erase(DocumentKind::unrecognised);
+    return kinds.size() > 1;
+}
+
 bool has_signs_of_paste(std::span<const Block> blocks) {
     std::set<Form> forms;
     for (const Block& block : blocks) {
@@ -96,7 +107,7 @@ std::optional<std::vector<Document>> split_paste(SourceSet& sources, const Docum
     const CleanPaste clean = clean_paste(sources, paste.source);
     const std::vector<PasteLine> lines = read_paste_lines(sources, clean);
     const std::vector<Block> blocks = split_into_blocks(lines);
-    if (!clean.had_prompts && !has_signs_of_paste(blocks)) {
+    if (!clean.had_prompts && !has_signs_of_paste(blocks) && !joins_config_files(lines, paste.name)) {
         return std::nullopt;
     }
     std::vector<Part> parts = parts_of(blocks, is_hard_wrapped(lines));

@@ -103,6 +103,23 @@ std::optional<Finding> cause_of_extra_gpus(const Context& context, const Symptom
     return finding;
 }
 
+std::optional<Finding> cause_of_missing_gpus(const Context& context, const Symptom& symptom) {
+    static const Pattern no_gres_conf(
+        R"((?i)\b((?:(?:n't|not|never) (?:have|created?|written|write|made|make|use) (?:a |any |the )?|(?:is|have|has) no )`?gres\.conf|)"
+        R"(gres\.conf`? (?:is |exists )?only (?:exists )?on the (?:head|master|controller|login)))");
+    const Span told = find_in_documents(context.inputs, {DocumentKind::prose}, no_gres_conf);
+    if (!told.has_source()) {
+        return std::nullopt;
+    }
+    Finding finding =
+        likely_cause(symptom, "gres-conf-misses-node",
+                     "the node has no gres.conf, so its GPUs have no device files and it reports none",
+                     "give the node a gres.conf with AutoDetect=nvml, or with Name=gpu File=/dev/nvidia...");
+    finding.at = {{told, "a GPU needs a device file, from File= or AutoDetect"}};
+    finding.predicts = {SymptomKind::gres_without_file, SymptomKind::gres_count_low, SymptomKind::registration_refused};
+    return finding;
+}
+
 std::optional<Finding> cause_of_unknown_key(const Context& /*context*/, const Symptom& symptom) {
     if (symptom.subject.empty() || !std::ranges::all_of(symptom.subject, is_letter)) {
         return std::nullopt;
@@ -175,6 +192,8 @@ std::optional<Finding> circumstantial_cause(const Context& context, const Sympto
     switch (symptom.kind) {
     case SymptomKind::config_refused: return cause_of_unknown_key(context, symptom);
     case SymptomKind::detected_gpus_ignored: return cause_of_ignored_gpus(context, symptom);
+    case SymptomKind::gres_count_low:
+    case SymptomKind::gres_without_file: return cause_of_missing_gpus(context, symptom);
     case SymptomKind::node_without_gres: return cause_of_null_gres(context, symptom);
     case SymptomKind::gres_extra_ignored: return cause_of_extra_gpus(context, symptom);
     case SymptomKind::peer_access_failed:

@@ -44,10 +44,11 @@ bool tells_of_success(std::string_view clause) {
     static const Pattern about_a_job(
         R"((?i)\b(?:jobs?|submi\w+|sbatch|srun|salloc|request\w*|script|gres|GPUs?|a shell|same)\b)");
     static const Pattern also_fails(
-        R"((?i)\b(?:too|also|as well|both|either|neither|nor|not|cannot|never|invalid|you|same (?:result|thing|message|issue|problem))\b|n't|\?)");
+        R"((?i)\b(?:too|also|as well|both|either|neither|nor|not|cannot|never|invalid|you|same (?:result|thing|message|issue|problem))\b|n't|\?|)"
+        R"((?:\b(?:gives?|gets?|got|says?|sees?|returns?)|:)$)");
     const Claim claim = claim_of(clause);
     return claim == Claim::works ||
-           (claim == Claim::none && about_a_job.occurs_in(clause) && !also_fails.occurs_in(clause));
+           (claim == Claim::none && about_a_job.occurs_in(clause) && !also_fails.occurs_in(trim(clause)));
 }
 
 /// A sentence that says that it works from a shell, in a text about a portal or another host.
@@ -55,10 +56,10 @@ Span said_to_work_elsewhere(const Inputs& inputs, std::span<const Submission> jo
     static const Pattern shell(
         R"((?i)\b((?:from|on|in|via|at|using|through|to|over) (?:the |a |an |our |any |my )?(?:\w+ )?)"
         R"((?:(?:login|head|master|submit|controller)[ -]?(?:node|host|server)s?|controller|command[ -]line|cli|)"
-        R"(terminal|shell|ssh)|by hand|manually|directly|outside (?:of )?(?:open )?(?:ondemand|OOD))\b)");
+        R"(login[\w-]*\d|terminal|shell|ssh)|by hand|manually|directly|outside (?:of )?(?:open )?(?:ondemand|OOD))\b)");
     static const Pattern portal(
         R"((?i)(on ?demand|\bood|portal|dashboard|jupyter|interactive (?:app|desktop)|submit\.yml|gateway|)"
-        R"(web ?(?:host|server|node|interface|ui)|(?:other|second|new) (?:login|submit) (?:node|host)))");
+        R"(web ?(?:host|server|node|interface|ui)|(?:other|second|new|one of(?: \w+){1,2}) (?:login|submit) (?:node|host)))");
     static const Pattern turn(R"((?i)\b(?:but|while|whereas|however|yet|although|though|it is only|except)\b|;)");
     using enum DocumentKind;
     if (!find_in_documents(inputs, {prose, output, command}, portal).has_source() &&

@@ -199,7 +199,7 @@ NodeFinding find_missing_lines(const NodeCase& node) {
     const bool is_supplied = !node.lines_of("gpu").empty() || node.setup.autodetect().has_value();
     const bool is_predicted = conf.is_complete() && node.registration.find<node_reason::GpusWithoutFile>() != nullptr;
     const bool was_logged = node.saw(SymptomKind::gres_count_low) || node.saw(SymptomKind::gres_without_file);
-    const bool is_suspected = conf.presence == Presence::partial && !conf.lines.empty() && was_logged &&
+    const bool is_suspected = (conf.presence == Presence::absent || !conf.lines.empty()) && was_logged &&
                               present_gpus(*node.setup.machine).value_or(node.declared_gpus()) >= node.declared_gpus();
     const bool has_gpus =
         node.declared_gpus() > 0 || (node.setup.definition == nullptr && !node.names.empty() && was_logged);

@@ -5,7 +5,6 @@
 #include "gresly/evidence/mentioned_options.hpp"
 #include "gresly/evidence/submissions.hpp"
 #include "gresly/read/options/request.hpp"
-#include "gresly/read/paste/told.hpp"
 
 #include <fmt/core.h>
 
@@ -44,14 +43,7 @@ std::optional<Located<int>> gpus_of_each_node(const ExaminedJob& job) {
     if (!counts.empty()) {
         return counts.size() == 1 ? std::optional(Located<int>{*counts.begin(), at}) : std::nullopt;
     }
-    for (const Document& document : job.context.inputs.documents) {
-        if (auto told = document.kind == DocumentKind::prose
-                            ? read_told_gpus_per_node(job.context.inputs.view(document))
-                            : std::nullopt) {
-            return told;
-        }
-    }
-    return std::nullopt;
+    return mentioned_gpus_per_node(job.context.inputs);
 }
 
 class JobDiagnosis {

@@ -1,6 +1,7 @@
 #include "gresly/base/text.hpp"
 #include "gresly/diagnose/rules/requests/gres_text.hpp"
 #include "gresly/diagnose/rules/requests/rules.hpp"
+#include "gresly/evidence/mentioned_options.hpp"
 
 #include <array>
 #include <fmt/core.h>
@@ -45,21 +46,30 @@ std::optional<Finding> plugin_shown(const ExaminedJob& job) {
     return std::nullopt;
 }
 
-/// More GPUs on each node than machines commonly have, where that could be the job's total.
-std::optional<Finding> total_for_each_node(const ExaminedJob& job, const Symptom& symptom) {
+/// More GPUs on each node than a sentence says that it has, or than machines commonly have where that could be the
+/// job's total.
+std::optional<Finding> too_many_for_each_node(const ExaminedJob& job, const Symptom& symptom) {
     const GivenOption* setting = gpu_setting_of(job.request());
-    const int nodes = job.demand().min_nodes;
-    const auto is_total = [&](const GresDemand& gres) {
-        return gres.is_gpu() && gres.per_node > most_gpus_of_usual_nodes && nodes > 1 && gres.per_node % nodes == 0;
+    const int nodes = std::max(job.demand().min_nodes, 1);
+    const std::optional<Located<int>> told = mentioned_gpus_per_node(job.context.inputs);
+    const auto is_too_many = [&](const GresDemand& gres) {
+        const bool is_total = gres.per_node > most_gpus_of_usual_nodes && nodes > 1 && gres.per_node % nodes == 0;
+        return gres.is_gpu() && (told ? gres.per_node > told->value : is_total);
     };
-    const auto gres = std::ranges::find_if(job.demand().gres, is_total);
+    const auto gres = std::ranges::find_if(job.demand().gres, is_too_many);
     if (setting == nullptr || gres == job.demand().gres.end()) {
         return std::nullopt;
     }
-    return blaming(
-        *setting, symptom, request_rules::request_unsatisfiable,
-        fmt::format("{} asks for {} GPUs on each node, which few machines have", setting->spelling(), gres->per_node),
-        fmt::format("if that is the job's total, ask for {} on each node", gres->per_node / nodes));
+    Finding finding =
+        blaming(*setting, symptom, request_rules::request_unsatisfiable,
+                fmt::format("{} asks for {} GPUs on each node, {}", setting->spelling(), gres->per_node,
+                            told ? fmt::format("and each has {}", told->value) : "which few machines have"),
+                fmt::format("the count is for each node and not for the job: ask for {}",
+                            told ? told->value : gres->per_node / nodes));
+    if (told) {
+        finding.at.push_back({told->at, "what the nodes have"});
+    }
+    return finding;
 }
 
 /// Slurm names what it cannot satisfy, though not how much there is.
@@ -161,7 +171,7 @@ std::optional<Finding> refusal_shown_by(const ExaminedJob& job, const Symptom& s
                        fmt::format("the cluster has no partition {}, so Slurm refuses the job", partition->value.text),
                        "name one of those that `sinfo -s` lists");
     }
-    return symptom.kind == SymptomKind::configuration_unavailable ? total_for_each_node(job, symptom) : std::nullopt;
+    return symptom.kind == SymptomKind::configuration_unavailable ? too_many_for_each_node(job, symptom) : std::nullopt;
 }
 
 }  // namespace gresly

@@ -1,0 +1,74 @@
+"""Support requests as people write them, each given to `gresly check` as one text."""
+import json
+import re
+import unittest
+
+from harness import TESTS, gresly, gresly_json
+
+PASTES = sorted((TESTS / "data/pastes").iterdir())
+# A folder is named for the kind of fault that its reports show, or is `undecided` or `healthy`.
+REPORTS = sorted((TESTS / "data/reports").glob("*/*.txt"))
+
+
+def kind_of_case(name):
+    return json.loads((TESTS / "field" / name / "expected.json").read_text())["kind"]
+
+
+def verdict_on(path):
+    """The kind of the first problem, which must leave no message unexplained."""
+    report = gresly_json("check", "-", input=path.read_text())
+    kinds = [f.get("kind", f["rule"]) for f in report["findings"] if f["severity"] != "note"]
+    if report["unexplained"]:
+        return f"{kinds[0]} and more" if kinds else "undecided"
+    return kinds[0] if kinds else "healthy"
+
+
+class Reports(unittest.TestCase):
+    def test_three_tellings_of_each_core_case_get_its_answer(self):
+        self.assertEqual(len(PASTES), 15)
+        for path in PASTES:
+            with self.subTest(paste=path.name):
+                self.assertEqual(verdict_on(path), kind_of_case(path.stem.rpartition("-")[0]))
+
+    def test_each_report_gets_the_verdict_of_its_folder(self):
+        for path in REPORTS:
+            with self.subTest(report=f"{path.parent.name}/{path.name}"):
+                self.assertEqual(verdict_on(path), path.parent.name)
+
+    def test_every_fault_kind_has_a_case_or_a_report(self):
+        table = (TESTS / "field/README.md").read_text().partition("## Fault kinds")[2]
+        kinds = set(re.findall(r"(?m)^\| `([a-z-]+)` \|", table))
+        shown = {kind_of_case(path.parent.name) for path in (TESTS / "field").glob("*/expected.json")}
+        self.assertGreater(len(kinds), 40)
+        self.assertEqual(kinds - shown - {path.parent.name for path in REPORTS}, set())
+
+    def test_an_undecided_report_gets_candidates_and_a_command_for_its_node(self):
+        log = "slurmctld: error: Setting node g7 state to INVAL with reason:gres/gpu count reported lower (3 < 4)\n"
+        [entry] = gresly_json("check", "-", input=log)["unexplained"]
+        self.assertEqual(entry["needs"], "ssh g7 sudo slurmd -G")
+        self.assertIn("gpu-lost", entry["candidates"])
+        self.assertNotIn("gres-conf-misses-node", entry["candidates"])
+        self.assertNotIn("no problems", gresly("check", "-", input=log).stdout)
+
+
+class ExplainedMessages(unittest.TestCase):
+    def test_a_bare_or_cut_message_gets_its_causes(self):
+        for message, expected in (
+                ("gres/gpu count repor", "gres-conf-misses-node"),
+                ("gres/gpu GRES core s", "The cause:\n  core-affinity-invalid"),
+                ("Reason=gres/gpu count reported lower than configured (7 < 8)", "first:\n  gpu-count-mismatch"),
+                ("sbatch: error: Invalid generic resource (gres) specification", "first:\n  config-out-of-sync"),
+                ("Batch job submission failed: Invalid generic resource", "first:\n  grestypes-missing"),
+                ("sbatch: error: Invalid generic res", "config-out-of-sync"),
+                ("invalid device ordinal", "ranks-exceed-gpus"),
+                ("requested node config...", "request-unsatisfiable"),
+                ("Failed to get supported memory frequencies", "harmless: the card does not list")):
+            with self.subTest(message=message):
+                done = gresly("explain", message)
+                self.assertEqual(done.returncode, 0)
+                self.assertIn(expected, done.stdout)
+
+    def test_an_unknown_message_is_refused(self):
+        done = gresly("explain", "disk quota exceeded")
+        self.assertEqual((done.returncode, done.stdout), (2, ""))
+        self.assertIn("no GPU message that gresly knows", done.stderr)
