@@ -50,6 +50,11 @@ class Reports(unittest.TestCase):
         self.assertNotIn("gres-conf-misses-node", entry["candidates"])
         self.assertNotIn("no problems", gresly("check", "-", input=log).stdout)
 
+    def test_candidates_that_the_evidence_rules_out_are_left_out(self):
+        text = (TESTS / "data/reports/undecided/files-look-right.txt").read_text()
+        [entry] = gresly_json("check", "-", input=text)["unexplained"]
+        self.assertEqual(entry["candidates"], ["config-out-of-sync"])
+
 
 class ExplainedMessages(unittest.TestCase):
     def test_a_bare_or_cut_message_gets_its_causes(self):

@@ -87,8 +87,7 @@ void diagnose_scene(const Inputs& inputs, const DiagnoseOptions& options, Diagno
         ReleaseFindings run = release ? run_on_known_release(pipeline, *release) : run_on_unknown_release(pipeline);
         findings = std::move(run.findings);
         pipeline.add_message_findings(run.release, findings);
-        std::ranges::move(find_unexplained(findings.list, symptoms, *inputs.sources),
-                          std::back_inserter(diagnosis.unexplained));
+        std::ranges::move(pipeline.unexplained(findings), std::back_inserter(diagnosis.unexplained));
     }
     if (stated) {
         note_if_outside_table(*stated, findings);

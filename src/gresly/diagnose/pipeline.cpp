@@ -2,6 +2,7 @@
 
 #include "gresly/diagnose/context.hpp"
 #include "gresly/diagnose/edit_batch.hpp"
+#include "gresly/diagnose/ruled_out.hpp"
 #include "gresly/diagnose/symptom_links.hpp"
 #include "gresly/evidence/cluster.hpp"
 #include "gresly/simulate/cluster.hpp"
@@ -45,6 +46,19 @@ void Pipeline::add_message_findings(Release release, Findings& findings) const {
     const Context context{*inputs_,           sources(), release,         settings_.release_is_known,
                           settings_.symptoms, *cluster_, no_registration, settings_.fixes_applied};
     run_family(diagnose_messages, context, findings);
+}
+
+std::vector<Unexplained> Pipeline::unexplained(const Findings& findings) const {
+    std::vector<Unexplained> open = find_unexplained(findings.list, settings_.symptoms, sources());
+    const auto ruled_out = open.empty() ? std::set<std::string_view>() : ruled_out_causes(*inputs_, *cluster_);
+    const auto is_ruled_out = [&](std::string_view rule) { return ruled_out.contains(rule); };
+    for (Unexplained& symptom : open) {
+        // If none is left, the evidence is not what Slurm had, and any of them may be the cause.
+        if (!std::ranges::all_of(symptom.advice.candidates, is_ruled_out)) {
+            std::erase_if(symptom.advice.candidates, is_ruled_out);
+        }
+    }
+    return open;
 }
 
 Pipeline Pipeline::edited(const std::vector<Edit>& edits) const {

@@ -9,6 +9,7 @@
 namespace gresly {
 
 struct ClusterEvidence;
+struct Unexplained;
 
 struct PipelineSettings {
     std::span<const Symptom> symptoms;
@@ -27,6 +28,9 @@ public:
     [[nodiscard]] Findings run(Release release) const;
     /// Adds what messages show by themselves, given all other findings.
     void add_message_findings(Release release, Findings& findings) const;
+    /// The symptoms that no finding accounts for, each with the causes that the evidence leaves.
+    [[nodiscard]] std::vector<Unexplained> unexplained(const Findings& findings) const;
+
     /// The same evidence with some edits made.
     [[nodiscard]] Pipeline edited(const std::vector<Edit>& edits) const;
 

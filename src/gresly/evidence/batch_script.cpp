@@ -36,6 +36,11 @@ bool is_batch_script(std::string_view text) {
 void read_batch_script(const Inputs& inputs, const Document& script, std::span<const Argument> words,
                        Submission& submission) {
     submission.request = read_batch_request(inputs.view(script), words, submission.environment);
+    if (const Source& source = (*inputs.sources)[script.source]; source.storage == Storage::utf16 && !script.pasted) {
+        // sbatch sees the bytes, of which the first two are then not "#!".
+        submission.request.fault = {.kind = OptionFault::Kind::no_interpreter,
+                                    .at = inputs.sources->line_of({script.source, 0, 0})};
+    }
     if (script.pasted && is_about_the_file(submission.request.fault) &&
         !was_refused_as_text(*inputs.sources, submission)) {
         submission.request.fault.reset();

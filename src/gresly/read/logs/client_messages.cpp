@@ -53,6 +53,7 @@ std::span<const KnownMessage> client_messages() {
         // Each site words its own submit plugin.
         {gpu_required, "not requesting GPU", "sbatch|srun|salloc"},
         {gpu_required, "must request", "(?:sbatch|srun|salloc): .*must request .{0,20}GPU"},
+        {gpu_required, "No GPU count given", "sbatch|srun|salloc"},
         {gpu_required, "No GPUs requested", "sbatch|srun|salloc"},
         {over_accounting_limit, "Job violates accounting/QOS policy"},
         {over_accounting_limit, "GRES", R"(\b((?:QOS|Assoc)?(?:Max|Min|Grp)GRES(?:Per\w+|\w*Minutes)?)\b)"},

@@ -56,7 +56,7 @@ public:
 
     /// Returns false if the line goes on in the next.
     bool add_line(std::string_view line) {
-        static const Pattern emphasis(R"((?:^|\s)\*\*[^\s*][^*]*\*\*(?:$|[\s:.,])|^\*\*\[|[^\s*]\*\*$)");
+        static const Pattern emphasis(R"((?:^|[\s`])\*\*[^\s*][^*]*\*\*(?:$|[\s`:.,])|^\*\*\[|[^\s*]\*\*$)");
         const bool is_broken = quoted_printable_ && line.ends_with('=');
         const Span end = paste_.span_of(line).after();
         line.remove_suffix(is_broken ? 1 : 0);

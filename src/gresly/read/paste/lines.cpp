@@ -116,6 +116,26 @@ bool is_shown_setting(std::string_view line) {
     return setting.occurs_in(line);
 }
 
+/// People blank out names, and show templates for files. Such a line is not what Slurm reads, so it is left out. A GPU
+/// option stays if the job was refused, since it may have been copied from a manual with its placeholder.
+void leave_out_placeholder(PasteLine& line, bool was_refused) {
+    static const Pattern placeholder(
+        R"(^[^#]*(?:#SBATCH[^#]*?)?(?:mail-user=\S+ at |<[A-Za-z][\w .@-]*>|\{\{|[^$]\{\w+\}|=(?:xxx+|XXX+|\*\*\*+)(?:$|\s)))");
+    static const Pattern template_statement(R"(^\s*\{%)");
+    static const Pattern only_labels(
+        R"(^\s*#SBATCH +(?:--(?:account|job-name|mail-\w+|output|error|chdir)|-[AJoeD])\b)");
+    static const Pattern asks_for_gpus(R"(^\s*#SBATCH +--g(?:res|pus))");
+    const bool is_directive = trim(line.text).starts_with("#SBATCH");
+    if (template_statement.occurs_in(line.text)) {
+        line.form = Form::omission;
+    } else if ((is_directive || line.form == Form::config) && placeholder.occurs_in(line.text) &&
+               !(was_refused && asks_for_gpus.occurs_in(line.text) && contains(line.text, "<"))) {
+        const bool is_harmless = only_labels.occurs_in(line.text);
+        line.form = is_harmless ? Form::comment : Form::omission;
+        line.text = is_harmless ? trim(line.text).substr(0, 1) : line.text;
+    }
+}
+
 /// A line that grep or `cat -n` numbered, a list item or an emphasised line counts as its content, unless that is
 /// nothing special.
 std::string_view without_decoration(std::string_view line) {
@@ -132,7 +152,8 @@ std::string_view without_decoration(std::string_view line) {
     const Groups groups = decorated.find(line).value_or(Groups{});
     const std::string_view content = groups[1].empty() ? (groups[2].empty() ? groups[3] : groups[2]) : groups[1];
     const Form form = form_of(content);
-    return (form >= Form::config && form != Form::yaml) || read_prompt(content) ? content : line;
+    const bool is_field = !groups[1].empty() && contains(content, "=");
+    return (form >= Form::config && form != Form::yaml) || is_field || read_prompt(content) ? content : line;
 }
 
 }  // namespace
@@ -159,6 +180,7 @@ Form form_of(std::string_view line) {
 }
 
 std::vector<PasteLine> read_paste_lines(const SourceSet& sources, const CleanPaste& paste) {
+    const bool was_refused = contains(sources.text(paste.source), "sbatch: error");
     std::vector<PasteLine> lines;
     for (const std::string_view written : split_lines(sources.text(paste.source))) {
         PasteLine line{.text = without_decoration(written), .quote_depth = paste.quote_depths.at(lines.size())};
@@ -166,6 +188,7 @@ std::vector<PasteLine> read_paste_lines(const SourceSet& sources, const CleanPas
         if (!lines.empty() && lines.back().form == Form::slurm_output && is_shown_setting(line.text)) {
             line.form = Form::slurm_output;
         }
+        leave_out_placeholder(line, was_refused);
         line.prompt = read_prompt(line.text);
         if (line.prompt && line.prompt->style == PromptStyle::none) {
             line.prompt = line.form == Form::output || line.form == Form::heading ? std::nullopt : line.prompt;

@@ -63,6 +63,17 @@ std::string_view host_named_in(std::string_view sentence) {
     return host.group_in(sentence);
 }
 
+/// Where an introduction such as "On gpu01:" says that the commands below it were typed. For a job a role will do,
+/// as in "On the login node:", since it matters only that two hosts differ.
+std::string host_introduced_by(std::string_view lead_in, std::string_view command) {
+    static const Pattern named(R"(\b(?:[Oo]n|[Ff]rom) (?:node |host )?`?([a-z][a-z-]+\d[a-z\d-]*)`?:$)");
+    static const Pattern role(
+        R"(\b(?:[Oo]n|[Ff]rom) (?:the|an?|our) ((?:\w+ ){1,2}(?:node|host|server)|portal)[\w ]{0,30}:$)");
+    static const Pattern job(R"(^(?:srun|sbatch|salloc) )");
+    const std::string_view host = named.group_in(lead_in);
+    return host.empty() && job.occurs_in(command) ? replace_all(role.group_in(lead_in), " ", "-") : std::string(host);
+}
+
 /// Some output looks like a file, or like the node's own view, and only its introduction says otherwise.
 DocumentKind kind_told_by(std::string_view lead_in, Form form) {
     static const Pattern in_job(
@@ -95,7 +106,7 @@ public:
         Part part{
             .document = {.pasted = true}, .lines = unwrap(block, hard_wrapped_), .quote_depth = block.quote_depth};
         lead_in_ = block.quote_depth == lead_in_depth_ && block.heading.empty() ? lead_in_ : "";
-        if (block.form == Form::prose) {
+        if (block.form == Form::prose && !part.lines.empty()) {
             add_prose(std::move(part));
             return;
         }
@@ -148,6 +159,9 @@ private:
                      .lines = {{prompt.command}},
                      .quote_depth = block.quote_depth,
                      .lead_in = lead_in_};
+        if (command.document.host.empty()) {
+            command.document.host = host_introduced_by(lead_in_, prompt.command);
+        }
         for (const PasteLine& line : block.typed.subspan(1)) {
             if (trim(command.lines.back().back()).ends_with('\\')) {
                 command.lines.emplace_back();

@@ -49,7 +49,11 @@ std::optional<Symptom> described_symptom(SourceView prose, std::string_view sent
     static const Pattern no_gres(R"((?i)\b(gres\W{0,3}(?:field |column |still )?(?:=|is|shows|as)? ?\W{0,2}null\)?))");
     static const Pattern waits(
         R"((?i)(\(Resources\)|Reason=Resources|\bonly (?:one|1|a single) (?:\w+ )?job (?:\w+ ){0,3}(?:at a time|per node)))");
-    for (const auto& [pattern, kind] : {std::pair(&jobs_collide, SymptomKind::foreign_gpus_visible),
+    static const Pattern wrong_model(
+        R"(\b((?:gets?|got|given|lands? on|ends? up on|runs? on) (?:the|a) wrong (?:GPU|card)|)"
+        R"((?:ask|request)\w* (?:for )?(?:the|an?) [A-Z]+ ?\d\w* (?:\w+ ){0,2}(?:gets?|lands? on|ends? up on) (?:the|an?) [A-Z]+ ?\d\w*))");
+    for (const auto& [pattern, kind] : {std::pair(&wrong_model, SymptomKind::wrong_gpu_model),
+                                        std::pair(&jobs_collide, SymptomKind::foreign_gpus_visible),
                                         std::pair(&no_gres, SymptomKind::node_without_gres),
                                         std::pair(&waits, SymptomKind::job_waits_for_resources)}) {
         if (const std::string_view words = pattern->group_in(sentence); is_affirmed(words) && !is_wish(sentence)) {
@@ -71,7 +75,7 @@ std::string_view quoted_message(std::string_view sentence, std::string_view phra
 
 std::vector<Symptom> read_told_symptoms(SourceView prose) {
     static const Pattern is_past(
-        R"((?i)\b(?:no longer (?:get|see)|went away|is gone|used to (?:get|see)|(?:I|we) fixed)\b)");
+        R"((?i)\b(?:no longer (?:get|see)|went away|is gone|used to (?:get|see)|(?:I|we) fixed|(?:problem|cause) was)\b)");
     const bool is_about_a_job = contrasts_with_a_job(prose.text);
     std::vector<Symptom> symptoms;
     for (const std::string_view sentence : split_sentences(prose.text)) {

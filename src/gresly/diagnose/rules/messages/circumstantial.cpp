@@ -105,7 +105,7 @@ std::optional<Finding> cause_of_extra_gpus(const Context& context, const Symptom
 
 std::optional<Finding> cause_of_missing_gpus(const Context& context, const Symptom& symptom) {
     static const Pattern no_gres_conf(
-        R"((?i)\b((?:(?:n't|not|never) (?:have|created?|written|write|made|make|use) (?:a |any |the )?|(?:is|have|has) no )`?gres\.conf|)"
+        R"((?i)((?:\w*(?:n't|not|never) (?:have|created?|written|write|made|make|use) (?:a |any |the )?|(?:is|have|has) no )`?gres\.conf|)"
         R"(gres\.conf`? (?:is |exists )?only (?:exists )?on the (?:head|master|controller|login)))");
     const Span told = find_in_documents(context.inputs, {DocumentKind::prose}, no_gres_conf);
     if (!told.has_source()) {
@@ -170,6 +170,12 @@ std::optional<Finding> cause_in_binding(const Context& context, const Symptom& s
     return finding;
 }
 
+Finding unconfined_jobs(const Symptom& symptom, std::string_view effect) {
+    return likely_cause(symptom, "devices-not-constrained",
+                        fmt::format("jobs are not confined to their GPUs, so {}", effect),
+                        "set TaskPlugin=task/cgroup in slurm.conf and ConstrainDevices=yes in cgroup.conf");
+}
+
 std::optional<Finding> cause_of_foreign_gpus(const Context& context, const Symptom& symptom) {
     static const Pattern other_way_in(R"((?i)\b(ssh|docker|shard|mps)\b)");
     using enum DocumentKind;
@@ -177,12 +183,28 @@ std::optional<Finding> cause_of_foreign_gpus(const Context& context, const Sympt
         find_in_documents(context.inputs, {prose, command, script}, other_way_in).has_source()) {
         return std::nullopt;
     }
-    Finding finding = likely_cause(symptom, "devices-not-constrained",
-                                   "jobs are not confined to their GPUs, so any job can use every GPU of its node",
-                                   "set TaskPlugin=task/cgroup in slurm.conf and ConstrainDevices=yes in cgroup.conf");
+    Finding finding = unconfined_jobs(symptom, "any job can use every GPU of its node");
     finding.predicts.insert(finding.predicts.end(), {SymptomKind::out_of_gpu_memory, SymptomKind::device_busy});
     finding.notes = {"to confirm, run: scontrol show config | grep -E 'TaskPlugin|ConstrainDevices'",
                      "CUDA programs keep to CUDA_VISIBLE_DEVICES all the same, and nvidia-smi does not"};
+    return finding;
+}
+
+/// Without confinement Slurm names a GPU by its number on the node, and pyxis passes in that GPU alone, as number 0.
+std::optional<Finding> cause_of_empty_container(const Context& context, const Symptom& symptom) {
+    static const Pattern pyxis("(--container-(?:image|name))");
+    static const Pattern gpus("(--gres[= ]gpu|--gpus)");
+    using enum DocumentKind;
+    const CgroupConf& conf = *context.cluster.config.common.cgroup;
+    const Span image = find_in_documents(context.inputs, {command, script}, pyxis);
+    const bool is_open = conf.constrain_devices ? !conf.constrain_devices->value : conf.is_complete();
+    if (!is_open || !image.has_source() || !find_in_documents(context.inputs, {command, script}, gpus).has_source()) {
+        return std::nullopt;
+    }
+    Finding finding =
+        unconfined_jobs(symptom, "CUDA_VISIBLE_DEVICES has the node's number for a GPU that the container calls 0");
+    finding.at = {{conf.settings.empty() ? conf.at : conf.settings.back().at, "no ConstrainDevices=yes in this file"},
+                  {image, "numbers its GPUs anew"}};
     return finding;
 }
 
@@ -198,6 +220,7 @@ std::optional<Finding> circumstantial_cause(const Context& context, const Sympto
     case SymptomKind::gres_extra_ignored: return cause_of_extra_gpus(context, symptom);
     case SymptomKind::peer_access_failed:
     case SymptomKind::invalid_ordinal: return cause_in_binding(context, symptom);
+    case SymptomKind::no_gpu_visible: return cause_of_empty_container(context, symptom);
     case SymptomKind::foreign_gpus_visible: return cause_of_foreign_gpus(context, symptom);
     default: return std::nullopt;
     }

@@ -40,6 +40,9 @@ void find_circumstantial_causes(const Context& context, const OpenSymptoms& open
         const bool is_new = !settled.contains(symptom->kind) && tried.emplace(symptom->kind, symptom->subject).second;
         if (auto finding = is_new ? circumstantial_cause(context, *symptom) : std::nullopt) {
             settled.insert(finding->predicts.begin(), finding->predicts.end());
+            std::erase_if(findings.list, [&](const Finding& other) {
+                return !is_problem(other) && other.rule.name == finding->rule.name;
+            });
             findings.add(std::move(*finding));
         }
     }

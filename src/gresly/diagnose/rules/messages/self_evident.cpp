@@ -75,7 +75,7 @@ std::vector<SymptomKind> aftermath_of(SymptomKind kind) {
                 daemon_failed, nodes_unavailable, device_file_missing};
     }
     if (kind == gpu_required) {
-        return {kind, over_accounting_limit};
+        return {kind, over_accounting_limit, invalid_gres};
     }
     return kind < invalid_gres && kind != configs_differ
                ? std::vector{kind, registration_refused, daemon_failed, nodes_unavailable, config_refused}

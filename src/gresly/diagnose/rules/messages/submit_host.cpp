@@ -39,22 +39,20 @@ Span accepted_elsewhere(const Symptom& refusal, std::span<const Submission> jobs
     return {};
 }
 
-/// Whether a clause that names a place tells of a job there, and of no trouble.
+/// Whether a clause says that jobs go through, in so many words or as a matter of course.
 bool tells_of_success(std::string_view clause) {
-    static const Pattern about_a_job(
-        R"((?i)\b(?:jobs?|submi\w+|sbatch|srun|salloc|request\w*|script|gres|GPUs?|a shell|same)\b)");
-    static const Pattern also_fails(
-        R"((?i)\b(?:too|also|as well|both|either|neither|nor|not|cannot|never|invalid|you|same (?:result|thing|message|issue|problem))\b|n't|\?|)"
-        R"((?:\b(?:gives?|gets?|got|says?|sees?|returns?)|:)$)");
+    static const Pattern succeeds(
+        R"((?i)\b(?:(?:can|able to) (?:submit|run|request|get|use|do)|Submitted batch job|gets? (?:a|the) (?:shell|GPU)|)"
+        R"(every day|daily|all the time|normally|as expected|go(?:es)? through|jobs? (?:runs?|ran|starts?))\b)");
+    static const Pattern doubt(R"((?i)\b(?:neither|nor|not|cannot|never|invalid|you)\b|n't|\?)");
     const Claim claim = claim_of(clause);
-    return claim == Claim::works ||
-           (claim == Claim::none && about_a_job.occurs_in(clause) && !also_fails.occurs_in(trim(clause)));
+    return claim == Claim::works || (claim == Claim::none && succeeds.occurs_in(clause) && !doubt.occurs_in(clause));
 }
 
 /// A sentence that says that it works from a shell, in a text about a portal or another host.
 Span said_to_work_elsewhere(const Inputs& inputs, std::span<const Submission> jobs) {
     static const Pattern shell(
-        R"((?i)\b((?:from|on|in|via|at|using|through|to|over) (?:the |a |an |our |any |my )?(?:\w+ )?)"
+        R"((?i)\b((?:from|on|in|via|at|using|through|to|over|by) (?:the |a |an |our |any |my )?(?:\w+ )?)"
         R"((?:(?:login|head|master|submit|controller)[ -]?(?:node|host|server)s?|controller|command[ -]line|cli|)"
         R"(login[\w-]*\d|terminal|shell|ssh)|by hand|manually|directly|outside (?:of )?(?:open )?(?:ondemand|OOD))\b)");
     static const Pattern portal(

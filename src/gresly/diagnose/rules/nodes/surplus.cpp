@@ -2,6 +2,7 @@
 #include "gresly/base/wording.hpp"
 #include "gresly/diagnose/rules/nodes/gpu_facts.hpp"
 #include "gresly/diagnose/rules/nodes/rules.hpp"
+#include "gresly/evidence/cluster.hpp"
 
 #include <fmt/core.h>
 
@@ -48,10 +49,15 @@ std::optional<SignOfGpus> find_sign_of_gpus(const NodeCase& node) {
         return SignOfGpus{tally, {lines.front()->at, "listed here, to no effect"}, true, present.has_value()};
     }
     if (present) {
-        return SignOfGpus{{{"", *present}}, hardware_label(machine), false, true};
+        // slurmd looks for GPUs only where AutoDetect is set.
+        const Document* const witness = node.context.inputs.document_of(machine.gpus.at());
+        const bool was_detected = witness != nullptr && witness->kind == DocumentKind::daemon_log;
+        return SignOfGpus{{{"", *present}}, hardware_label(machine), was_detected, true};
     }
     const bool detects = detector && !equal_ignoring_case(detector->value, "off");
-    if (detects && (cluster_has_none || node.saw(SymptomKind::detected_gpus_ignored))) {
+    const bool is_head_node = node.context.cluster.nodes.size() > 1 && node.names.size() == 1 &&
+                              node.names.front() == node.setup.controller->controller;
+    if (detects && !is_head_node && (cluster_has_none || node.saw(SymptomKind::detected_gpus_ignored))) {
         return SignOfGpus{{}, {detector->at, "fills in only what slurm.conf declares"}};
     }
     return std::nullopt;

@@ -91,6 +91,10 @@ std::optional<Finding> job_without_gpus(const ExaminedScript& script) {
                                    ? "the job asks for no GPU, so it uses one that Slurm may give to another job"
                                    : "the job asks for no GPU, so Slurm gives it none",
                     .predicts = takes_unasked ? std::vector<SymptomKind>() : signs_of_no_gpu()};
+    if (script.started.cluster_is_assumed && !takes_unasked) {
+        // It may well be placed on a node that has no GPU, and so no driver.
+        finding.predicts.push_back(SymptomKind::driver_not_loaded);
+    }
     add_label(finding, where_request_belongs(script), "nothing here asks for a GPU");
     int wanted = 1;
     if (process != nullptr) {

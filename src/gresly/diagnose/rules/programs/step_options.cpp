@@ -90,6 +90,14 @@ Amendment with_tasks_per_node(const ExaminedScript& script, const Run& run, int 
             result.push_back(changing(*option, std::to_string(count)));
         }
     };
+    // A total alone may be spread unevenly, and a step cannot mend the spread of its job's CPUs.
+    const GivenOption* total = option_for(script, run.step, "ntasks");
+    if (total != nullptr && tasks > 1 && run.nodes.size() > 1 && script.request().has(Option::nodes) &&
+        option_for(script, run.step, "ntasks-per-node") == nullptr &&
+        option_for(script, run.step, "gpus-per-task") == nullptr &&
+        option_for(script, run.step, "ntasks-per-gpu") == nullptr) {
+        return {replacing(*total, "ntasks-per-node", std::to_string(tasks))};
+    }
     change("ntasks", tasks * (run.step == nullptr ? std::ssize(script.job_nodes()) : std::ssize(run.nodes)));
     change("ntasks-per-node", tasks);
     if (const GivenOption* per_gpu = option_for(script, run.step, "ntasks-per-gpu")) {

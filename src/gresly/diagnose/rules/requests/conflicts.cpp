@@ -59,7 +59,7 @@ std::vector<Amendment> agreeing_counts(const Request& request, const Demand& dem
     switch (refusal.objection) {
     case Objection::fewer_gpus_than_nodes: return {total_gpus(refusal.wanted)};
     case Objection::gpus_per_task_without_tasks:
-        return {set("nodes", 1), set("ntasks", std::max(demand.tasks_per_node, 1))};
+        return {set("ntasks", std::max(demand.tasks_per_node, 1)), set("nodes", 1)};
     case Objection::gpus_per_socket_without_sockets: return {set("sockets-per-node", 1)};
     case Objection::per_gpu_without_gpus: return {{setting_in(request, "gpus-per-node", "1")}};
     case Objection::more_nodes_listed_than_asked: return {set("nodes", refusal.wanted)};

@@ -101,12 +101,13 @@ std::optional<Finding> missing_gpu_shown(const ExaminedJob& job) {
     if (gpu_setting_of(job.request()) != nullptr) {
         return std::nullopt;
     }
-    return Finding{.rule = request_rules::gpu_not_requested,
-                   .message = "the job asks for no GPU, and the site takes only jobs that do in this partition or QOS",
-                   .at = {{partition == nullptr ? job.submission.at : partition->at, "nothing here asks for a GPU"}},
-                   .predicts = {SymptomKind::gpu_required, SymptomKind::over_accounting_limit},
-                   .fix = job.fix({setting_in(job.request(), "gpus-per-node", "1")}),
-                   .then = "or, if the job needs no GPU, use another partition"};
+    return Finding{
+        .rule = request_rules::gpu_not_requested,
+        .message = "the job asks for no GPU, and the site takes only jobs that do in this partition or QOS",
+        .at = {{partition == nullptr ? job.submission.at : partition->at, "nothing here asks for a GPU"}},
+        .predicts = {SymptomKind::gpu_required, SymptomKind::over_accounting_limit, SymptomKind::invalid_gres},
+        .fix = job.fix({setting_in(job.request(), "gpus-per-node", "1")}),
+        .then = "or, if the job needs no GPU, use another partition"};
 }
 
 /// The options that decide where a job fits, and that `other` lacks or gives another value.

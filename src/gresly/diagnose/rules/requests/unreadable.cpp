@@ -39,6 +39,10 @@ void offer_option_name(const SourceSet& sources, const OptionFault& fault, Findi
     finding.fix = Fix{.summary = "write " + listed(names, "or")};
     const std::string_view word = sources.text(fault.at);
     const std::size_t name_end = std::min(word.find_first_of("=: "), word.size());
+    if (names.size() == 1 && name_end < word.size() && word[name_end] == ' ') {
+        finding.fix->summary +=
+            fmt::format("={}: the option and its value reach the command as one word", trim(word.substr(name_end)));
+    }
     // The first is the shortest of those that an abbreviation could mean.
     if (word.starts_with('-')) {
         finding.fix->edits = {{sources.span_of(fault.at.source, word.substr(0, name_end + 1)),
@@ -110,7 +114,8 @@ void describe_file(const SourceSet& sources, const OptionFault& fault, Finding& 
     } else if (sources.text(fault.at) == byte_order_mark) {
         problem = "the script starts with an invisible byte order mark";
         finding.fix = without_carriage_returns({sources, fault.at.source});
-        finding.fix->summary = finding.fix->edits.empty() ? "save it without the mark" : "save it without the mark, and with Unix line ends";
+        finding.fix->summary = finding.fix->edits.empty() ? "save it without the mark"
+                                                          : "save it without the mark, and with Unix line ends";
         finding.fix->edits.push_back({fault.at, ""});
     } else if (const std::string_view text = sources.text(fault.at.source); trim(text).starts_with("#!")) {
         const Span blanks = sources.span_of(fault.at.source, text.substr(0, text.find('#')));

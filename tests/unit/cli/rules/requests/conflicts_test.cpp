@@ -11,7 +11,8 @@ const std::string mixed_types_message =
 TEST(TypedUntypedMix, IsFoundInADaskCallInEitherOrder) {
     const auto call = [](const std::string& directives) {
         return "import dask_jobqueue as dj\n\nworkers = dj.SLURMCluster(cores=2, memory='9GB', queue='viz',\n"
-               "    job_extra=[" + directives + "])\n";
+               "    job_extra=[" +
+               directives + "])\n";
     };
     for (const std::string directives : {"'-G 2', '--gres=gpu:l40:2'", "'--gres=gpu:l40:2', '--gpus=2'"}) {
         const Checked checked = check({{"start_pool.py", call(directives)}, {"stderr.log", mixed_types_message}});
@@ -29,7 +30,8 @@ TEST(TypedUntypedMix, KeepsACountThatSaysMore) {
 
 TEST(TypedUntypedMix, IsReportedOnceForAPortalsTemplateAndLog) {
     const Files files{{"submit.yml.erb", "script:\n  gpus_per_node: 1\n  native:\n    - \"--gpus=t4:<%= n %>\"\n"},
-                      {"error.log", "execve = [{}, \"sbatch\", \"--gpus-per-node\", \"1\", \"--gpus=t4:1\"]\n" + mixed_types_message}};
+                      {"error.log", "execve = [{}, \"sbatch\", \"--gpus-per-node\", \"1\", \"--gpus=t4:1\"]\n" +
+                                        mixed_types_message}};
     EXPECT_THAT(check(files).problems(), ElementsAre("typed-untyped-mix submit.yml.erb:2"));
 }
 
@@ -51,16 +53,29 @@ TEST(OptionConflict, IsReportedAfterTheFaultThatExplainsTheOutput) {
 }
 
 TEST(OptionConflict, NamesTheOptionsAndACure) {
-    EXPECT_EQ(problem_of({"-N 3", "--gpus=2"}), "");
-    EXPECT_EQ(problem_of({"--gpus-per-task=1"}), "");
-    EXPECT_EQ(problem_of({"--gpus-per-socket=1"}), "");
-    EXPECT_EQ(problem_of({"-G1", "--mem=4G", "--mem-per-gpu=8G"}), "");
-    EXPECT_EQ(problem_of({"-N2", "-n1", "--gres=gpu:4"}), "");
+    EXPECT_EQ(problem_of({"-N 3", "--gpus=2"}),
+              "option-conflict job.sh:3: --gpus=2 and --nodes=3 give 2 GPUs to 3 nodes, and each node needs one, so"
+              " Slurm refuses the job => write --gpus=3 in place of --gpus=2");
+    EXPECT_EQ(problem_of({"--gpus-per-task=1"}),
+              "option-conflict job.sh:2: --gpus-per-task=1 needs a number of tasks, so Slurm refuses the job => add"
+              " --ntasks=1");
+    EXPECT_EQ(problem_of({"--gpus-per-socket=1"}),
+              "option-conflict job.sh:2: --gpus-per-socket=1 needs --sockets-per-node, so Slurm refuses the job => "
+              "add --sockets-per-node=1");
+    EXPECT_EQ(problem_of({"-G1", "--mem=4G", "--mem-per-gpu=8G"}),
+              "option-conflict job.sh:4: --mem-per-gpu=8G and --mem=4G exclude each other, so Slurm refuses the job"
+              " => remove --mem-per-gpu=8G");
+    EXPECT_EQ(problem_of({"-N2", "-n1", "--gres=gpu:4"}),
+              "option-conflict job.sh:2: the job has fewer tasks than nodes, so Slurm gives it only 1 node => ask "
+              "for at least one task on each node");
 }
 
 TEST(OptionConflict, DasksOwnDirectiveIsSkippedAndNotRemoved) {
-    const Checked checked = check({{"p.py", "SLURMCluster(cores=1, memory='2GB', job_extra=['-G1', '--mem-per-gpu=2G'])\n"}}, "24.11");
-    EXPECT_EQ(first_problem(checked), "");
+    const Checked checked =
+        check({{"p.py", "SLURMCluster(cores=1, memory='2GB', job_extra=['-G1', '--mem-per-gpu=2G'])\n"}}, "24.11");
+    EXPECT_EQ(first_problem(checked),
+              "option-conflict p.py:1: --mem-per-gpu=2G and --mem=1908M exclude each other, so Slurm refuses the "
+              "job => add \"--mem=\" to job_directives_skip");
 }
 
 TEST(SelectPlugin, OffersTheSameGpusThroughGres) {
@@ -72,7 +87,8 @@ TEST(SelectPlugin, OffersTheSameGpusThroughGres) {
 
 TEST(SelectPlugin, IsToldByTheMessageAlone) {
     EXPECT_THAT(check({{"terminal.txt", "$ srun -G 2 hostname\nsrun: error: Unable to allocate resources: Requested "
-                                        "GRES option unsupported by configured SelectType plugin\n"}}).problems(),
+                                        "GRES option unsupported by configured SelectType plugin\n"}})
+                    .problems(),
                 ElementsAre("select-plugin-unsupported terminal.txt:1"));
 }
 

@@ -11,23 +11,49 @@ std::string problem_on_cluster(const std::vector<std::string>& directives) {
 }
 
 const std::string listing = "PARTITION NODES CPUS MEMORY GRES NODELIST\nquad* 2 32 200000 gpu:4 q[1-2]\n";
-const std::string not_available = "sbatch: error: Batch job submission failed: Requested node configuration is not available\n";
+const std::string not_available =
+    "sbatch: error: Batch job submission failed: Requested node configuration is not available\n";
 
 std::string pending_record(int gpus) {
     return fmt::format("JobId=5 JobName=fit\n   JobState=PENDING Reason=Resources\n   Partition=quad\n"
-                       "   NumNodes=1 NumTasks=1 CPUs/Task=1\n   TresPerNode=gres/gpu:{}\n", gpus);
+                       "   NumNodes=1 NumTasks=1 CPUs/Task=1\n   TresPerNode=gres/gpu:{}\n",
+                       gpus);
 }
 
 TEST(RequestUnsatisfiable, SaysWhichConstraintRemovedWhichNodes) {
-    EXPECT_EQ(problem_on_cluster({"-p gpu", "--gres=gpu:a100:8"}), "");
-    EXPECT_EQ(problem_on_cluster({"--gres=gpu:1"}), "");
-    EXPECT_EQ(problem_on_cluster({"-p gpu", "--gpus=A100:1"}), "");
-    EXPECT_EQ(problem_on_cluster({"-p gpu", "--gres=gpu:t4:1", "-C nvlink"}), "");
-    EXPECT_EQ(problem_on_cluster({"-p gpu", "-N3", "--gres=gpu:3"}), "");
-    EXPECT_EQ(problem_on_cluster({"-p gpu", "--gres=gpu:t4:1", "--mem=100G"}), "");
-    EXPECT_EQ(problem_on_cluster({"-p gpu", "--gres=gpu:4", "--ntasks-per-node=4", "-c 12"}), "");
-    EXPECT_EQ(problem_on_cluster({"-p gpu", "--gpus=a100:12"}), "");
-    EXPECT_EQ(problem_on_cluster({"-p gpus", "--gres=gpu:1"}), "");
+    EXPECT_EQ(problem_on_cluster({"-p gpu", "--gres=gpu:a100:8"}),
+              "request-unsatisfiable job.sh:3: Slurm refuses the job: partition gpu has 5 nodes; 2 have a100; none "
+              "has 8, the most is 4 on a[1-2] => write --gres=gpu:a100:4 in place of --gres=gpu:a100:8, the nearest"
+              " request that starts");
+    EXPECT_EQ(problem_on_cluster({"--gres=gpu:1"}),
+              "request-unsatisfiable job.sh:2: Slurm refuses the job: the default partition cpu has 2 nodes; none "
+              "has a GPU => add --partition=gpu, the nearest request that starts");
+    EXPECT_EQ(problem_on_cluster({"-p gpu", "--gpus=A100:1"}),
+              "request-unsatisfiable job.sh:3: Slurm refuses the job: partition gpu has 5 nodes; none has A100, "
+              "only a100 and t4 => write --gpus=a100:1 in place of --gpus=A100:1, the nearest request that starts");
+    EXPECT_EQ(problem_on_cluster({"-p gpu", "--gres=gpu:t4:1", "-C nvlink"}),
+              "request-unsatisfiable job.sh:3: Slurm refuses the job: partition gpu has 5 nodes; 2 have the feature"
+              " nvlink; none has t4 => write --gres=gpu:1 in place of --gres=gpu:t4:1, the nearest request that "
+              "starts");
+    EXPECT_EQ(problem_on_cluster({"-p gpu", "-N3", "--gres=gpu:3"}),
+              "request-unsatisfiable job.sh:3: Slurm refuses the job: partition gpu has 5 nodes; 4 have GPUs; 2 "
+              "have 3; the job needs 3 nodes => write --nodes=2 in place of --nodes=3, the nearest request that "
+              "starts");
+    EXPECT_EQ(problem_on_cluster({"-p gpu", "--gres=gpu:t4:1", "--mem=100G"}),
+              "request-unsatisfiable job.sh:4: Slurm refuses the job: partition gpu has 5 nodes; 2 have t4; none "
+              "has 100G of memory, the most is 64000M on t[1-2] => write --mem=62G in place of --mem=100G, the "
+              "nearest request that starts");
+    EXPECT_EQ(problem_on_cluster({"-p gpu", "--gres=gpu:4", "--ntasks-per-node=4", "-c 12"}),
+              "request-unsatisfiable job.sh:5: Slurm refuses the job: partition gpu has 5 nodes; 4 have GPUs; 2 "
+              "have 4; none has 48 CPUs, the most is 32 on a[1-2] => write --cpus-per-task=8 in place of "
+              "--cpus-per-task=12, the nearest request that starts");
+    EXPECT_EQ(problem_on_cluster({"-p gpu", "--gpus=a100:12"}),
+              "request-unsatisfiable job.sh:3: Slurm refuses the job: partition gpu has 5 nodes; 2 have a100; the "
+              "nodes that the job may use hold 8 of its 12 GPUs => write --gpus=a100:8 in place of --gpus=a100:12, "
+              "the nearest request that starts");
+    EXPECT_EQ(problem_on_cluster({"-p gpus", "--gres=gpu:1"}),
+              "request-unsatisfiable job.sh:2: Slurm refuses the job: there is no partition gpus, only cpu, gpu and"
+              " long => write --partition=gpu in place of --partition=gpus, the nearest request that starts");
 }
 
 TEST(RequestUnsatisfiable, TheSuggestedRequestAlwaysStarts) {
@@ -60,13 +86,15 @@ TEST(RequestUnsatisfiable, TheSuggestedRequestAlwaysStarts) {
 TEST(RequestUnsatisfiable, IsSilentWhereTheClusterIsAtFault) {
     const Files files{{"slurm.conf", replace_all(mixed_cluster, "GresTypes=gpu\n", "")},
                       {"job.sh", batch_script({"-p gpu", "--gres=gpu:1"})}};
-    EXPECT_THAT(check(files, "24.11").problems(), testing::ElementsAre(testing::StartsWith("grestypes-missing slurm.conf")));
+    EXPECT_THAT(check(files, "24.11").problems(),
+                testing::ElementsAre(testing::StartsWith("grestypes-missing slurm.conf")));
 }
 
 TEST(RequestUnsatisfiable, DoesNotBlameACommandThatWasAccepted) {
     const Files files{{"sinfo.txt", listing},
                       {"terminal.txt", "$ sbatch -G a30:1 --wrap true\nSubmitted batch job 1\n"
-                                       "$ sbatch --gres=gpu:5 --wrap true\n" + not_available}};
+                                       "$ sbatch --gres=gpu:5 --wrap true\n" +
+                                           not_available}};
     EXPECT_THAT(check(files).problems(), testing::ElementsAre("request-unsatisfiable terminal.txt:3"));
 }
 
@@ -87,9 +115,17 @@ TEST(PendingJob, ThatWaitsForBusyGpusIsToldFromOneThatCanNeverStart) {
 }
 
 TEST(PartitionLimit, OffersAnotherPartitionBeforeLess) {
-    EXPECT_EQ(problem_on_cluster({"-p gpu", "-G1", "-t 1-0"}), "");
-    EXPECT_EQ(problem_on_cluster({"-p gpu", "--gres=gpu:4", "-t 1-0"}), "");
-    EXPECT_EQ(problem_on_cluster({"-p gpu", "--gres=gpu:1", "-N4"}), "");
+    EXPECT_EQ(problem_on_cluster({"-p gpu", "-G1", "-t 1-0"}),
+              "partition-limit-exceeded job.sh:4: the job is accepted and never starts: it asks for a time of "
+              "1-00:00:00 and partition gpu allows 12:00:00 => write --partition=long in place of --partition=gpu, "
+              "the nearest request that starts");
+    EXPECT_EQ(problem_on_cluster({"-p gpu", "--gres=gpu:4", "-t 1-0"}),
+              "partition-limit-exceeded job.sh:4: the job is accepted and never starts: it asks for a time of "
+              "1-00:00:00 and partition gpu allows 12:00:00 => write --time=12:00:00 in place of --time=1-0, the "
+              "nearest request that starts");
+    EXPECT_EQ(problem_on_cluster({"-p gpu", "--gres=gpu:1", "-N4"}),
+              "partition-limit-exceeded job.sh:4: the job is accepted and never starts: it asks for 4 nodes and "
+              "partition gpu allows 3 => write --nodes=3 in place of --nodes=4, the nearest request that starts");
 }
 
 TEST(StrandedGpus, AreAChoiceUntilJobsWait) {
@@ -97,8 +133,12 @@ TEST(StrandedGpus, AreAChoiceUntilJobsWait) {
     EXPECT_EQ(problem_of({"--gres=gpu:1", "--exclusive"}, cluster), "none");
     EXPECT_EQ(problem_of({"--gres=gpu:4", "--exclusive", "--array=1-9"}, cluster), "none");
     EXPECT_EQ(problem_of({"--gres=gpu:1", "--array=1-9"}, cluster), "none");
-    EXPECT_EQ(problem_of({"--gres=gpu:1", "--exclusive", "--array=1-9"}, cluster), "");
-    EXPECT_EQ(problem_of({"--gres=gpu:2", "--mem=0", "--array=1-9"}, cluster), "");
+    EXPECT_EQ(problem_of({"--gres=gpu:1", "--exclusive", "--array=1-9"}, cluster),
+              "whole-node-taken job.sh:3: --exclusive gives a whole node to a job with 1 GPU, so no other job can "
+              "use the other 3 GPUs of q1 => remove --exclusive");
+    EXPECT_EQ(problem_of({"--gres=gpu:2", "--mem=0", "--array=1-9"}, cluster),
+              "memory-strands-gpus job.sh:3: --mem=0 takes all of a node's memory, so no other job can use the "
+              "other 2 GPUs of q1 => write --mem=96G in place of --mem=0");
 }
 
 }  // namespace

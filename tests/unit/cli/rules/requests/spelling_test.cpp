@@ -23,11 +23,19 @@ TEST(RequestMalformed, IsRebuiltFromItsFields) {
 }
 
 TEST(RequestMalformed, SaysHowSlurmReadsIt) {
-    EXPECT_EQ(problem_of({"--gres=gpu:$N"}), "");
-    EXPECT_EQ(problem_of({"--gres=gpu:40GB"}), "");
-    EXPECT_EQ(problem_of({"-p gpu", "--gres=t4:1"}, {{"slurm.conf", mixed_cluster}}), "");
+    EXPECT_EQ(problem_of({"--gres=gpu:$N"}),
+              "request-malformed job.sh:2: sbatch expands no variables in #SBATCH lines, so it takes --gres=gpu:$N "
+              "as it stands and refuses the job => write the value out, or give the option on sbatch's command line");
+    EXPECT_EQ(problem_of({"--gres=gpu:40GB"}),
+              "request-malformed job.sh:2: --gres=gpu:40GB asks for 40000000000 GPUs (a suffix multiplies the "
+              "count), so Slurm refuses the job => write --gres=gpu:1 in place of --gres=gpu:40GB");
+    EXPECT_EQ(problem_of({"-p gpu", "--gres=t4:1"}, {{"slurm.conf", mixed_cluster}}),
+              "request-malformed job.sh:3: --gres=t4:1 names the resource \"t4\" and the cluster has only gpu, so "
+              "Slurm refuses the job => write --gres=gpu:t4:1 in place of --gres=t4:1");
     EXPECT_EQ(problem_of({"--gres=gpu:1g.5gb:1"}), "none");
-    EXPECT_EQ(problem_of({"--gres=gpu:4090"}), "");
+    EXPECT_EQ(problem_of({"--gres=gpu:4090"}),
+              "request-malformed job.sh:2: --gres=gpu:4090 asks for 4090 GPUs (the last field is the count), so "
+              "Slurm refuses the job => write --gres=gpu:1 in place of --gres=gpu:4090");
 }
 
 TEST(OptionUnreadable, IsMended) {
@@ -35,7 +43,9 @@ TEST(OptionUnreadable, IsMended) {
     EXPECT_EQ(mended_directive("--gpus_per_node=1"), "--gpus-per-node=1");
     EXPECT_EQ(mended_directive("--gres = gpu:1"), "--gres=gpu:1");
     EXPECT_EQ(mended_directive("--gres=gpu: 1"), "--gres=gpu:1");
-    EXPECT_EQ(problem_of({"--gpu=1"}), "");
+    EXPECT_EQ(problem_of({"--gpu=1"}),
+              "option-unreadable job.sh:2: --gpu is short for more than one option, so sbatch refuses the job => "
+              "write --gpus, --gpu-bind, --gpu-freq, --gpus-per-node, --gpus-per-task or --gpus-per-socket");
 }
 
 TEST(ScriptRefused, IsMendedByteForByte) {
@@ -54,13 +64,18 @@ TEST(DirectiveIgnored, IsMended) {
               "#!/bin/bash\n#SBATCH -J a\n#SBATCH -G 2\nN=1\n./solve\n");
     EXPECT_EQ(mended_script("#!/bin/bash\n  #SBATCH --gres=gpu:2\n./solve\n"), sound_script);
     EXPECT_EQ(mended_script("#!/bin/bash\n# SBATCH --gres=gpu:2\n./solve\n"), sound_script);
-    EXPECT_EQ(mended_script("#!/bin/bash\n#SBATCH -N1 \\\n  -G2\n./solve\n"), "#!/bin/bash\n#SBATCH -N1 \n#SBATCH -G2\n./solve\n");
+    EXPECT_EQ(mended_script("#!/bin/bash\n#SBATCH -N1 \\\n  -G2\n./solve\n"),
+              "#!/bin/bash\n#SBATCH -N1 \n#SBATCH -G2\n./solve\n");
 }
 
 TEST(DirectiveIgnored, SaysWhy) {
     const Files files{{"job.sh", batch_script({"-N1"})}, {"terminal.txt", "$ sbatch job.sh --gres=gpu:1\n"}};
-    EXPECT_EQ(first_problem(check(files)), "");
-    EXPECT_EQ(problem_of({"--comment", "--gres=gpu:1"}), "");
+    EXPECT_EQ(first_problem(check(files)),
+              "directive-ignored terminal.txt:1: sbatch ignores --gres=gpu:1 because it comes after the script's "
+              "name, so the job gets no GPU => put the options before the script's name");
+    EXPECT_EQ(problem_of({"--comment", "--gres=gpu:1"}),
+              "directive-ignored job.sh:2: sbatch ignores --gres=gpu:1 because --comment takes it as its value, so "
+              "the job gets no GPU => give --comment a value, or remove it");
 }
 
 TEST(DirectiveIgnored, LeavesAloneWhatWasSwitchedOff) {
@@ -73,7 +88,9 @@ TEST(DirectiveIgnored, LeavesAloneWhatWasSwitchedOff) {
 }
 
 TEST(RequestOverwritten, JoinsTheTwoLists) {
-    EXPECT_EQ(problem_of({"--gres=gpu:2", "--gres=nvme:50"}), "");
+    EXPECT_EQ(problem_of({"--gres=gpu:2", "--gres=nvme:50"}),
+              "request-overwritten job.sh:3: --gres=nvme:50 replaces --gres=gpu:2 whole, so the job gets no GPU => "
+              "ask for both in one option: --gres=gpu:2,nvme:50");
     EXPECT_EQ(mended_script(batch_script({"--gres=gpu:2", "--gres=nvme:50"})), batch_script({"--gres=gpu:2,nvme:50"}));
 }
 
@@ -81,7 +98,9 @@ TEST(RequestOverwritten, AVariableIsASurpriseAndTheCommandLineIsNot) {
     const auto typed = [](const std::string& command) {
         return first_problem(check({{"job.sh", sound_script}, {"terminal.txt", "$ " + command + " job.sh\n"}}));
     };
-    EXPECT_EQ(typed("SBATCH_GRES=gpu:1 sbatch"), "");
+    EXPECT_EQ(typed("SBATCH_GRES=gpu:1 sbatch"),
+              "request-overwritten terminal.txt:1: SBATCH_GRES=gpu:1 replaces --gres=gpu:2, which has no effect => "
+              "unset SBATCH_GRES");
     EXPECT_EQ(typed("sbatch --gres=gpu:1"), "none");
 }
 
