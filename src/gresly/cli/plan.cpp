@@ -1,14 +1,24 @@
 #include "gresly/report/plan.hpp"
 
+#include "gresly/base/limits.hpp"
 #include "gresly/cli/commands.hpp"
 #include "gresly/cli/console.hpp"
 #include "gresly/cli/evidence.hpp"
 #include "gresly/cli/submission.hpp"
+#include "gresly/engine/job/admit.hpp"
 #include "gresly/evidence/release.hpp"
 #include "gresly/evidence/submissions.hpp"
 #include "gresly/report/findings_text.hpp"
 
 namespace gresly {
+namespace {
+
+std::int64_t ranks_asked(const Request& request, Release release) {
+    const Demand demand = admit(request, Cluster{.complete = false}, release).job.demand;
+    return std::max<std::int64_t>(demand.tasks, std::int64_t{demand.min_nodes} * std::max(demand.tasks_per_node, 1));
+}
+
+}  // namespace
 
 Result<int> run_plan(const PlanArguments& arguments) {
     // Someone waits to submit, so a controller that is down gets less time than `check` gives it.
@@ -29,6 +39,9 @@ Result<int> run_plan(const PlanArguments& arguments) {
         return fail("that command submits no new job, so there is nothing to plan");
     }
     const Release release = stated.value_or(newest_of(evidence.config.releases));
+    if (ranks_asked(submissions.jobs.front().request, release) > limits::ranks) {
+        return fail("the job has more than {} ranks, which is the most that gresly plans", limits::ranks);
+    }
     const JobSimulator simulator(inputs, evidence, simulate_cluster(evidence, release), release);
     const JobOutcome outcome = simulator.run(submissions.jobs.front());
 

@@ -6,10 +6,12 @@
 #include "gresly/base/wording.hpp"
 #include "gresly/evidence/submissions.hpp"
 #include "gresly/read/options/request.hpp"
+#include "gresly/read/programs/settings.hpp"
 
 #include <re2/re2.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <set>
 
 namespace gresly {
@@ -52,22 +54,40 @@ Result<Source> load_batch_script(const std::string& path) {
     return Source{.path = path, .text = std::move(*text)};
 }
 
-/// The wrapper scripts and Python programs that a job names show which GPU each rank opens.
+/// What a file that a job names is to the plan, if anything.
+std::optional<DocumentKind> kind_of_named_file(std::string_view path, SourceView source) {
+    if (path.ends_with(".yaml") || path.ends_with(".yml")) {
+        return read_accelerate_settings(source) ? std::optional(DocumentKind::program) : std::nullopt;
+    }
+    if (path.ends_with(".py")) {
+        return DocumentKind::program;
+    }
+    const std::string_view first_line = source.text.substr(0, source.text.find('\n'));
+    const bool is_shell =
+        first_line.starts_with("#!") ? contains(first_line, "sh") : path.ends_with("sh") || path.ends_with(".env");
+    return is_shell ? std::optional(DocumentKind::script) : std::nullopt;
+}
+
+/// The wrapper scripts, Python programs and settings that a job names show which GPU each rank opens.
 void add_named_programs(Inputs& inputs, std::string_view text, std::set<std::string>& tried) {
-    constexpr std::size_t most_files = 32;
-    static const LazyRE2 file_name = {R"(([\w./+-]+\.(?:py|sh|bash))\b)", RE2::Latin1};
+    constexpr std::size_t most_names = 64;
+    static const LazyRE2 file_name = {R"(([\w./+-]+\.(?:py|sh|bash|env|ya?ml)\b|\B\./[\w./+-]+))", RE2::Latin1};
     re2::StringPiece rest(text.data(), text.size());
-    for (std::string path; tried.size() < most_files && RE2::FindAndConsume(&rest, *file_name, &path);) {
-        auto content = tried.insert(path).second ? read_file(path) : fail("it was read before");
+    for (std::string path; tried.size() < most_names && RE2::FindAndConsume(&rest, *file_name, &path);) {
+        path = std::string(without_prefix(path, "./"));
+        std::error_code ignored;
+        const bool is_wanted =
+            tried.insert(path).second && std::filesystem::file_size(path, ignored) <= limits::mebibyte;
+        auto content = is_wanted ? read_file(path) : fail("it was read before, or is no source");
         if (!content) {
             continue;
         }
-        const bool is_python = path.ends_with(".py");
         const SourceId source = inputs.sources->add(path, std::move(*content));
-        inputs.documents.push_back({.source = source,
-                                    .kind = is_python ? DocumentKind::program : DocumentKind::script,
-                                    .name = std::string(without_prefix(path, "./"))});
-        if (!is_python) {
+        const std::optional<DocumentKind> kind = kind_of_named_file(path, {*inputs.sources, source});
+        if (kind) {
+            inputs.documents.push_back({.source = source, .kind = *kind, .name = path});
+        }
+        if (kind == DocumentKind::script) {
             add_named_programs(inputs, inputs.sources->text(source), tried);
         }
     }
@@ -100,7 +120,7 @@ Result<> add_submission(Inputs& inputs, const std::vector<std::string>& command,
     std::set<std::string> tried;
     if (has_script && script) {
         const SourceId source = inputs.sources->add(std::move(*script));
-        tried.insert(path);
+        tried.emplace(without_prefix(path, "./"));
         add_named_programs(inputs, inputs.sources->text(source), tried);
         inputs.documents.push_back({.source = source, .kind = DocumentKind::script, .name = path});
     } else {

@@ -51,6 +51,7 @@ struct ProgramSource {
     std::optional<Trainer> trainer;
     /// Calls that leave the choice of device to JAX, and to submitit.
     std::optional<Span> jax_initialize;
+    bool jax_is_optional = false;
     std::optional<Span> submitit_export;
 };
 

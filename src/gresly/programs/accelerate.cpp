@@ -49,7 +49,7 @@ std::optional<Handover> accelerate_handover(const Invocation& call) {
     const ProgramOptions options = ProgramOptions::with_flags(*arguments, accelerate_flags);
     const auto* file = options.find("config-file config");
     // Without a file it reads one in the user's home, which is taken to be missing.
-    const AccelerateSettings defaults{.machines = Fact<int>::assumed(1),
+    const AccelerateSettings defaults{.machines = call.job_nodes == 1 ? Fact<int>::known(1, {}) : Fact<int>::assumed(1),
                                       .machine_rank = Fact<int>::assumed(0),
                                       .backend = Fact<std::string>::assumed("static")};
     const AccelerateSettings saved = call.accelerate_settings(file == nullptr ? "" : file->value.view())

@@ -7,6 +7,7 @@ bool describe_jax(const Invocation& call, const ProgramSource& source, Process& 
         return false;
     }
     process.framework = Framework::jax;
+    process.is_doubtful = process.is_doubtful || source.jax_is_optional;
     process.joins_group = source.jax_initialize;
     if (const std::optional<ShellText> ids = call.variable("JAX_LOCAL_DEVICE_IDS")) {
         if (const std::optional<Indexes> ordinals = parse_indexes(ids->view())) {

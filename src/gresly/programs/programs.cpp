@@ -143,6 +143,10 @@ void describe_program(const Invocation& call, const ProgramSource& source, Proce
     } else if (says_little) {
         describe_arguments(call, process);
     }
+    // Nothing shows that it cannot do with CPUs.
+    if (!process.needs_gpu && call.visible_gpus.value_or(1) == 0) {
+        process.choice.ordinals.clear();
+    }
 }
 
 }  // namespace gresly

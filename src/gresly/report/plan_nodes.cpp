@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace gresly {
 namespace {
@@ -26,6 +27,16 @@ std::string launcher_of(std::span<const Process> processes) {
     return launcher.workers.has_value() ? launcher.name + ", " + counted(*launcher.workers, "worker") : launcher.name;
 }
 
+bool has_workers_on_one_gpu(std::span<const Process> processes) {
+    std::set<std::pair<const Launcher*, int>> taken;
+    return std::ranges::any_of(processes, [&](const Process& process) {
+        const bool is_worker = process.launcher && process.launcher->framework != Framework::mpirun;
+        return is_worker && std::ranges::any_of(process.opens(), [&](int gpu) {
+                   return !taken.emplace(process.launcher.get(), gpu).second;
+               });
+    });
+}
+
 RankRow row_of(std::span<const Process> processes, const Indexes& given) {
     const GpuUse use = gpu_use(processes);
     RankRow row{.sees = processes.empty() ? given : use.sees,
@@ -37,6 +48,8 @@ RankRow row_of(std::span<const Process> processes, const Indexes& given) {
         row.trouble = RankTrouble::blind;
     } else if (!row.lacks.empty()) {
         row.trouble = RankTrouble::out_of_range;
+    } else if (has_workers_on_one_gpu(processes)) {
+        row.trouble = RankTrouble::crowded;
     }
     return row;
 }
@@ -48,11 +61,9 @@ void mark_crowding(std::vector<RankRow>& rows, const Indexes& gpus) {
             ++users[gpu];
         }
     }
-    if (std::ranges::all_of(gpus, [&](int gpu) { return users.contains(gpu); })) {
-        return;
-    }
+    const bool all_are_used = std::ranges::all_of(gpus, [&](int gpu) { return users.contains(gpu); });
     for (RankRow& row : rows) {
-        if (row.trouble == RankTrouble::none &&
+        if (row.trouble == RankTrouble::none && (!all_are_used || !row.launcher.empty()) &&
             std::ranges::any_of(row.opens, [&](int gpu) { return users[gpu] > 1; })) {
             row.trouble = RankTrouble::crowded;
         }
@@ -92,12 +103,12 @@ std::string look_of(const Cluster& cluster, const NodeGrant& grant, const std::v
 
 class NodeTables {
 public:
-    explicit NodeTables(const Cluster& cluster) : cluster_(cluster) {}
+    NodeTables(const Cluster& cluster, RowKind kind) : cluster_(cluster), kind_(kind) {}
 
     void add(const NodeGrant& grant, std::vector<RankRow> rows) {
         const auto [entry, is_new] = index_of_look_.emplace(look_of(cluster_, grant, rows), tables_.size());
         if (is_new) {
-            tables_.push_back({{grant.node}, &grant, std::move(rows)});
+            tables_.push_back({{grant.node}, &grant, kind_, std::move(rows)});
             return;
         }
         NodeTable& table = tables_[entry->second];
@@ -124,35 +135,25 @@ public:
 
 private:
     const Cluster& cluster_;
+    RowKind kind_;
     std::vector<NodeTable> tables_;
     std::map<std::string, std::size_t> index_of_look_;
 };
 
 }  // namespace
 
-std::vector<NodeTable> tables_of_step(const JobOutcome& job, const StepOutcome& step) {
+std::vector<NodeTable> tables_of(const JobOutcome& job, RowKind kind, std::span<const RowSubject> subjects,
+                                 EmptyNodes empty_nodes) {
     std::map<std::size_t, std::vector<RankRow>> rows_of_node;
-    for (std::size_t index = 0; index < step.tasks.size(); ++index) {
-        const Rank& rank = step.step.ranks[index];
-        RankRow& row = rows_of_node[rank.node].emplace_back(row_of(*step.tasks[index].processes, rank.gpus));
-        row.ranks = {rank.rank};
+    for (const RowSubject& subject : subjects) {
+        rows_of_node[subject.node].emplace_back(row_of(subject.processes, subject.given)).ranks = {subject.number};
     }
-    NodeTables tables(*job.cluster);
+    NodeTables tables(*job.cluster, kind);
     for (const NodeGrant& grant : job.admission.job.allocation.nodes) {
-        if (const auto rows = rows_of_node.find(grant.node); rows != rows_of_node.end()) {
-            mark_crowding(rows->second, grant.gpus);
-            tables.add(grant, folded_rows(std::move(rows->second)));
+        if (std::vector<RankRow>& rows = rows_of_node[grant.node]; !rows.empty() || empty_nodes == EmptyNodes::drawn) {
+            mark_crowding(rows, grant.gpus);
+            tables.add(grant, folded_rows(std::move(rows)));
         }
-    }
-    return std::move(tables).finish();
-}
-
-std::vector<NodeTable> tables_of_script(const JobOutcome& job) {
-    NodeTables tables(*job.cluster);
-    const std::vector<NodeGrant>& grants = job.admission.job.allocation.nodes;
-    for (const NodeGrant& grant : grants) {
-        const bool runs_script = &grant == &grants.front() && !job.script.processes.empty();
-        tables.add(grant, runs_script ? std::vector{row_of(job.script.processes, grant.gpus)} : std::vector<RankRow>());
     }
     return std::move(tables).finish();
 }

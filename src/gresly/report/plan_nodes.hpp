@@ -12,7 +12,7 @@ namespace gresly {
 
 enum class RankTrouble : std::uint8_t {
     none,
-    /// It opens a GPU that another rank opens too, while one of the job's is idle.
+    /// It opens a GPU that another opens too, while one of the job's is idle or a launcher meant each to have its own.
     crowded,
     /// It needs a GPU and sees none.
     blind,
@@ -22,7 +22,7 @@ enum class RankTrouble : std::uint8_t {
 
 /// Ranks in the same position on each of some nodes, that see and open the same GPUs.
 struct RankRow {
-    /// Empty for what the batch script runs itself.
+    /// Or the numbers of runs.
     Indexes ranks;
     /// By Slurm's index. Nothing: unknown.
     std::optional<Indexes> sees;
@@ -32,7 +32,12 @@ struct RankRow {
     RankTrouble trouble = RankTrouble::none;
     /// "torchrun, 4 workers", if a launcher starts the processes.
     std::string launcher;
+
+    bool operator==(const RankRow&) const = default;
 };
+
+/// What a row stands for: a task of a step, one run of a command in the background, or the batch script.
+enum class RowKind : std::uint8_t { rank, run, script };
 
 /// Nodes of one kind on which the job holds the same, and its ranks do the same.
 struct NodeTable {
@@ -40,12 +45,26 @@ struct NodeTable {
     std::vector<std::size_t> nodes;
     /// The job's, on the first of them.
     const NodeGrant* grant = nullptr;
+    RowKind kind = RowKind::rank;
     std::vector<RankRow> rows;
+
+    bool operator==(const NodeTable&) const = default;
 };
 
-/// Those with a rank in trouble come first.
-std::vector<NodeTable> tables_of_step(const JobOutcome& job, const StepOutcome& step);
-/// All of the job's nodes, with what the script runs without srun on the first.
-std::vector<NodeTable> tables_of_script(const JobOutcome& job);
+/// What becomes one row, before folding.
+struct RowSubject {
+    std::size_t node = 0;
+    int number = 0;
+    std::span<const Process> processes;
+    /// What it sees if it runs no program that uses a GPU.
+    Indexes given;
+};
+
+/// What becomes of the job's nodes that have no row.
+enum class EmptyNodes : std::uint8_t { left_out, drawn };
+
+/// Those with a row in trouble come first.
+std::vector<NodeTable> tables_of(const JobOutcome& job, RowKind kind, std::span<const RowSubject> subjects,
+                                 EmptyNodes empty_nodes = EmptyNodes::left_out);
 
 }  // namespace gresly

@@ -94,11 +94,11 @@ std::vector<GpuColumns> columns_of(const NodeKind& kind, const NodeGrant& grant)
     return groups;
 }
 
-std::string ranks_label(const Indexes& ranks) {
-    if (ranks.empty()) {
+std::string ranks_label(RowKind kind, const Indexes& ranks) {
+    if (kind == RowKind::script) {
         return "script";
     }
-    const std::string word = ranks.size() > 1 ? "ranks " : "rank ";
+    const std::string word = std::string(kind == RowKind::run ? "run" : "rank") + (ranks.size() > 1 ? "s " : " ");
     const std::string all = format_indexes(ranks);
     if (word.size() + all.size() <= longest_label) {
         return word + all;
@@ -110,15 +110,20 @@ std::string ranks_label(const Indexes& ranks) {
                      longest_label);
 }
 
-std::string trouble_of(const RankRow& row) {
-    const bool many = row.ranks.size() > 1;
+std::string remark_on(const RankRow& row, bool is_sure) {
+    const std::string_view ending = row.ranks.size() > 1 ? "" : "s";
+    const auto does = [&](std::string_view sign, std::string_view verb) {
+        return is_sure ? fmt::format("{} {}{}", sign, verb, ending) : fmt::format("? may {}", verb);
+    };
     switch (row.trouble) {
     case RankTrouble::none: break;
-    case RankTrouble::crowded: return "! on one GPU with others";
-    case RankTrouble::blind: return many ? "✗ see no GPU" : "✗ sees no GPU";
+    case RankTrouble::crowded:
+        return row.launcher.empty() ? does("!", "share") + " a GPU while others idle"
+                                    : does("!", "put") + " several workers on one GPU";
+    case RankTrouble::blind: return does("✗", "see") + " no GPU";
     case RankTrouble::out_of_range:
-        return fmt::format("✗ {} {} {}, {} {}", many ? "open" : "opens", row.lacks.size() > 1 ? "devices" : "device",
-                           shortened(format_indexes(row.lacks), 12), many ? "see only" : "sees only",
+        return fmt::format("{} {} {}, see{} only {}", does("✗", "open"), row.lacks.size() > 1 ? "devices" : "device",
+                           shortened(format_indexes(row.lacks), 12), ending,
                            counted(std::ssize(row.sees.value_or(Indexes())), "GPU"));
     }
     return printable(row.launcher);
@@ -244,18 +249,22 @@ std::string caption_of(const NodeTable& table, const Cluster& cluster, Style sty
 }  // namespace
 
 std::string TablePainter::paint(const NodeTable& table) {
+    const NodeGrant& grant = *table.grant;
+    const auto is_troubled = [](const RankRow& row) { return row.trouble != RankTrouble::none; };
+    std::vector<GpuColumns> columns = columns_of(cluster_.kind_of(grant.node), grant);
+    const bool has_gpus = !columns.empty();
+    if (!has_gpus && std::ranges::none_of(table.rows, is_troubled)) {
+        return caption_of(table, cluster_, style_) + "  job  " + holdings_of(grant) + "\n";
+    }
     const std::span rows = std::span(table.rows).first(std::min(table.rows.size(), most_rows));
     std::size_t label_width = 6;
     for (const RankRow& row : rows) {
-        label_width = std::max(label_width, count_characters(ranks_label(row.ranks)));
+        label_width = std::max(label_width, count_characters(ranks_label(table.kind, row.ranks)));
     }
     const auto cell = [&](const GpuMark& mark) {
         marks_used_.insert(mark.sign);
         return " " + style_.paint(mark.tone, mark.sign) + " ";
     };
-    const NodeGrant& grant = *table.grant;
-    std::vector<GpuColumns> columns = columns_of(cluster_.kind_of(grant.node), grant);
-    const bool has_gpus = !columns.empty();
     Grid grid(std::move(columns), label_width, style_);
     grid.add_border("┌", "┬", "┐", true);
     if (has_gpus) {
@@ -267,8 +276,8 @@ std::string TablePainter::paint(const NodeTable& table) {
     }
     for (const RankRow& row : rows) {
         grid.add_row(
-            ranks_label(row.ranks), [&](int gpu) { return cell(rank_mark(row, gpu)); }, trouble_of(row),
-            tone_of_row(row));
+            ranks_label(table.kind, row.ranks), [&](int gpu) { return cell(rank_mark(row, gpu)); },
+            remark_on(row, faults_are_found_), faults_are_found_ ? tone_of_row(row) : std::nullopt);
     }
     grid.add_border("└", "┴", "┘", false);
     if (table.rows.size() > rows.size()) {

@@ -14,7 +14,9 @@ inline constexpr std::size_t picture_width = 80;
 /// Draws nodes as tables with a column for each GPU and a row for each rank.
 class TablePainter {
 public:
-    TablePainter(const Cluster& cluster, Style style) : cluster_(cluster), style_(style) {}
+    /// Unless `faults_are_found`, a row's trouble rests on a guess, and is drawn as a question.
+    TablePainter(const Cluster& cluster, Style style, bool faults_are_found)
+        : cluster_(cluster), style_(style), faults_are_found_(faults_are_found) {}
 
     std::string paint(const NodeTable& table);
     /// A line that explains the marks used so far. Empty if there were none.
@@ -23,6 +25,7 @@ public:
 private:
     const Cluster& cluster_;
     Style style_;
+    bool faults_are_found_;
     std::set<std::string_view> marks_used_;
 };
 

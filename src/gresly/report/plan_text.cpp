@@ -2,6 +2,7 @@
 #include "gresly/base/wording.hpp"
 #include "gresly/report/findings_text.hpp"
 #include "gresly/report/plan.hpp"
+#include "gresly/report/plan_stages.hpp"
 #include "gresly/report/plan_table.hpp"
 
 #include <fmt/core.h>
@@ -12,7 +13,7 @@ namespace gresly {
 namespace {
 
 constexpr std::size_t most_tables = 4;
-constexpr std::size_t most_steps = 6;
+constexpr std::size_t most_stages = 6;
 
 std::string_view why_unknown(const JobOutcome& outcome) {
     if (outcome.doubt) {
@@ -58,11 +59,24 @@ std::string led_by(std::string_view lead, Tone tone, std::string_view text, Styl
     return style.paint(tone, lead) + wrapped(std::string(lead) + " ", text).substr(lead.size());
 }
 
+std::string_view what_follows(const Plan& plan) {
+    const auto is_proven_error = [](const Finding& finding) {
+        return finding.severity == Severity::error && finding.certainty == Certainty::proven;
+    };
+    if (!plan.fails()) {
+        return ".";
+    }
+    return std::ranges::any_of(plan.diagnosis.findings, is_proven_error) ? ", and then fails."
+                                                                         : ", and will likely fail.";
+}
+
 std::string verdict_as_text(const Plan& plan, Style style) {
     switch (plan.outcome.verdict()) {
     case Verdict::starts:
-        return led_by("The job starts", plan.fails() ? Tone::warning : Tone::good,
-                      allocation_summary(plan.outcome) + (plan.fails() ? ", and then fails." : "."), style);
+        return led_by(plan.outcome.admission.job.request.has(Option::array) ? "Each job of the array starts"
+                                                                            : "The job starts",
+                      plan.fails() ? Tone::warning : Tone::good,
+                      allocation_summary(plan.outcome) + std::string(what_follows(plan)), style);
     case Verdict::rejected:
         return style.paint(Tone::error, "Slurm refuses the job:") + "\n" + quoted_message(plan.slurm_message());
     case Verdict::never_starts:
@@ -75,23 +89,22 @@ std::string verdict_as_text(const Plan& plan, Style style) {
 
 class Picture {
 public:
-    Picture(const Plan& plan, Style style) : plan_(plan), style_(style), painter_(*plan.outcome.cluster, style) {}
+    Picture(const Plan& plan, Style style)
+        : plan_(plan), style_(style),
+          painter_(*plan.outcome.cluster, style, std::ranges::any_of(plan.diagnosis.findings, is_problem)) {}
 
     std::string draw() && {
-        const ScriptOutcome& script = plan_.outcome.script;
-        const auto uses_gpus = [](const Process& process) {
-            return process.needs_gpu || !process.opens().empty() || !process.lacks().empty();
-        };
-        const auto user = std::ranges::find_if(script.processes, uses_gpus);
-        const bool has_ranks =
-            std::ranges::any_of(script.steps, [](const StepOutcome& step) { return !step.tasks.empty(); });
+        const std::vector<Stage> stages = stages_of(plan_.outcome);
         std::string text;
-        if (user != script.processes.end() || !has_ranks) {
-            text += user == script.processes.end() ? "\n" : "\n" + heading(user->command, 1);
-            text += tables(tables_of_script(plan_.outcome));
+        for (const Stage& stage : std::span(stages).first(std::min(stages.size(), most_stages))) {
+            text += "\n" + (stage.command.has_source() ? heading(stage.command, stage.times) : "");
+            text += tables(stage.tables) + remarks_on(stage);
         }
-        text += steps(script.steps);
-        return text + painter_.legend();
+        if (stages.size() > most_stages) {
+            text += "\nand " + counted(std::ssize(stages) - std::int64_t{most_stages}, "more command") + "\n";
+        }
+        const std::string legend = painter_.legend();
+        return legend.empty() ? text : text + "\n" + legend;
     }
 
 private:
@@ -122,34 +135,24 @@ private:
                    : text + fmt::format("  and {} more nodes, which --format json has\n", nodes_left_out);
     }
 
-    std::string body_of(const StepOutcome& step) {
-        switch (step.step.verdict()) {
+    [[nodiscard]] std::string remarks_on(const Stage& stage) const {
+        const auto line = [&](Tone tone, const std::string& words) { return "  " + style_.paint(tone, words) + "\n"; };
+        if (stage.reaches_out) {
+            return line(Tone::frame, "The other nodes are not drawn: their processes are not started by srun.");
+        }
+        switch (stage.step == nullptr ? Verdict::starts : stage.step->step.verdict()) {
         case Verdict::starts: break;
-        case Verdict::unknown: return "  " + style_.paint(Tone::warning, "? what this step gets cannot be told") + "\n";
-        case Verdict::never_starts: return "  " + style_.paint(Tone::error, "✗ this step waits for ever") + "\n";
+        case Verdict::unknown: return line(Tone::warning, "? what this step gets cannot be told");
+        case Verdict::never_starts: return line(Tone::error, "✗ this step waits for ever");
         case Verdict::rejected:
-            return "  " + style_.paint(Tone::error, "✗ srun refuses this step:") + "\n" +
-                   quoted_message(step.slurm_message);
+            return line(Tone::error, "✗ srun refuses this step:") + quoted_message(stage.step->slurm_message);
         }
-        return (step.wait ? "  " + style_.paint(Tone::warning, "! waits until an earlier step has ended") + "\n" : "") +
-               tables(tables_of_step(plan_.outcome, step));
-    }
-
-    /// The rounds of a loop that look the same are drawn once.
-    std::string steps(const std::vector<StepOutcome>& all) {
-        std::string text;
-        std::size_t next = 0;
-        for (std::size_t drawn = 0; next < all.size() && drawn < most_steps; ++drawn) {
-            const std::size_t first = next++;
-            const std::string body = body_of(all[first]);
-            while (next < all.size() && all[next].at == all[first].at && body_of(all[next]) == body) {
-                ++next;
-            }
-            text += "\n" + heading(all[first].command, next - first) + body;
+        if (stage.waits == 0) {
+            return "";
         }
-        return next == all.size()
-                   ? text
-                   : text + fmt::format("\nand {} more steps, which --format json has\n", all.size() - next);
+        return line(Tone::warning, stage.times == 1 ? "! waits until an earlier step has ended"
+                                                    : fmt::format("! {} of the {} must wait for an earlier step to end",
+                                                                  stage.waits, stage.times));
     }
 
     const Plan& plan_;

@@ -156,15 +156,15 @@ private:
             step.slurm_message = slurm_message(*step.step.refusal, SlurmCommand::srun, setting_.release);
             setting_.lost_track = setting_.lost_track || step.step.verdict() == Verdict::unknown;
         } else {
+            join_background(step, lineage.circumstances.background_job);
             step.tasks = run_tasks(setting_, step, step.request.has(Option::multi_prog) ? program.first(0) : program,
                                    srun, lineage);
-            join_background(step, lineage.circumstances.background_job);
         }
         setting_.budget.spend(step_cost + task_cost * (step.tasks.size() + setting_.job.allocation.nodes.size()));
         outcome_.steps.push_back(std::move(step));
     }
 
-    /// Notes whether the step has to wait for those in the background. If it is one of them and need not, it stays.
+    /// Places the step beside those in the background, or notes that it has to wait for them.
     void join_background(StepOutcome& step, int background_job) {
         background_.erase(background_job);
         InUse in_use;
@@ -174,13 +174,16 @@ private:
             in_use.insert(in_use.end(), held.nodes.begin(), held.nodes.end());
         }
         setting_.budget.spend(task_cost * in_use.size());
-        Step beside = running.empty()
-                          ? Step{.nodes = step.step.nodes}
-                          : bind_step(step.request, setting_.job, setting_.cluster, setting_.release, in_use);
-        if (beside.refusal) {
-            step.wait = StepWait{std::move(*beside.refusal), std::move(running)};
-        } else if (background_job != 0 && !step.request.has(Option::overlap)) {
-            background_[background_job] = {outcome_.steps.size(), std::move(beside.nodes)};
+        if (!running.empty()) {
+            Step beside = bind_step(step.request, setting_.job, setting_.cluster, setting_.release, in_use);
+            if (beside.refusal) {
+                step.wait = StepWait{std::move(*beside.refusal), std::move(running)};
+                return;
+            }
+            step.step = std::move(beside);
+        }
+        if (background_job != 0 && !step.request.has(Option::overlap)) {
+            background_[background_job] = {outcome_.steps.size(), step.step.nodes};
         }
     }
 

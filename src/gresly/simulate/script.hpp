@@ -35,7 +35,7 @@ struct StepOutcome {
     Span command;
     /// With the options that it inherits.
     Request request;
-    /// Its verdict and ranks, once it has the job to itself.
+    /// Its verdict and ranks: beside the steps in the background or, if it has to wait, once they have ended.
     Step step;
     /// Empty unless it is refused.
     std::string slurm_message;

@@ -18,7 +18,7 @@ const Document* document_named(const std::vector<const Document*>& documents, st
 
 }  // namespace
 
-ScriptFiles::ScriptFiles(const Inputs& inputs, SourceId batch_script) : inputs_(inputs) {
+ScriptFiles::ScriptFiles(const Inputs& inputs, SourceId batch_script) : inputs_(inputs), batch_script_(batch_script) {
     const Document* batch = inputs.document_of(Span::whole_file(batch_script));
     int recipes = 0;
     for (const Document& document : inputs.documents) {
@@ -40,6 +40,11 @@ ScriptFiles::ScriptFiles(const Inputs& inputs, SourceId batch_script) : inputs_(
             programs_.push_back(&document);
         }
     }
+}
+
+bool ScriptFiles::is_named_by_script(const Document& program) const {
+    return batch_script_ != SourceId::none && program.name.ends_with(".py") &&
+           contains(inputs_.sources->text(batch_script_), base_name(program.name));
 }
 
 ShellText ScriptFiles::text_of(const Document& document) const {
@@ -74,7 +79,7 @@ ScriptFiles::Source ScriptFiles::read_source(const Entry& entry) const {
             return {read_python(text_of(*document))};
         }
     }
-    if (entry.is_python && programs_.size() == 1) {
+    if (entry.is_python && programs_.size() == 1 && !is_named_by_script(*programs_[0])) {
         return {.facts = read_python(text_of(*programs_[0])), .is_guessed = true};
     }
     return {};

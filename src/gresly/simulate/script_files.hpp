@@ -36,10 +36,12 @@ public:
     [[nodiscard]] const std::optional<ContainerRecipe>& recipe() const { return recipe_; }
 
 private:
+    [[nodiscard]] bool is_named_by_script(const Document& program) const;
     [[nodiscard]] ShellText text_of(const Document& document) const;
     [[nodiscard]] Source read_source(const Entry& entry) const;
 
     const Inputs& inputs_;
+    SourceId batch_script_;
     std::vector<const Document*> scripts_;
     std::vector<const Document*> programs_;
     std::map<std::string, AccelerateSettings, std::less<>> accelerate_;

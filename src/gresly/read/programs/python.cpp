@@ -74,6 +74,13 @@ std::optional<DeviceOverride> override_in(const PythonCode& code) {
     return result;
 }
 
+/// Whether a call is made only on a condition that a job may not meet.
+bool is_optional(const PythonCode& code, const RE2& call) {
+    const std::optional<std::string_view> found = code.find(call);
+    const std::string conditions = found ? replace_all(code.conditions_of(*found), "if __name__", "") : "";
+    return contains(conditions, "if ") && !contains(conditions, "SLURM");
+}
+
 /// The first of these calls whose arguments do not mention `word`.
 std::optional<Span> call_without(const PythonCode& code, const RE2& call, std::string_view word) {
     const std::optional<std::string_view> found = code.find(call);
@@ -109,6 +116,7 @@ ProgramSource read_python(const ShellText& text) {
             .sets_devices = override_in(code),
             .trainer = trainer_in(code),
             .jax_initialize = call_without(code, *jax, "local_device_ids"),
+            .jax_is_optional = is_optional(code, *jax),
             .submitit_export = call_without(code, *submitit, "False")};
 }
 

@@ -30,6 +30,8 @@ public:
     [[nodiscard]] std::optional<Span> place_of(const re2::RE2& pattern) const;
     /// The text between the bracket that ends `opening` and its partner.
     [[nodiscard]] std::string_view arguments_after(std::string_view opening) const;
+    /// The lines of the `if`, `elif`, `else` and `while` that decide whether a part runs.
+    [[nodiscard]] std::string conditions_of(std::string_view part) const;
     /// The right sides of all assignments to a name such as "rank" or "args.gpu".
     [[nodiscard]] const std::vector<std::string_view>& assigned_to(std::string_view name) const;
     [[nodiscard]] std::string_view text() const { return code_; }

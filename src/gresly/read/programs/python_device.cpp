@@ -86,6 +86,7 @@ DeviceExpression evaluate(const PythonCode& code, const std::string& expression,
 /// What all the calls agree on. Nothing if none of them names a GPU.
 std::optional<DeviceExpression> common_choice(const PythonCode& code, const RE2& calls) {
     static const LazyRE2 no_gpu{R"(["']cpu["']|dtype|torch\.(?:b?float|half|double|long|u?int|bool)|\w\.device$)"};
+    static const LazyRE2 adapts{R"(device_count|VISIBLE_DEVICES|(?i:n(?:um)?_?gpus?)\b)"};
     std::optional<DeviceExpression> result;
     for (const std::string_view call : code.find_all(calls)) {
         const std::string_view arguments = code.arguments_after(call);
@@ -94,6 +95,9 @@ std::optional<DeviceExpression> common_choice(const PythonCode& code, const RE2&
         DeviceExpression choice = evaluate(code, std::string(without_prefix(first, "device=")), longest_trace);
         if (choice.kind == DeviceKind::unknown && RE2::PartialMatch(first, *no_gpu) && !contains(first, "args")) {
             continue;
+        }
+        if (RE2::PartialMatch(code.conditions_of(call), *adapts)) {
+            return DeviceExpression{};
         }
         choice.at = code.span_of(code.text().substr(static_cast<std::size_t>(call.data() - code.text().data()),
                                                     call.size() + arguments.size() + 1));

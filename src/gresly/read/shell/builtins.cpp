@@ -13,6 +13,13 @@ namespace {
 /// Commands that are run for their status, which is therefore not presumed to be success.
 constexpr std::array<std::string_view, 8> questions{"command", "which", "type", "hash", "grep", "cmp", "diff", "pgrep"};
 
+/// Start-up files of shells and package managers, which leave a script's own variables alone.
+bool only_sets_up_software(std::string_view path) {
+    constexpr std::array<std::string_view, 8> names{"activate", "conda",  "mamba",     "bashrc",
+                                                    "profile",  "module", "setup-env", "setvars"};
+    return std::ranges::any_of(names, [path](std::string_view name) { return contains(path, name); });
+}
+
 bool is_option(const ShellWord& word) {
     return word.value.view().starts_with('-');
 }
@@ -141,8 +148,7 @@ std::optional<Interpreter::Status> Interpreter::builtin(const Simple& simple, Wo
     if (name == "eval") {
         run_text(with_spaces(words.subspan(1)));
     } else if ((name == "source" || name == ".") && words.size() > 1) {
-        run_text(host_.script_named(words[1].value.view()).value_or(ShellText()));
-        jump_ = jump_ == Jump::leave_function ? Jump::none : jump_;
+        source(words[1].value.view());
     } else if (name == "wait") {
         host_.wait();
     } else if (name == "exec" && words.size() > 1) {
@@ -154,6 +160,15 @@ std::optional<Interpreter::Status> Interpreter::builtin(const Simple& simple, Wo
         return std::nullopt;
     }
     return Status::presumed;
+}
+
+void Interpreter::source(std::string_view path) {
+    if (const std::optional<ShellText> script = host_.script_named(path)) {
+        run_text(*script);
+        jump_ = jump_ == Jump::leave_function ? Jump::none : jump_;
+    } else if (!only_sets_up_software(path)) {
+        scope_->doubt_assignments();
+    }
 }
 
 bool Interpreter::jump_builtin(Words words) {

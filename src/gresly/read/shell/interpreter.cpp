@@ -1,5 +1,6 @@
 #include "gresly/read/shell/interpreter.hpp"
 
+#include "gresly/base/hostlist.hpp"
 #include "gresly/base/limits.hpp"
 #include "gresly/base/overloaded.hpp"
 #include "gresly/base/text.hpp"
@@ -12,7 +13,6 @@
 namespace gresly::shell {
 namespace {
 
-/// The output of `seq`, the one program whose output is known.
 ShellText seq_output(std::span<const ShellWord> arguments, Span at) {
     const auto is_number = [](const ShellWord& word) { return word.value.number().has_value(); };
     if (arguments.empty() || arguments.size() > 3 || !std::ranges::all_of(arguments, is_number)) {
@@ -31,6 +31,19 @@ ShellText seq_output(std::span<const ShellWord> arguments, Span at) {
     }
     const auto is_assumed = [](const ShellWord& word) { return word.value.is_assumed(); };
     return std::ranges::any_of(arguments, is_assumed) ? result.as_assumed() : result;
+}
+
+/// The output of `scontrol show hostnames [LIST]`, and unknown for any other use of scontrol.
+ShellText scontrol_output(std::span<const ShellWord> arguments, const ShellScope& scope, Span at) {
+    const ShellVariable* own = scope.find("SLURM_JOB_NODELIST");
+    if (arguments.size() < 2 || arguments.size() > 3 || arguments[0].value.view() != "show" ||
+        !arguments[1].value.view().starts_with("hostname") || (arguments.size() == 2 && own == nullptr)) {
+        return ShellText::unknown(at);
+    }
+    const ShellText list = arguments.size() == 3 ? arguments[2].value : own->first();
+    const auto names = list.is_known() ? expand_hostlist(list.view()) : fail("the list is unknown");
+    return names && names->size() < ShellBudget::words ? ShellText::made(join(*names, "\n"), at)
+                                                       : ShellText::unknown(at);
 }
 
 /// An unknown word or a file pattern may stand for any number of words.
@@ -70,8 +83,10 @@ Expander Interpreter::expander() {
 
 ShellText Interpreter::substitute(const Commands& commands, Span at) {
     const Simple* simple = commands.size() == 1 ? std::get_if<Simple>(&commands[0].form) : nullptr;
-    if (simple != nullptr && !simple->words.empty() && bare_text(simple->words[0]) == "seq") {
-        return seq_output(expander().fields(std::span(simple->words).subspan(1)), at);
+    const std::string_view name = simple != nullptr && !simple->words.empty() ? bare_text(simple->words[0]) : "";
+    if (name == "seq" || name == "scontrol") {
+        const std::vector<ShellWord> arguments = expander().fields(std::span(simple->words).subspan(1));
+        return name == "seq" ? seq_output(arguments, at) : scontrol_output(arguments, *scope_, at);
     }
     in_subshell([&] { return run(commands); });
     return ShellText::unknown(at);

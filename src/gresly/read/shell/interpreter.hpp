@@ -53,6 +53,7 @@ private:
     std::optional<Status> builtin(const Simple& simple, Words words, Span at);
     bool variable_builtin(const Simple& simple, Words words, Span at);
     bool jump_builtin(Words words);
+    void source(std::string_view path);
     void declare(const Simple& simple, Words words);
     void read(const Simple& simple, Words words, Span at);
     void shift(Words words, Span at);

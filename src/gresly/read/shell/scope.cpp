@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <algorithm>
+
 namespace gresly {
 
 const ShellVariable* ShellScope::find(std::string_view name) const {
@@ -40,6 +42,14 @@ void ShellScope::assign(std::string_view name, std::vector<ShellText> values, Sp
 void ShellScope::forget(std::string_view name, Span at) {
     assign(name, {ShellText::unknown(at)}, at);
     own_.find(name)->second.is_opaque = true;
+}
+
+void ShellScope::doubt_assignments() {
+    for (auto& [name, variable] : own_) {
+        if (variable.from_script) {
+            std::ranges::transform(variable.values, variable.values.begin(), &ShellText::as_assumed);
+        }
+    }
 }
 
 void ShellScope::export_variable(std::string_view name) {

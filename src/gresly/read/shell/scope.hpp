@@ -48,6 +48,8 @@ public:
     void assign(std::string_view name, std::vector<ShellText> values, Span at);
     /// Makes its value unknown.
     void forget(std::string_view name, Span at);
+    /// Turns what the script has assigned into defaults, which something unread may have overridden.
+    void doubt_assignments();
     void export_variable(std::string_view name);
     /// Exports a value that Slurm or a launcher gives.
     void provide(std::string_view name, const Argument& value);

@@ -1,4 +1,5 @@
 #include "gresly/base/pattern.hpp"
+#include "gresly/base/text.hpp"
 #include "gresly/diagnose/rules/programs/rules.hpp"
 
 #include <fmt/core.h>
@@ -16,6 +17,10 @@ std::string_view rank_variable_in(std::string_view expansion) {
 Fix deferred(const ExaminedScript& script, const StepOutcome& step, Span expansion) {
     const std::vector<Argument>& program = step.request.operands;
     const Edit escape{expansion.before(), "\\"};
+    if (const std::string_view line = trim(script.text(script.context.sources.line_of(expansion)));
+        line.starts_with("export ") && !contains(line, " -")) {
+        return {.summary = "set the variable in each task, with srun bash -c '...', and not in the batch script"};
+    }
     if (std::ranges::count(program, "-c", &Argument::text) > 0) {
         return {.summary = fmt::format("write \\{}, so that each task expands it", script.text(expansion)),
                 .edits = {escape}};
@@ -114,7 +119,11 @@ std::optional<Finding> constant_rank(const ExaminedScript& script, const Run& ru
         expanded_too_early(script, *run.step, *frozen, fmt::format("all {} tasks are given 0", run.tasks()));
     finding.predicts = signs;
     finding.predicts.push_back(SymptomKind::duplicate_gpu);
-    return script.judged(std::move(finding), Ground::suspect);
+    const NodeRun& node = run.nodes.front();
+    const DeviceChoice& last = node.members.back().process->choice;
+    const bool picks_by_it = node.size() > 1 && last.by == DeviceChoice::By::local_rank && last.ordinals == Indexes{0};
+    return script.judged(std::move(finding),
+                         picks_by_it ? std::max(Ground::likely, script.ground_of(run, run.first())) : Ground::suspect);
 }
 
 }  // namespace gresly

@@ -105,6 +105,12 @@ Ground ExaminedScript::ground_of(const Run& run, const Process& process) const {
     if (process.is_doubtful || !process.view.gpus.is_known()) {
         return Ground::guess;
     }
+    // The count of workers is written as a default, or rests on a file that is not at hand.
+    if (const Launcher* launcher = process.launcher.get(); launcher != nullptr && launcher->workers.is_assumed() &&
+                                                           launcher->workers.at().has_source() &&
+                                                           launcher->framework != Framework::mpirun) {
+        return std::max(ground_of_layout(run), Ground::suspect);
+    }
     if (!process.choice.is_convention) {
         return ground_of_layout(run);
     }

@@ -63,8 +63,9 @@ std::optional<Absentees> absentees_of(const ExaminedScript& script, const Run& r
     if (process.world && expected > 1) {
         return Absentees{message + ", and Lightning waits for srun to start the others", Ground::likely, world->at};
     }
+    const bool expects_peers = process.joins_group && process.choice.by == DeviceChoice::By::local_rank;
     return Absentees{message + (nodes > 1 ? ", so only the first node is used" : ""),
-                     nodes > 1 ? Ground::suspect : Ground::guess};
+                     nodes > 1 || expects_peers ? Ground::suspect : Ground::guess};
 }
 
 }  // namespace
@@ -107,7 +108,8 @@ std::optional<Finding> launcher_in_every_task(const ExaminedScript& script, cons
             fmt::format("multiply --cpus-per-task by {}, since the workers share their task's CPUs", node.tasks);
     }
     const Ground ground = launcher->nodes.is_unknown() && !overfills ? Ground::guess : Ground::likely;
-    return script.judged(std::move(finding), collides ? std::max(ground, script.ground_of_layout(run)) : Ground::guess);
+    const Ground if_apart = reaches_all_nodes ? Ground::suspect : Ground::guess;
+    return script.judged(std::move(finding), std::max(collides ? ground : if_apart, script.ground_of_layout(run)));
 }
 
 std::optional<Finding> started_without_srun(const ExaminedScript& script, const Run& run) {
@@ -154,6 +156,9 @@ std::optional<Finding> wrong_launcher_count(const ExaminedScript& script, const 
                                            counted(*launcher->nodes, "node"), run.tasks(),
                                            waits ? ", so it waits for the rest" : ""),
                     .predicts = {SymptomKind::rendezvous_stalled}};
+    if (launcher->framework == Framework::accelerate && launcher->nodes.is_assumed()) {
+        finding.notes.emplace_back("a configuration saved in your home may name another count");
+    }
     add_label(finding, launcher->nodes.at(), "the nodes that it waits for");
     add_label(finding, launcher->at, "started here");
     if (const GivenOption* nodes = option_for(script, run.step, "nodes")) {

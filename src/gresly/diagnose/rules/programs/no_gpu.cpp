@@ -25,6 +25,13 @@ Ground ground_of_need(const Process* process) {
     return process->view.gpus.is_known() && !sees_some_gpu(*process) ? Ground::likely : Ground::suspect;
 }
 
+/// It would use a GPU if it saw one, and its node has some, so it may run on CPUs unnoticed.
+bool falls_back_beside_gpus(const ExaminedScript& script, const Process& process) {
+    const NodeKind& kind = script.started.cluster.kind_of(script.job_nodes().front().node);
+    return !process.needs_gpu && !process.is_doubtful && process.choice.by != DeviceChoice::By::unknown &&
+           process.choice.by != DeviceChoice::By::listing && kind.gpus.is_known() && !kind.gpus->empty();
+}
+
 /// A process that is known to need a GPU, or else any.
 const Process* neediest(const ExaminedScript& script) {
     const auto needy =
@@ -112,8 +119,9 @@ std::optional<Finding> job_without_gpus(const ExaminedScript& script) {
                                   : changing(*other, asks_for_gpus(*other) ? entry : other->value.text + "," + entry)});
     const bool nodes_are_shown =
         !script.started.cluster_is_assumed || script.started.cluster.constrains_devices.value_or(false);
-    return script.judged(std::move(finding),
-                         std::max(ground_of_need(process), nodes_are_shown ? Ground::likely : Ground::suspect));
+    const Ground ground =
+        process != nullptr && falls_back_beside_gpus(script, *process) ? Ground::suspect : ground_of_need(process);
+    return script.judged(std::move(finding), std::max(ground, nodes_are_shown ? Ground::likely : Ground::suspect));
 }
 
 std::optional<Finding> step_without_gpus(const ExaminedScript& script, const Run& run) {
@@ -158,7 +166,11 @@ std::optional<Finding> container_without_driver(const ExaminedScript& script, co
         .fix = driver_fix(script, process)};
     add_label(finding, container.at, "this container");
     add_label(finding, container.has_driver.at(), "does not ask for the driver");
-    const bool is_suspect = container.has_driver.has_value() && !process.is_doubtful;
+    // An author who gives one container the driver has probably left it out of another on purpose.
+    const bool knows_how = std::ranges::any_of(
+        script.runs, [](const Run& other) { return other.first().container && *other.first().container->has_driver; });
+    const bool is_suspect =
+        container.has_driver.has_value() && !process.is_doubtful && (process.needs_gpu || !knows_how);
     return script.judged(std::move(finding), is_suspect ? Ground::suspect : Ground::guess);
 }
 

@@ -66,11 +66,15 @@ std::optional<Shortage> shortage_in(const ExaminedScript& script, const Run& run
 std::string how_it_picks(const Process& process) {
     const std::string name = program_text(process);
     switch (process.choice.by) {
-    case By::local_rank: return name + " picks its device by local rank";
+    case By::local_rank:
+        return process.launcher && process.choice.is_convention && process.framework != Framework::nccl_tests
+                   ? "a worker usually opens the device of its local rank"
+                   : name + " picks its device by local rank";
     case By::global_rank: return name + " picks its device by global rank";
     case By::number:
         if (!process.lacks().empty()) {
-            return fmt::format("{} asks for device {}", name, process.lacks().back());
+            return fmt::format("{} asks for device{} {}", name, process.choice.ordinals.size() > 1 ? "s" : "",
+                               format_indexes(process.choice.ordinals));
         }
         [[fallthrough]];
     default: return name + " seems to pick its device by local rank";
@@ -86,8 +90,8 @@ Finding hidden_by_binding(const ExaminedScript& script, const Run& run, const Sh
                     .message = fmt::format("{} shows each task only {} of its node's {} GPUs, counted from 0, and {}",
                                            binding.spelling(), seen < all ? std::to_string(seen) : "some", all,
                                            how_it_picks(process)),
-                    .fix = fix_for(script, run.step, without_binding(script, run)),
-                    .then = "or keep the binding, and have the program use device 0"};
+                    .fix = fix_for(script, run.step, without_binding(script, run))};
+    finding.fix->summary += ", or have the program use device 0";
     add_label(finding, binding.at, "binds each task to its own GPUs");
     add_label(finding, process.choice.at.has_source() ? process.choice.at : process.at, "expects to see all of them");
     return finding;
@@ -154,6 +158,9 @@ Finding too_many_ranks(const ExaminedScript& script, const Run& run, const NodeR
     if (launcher != nullptr && launcher->workers.at().has_source()) {
         add_label(finding, launcher->workers.at(), fmt::format("{} ranks a node", node.size()));
         finding.fix = fewer_workers(script, *launcher, node);
+        if (launcher->workers.is_assumed() && launcher->framework != Framework::mpirun) {
+            finding.notes.emplace_back("the environment, or a file that gresly has not read, may set another count");
+        }
     } else {
         add_label(finding, tasks != nullptr ? tasks->at : node.first().command,
                   fmt::format("{} ranks {} node", node.size(), is_even ? "a" : "on one"));

@@ -86,8 +86,8 @@ std::optional<Finding> vendor_variables_refused(const ExaminedScript& script) {
                         "Slurm sets ROCR_VISIBLE_DEVICES beside CUDA_VISIBLE_DEVICES, and the program refuses to "
                         "start with both",
                     .predicts = {SymptomKind::vendor_variables_conflict},
-                    .fix = line_at_start(script, "unset ROCR_VISIBLE_DEVICES"),
-                    .then = "or have gres.conf name one vendor's variable, with Flags=nvidia_gpu_env or amd_gpu_env"};
+                    .fix = line_at_start(script, "unset ROCR_VISIBLE_DEVICES")};
+    finding.fix->summary += ", or have gres.conf name one vendor's variable, with Flags=nvidia_gpu_env or amd_gpu_env";
     const Process& process = script.runs.front().first();
     for (const DeviceOverride& setting : process.view.overrides) {
         add_label(finding, setting.at, "this is set as well");
@@ -128,6 +128,15 @@ std::optional<Finding> override_hides_gpus(const ExaminedScript& script, const R
         finding.notes.emplace_back("where devices are constrained, a process counts its own GPUs from 0");
     }
     Ground ground = script.ground_of(run, process);
+    if (left == 0 && process.view.names_missing_gpu && script.started.cluster.constrains_devices.is_unknown() &&
+        !script.started.job.demand.exclusive) {
+        finding.severity = Severity::warning;
+        finding.message = fmt::format("{} replaces Slurm's list of {}, so {} gets none or, where devices are not "
+                                      "constrained, may land on another job's",
+                                      assignment_text(setting), counted(std::ssize(process.view.given), "GPU"),
+                                      program_text(process));
+        return script.judged(std::move(finding), std::max(Ground::likely, script.ground_of_layout(run)));
+    }
     if (const Indexes lacks = process.lacks(); !lacks.empty()) {
         add_label(finding, process.choice.at, fmt::format("opens device {}", lacks.front()));
     } else {

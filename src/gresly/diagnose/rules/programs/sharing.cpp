@@ -59,7 +59,7 @@ Fix one_gpu_each(const ExaminedScript& script, const Run& run, const Crowd& crow
     const GivenOption* option = gpu_option_for(script, run.step);
     const auto gpus = static_cast<int>(crowd.node->gpus.size());
     if (process.wave != 0 && run.step == nullptr) {
-        return {.summary = "start each with srun --exact -n1 --gpus-per-task=1"};
+        return {.summary = "give the job a task for each, and start each with srun --exact -n1 --gres=gpu:1"};
     }
     if (run.step == nullptr || process.launcher || process.joins_group || option == nullptr || run.step->step.binding) {
         return {.summary = "have each process select the device that its local rank names"};

@@ -20,6 +20,10 @@ const GivenOption* first_option_of(const ExaminedScript& script, const StepOutco
     return name == names.end() ? nullptr : script.request().find(*name);
 }
 
+bool has_own_shape(const StepOutcome& step) {
+    return is_own(step.request.find(Option::ntasks)) || is_own(step.request.find(Option::nodes));
+}
+
 }  // namespace
 
 bool is_own(const GivenOption* option) {
@@ -56,6 +60,9 @@ Fix fix_for(const ExaminedScript& script, const StepOutcome* step, const Amendme
         const GivenOption* in_job = change.from ? script.request().find(change.from->name) : nullptr;
         if (in_job != nullptr && (change.from->origin == Origin::variable || in_job->at == change.from->at)) {
             change.from = *in_job;
+            of_job.push_back(std::move(change));
+        } else if (!change.from && change.to->option == Option::ntasks_per_node && !has_own_shape(*step)) {
+            // The job must hold CPUs where its tasks are to run.
             of_job.push_back(std::move(change));
         } else {
             of_step.push_back(std::move(change));
@@ -122,7 +129,10 @@ Amendment without_binding(const ExaminedScript& script, const Run& run) {
     }
     const GivenOption* per_task = option_for(script, run.step, "gpus-per-task");
     const auto is_other_count = [&](const GivenOption& option) { return asks_for_gpus(option) && &option != per_task; };
-    if (per_task != nullptr && per_task == script.request().find(Option::gpus_per_task)) {
+    // Another step may rely on the job's binding.
+    const bool is_only_step = std::ranges::all_of(script.started.script.steps,
+                                                  [&](const StepOutcome& step) { return step.at == run.step->at; });
+    if (is_only_step && per_task != nullptr && per_task == script.request().find(Option::gpus_per_task)) {
         return {
             std::ranges::any_of(script.request().settings, is_other_count)
                 ? dropping(*per_task)

@@ -21,6 +21,9 @@ std::string step_spellings(const Refusal& refusal) {
 
 Finding excess_of(const Refusal& refusal) {
     const auto wants = [&](std::string_view unit) {
+        if (refusal.wanted <= refusal.limit) {
+            return fmt::format("the step asks for more {}s on one of its nodes than the job has there", unit);
+        }
         return fmt::format("the step asks for {} where the job has {}", counted(refusal.wanted, unit), refusal.limit);
     };
     Finding finding{.rule = program_rules::step_exceeds_job,
@@ -130,7 +133,8 @@ Amendment own_share(const ExaminedScript& script, const StepOutcome& step) {
     if (!step.request.has(Option::exact) && !is_own(step.request.find(Option::exclusive))) {
         result.push_back({.to = make_option("exact", "")});
     }
-    if (node.memory_mb > 0 && step.step.nodes.front().memory_mb >= node.memory_mb) {
+    if (!step.request.has(Option::mem_per_cpu) && script.request().has(Option::mem) &&
+        step.step.nodes.front().memory_mb >= node.memory_mb) {
         result.push_back({.to = make_option("mem", fmt::format("{}M", node.memory_mb / parts))});
     }
     return result;
@@ -172,7 +176,7 @@ std::optional<Finding> refused_step(const ExaminedScript& script, const StepOutc
     const std::vector<Amendment> ways = ways_to_start(script, refusal);
     if (const auto cure = std::ranges::find_if(ways, starts); cure != ways.end()) {
         finding.fix = fix_for(script, &step, *cure);
-        add_label(finding, cure->front().from ? cure->front().from->at : step.at, "");
+        add_label(finding, cure->front().from ? cure->front().from->at : step.at, "cannot be met");
     }
     if (script.job_gpus() == 0 && refusal.objection == Objection::step_gres_not_in_job) {
         finding.fix = Fix{.summary = "ask for the GPUs in the job's own request"};
@@ -210,6 +214,14 @@ std::optional<Finding> blocked_step(const ExaminedScript& script, const StepOutc
     finding.fix = step.at == first.at || is_monitor
                       ? fix_for(script, &first, share)
                       : Fix{.summary = fix_for(script, &first, own_share(script, first)).summary + " of each step"};
+    if (own_share(script, first).empty() && !is_monitor) {
+        const NodeKind& kind = script.started.cluster.kind_of(script.job_nodes().front().node);
+        finding.fix = Fix{.summary = fmt::format("steps do not share a core, so give the job --cpus-per-task={}",
+                                                 kind.layout->threads_per_core)};
+        if (held != "cpu" || kind.layout->threads_per_core < 2) {
+            finding.fix.reset();
+        }
+    }
     const bool is_shown = held == "gpu" || !script.started.cluster_is_assumed;
     return script.judged(std::move(finding),
                          is_shown && !step.conditional && !first.conditional ? Ground::likely : Ground::guess);
