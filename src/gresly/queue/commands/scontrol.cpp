@@ -3,6 +3,7 @@
 #include "gresly/base/wording.hpp"
 #include "gresly/queue/commands/selection.hpp"
 #include "gresly/queue/process/lifeline.hpp"
+#include "gresly/queue/process/identity.hpp"
 #include "gresly/queue/schedule/change.hpp"
 #include "gresly/queue/schedule/conditions.hpp"
 #include "gresly/queue/schedule/lifecycle.hpp"
@@ -77,11 +78,11 @@ Result<int> show_partitions(const Invocation& call, const Flags& flags, const st
 
 /// "hostnames", "hostlist" or "hostlistsorted".
 Result<int> show_hosts(std::string_view entity, const std::vector<std::string>& lists) {
-    const char* const own = std::getenv("SLURM_JOB_NODELIST");
-    if (lists.empty() && own == nullptr) {
+    const std::string list = lists.empty() ? value_in(own_environment(), "SLURM_JOB_NODELIST") : join(lists, ",");
+    if (list.empty()) {
         return fail("host list is empty");
     }
-    return expand_hostlist(lists.empty() ? own : join(lists, ",")).and_then([&](const std::vector<std::string>& names) {
+    return expand_hostlist(list).and_then([&](const std::vector<std::string>& names) {
         if (abbreviates(entity, "hostnames", 5)) {
             return print_output(join(names, "\n") + '\n');
         }

@@ -31,12 +31,13 @@ constexpr auto squeue_flags = std::to_array<Flag>({
 Result<> sort_views(std::vector<JobView>& views, std::string_view order) {
     // A longer number or time is a greater one.
     using Key = std::pair<std::size_t, std::string>;
-    const auto items = split(order, ',');
-    for (auto item = items.rbegin(); item != items.rend(); ++item) {
-        const std::string_view code = without_prefix(without_prefix(*item, "-"), "+");
+    std::vector<std::string_view> items = split(order, ',');
+    std::ranges::reverse(items);
+    for (const std::string_view item : items) {
+        const std::string_view code = without_prefix(without_prefix(item, "-"), "+");
         const auto* const field = field_for(queue_fields(), code == "i" ? "A" : code);
         if (field == nullptr) {
-            return fail("Invalid sort specification: {}", *item);
+            return fail("Invalid sort specification: {}", item);
         }
         std::map<JobId, Key> keys;
         for (const JobView& view : views) {
@@ -45,7 +46,7 @@ Result<> sort_views(std::vector<JobView>& views, std::string_view order) {
             keys[view.job.id] = {size, std::move(text)};
         }
         std::ranges::stable_sort(views, [&](const JobView& left, const JobView& right) {
-            return item->starts_with('-') ? keys[right.job.id] < keys[left.job.id]
+            return item.starts_with('-') ? keys[right.job.id] < keys[left.job.id]
                                           : keys[left.job.id] < keys[right.job.id];
         });
     }

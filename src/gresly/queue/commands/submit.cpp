@@ -71,7 +71,7 @@ ResourceTotals totals_asked(const Job& job, const Site& site) {
     ResourceTotals totals = totals_of(site.named(job.allocation.nodes));
     totals.nodes = std::max<std::int64_t>({totals.nodes, demand.min_nodes, 1});
     totals.tasks = demand.tasks > 0 ? demand.tasks : totals.nodes * std::max(demand.tasks_per_node, 1);
-    totals.cpus = std::max(totals.tasks * std::max(demand.cpus_per_task, 1), totals.gpus * demand.cpus_per_gpu);
+    totals.cpus = std::max({totals.tasks, totals.tasks * demand.cpus_per_task, totals.gpus * demand.cpus_per_gpu});
     if (demand.mem_per_node.value_or(0) > 0) {
         totals.memory_mb = *demand.mem_per_node * totals.nodes;
     }

@@ -244,7 +244,8 @@ private:
         job->ending = steps.empty() ? ending_ : steps.front().ending;
         // A machine that shuts down signals the script as well, which may be quicker to die.
         const bool was_cut_off = is_shutdown_ && !job->ending.is_success();
-        const auto forced = job->next_state ? job->next_state : was_cut_off ? JobState::node_fail : cause_;
+        const std::optional<JobState> own_cause = was_cut_off ? JobState::node_fail : cause_;
+        const auto forced = job->next_state ? job->next_state : own_cause;
         if (forced == JobState::node_fail) {
             lose_job(store_, *job);
             return {};

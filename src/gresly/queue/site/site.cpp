@@ -52,9 +52,9 @@ Result<Site> Site::of_evidence(Inputs evidence, std::optional<Release> release) 
 std::string Site::fingerprint() const {
     std::string digest = release.name();
     for (const Document& document : evidence.documents) {
-        digest = stable_digest(digest + stable_digest(evidence.sources->text(document.source)));
+        digest += stable_digest(evidence.sources->text(document.source));
     }
-    return digest;
+    return stable_digest(digest);
 }
 
 std::optional<std::size_t> Site::node_named(std::string_view node) const {

@@ -103,14 +103,15 @@ std::string PythonCode::conditions_of(std::string_view part) const {
     static const LazyRE2 condition{R"([ \t]*(?:if|elif|else|while)\b.*)"};
     const auto begin = static_cast<std::size_t>(part.data() - code_.data());
     const std::size_t first = begin - std::min(begin, longest_expression);
-    const std::vector<std::string_view> lines = split(text().substr(first, begin + 1 - first), '\n');
+    std::vector<std::string_view> lines = split(text().substr(first, begin + 1 - first), '\n');
+    std::ranges::reverse(lines);
     std::string conditions;
     std::size_t depth = std::string_view::npos;
-    for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-        if (const std::size_t indent = line->find_first_not_of(" \t\r"); indent < depth) {
-            conditions += RE2::FullMatch(std::string(*line), *condition) ? *line : "";
+    for (const std::string_view line : lines) {
+        if (const std::size_t indent = line.find_first_not_of(" \t\r"); indent < depth) {
+            conditions += RE2::FullMatch(std::string(line), *condition) ? line : "";
             // An `else` turns on the `if` at its own depth.
-            depth = line->substr(indent).starts_with("el") ? indent + 1 : indent;
+            depth = line.substr(indent).starts_with("el") ? indent + 1 : indent;
         }
     }
     return conditions;

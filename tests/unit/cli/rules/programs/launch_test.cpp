@@ -1,0 +1,102 @@
+#include "cli/rules/programs/scripts.hpp"
+
+namespace gresly {
+namespace {
+
+const std::string one_task_a_node = "-N2 --ntasks-per-node=1 --gres=gpu:4";
+const std::string four_tasks_a_node = "-N2 --ntasks-per-node=4 --gres=gpu:4";
+const std::string torchrun = "torchrun --nnodes=2 --nproc-per-node=4 ";
+const std::string meeting_torchrun = torchrun + "--rdzv-backend=c10d train.py";
+const std::string lightning = "import lightning as L\nL.Trainer(devices=4, num_nodes=2)\n";
+
+TEST(LauncherTimesTasks, IsMendedWithOneTaskANode) {
+    EXPECT_EQ(verdicts_on(four_tasks_a_node, "srun " + meeting_torchrun), "error launcher-times-tasks job.sh:2");
+    EXPECT_EQ(mended_job(four_tasks_a_node, "srun " + meeting_torchrun),
+              "#SBATCH " + one_task_a_node + "\nsrun " + meeting_torchrun + "\n");
+}
+
+TEST(LauncherTimesTasks, IsQuietWhereTheStepHasOneTaskANode) {
+    EXPECT_EQ(verdicts_on(four_tasks_a_node, "srun -n2 --ntasks-per-node=1 " + meeting_torchrun), "");
+}
+
+TEST(LauncherTimesTasks, IsANoteForALauncherThatReachesOtherNodesItself) {
+    EXPECT_EQ(verdicts_on(one_task_a_node, "srun deepspeed -H hosts train.py"), "note launcher-times-tasks job.sh:2");
+    EXPECT_EQ(verdicts_on(one_task_a_node, "deepspeed -H hosts train.py"), "");
+}
+
+TEST(MissingSrun, IsMendedWithSrun) {
+    EXPECT_EQ(verdicts_on(one_task_a_node, meeting_torchrun), "error missing-srun job.sh:3");
+    EXPECT_EQ(mended_job(one_task_a_node, meeting_torchrun),
+              "#SBATCH " + one_task_a_node + "\nsrun " + meeting_torchrun + "\n");
+    EXPECT_EQ(verdicts_on(four_tasks_a_node, "python train.py", lightning), "error missing-srun job.sh:3");
+}
+
+TEST(MissingSrun, IsQuietWhereTheOtherNodesMayBeReachedOtherwise) {
+    EXPECT_EQ(verdicts_on(one_task_a_node, "ssh a2 ./peer.sh & " + meeting_torchrun), "");
+    EXPECT_EQ(verdicts_on(four_tasks_a_node, "mpirun ./solve"), "");
+}
+
+TEST(MissingSrun, IsANoteOnOneNodeOnlyIfTheProgramExpectsPeers) {
+    EXPECT_EQ(verdicts_on("-N1 -n4 --gres=gpu:4", "python train.py", by_local_rank), "note missing-srun job.sh:3");
+    EXPECT_EQ(verdicts_on("-N1 -n4 --gres=gpu:1", "python train.py", on_first_gpu), "");
+}
+
+TEST(NodeRankConstant, KnowsWhichShellExpandsTheRank) {
+    const auto with_rank = [](const std::string& rank) { return torchrun + "--node-rank=" + rank + " train.py"; };
+    for (const std::string& body : {"srun " + with_rank("$SLURM_NODEID"), "srun " + with_rank("0"),
+                                    "srun " + with_rank("\\$SLURM_NODEID"),
+                                    "srun bash -c \"" + with_rank("$SLURM_PROCID") + "\""}) {
+        EXPECT_EQ(verdicts_on(one_task_a_node, body), "error node-rank-constant job.sh:3") << body;
+    }
+    for (const std::string& body : {"srun bash -c '" + with_rank("$SLURM_NODEID") + "'",
+                                    "srun bash -c \"" + with_rank("\\$SLURM_PROCID") + "\"",
+                                    "srun " + with_rank("$SLURM_NODEID --rdzv-backend=c10d")}) {
+        EXPECT_EQ(verdicts_on(one_task_a_node, body), "") << body;
+    }
+}
+
+TEST(NodeRankConstant, IsMendedWithAShellInEachTask) {
+    EXPECT_EQ(mended_job(one_task_a_node, "srun " + torchrun + "--node-rank=$SLURM_NODEID train.py"),
+              "#SBATCH " + one_task_a_node + "\nsrun bash -c \"" + torchrun + "--node-rank=\\$SLURM_NODEID train.py\"\n");
+}
+
+TEST(NodeRankConstant, IsTheCauseWhereAnExportedRankPicksTheGpu) {
+    EXPECT_EQ(verdicts_on(four_tasks_a_node, "export LOCAL_RANK=$SLURM_LOCALID\nsrun python train.py",
+                          "import os, torch\ntorch.cuda.set_device(int(os.environ['LOCAL_RANK']))\n"),
+              "error node-rank-constant job.sh:3");
+}
+
+TEST(TaskCountMismatch, LightningNeedsATaskForEachDevice) {
+    EXPECT_EQ(verdicts_on(one_task_a_node, "srun python train.py", lightning), "error task-count-mismatch job.sh:2");
+    EXPECT_EQ(mended_job(one_task_a_node, "srun python train.py", lightning),
+              "#SBATCH " + four_tasks_a_node + "\nsrun python train.py\n");
+}
+
+TEST(TaskCountMismatch, ALauncherWaitsForNodesThatTheJobLacks) {
+    EXPECT_EQ(verdicts_on(one_task_a_node, "srun torchrun --nnodes=4 --rdzv-backend=c10d train.py"),
+              "error task-count-mismatch job.sh:3");
+    EXPECT_EQ(verdicts_on(one_task_a_node, "srun torchrun --nnodes=1:4 --rdzv-backend=c10d train.py"), "");
+}
+
+TEST(StepExceedsJob, IsMendedOnTheSrunLine) {
+    EXPECT_EQ(verdicts_on("--gres=gpu:1", "srun --gres=gpu:2 ./train"), "error step-exceeds-job job.sh:3");
+    EXPECT_EQ(mended_job("--gres=gpu:1", "srun --gres=gpu:2 ./train"), "#SBATCH --gres=gpu:1\nsrun --gres=gpu:1 ./train\n");
+}
+
+TEST(StepExceedsJob, IsQuietInABranchThatMayNotBeTaken) {
+    EXPECT_EQ(verdicts_on("--gres=gpu:1", "if [ -e big ]; then srun --gres=gpu:2 ./train; fi"), "");
+}
+
+TEST(StepBlocked, IsMendedWithAShareForEachStep) {
+    const std::string body = "for i in 1 2; do srun -n1 ./train & done; wait";
+    EXPECT_EQ(verdicts_on("-N1 -n2 --gres=gpu:2", body), "warning step-blocked job.sh:3");
+    EXPECT_THAT(mended_job("-N1 -n2 --gres=gpu:2", body),
+                testing::AllOf(testing::HasSubstr(" --exact "), testing::HasSubstr(" --gres=gpu:1 ")));
+}
+
+TEST(StepBlocked, IsQuietWhereStepsTakeTurnsByDesign) {
+    EXPECT_EQ(verdicts_on("-n2 --gpus-per-task=1", "for i in 1 2 3 4; do srun --exact -n1 ./train & done; wait"), "");
+}
+
+}  // namespace
+}  // namespace gresly
