@@ -2,7 +2,7 @@
 
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
-#include "gresly/queue/commands/invocation.hpp"
+#include "gresly/queue/commands/call.hpp"
 #include "gresly/queue/process/spawn.hpp"
 #include "gresly/queue/run/environment.hpp"
 #include "gresly/queue/run/supervisor.hpp"
@@ -18,7 +18,7 @@ namespace {
 
 struct QueueCommand {
     std::string_view name;
-    Result<int> (*run)(const Invocation&);
+    Result<int> (*run)(const QueueCall&);
     std::string_view usage;
 };
 
@@ -87,7 +87,7 @@ Result<int> run_caught_up(const QueueCommand& command, const std::vector<std::st
     if (!queue) {
         return pass_on(queue);
     }
-    const Invocation call{*queue, words, command.usage};
+    const QueueCall call{*queue, words, command.usage};
     // On a full disk the queue can still be looked at.
     if (const Result<> repaired = catch_up(*queue); !repaired) {
         call.say("warning: " + repaired.error().message);

@@ -34,7 +34,7 @@ GetoptTables getopt_tables(const std::vector<Flag>& flags) {
 
 }  // namespace
 
-Result<Flags> Flags::read(const Invocation& call, std::span<const Flag> known) {
+Result<Flags> Flags::read(const QueueCall& call, std::span<const Flag> known) {
     std::vector<Flag> flags(known.begin(), known.end());
     flags.insert(flags.end(), common_flags.begin(), common_flags.end());
     const GetoptTables tables = getopt_tables(flags);
@@ -89,8 +89,8 @@ TableFormat Flags::table_format(std::string_view usual) const {
     return has("format") ? parse_letter_format(value("format")) : parse_letter_format(usual);
 }
 
-Result<int> with_flags(const Invocation& call, std::span<const Flag> known,
-                       Result<int> (*body)(const Invocation&, const Flags&)) {
+Result<int> with_flags(const QueueCall& call, std::span<const Flag> known,
+                       Result<int> (*body)(const QueueCall&, const Flags&)) {
     const auto flags = Flags::read(call, known);
     if (!flags) {
         return pass_on(flags);

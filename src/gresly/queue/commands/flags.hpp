@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gresly/queue/commands/invocation.hpp"
+#include "gresly/queue/commands/call.hpp"
 #include "gresly/queue/show/table.hpp"
 
 #include <map>
@@ -20,7 +20,7 @@ struct Flag {
 class Flags {
 public:
     /// Takes abbreviations, as Slurm does, and also --clusters, --help, --usage, --verbose and --version.
-    static Result<Flags> read(const Invocation& call, std::span<const Flag> known);
+    static Result<Flags> read(const QueueCall& call, std::span<const Flag> known);
 
     /// By its long name.
     [[nodiscard]] bool has(std::string_view name) const { return values_.contains(name); }
@@ -40,8 +40,8 @@ private:
 };
 
 /// Reads the command line, answers --help and --version, checks --clusters, and otherwise runs `body`.
-Result<int> with_flags(const Invocation& call, std::span<const Flag> known,
-                       Result<int> (*body)(const Invocation&, const Flags&));
+Result<int> with_flags(const QueueCall& call, std::span<const Flag> known,
+                       Result<int> (*body)(const QueueCall&, const Flags&));
 
 /// "CLUSTER: NAME" and the time, as squeue and sinfo print them above a listing.
 std::string listing_preamble(const Flags& flags);

@@ -73,7 +73,7 @@ void keep_named_steps(std::vector<AccountRow>& rows, const std::vector<JobTarget
     });
 }
 
-Result<int> list_accounts(const Invocation& call, const Flags& flags) {
+Result<int> list_accounts(const QueueCall& call, const Flags& flags) {
     if (!flags.operands().empty()) {
         return fail("Unknown arguments: {}", join(flags.operands(), " "));
     }
@@ -107,7 +107,7 @@ Result<int> list_accounts(const Invocation& call, const Flags& flags) {
 
 }  // namespace
 
-Result<int> run_sacct(const Invocation& call) {
+Result<int> run_sacct(const QueueCall& call) {
     return with_flags(call, sacct_flags, list_accounts);
 }
 

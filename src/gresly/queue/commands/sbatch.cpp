@@ -81,7 +81,7 @@ Result<int> await_submission(Queue& queue, JobId id) {
     return waited.map([&] { return status; });
 }
 
-Result<int> submit_batch(const Invocation& call, const Request& request, const std::optional<Source>& script) {
+Result<int> submit_batch(const QueueCall& call, const Request& request, const std::optional<Source>& script) {
     if (request.has(Option::wrap) && !request.operands.empty()) {
         return fail("Script arguments not permitted with --wrap option");
     }
@@ -100,7 +100,7 @@ Result<int> submit_batch(const Invocation& call, const Request& request, const s
 
 }  // namespace
 
-Result<int> run_sbatch(const Invocation& call) {
+Result<int> run_sbatch(const QueueCall& call) {
     const std::vector<Argument> words = arguments_of(call);
     const Environment environment = own_environment();
     const Request typed = read_request(SlurmCommand::sbatch, words, environment);

@@ -57,7 +57,7 @@ public:
         }
     }
 
-    int conclude(const Invocation& call) const {
+    int conclude(const QueueCall& call) const {
         for (const auto& [lifeline, note] : notes_) {
             send_note(lifeline, note);
         }
@@ -115,7 +115,7 @@ private:
     std::vector<std::string> complaints_;
 };
 
-Result<int> cancel_jobs(const Invocation& call, const Flags& flags) {
+Result<int> cancel_jobs(const QueueCall& call, const Flags& flags) {
     const auto targets = parse_job_targets(flags.operands());
     const auto filter = JobFilter::of(flags);
     if (const Error* error = first_error(targets, filter)) {
@@ -143,7 +143,7 @@ Result<int> cancel_jobs(const Invocation& call, const Flags& flags) {
 
 }  // namespace
 
-Result<int> run_scancel(const Invocation& call) {
+Result<int> run_scancel(const QueueCall& call) {
     return with_flags(call, scancel_flags, cancel_jobs);
 }
 

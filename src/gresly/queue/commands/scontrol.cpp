@@ -2,8 +2,8 @@
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
 #include "gresly/queue/commands/selection.hpp"
-#include "gresly/queue/process/lifeline.hpp"
 #include "gresly/queue/process/identity.hpp"
+#include "gresly/queue/process/lifeline.hpp"
 #include "gresly/queue/schedule/change.hpp"
 #include "gresly/queue/schedule/conditions.hpp"
 #include "gresly/queue/schedule/lifecycle.hpp"
@@ -19,7 +19,7 @@ bool abbreviates(std::string_view word, std::string_view keyword, std::size_t le
     return word.size() >= least && starts_with_ignoring_case(keyword, word);
 }
 
-Result<int> show_jobs(const Invocation& call, const Flags& flags, const std::vector<std::string>& names) {
+Result<int> show_jobs(const QueueCall& call, const Flags& flags, const std::vector<std::string>& names) {
     const auto targets = parse_job_targets(names);
     const auto site = flags.has("details") ? call.queue.site() : nullptr;
     if (const Error* error = first_error(targets, site)) {
@@ -40,7 +40,7 @@ Result<int> show_jobs(const Invocation& call, const Flags& flags, const std::vec
     return read.and_then([&] { return print_output(text.empty() ? "No jobs in the system\n" : text); });
 }
 
-Result<int> show_nodes(const Invocation& call, const Flags& flags, const std::vector<std::string>& lists) {
+Result<int> show_nodes(const QueueCall& call, const Flags& flags, const std::vector<std::string>& lists) {
     const auto site = call.queue.site();
     auto names = lists.empty() ? std::vector<std::string>() : expand_hostlist(join(lists, ","));
     std::vector<JobRecord> active;
@@ -63,7 +63,7 @@ Result<int> show_nodes(const Invocation& call, const Flags& flags, const std::ve
     return print_output(text);
 }
 
-Result<int> show_partitions(const Invocation& call, const Flags& flags, const std::vector<std::string>& names) {
+Result<int> show_partitions(const QueueCall& call, const Flags& flags, const std::vector<std::string>& names) {
     return call.queue.site().and_then([&](const Site* site) {
         std::string text;
         for (const Partition& partition : site->cluster.partitions) {
@@ -90,7 +90,7 @@ Result<int> show_hosts(std::string_view entity, const std::vector<std::string>& 
     });
 }
 
-Result<int> show_entity(const Invocation& call, const Flags& flags, std::vector<std::string> names) {
+Result<int> show_entity(const QueueCall& call, const Flags& flags, std::vector<std::string> names) {
     // "job=7" is "job 7".
     const std::string word = names.empty() ? "" : names.front();
     const std::string entity = word.substr(0, word.find('='));
@@ -144,7 +144,7 @@ std::string_view requeue_job(Store& store, JobRecord& job, bool held) {
 
 using JobAction = std::string_view (*)(Store&, JobRecord&, bool held);
 
-Result<int> control_jobs(const Invocation& call, const std::vector<std::string>& names, JobAction action, bool held) {
+Result<int> control_jobs(const QueueCall& call, const std::vector<std::string>& names, JobAction action, bool held) {
     const auto targets = parse_job_targets(names);
     if (!targets || targets->empty()) {
         return targets ? fail("too few arguments: name a job") : pass_on(targets);
@@ -174,7 +174,7 @@ Result<int> control_jobs(const Invocation& call, const std::vector<std::string>&
     });
 }
 
-Result<int> control_queue(const Invocation& call, const Flags& flags) {
+Result<int> control_queue(const QueueCall& call, const Flags& flags) {
     if (flags.operands().empty()) {
         return fail("name a command; try 'scontrol --help'");
     }
@@ -194,7 +194,7 @@ Result<int> control_queue(const Invocation& call, const Flags& flags) {
 
 }  // namespace
 
-Result<int> run_scontrol(const Invocation& call) {
+Result<int> run_scontrol(const QueueCall& call) {
     return with_flags(call, scontrol_flags, control_queue);
 }
 

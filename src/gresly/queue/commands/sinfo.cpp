@@ -58,7 +58,7 @@ bool is_in_listed_state(const Flags& flags, NodeLoad load) {
     });
 }
 
-Result<int> list_nodes(const Invocation& call, const Flags& flags) {
+Result<int> list_nodes(const QueueCall& call, const Flags& flags) {
     const auto site = call.queue.site();
     const auto names = flags.has("nodes") ? expand_hostlist(flags.value("nodes")) : std::vector<std::string>();
     std::vector<JobRecord> active;
@@ -86,7 +86,7 @@ Result<int> list_nodes(const Invocation& call, const Flags& flags) {
 
 }  // namespace
 
-Result<int> run_sinfo(const Invocation& call) {
+Result<int> run_sinfo(const QueueCall& call) {
     return with_flags(call, sinfo_flags, list_nodes);
 }
 

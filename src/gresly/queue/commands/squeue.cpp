@@ -47,7 +47,7 @@ Result<> sort_views(std::vector<JobView>& views, std::string_view order) {
         }
         std::ranges::stable_sort(views, [&](const JobView& left, const JobView& right) {
             return item.starts_with('-') ? keys[right.job.id] < keys[left.job.id]
-                                          : keys[left.job.id] < keys[right.job.id];
+                                         : keys[left.job.id] < keys[right.job.id];
         });
     }
     return {};
@@ -77,7 +77,7 @@ TableFormat squeue_format(const Flags& flags) {
     return flags.table_format(chosen != nullptr ? chosen : "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R");
 }
 
-Result<int> list_queue(const Invocation& call, const Flags& flags) {
+Result<int> list_queue(const QueueCall& call, const Flags& flags) {
     if (!flags.operands().empty() && !flags.has("jobs")) {
         return fail("Unrecognized option: {}", flags.operands().front());
     }
@@ -116,7 +116,7 @@ Result<int> list_queue(const Invocation& call, const Flags& flags) {
 
 }  // namespace
 
-Result<int> run_squeue(const Invocation& call) {
+Result<int> run_squeue(const QueueCall& call) {
     return with_flags(call, squeue_flags, list_queue);
 }
 

@@ -16,7 +16,7 @@ namespace gresly {
 namespace {
 
 /// Gives the job once its supervisor is there.
-Result<JobRecord> await_allocation(const Invocation& call, const Request& request, JobId id, const Lifeline& lifeline) {
+Result<JobRecord> await_allocation(const QueueCall& call, const Request& request, JobId id, const Lifeline& lifeline) {
     const std::optional<Timestamp> patience = patience_of(request);
     JobRecord job;
     bool has_waited = false;
@@ -50,7 +50,7 @@ Result<JobRecord> await_allocation(const Invocation& call, const Request& reques
     return job;
 }
 
-Result<int> run_as_new_job(const Invocation& call, const Site& site, const Request& request, const Environment& own) {
+Result<int> run_as_new_job(const QueueCall& call, const Site& site, const Request& request, const Environment& own) {
     const auto vetted = vet(call, request, std::nullopt);
     if (!vetted || vetted->exit_status) {
         return vetted.map([](const Vetted& done) { return *done.exit_status; });
@@ -85,7 +85,7 @@ Result<int> run_as_new_job(const Invocation& call, const Site& site, const Reque
     return status;
 }
 
-Result<int> run_in_job(const Invocation& call, const Site& site, const std::string& name, Environment environment) {
+Result<int> run_in_job(const QueueCall& call, const Site& site, const std::string& name, Environment environment) {
     Store& store = call.queue.store();
     std::optional<JobRecord> record;
     if (const auto parsed = parse_job_name(name)) {
@@ -112,7 +112,7 @@ Result<int> run_in_job(const Invocation& call, const Site& site, const std::stri
 
 }  // namespace
 
-Result<int> run_srun(const Invocation& call) {
+Result<int> run_srun(const QueueCall& call) {
     Environment environment = own_environment();
     if (!environment.contains(job_variable) && environment.contains("SLURM_JOB_ID")) {
         // This is a job of a real Slurm, whose options are not a local job's.

@@ -15,7 +15,7 @@ namespace {
 
 class StepRun {
 public:
-    StepRun(const Invocation& call, const Site& site, JobRecord record, const Job& job, const Request& request)
+    StepRun(const QueueCall& call, const Site& site, JobRecord record, const Job& job, const Request& request)
         : call_(call), store_(call.queue.store()), site_(site), record_(std::move(record)), job_(job),
           request_(request) {}
 
@@ -142,7 +142,7 @@ private:
         return entry_.ending.shell_status();
     }
 
-    const Invocation& call_;
+    const QueueCall& call_;
     Store& store_;
     const Site& site_;
     JobRecord record_;
@@ -155,7 +155,7 @@ private:
 
 }  // namespace
 
-Result<int> run_step(const Invocation& call, const Site& site, const JobRecord& record, const Job& job,
+Result<int> run_step(const QueueCall& call, const Site& site, const JobRecord& record, const Job& job,
                      const Request& request, const Environment& environment) {
     return StepRun(call, site, record, job, request).run(environment);
 }

@@ -44,7 +44,7 @@ std::string as_printed_for(const Request& request, std::string_view line) {
 }
 
 /// As though nothing were waiting, and no job ended early.
-Result<int> predict_start(const Invocation& call, const Job& job, const Site& site) {
+Result<int> predict_start(const QueueCall& call, const Job& job, const Site& site) {
     constexpr Timestamp year = 365L * 86'400;
     Store& store = call.queue.store();
     const Result<> read = store.read([&] {
@@ -119,7 +119,7 @@ Result<std::vector<std::optional<std::int64_t>>> array_indexes(const Request& re
 
 }  // namespace
 
-std::vector<Argument> arguments_of(const Invocation& call) {
+std::vector<Argument> arguments_of(const QueueCall& call) {
     std::vector<Argument> arguments;
     for (const std::string& word : std::span(call.words).subspan(1)) {
         arguments.push_back({word});
@@ -127,14 +127,14 @@ std::vector<Argument> arguments_of(const Invocation& call) {
     return arguments;
 }
 
-std::optional<Result<int>> answer_inquiry(const Invocation& call, const Request& request) {
+std::optional<Result<int>> answer_inquiry(const QueueCall& call, const Request& request) {
     if (request.has(Option::help) || request.has(Option::usage)) {
         return call.print_usage();
     }
     return request.has(Option::version) ? std::optional(call.print_version()) : std::nullopt;
 }
 
-Result<> check_options(const Invocation& call, const Request& request, const Site& site) {
+Result<> check_options(const QueueCall& call, const Request& request, const Site& site) {
     if (!request.components.empty()) {
         return fail("the local queue does not support heterogeneous jobs");
     }
@@ -162,7 +162,7 @@ Result<> check_options(const Invocation& call, const Request& request, const Sit
     return request.has(Option::clusters) ? call.check_cluster(value_of(request, Option::clusters)) : Result<>();
 }
 
-void print_refusal(const Invocation& call, const Refusal& refusal, const Request& request, const Site& site,
+void print_refusal(const QueueCall& call, const Refusal& refusal, const Request& request, const Site& site,
                    const std::vector<std::string>& command, std::optional<Source> script) {
     const std::vector<std::string> lines = slurm_error_lines(refusal, request.command, site.release);
     for (const std::string& line : lines) {
@@ -175,7 +175,7 @@ void print_refusal(const Invocation& call, const Refusal& refusal, const Request
     print_error_text(call.queue.services().explain(site, command, std::move(script)));
 }
 
-Result<Vetted> vet(const Invocation& call, const Request& request, const std::optional<Source>& script) {
+Result<Vetted> vet(const QueueCall& call, const Request& request, const std::optional<Source>& script) {
     const auto found = call.queue.site();
     if (!found) {
         return pass_on(found);

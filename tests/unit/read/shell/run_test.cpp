@@ -24,6 +24,12 @@ TEST(ShellWords, QuotesAndContinuationsAreRemoved) {
     EXPECT_THAT(followed("run 'a b' \"c d\"e\\ f \\\n  '' $'g\\th'"), ElementsAre("run|a b|c de f||g\th"));
 }
 
+TEST(ShellWords, TheJobsHostNamesAreKnown) {
+    const Recording recording("a $(scontrol show hostnames) $(scontrol show hostnames x[1-2]) $(scontrol show job)",
+                              {{"SLURM_JOB_NODELIST", {"g[08-09]"}}});
+    EXPECT_THAT(recording.lines(), ElementsAre("a|g08|g09|x1|x2|?"));
+}
+
 TEST(ShellWords, AHashStartsACommentOnlyAtTheStartOfAWord) {
     EXPECT_THAT(followed("srun --container-image=nvcr.io#nvidia/x:1 a # b"),
                 ElementsAre("srun|--container-image=nvcr.io#nvidia/x:1|a"));

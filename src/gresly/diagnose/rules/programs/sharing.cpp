@@ -182,14 +182,14 @@ std::optional<Finding> binding_breaks_ipc(const ExaminedScript& script, const Ru
     }
     if (script.context.release.has(behaviour::tasks_can_share_bound_gpus)) {
         finding.fix = fix_for(script, run.step,
-                              {flags != nullptr ? changing(*flags, flags->value.text + ",allow-task-sharing")
-                                                : OptionChange{.to = make_option("gres-flags", "allow-task-sharing")}});
+                              {is_own(flags) ? changing(*flags, flags->value.text + ",allow-task-sharing")
+                                             : OptionChange{.to = make_option("gres-flags", "allow-task-sharing")}});
     } else {
         finding.fix = fix_for(script, run.step, without_binding(script, run));
         finding.then = "have each task select the device that its local rank names";
     }
-    return script.judged(std::move(finding),
-                         run.first().joins_group && *is_constrained ? Ground::suspect : Ground::guess);
+    const bool is_suspect = run.first().joins_group && !run.first().is_doubtful && *is_constrained;
+    return script.judged(std::move(finding), is_suspect ? Ground::suspect : Ground::guess);
 }
 
 }  // namespace gresly

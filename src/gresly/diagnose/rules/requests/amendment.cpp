@@ -49,18 +49,27 @@ public:
     std::vector<Edit> edits;
 
 private:
+    /// Two insertions at one place would conflict.
+    void insert(Edit edit) {
+        if (const auto earlier = std::ranges::find(edits, edit.at, &Edit::at); earlier != edits.end()) {
+            earlier->text += edit.text;
+        } else {
+            edits.push_back(std::move(edit));
+        }
+    }
+
     bool add(const GivenOption& setting) {
         const std::vector<GivenOption>& given = submission_.request.settings;
         const auto directive = std::ranges::find(given.rbegin(), given.rend(), Origin::directive, &GivenOption::origin);
         if (directive != given.rend()) {
-            edits.push_back(add_line_after(sources_, directive->at, "#SBATCH " + as_shell_word(setting)));
+            insert(add_line_after(sources_, directive->at, "#SBATCH " + as_shell_word(setting)));
             return true;
         }
         if (submission_.form != SubmissionForm::command) {
             return false;
         }
         const std::string_view command = split_words(sources_.text(submission_.at)).front();
-        edits.push_back({sources_.span_of(submission_.at.source, command).after(), " " + as_shell_word(setting)});
+        insert({sources_.span_of(submission_.at.source, command).after(), " " + as_shell_word(setting)});
         return true;
     }
 

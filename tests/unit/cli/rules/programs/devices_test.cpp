@@ -40,10 +40,10 @@ TEST(RanksExceedGpus, AnUnknownProgramIsBlamedOnlyOnceItHasFailed) {
 }
 
 TEST(TaskBindingHidesGpus, IsMendedInTheJobUnlessAnotherStepReliesOnIt) {
-    const std::string bound = "--ntasks-per-node=4 --gpus-per-task=1";
+    const std::string bound = "-N1 --ntasks-per-node=4 --gpus-per-task=1";
     EXPECT_EQ(verdicts_on(bound, srun_train, by_local_rank), "error task-binding-hides-gpus job.sh:2");
     EXPECT_EQ(mended_job(bound, srun_train, by_local_rank),
-              "#SBATCH --ntasks-per-node=4 --gpus-per-node=4\nsrun python train.py\n");
+              "#SBATCH -N1 --ntasks-per-node=4 --gpus-per-node=4\nsrun python train.py\n");
     EXPECT_EQ(mended_job(bound, "srun ./sweep\n" + srun_train, by_local_rank),
               "#SBATCH " + bound + "\nsrun ./sweep\nsrun --gpu-bind=none python train.py\n");
 }
@@ -59,12 +59,14 @@ TEST(TaskBindingHidesGpus, IsQuietWhereTheProgramAdapts) {
 }
 
 TEST(TaskBindingBreaksIpc, IsANoteUntilItHasFailed) {
-    const std::string program = "import torch\ntorch.distributed.init_process_group('nccl')\ntorch.cuda.set_device(0)\n";
+    const std::string program =
+        "import torch\ntorch.distributed.init_process_group('nccl')\ntorch.cuda.set_device(0)\n";
     const Files files = job_files("-n4 --gpus-per-task=1", srun_train, program);
     EXPECT_EQ(verdicts_on(files), "note task-binding-breaks-ipc job.sh:2");
     EXPECT_EQ(verdicts_on(with_output(files, "cuIpcOpenMemHandle: invalid argument, CUDA_ERROR_INVALID_VALUE")),
               "error task-binding-breaks-ipc job.sh:2");
-    EXPECT_EQ(verdicts_on("-n4 --gpus-per-task=1 --gres-flags=allow-task-sharing", srun_train, program), "");
+    EXPECT_EQ(verdicts_on("-n4 --gpus-per-task=1", "srun --gres-flags=allow-task-sharing python train.py", program),
+              "");
 }
 
 TEST(RanksShareOneGpu, IsMendedWithAGpuForEachTask) {
@@ -95,12 +97,14 @@ TEST(GpuNotRequested, AStepCanOptOut) {
 TEST(ContainerWithoutGpu, IsANoteUntilItHasFailed) {
     const Files files = job_files("--gres=gpu:1", "apptainer exec torch.sif ./train");
     EXPECT_EQ(verdicts_on(files), "note container-without-gpu job.sh:3");
-    EXPECT_THAT(check(with_output(files, "RuntimeError: Found no NVIDIA driver on your system."), "24.11").fixed().at("job.sh"),
-                testing::HasSubstr("apptainer exec --nv torch.sif"));
+    EXPECT_THAT(
+        check(with_output(files, "RuntimeError: Found no NVIDIA driver on your system."), "24.11").fixed().at("job.sh"),
+        testing::HasSubstr("apptainer exec --nv torch.sif"));
 }
 
 TEST(ContainerWithoutGpu, IsQuietBesideAContainerThatHasTheDriver) {
-    EXPECT_EQ(verdicts_on("--gres=gpu:1", "apptainer exec tools.sif ./prepare; apptainer exec --nv torch.sif ./train"), "");
+    EXPECT_EQ(verdicts_on("--gres=gpu:1", "apptainer exec tools.sif ./prepare; apptainer exec --nv torch.sif ./train"),
+              "");
     EXPECT_EQ(verdicts_on("--gres=gpu:1", "srun --container-image=nvcr.io#nvidia/pytorch ./train"), "");
 }
 
@@ -108,7 +112,8 @@ TEST(VisibleDevicesOverridden, IsMendedByRemovingTheLine) {
     const std::string body = "export CUDA_VISIBLE_DEVICES=2\n./train";
     EXPECT_EQ(verdicts_on("--gres=gpu:1", body), "error visible-devices-overridden job.sh:3");
     EXPECT_EQ(mended_job("--gres=gpu:1", body), "#SBATCH --gres=gpu:1\n./train\n");
-    EXPECT_EQ(verdicts_on({{"job.sh", batch_script({"--gres=gpu:1"}, body)}}), "warning visible-devices-overridden job.sh:3");
+    EXPECT_EQ(verdicts_on({{"job.sh", batch_script({"--gres=gpu:1"}, body)}}),
+              "warning visible-devices-overridden job.sh:3");
 }
 
 TEST(VisibleDevicesOverridden, IsQuietForAnotherOrderAndForAProgramKeptOnCpus) {
@@ -120,9 +125,10 @@ TEST(VisibleDevicesOverridden, IsQuietForAnotherOrderAndForAProgramKeptOnCpus) {
 
 TEST(VendorEnvConflict, TheSecondListCountsWithinTheFirst) {
     const auto with_hip = [](const std::string& list) {
-        return with_gres(job_files("--ntasks-per-node=2 --gres=gpu:2",
-                                   "srun bash -c 'ROCR_VISIBLE_DEVICES=$SLURM_LOCALID HIP_VISIBLE_DEVICES=" + list + " ./train'"),
-                         "gpu:mi250:4");
+        return with_gres(
+            job_files("--ntasks-per-node=2 --gres=gpu:2",
+                      "srun bash -c 'ROCR_VISIBLE_DEVICES=$SLURM_LOCALID HIP_VISIBLE_DEVICES=" + list + " ./train'"),
+            "gpu:mi250:4");
     };
     EXPECT_EQ(verdicts_on(with_hip("$SLURM_LOCALID")), "error vendor-env-conflict job.sh:3");
     EXPECT_EQ(verdicts_on(with_hip("0")), "");

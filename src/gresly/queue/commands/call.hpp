@@ -9,7 +9,7 @@
 namespace gresly {
 
 /// One run of one of the queue's commands.
-struct Invocation {
+struct QueueCall {
     Queue& queue;
     /// The command's name and its arguments.
     const std::vector<std::string>& words;
@@ -37,12 +37,12 @@ template <typename... Results> const Error* first_error(const Results&... result
 }
 
 // Each gives its exit status. An error is printed as "COMMAND: error: MESSAGE" and gives status 1, as Slurm's are.
-Result<int> run_sacct(const Invocation& call);
-Result<int> run_sbatch(const Invocation& call);
-Result<int> run_scancel(const Invocation& call);
-Result<int> run_scontrol(const Invocation& call);
-Result<int> run_sinfo(const Invocation& call);
-Result<int> run_squeue(const Invocation& call);
-Result<int> run_srun(const Invocation& call);
+Result<int> run_sacct(const QueueCall& call);
+Result<int> run_sbatch(const QueueCall& call);
+Result<int> run_scancel(const QueueCall& call);
+Result<int> run_scontrol(const QueueCall& call);
+Result<int> run_sinfo(const QueueCall& call);
+Result<int> run_squeue(const QueueCall& call);
+Result<int> run_srun(const QueueCall& call);
 
 }  // namespace gresly

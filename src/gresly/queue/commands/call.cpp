@@ -1,4 +1,4 @@
-#include "gresly/queue/commands/invocation.hpp"
+#include "gresly/queue/commands/call.hpp"
 
 #include "gresly/base/file.hpp"
 #include "gresly/base/wording.hpp"
@@ -9,22 +9,22 @@
 
 namespace gresly {
 
-void Invocation::say(std::string_view message) const {
+void QueueCall::say(std::string_view message) const {
     print_error_text(fmt::format("{}: {}\n", words.front(), printable(message)));
 }
 
-Result<int> Invocation::print_usage() const {
+Result<int> QueueCall::print_usage() const {
     return print_output(usage);
 }
 
-Result<int> Invocation::print_version() const {
+Result<int> QueueCall::print_version() const {
     // Clients read Slurm's version off this line.
     return queue.site().and_then([](const Site* site) {
         return print_output(fmt::format("slurm {}.0 (gresly's local queue)\n", site->release.name()));
     });
 }
 
-Result<> Invocation::check_cluster(std::string_view name) const {
+Result<> QueueCall::check_cluster(std::string_view name) const {
     return queue.site().and_then([&](const Site* site) -> Result<> {
         if (name != site->name && name != "all") {
             return fail("'{}' is an invalid entry for --clusters: this queue's cluster is '{}'", name, site->name);
