@@ -1,0 +1,83 @@
+"""The files in hooks/, called by real Slurm."""
+import unittest
+
+from harness import ROOT
+from running_cluster import SETTINGS, SIZE, node, run_steps
+
+# The limit is for users who wait; a test machine may be slow.
+FILTER = (ROOT / "hooks/cli_filter.lua").read_text().replace("seconds = 3,", "seconds = 60,")
+FILES = {
+    "slurm.conf": f"""{SETTINGS}CliFilterPlugins=lua
+GresTypes=gpu
+NodeName=good,lost {SIZE} Gres=gpu:a100:2
+PartitionName=gpu Nodes=ALL Default=YES
+""",
+    "gres.conf": "Name=gpu Type=a100 File=/dev/nvidia[0-1]\n",
+    "cli_filter.lua": FILTER,
+    "hosts/strict/cli_filter.lua": FILTER.replace("refuse = false", "refuse = true"),
+    "hosts/hasty/cli_filter.lua": FILTER.replace("refuse = false", "refuse = true").replace("= 60,", "= 0.2,"),
+    "health-check": (ROOT / "hooks/health-check").read_text(),
+    "mix.sh": "#!/bin/sh\n#SBATCH --gpus=1\n#SBATCH --gres=gpu:a100:1\nsleep 1\n",
+    "ranks.sh": "#!/bin/sh\n#SBATCH -N 1 -n 4\n#SBATCH --gres=gpu:1\nsrun all_reduce_perf_mpi\n",
+}
+LOST = node(2)
+LOST["gpus"][1]["lost"] = True
+HARDWARE = {"nodes": {"good": node(2), "lost": LOST}, "clients": {"strict": {}, "hasty": {}}}
+STEPS = """
+cd /etc/slurm
+step script $user sbatch -H mix.sh
+step piped sh -c 'sbatch -H <mix.sh'
+step srun srun --gpus=1 --gres=gpu:a100:1 true
+step fine srun --gpus=1 -J "it's \\$(touch /tmp/ran)" echo hello
+step quoted test -e /tmp/ran
+step advised sbatch -H ranks.sh
+step refused on strict sbatch -H /etc/slurm/ranks.sh
+
+stand_in() { printf '#!/bin/sh\\n%s\\n' "$1" >/lab/hosts/hasty/usr/local/bin/gresly; }
+stand_in 'sleep 600'; step slow on hasty sbatch -H /etc/slurm/ranks.sh
+stand_in 'echo "error[x]: half"; kill -SEGV $$'; step crashed on hasty sbatch -H /etc/slurm/ranks.sh
+stand_in 'echo nonsense; exit 1'; step garbled on hasty sbatch -H /etc/slurm/ranks.sh
+rm /lab/hosts/hasty/usr/local/bin/gresly; step gone on hasty sbatch -H /etc/slurm/ranks.sh
+
+for host in good lost; do step $host on $host sh /etc/slurm/health-check --drain; done
+step states sinfo -h -N -o '%N %T %E'
+"""
+
+
+class Hooks:
+    @classmethod
+    def setUpClass(cls):
+        cls.steps = run_steps(cls.release, FILES, HARDWARE, STEPS)
+
+    def test_a_refusal_comes_with_its_explanation(self):
+        for step in ("script", "piped", "srun"):
+            self.assertRegex(self.steps[step].stderr, r"(?s)^gresly looked at this job:\nerror\[typed-untyped-mix\]"
+                                                      r".*fix: remove --gpus=1.*with and without type", step)
+        self.assertIn("--> mix.sh:2:9", self.steps["script"].stderr)
+
+    def test_a_good_job_hears_nothing(self):
+        self.assertEqual(self.steps["fine"].stdout, "hello\n")
+        self.assertNotIn("gresly", self.steps["fine"].stderr)
+        self.assertEqual(self.steps["quoted"].returncode, 1)
+
+    def test_it_advises_unless_the_site_asks_it_to_refuse(self):
+        for step, status in (("advised", 0), ("refused", 1)):
+            self.assertIn("error[ranks-exceed-gpus]", self.steps[step].stderr)
+            self.assertEqual(self.steps[step].returncode, status)
+
+    def test_the_job_goes_through_without_gresly(self):
+        for step in ("slow", "crashed", "garbled", "gone"):
+            self.assertRegex(self.steps[step].stdout, r"^Submitted batch job \d+\n$", step)
+            self.assertEqual(self.steps[step].stderr, "", step)
+
+    def test_the_health_check_drains_only_the_node_at_fault(self):
+        self.assertEqual([self.steps[host].returncode for host in ("good", "lost")], [0, 1])
+        self.assertRegex(self.steps["states"].stdout, r"^good idle none\nlost drained gresly: .*\[gpu-lost\]\n$")
+
+
+class Slurm2205(Hooks, unittest.TestCase):
+    release = "22.05"
+
+
+class Slurm2411(Hooks, unittest.TestCase):
+    release = "24.11"
