@@ -8,6 +8,8 @@ from running_cluster import SETTINGS, SIZE, node, run_steps
 FILTER = (ROOT / "hooks/cli_filter.lua").read_text().replace("seconds = 3,", "seconds = 60,")
 FILES = {
     "slurm.conf": f"""{SETTINGS}CliFilterPlugins=lua
+HealthCheckProgram=/usr/local/bin/gpu-health
+HealthCheckInterval=1
 GresTypes=gpu
 NodeName=good,lost {SIZE} Gres=gpu:a100:2
 PartitionName=gpu Nodes=ALL Default=YES
@@ -39,7 +41,11 @@ stand_in 'echo "error[x]: half"; kill -SEGV $$'; step crashed on hasty sbatch -H
 stand_in 'echo nonsense; exit 1'; step garbled on hasty sbatch -H /etc/slurm/ranks.sh
 rm /lab/hosts/hasty/usr/local/bin/gresly; step gone on hasty sbatch -H /etc/slurm/ranks.sh
 
-for host in good lost; do step $host on $host sh /etc/slurm/health-check --drain; done
+for host in good lost; do step $host on $host sh /etc/slurm/health-check; done
+step undrained sinfo -h -n lost -o %T
+printf '#!/bin/sh\\nexec sh /etc/slurm/health-check --drain\\n' >/tmp/gpu-health
+install /tmp/gpu-health /lab/hosts/lost/usr/local/bin
+for _ in $(seq 600); do sinfo -h -n lost -o %T | grep -q drain && break; sleep 0.1; done
 step states sinfo -h -N -o '%N %T %E'
 """
 
@@ -72,7 +78,8 @@ class Hooks:
 
     def test_the_health_check_drains_only_the_node_at_fault(self):
         self.assertEqual([self.steps[host].returncode for host in ("good", "lost")], [0, 1])
-        self.assertRegex(self.steps["states"].stdout, r"^good idle none\nlost drained gresly: .*\[gpu-lost\]\n$")
+        self.assertEqual(self.steps["undrained"].stdout, "idle\n")
+        self.assertRegex(self.steps["states"].stdout, r"^good idle none\nlost drained gresly: a GPU has failed.*\n$")
 
 
 class Slurm2205(Hooks, unittest.TestCase):

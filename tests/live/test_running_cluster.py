@@ -28,7 +28,7 @@ HEALTHY_STEPS = """
 check='gresly check --format json'
 for host in g1 g2 login fetcher portal; do step $host on $host $user $check; done
 step ctl $check
-step nodes on g1 $user gresly nodes --format json
+step nodes gresly nodes --format json
 step portal-plan on portal $user gresly plan --format json srun --gpus=1 true
 step mix on login $user gresly plan --format json sbatch /etc/slurm/mix.sh
 step fetcher-plan on fetcher $user gresly plan --format json srun -N2 --gres=gpu:1 true
@@ -103,7 +103,8 @@ class Running:
 
     def test_more_ranks_than_gpus(self):
         self.assertRegex(" ".join(problems(self.healthy["ranks"])), r"^ranks-exceed-gpus \S+ /etc/slurm/ranks.sh:\d$")
-        self.assertEqual(json.loads(self.healthy["ranks"].stdout)["findings"][0]["explains"][0]["line"], 1)
+        explained = json.loads(self.healthy["ranks"].stdout)["findings"][0]["explains"]
+        self.assertRegex(explained[0]["file"], r"/slurm-\d+\.out$")
 
     def test_the_command_line_counts_where_it_overrode_the_script(self):
         self.assertEqual([each.split()[0] for each in problems(self.healthy["typed"])], ["ranks-exceed-gpus"])

@@ -9,6 +9,7 @@
 #include "gresly/evidence/slurm_state.hpp"
 #include "gresly/fleet/live_slurm.hpp"
 #include "gresly/fleet/load.hpp"
+#include "gresly/fleet/named_programs.hpp"
 #include "gresly/read/options/request.hpp"
 
 #include <algorithm>
@@ -98,16 +99,19 @@ private:
         return true;
     }
 
-    /// Findings point at the user's own file, unless that has changed since. Gives the script's header.
-    Request add_script(const std::string& command, const std::string& text, const std::string& path) {
+    /// Findings point at the user's own file, unless that has changed since.
+    Document add_script(const std::string& command, const std::string& text, const std::string& path,
+                        const std::string& folder) {
         Document script{.kind = DocumentKind::script, .name = path.empty() ? "script" : std::string(base_name(path))};
         if (read_file(path).value_or("") == text) {
             script.source = inputs_.sources->add(path, text);
-            inputs_.documents.push_back(std::move(script));
+            inputs_.documents.push_back(script);
         } else {
-            add_command_output(inputs_, command, text, std::move(script));
+            add_command_output(inputs_, command, text, script);
+            script = inputs_.documents.back();
         }
-        return read_batch_request(inputs_.view(inputs_.documents.back()), {});
+        add_named_programs(inputs_, script.source, folder);
+        return script;
     }
 
     void add_submit_line(const std::string& line) {
@@ -124,8 +128,9 @@ private:
             inputs_.skipped.push_back({"the script of job " + id_, why_it_failed(held, timeout_)});
             return;
         }
-        std::vector<std::string> words = options_over_header(job_, add_script(command, text, path));
-        words.push_back(inputs_.documents.back().name);
+        const Document script = add_script(command, text, path, value_in_record(job_, "WorkDir"));
+        std::vector<std::string> words = options_over_header(job_, read_batch_request(inputs_.view(script), {}));
+        words.push_back(script.name);
         std::ranges::transform(words, words.begin(), shell_quoted);
         add_submit_line("sbatch " + join(words, " "));
     }
@@ -153,8 +158,7 @@ private:
         if (!request.operands.empty() && !request.has(Option::wrap)) {
             const std::string path = (folder / request.operands.front().text).lexically_normal();
             if (const Result<std::string> text = read_file(path)) {
-                add_script("", *text, path);
-                request = read_batch_request(inputs_.view(inputs_.documents.back()), words);
+                request = read_batch_request(inputs_.view(add_script(path, *text, path, folder)), words);
                 add_submit_line(line);
             } else {
                 inputs_.skipped.push_back({path, text.error().message});

@@ -1,6 +1,7 @@
 #include "gresly/fleet/load.hpp"
 
 #include "gresly/base/limits.hpp"
+#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/fleet/load_text.hpp"
 #include "gresly/model/evidence_folder.hpp"
@@ -116,12 +117,17 @@ public:
         const fs::path path = (*inputs_.sources)[includer.source].path;
         std::error_code error;
         seen_.insert(fs::weakly_canonical(path, error));
+        static const Pattern cluster(R"((?im)^[ \t]*ClusterName[ \t]*=[ \t]*"?([\w.-]+))");
+        if (const std::string_view named = cluster.group_in(inputs_.view(includer).text); !named.empty()) {
+            cluster_name_ = to_lower(named);
+        }
         for (const auto& target : include_targets(inputs_.view(includer))) {
-            const fs::path included = path.parent_path() / target.value;
+            const std::string name = replace_all(target.value, "%c", cluster_name_);
+            const fs::path included = path.parent_path() / name;
             if (depth >= limits::include_depth || seen_.contains(fs::weakly_canonical(included, error))) {
                 continue;
             }
-            Document document{.name = (fs::path(includer.name).parent_path() / target.value).lexically_normal(),
+            Document document{.name = (fs::path(includer.name).parent_path() / name).lexically_normal(),
                               .host = includer.host};
             if (missing_ == MissingInclude::absent && !fs::exists(included, error) && !error) {
                 document.source = inputs_.sources->add(included, "");
@@ -145,6 +151,8 @@ private:
     Inputs& inputs_;
     MissingInclude missing_;
     std::set<fs::path> seen_;
+    /// What %c in a path stands for.
+    std::string cluster_name_;
 };
 
 bool is_loaded(const Inputs& inputs, const std::string& path) {

@@ -36,7 +36,7 @@ send() {
 
 # setting KEY: its last value in the files that were sent.
 setting() {
-    (set -f; for each in $sent; do cat "$each"; echo; done) | awk -v key="$1" '
+    printf '%s\n' "$texts" | awk -v key="$1" '
         { sub(/#.*/, ""); gsub(/[ \t\r"]/, "") }
         tolower($0) ~ "^" key "=" { value = substr($0, length(key) + 2) }
         END { print value }'
@@ -54,10 +54,11 @@ config() {
         unread "$2" 'this user cannot read it'
     else
         sent="$sent $2"
+        texts=$(printf '%s\n' "$texts"; cat "$2")
         send "$1" "$2" <"$2"
         set -f
         for target in $(awk '{ sub(/[#\r].*/, "") } tolower($1) == "include" { print $2 }' "$2"); do
-            case $target in *%c*) target=${target%%\%c*}$(setting clustername)${target#*\%c} ;; esac
+            case $target in *%c*) target=${target%%\%c*}$(setting clustername | awk '{ print tolower($0) }')${target#*\%c} ;; esac
             case $target in
             /*) config "$target" "$target" ;;
             *) config "$(dirname "$1")/$target" "${2%/*}/$target" ;;
@@ -67,13 +68,19 @@ config() {
     fi
 }
 
-# output NAME COMMAND...: a tool's complaint is evidence too.
+# nvidia-smi's complaints are evidence too.
+limited() {
+    case $1 in nvidia-smi) exec 2>&1 ;; *) exec 2>/dev/null ;; esac
+    if have timeout; then exec timeout -s KILL "$patience" "$@"; else exec "$@"; fi
+}
+
+# output NAME COMMAND...
 output() {
     name=$1
     shift
     have "$1" || return 1
     printf '@running %s\n' "$*"
-    if have timeout; then text=$(timeout -s KILL "$patience" "$@" 2>&1); else text=$("$@" 2>&1); fi 2>/dev/null
+    { text=$(limited "$@"); } 2>/dev/null
     status=$?
     if [ $status = 137 ]; then
         unread "$*" "no answer within $patience s"
@@ -97,6 +104,7 @@ log() {
 
 printf '\n@evidence 1\n'
 sent=
+texts=
 cache=/run/slurm/conf
 beside=$(command -v scontrol)
 for main in "${SLURM_CONF:-}" "${beside%/bin/scontrol}/etc/slurm.conf" /etc/slurm/slurm.conf \

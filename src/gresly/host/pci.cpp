@@ -38,7 +38,10 @@ void add_drm_attributes(Gpu& gpu, const std::string& folder) {
         gpu.name =
             fmt::format("{} {}", gpu.vendor == Vendor::amd ? "AMD" : "Intel", read_attribute(folder + "/device"));
     }
-    gpu.uuid = read_attribute(folder + "/unique_id");
+    if (const std::string id = read_attribute(folder + "/unique_id"); !id.empty()) {
+        // As ROCR_VISIBLE_DEVICES takes it.
+        gpu.uuid = "GPU-" + id;
+    }
     if (const auto bytes = parse_integer<std::int64_t>(read_attribute(folder + "/mem_info_vram_total"))) {
         gpu.memory_mb = *bytes / (std::int64_t{1} << 20U);
     }

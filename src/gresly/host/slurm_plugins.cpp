@@ -1,19 +1,18 @@
 #include "gresly/host/slurm_plugins.hpp"
 
+#include "gresly/base/process.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/host/system_files.hpp"
 
 #include <fmt/core.h>
-
-#include <cstdlib>
 
 namespace gresly {
 namespace {
 
 std::vector<std::string> slurm_prefixes(const std::string& root) {
     std::vector<std::string> prefixes;
-    const char* const path = std::getenv("PATH");
-    for (const std::string_view folder : split(path == nullptr ? "" : path, ':')) {
+    const std::string path = environment_variable("PATH");
+    for (const std::string_view folder : split(path, ':')) {
         if (path_exists(fmt::format("{}{}/slurmd", root, folder)) ||
             path_exists(fmt::format("{}{}/scontrol", root, folder))) {
             prefixes.push_back(fmt::format("{}/..", folder));
