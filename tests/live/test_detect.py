@@ -61,7 +61,10 @@ class DetectedConfiguration(FolderTest):
                    for host, gres, _ in JOBS]
         script.append("on shuffled slurmd -G 2>&1 | grep -o 'File=[^ ]* Cores=[^ ]*'")
         script.append("on nvlink slurmd -G 2>&1 | grep -o 'Links=[^ ]*'")
-        done = in_lab(release, self.folder, "; ".join(script))
+        # The same nodes are healthy to a check, by gresly's own probes and then by the listings.
+        check = f"gresly check --format gcc --remote-shell on -w {','.join(MACHINES)} | grep -v ': note: '"
+        script += [check, *(f"rm /lab/hosts/{host}/usr/local/bin/gresly" for host in MACHINES), check]
+        done = in_lab(release, self.folder, "; ".join(script), [GRESLY])
         self.assertEqual(done.stdout.splitlines(), [
             *(f"{host} idle" for host in sorted(MACHINES)),
             *(" ".join(job) for job in JOBS),
@@ -69,6 +72,8 @@ class DetectedConfiguration(FolderTest):
             "File=/dev/nvidia1 Cores=4-7", "File=/dev/nvidia0 Cores=4-7",
             "Links=-1,0,4", "Links=0,-1,0", "Links=4,0,-1",
         ], done.stderr)
+        self.assertEqual(done.stderr.count(f"asking {len(MACHINES)} hosts"), 2)
+        self.assertNotIn("no host answered", done.stderr)
 
     def test_22_05(self):
         self.check_release("22.05")

@@ -5,14 +5,12 @@
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
 #include "gresly/evidence/submissions.hpp"
+#include "gresly/fleet/named_programs.hpp"
 #include "gresly/read/options/request.hpp"
-#include "gresly/read/programs/settings.hpp"
 
-#include <re2/re2.h>
 #include <unistd.h>
 
 #include <filesystem>
-#include <set>
 
 namespace gresly {
 namespace {
@@ -54,54 +52,6 @@ Result<Source> load_batch_script(const std::string& path) {
     return Source{.path = path, .text = std::move(*text)};
 }
 
-/// What a file that a job names is to the plan, if anything.
-std::optional<DocumentKind> kind_of_named_file(std::string_view path, SourceView source) {
-    if (path.ends_with(".yaml") || path.ends_with(".yml")) {
-        return read_accelerate_settings(source) ? std::optional(DocumentKind::program) : std::nullopt;
-    }
-    if (path.ends_with(".py")) {
-        return DocumentKind::program;
-    }
-    const std::string_view first_line = source.text.substr(0, source.text.find('\n'));
-    const bool is_shell =
-        first_line.starts_with("#!") ? contains(first_line, "sh") : path.ends_with("sh") || path.ends_with(".env");
-    return is_shell ? std::optional(DocumentKind::script) : std::nullopt;
-}
-
-/// The path of a small file that a job names, in the first of the folders that has one.
-std::optional<std::string> find_named_file(const std::string& name, std::span<const std::filesystem::path> folders) {
-    for (const std::filesystem::path& folder : folders) {
-        if (std::error_code ignored; std::filesystem::file_size(folder / name, ignored) <= limits::mebibyte) {
-            return folder / name;
-        }
-    }
-    return std::nullopt;
-}
-
-/// The wrapper scripts, Python programs and settings that a job names show which GPU each rank opens.
-void add_named_programs(Inputs& inputs, std::string_view text, std::span<const std::filesystem::path> folders,
- std::set<std::string>& tried) {
-    constexpr std::size_t most_names = 64;
-    static const LazyRE2 file_name = {R"(([\w./+-]+\.(?:py|sh|bash|env|ya?ml)\b|\B\./[\w./+-]+))", RE2::Latin1};
-    re2::StringPiece rest(text.data(), text.size());
-    for (std::string name; tried.size() < most_names && RE2::FindAndConsume(&rest, *file_name, &name);) {
-        name = std::string(without_prefix(name, "./"));
-        const std::optional<std::string> path = find_named_file(name, folders);
-        auto content = tried.insert(path.value_or(name)).second && path ? read_file(*path) : fail("it is not wanted");
-        if (!content) {
-            continue;
-        }
-        const SourceId source = inputs.sources->add(*path, std::move(*content));
-        const std::optional<DocumentKind> kind = kind_of_named_file(name, {*inputs.sources, source});
-        if (kind) {
-            inputs.documents.push_back({.source = source, .kind = *kind, .name = name});
-        }
-        if (kind == DocumentKind::script) {
-            add_named_programs(inputs, inputs.sources->text(source), folders, tried);
-        }
-    }
-}
-
 }  // namespace
 
 Result<> add_submission(Inputs& inputs, const std::vector<std::string>& command, std::optional<Source> script) {
@@ -129,14 +79,12 @@ Result<> add_submission(Inputs& inputs, const std::vector<std::string>& command,
     const GivenOption* const chdir = request.find(Option::chdir);
     const std::array<std::filesystem::path, 2> folders{chdir != nullptr ? chdir->value.text : "",
                                                        has_script ? std::filesystem::path(path).parent_path() : ""};
-    std::set<std::string> tried;
     if (has_script && script) {
         const SourceId source = inputs.sources->add(std::move(*script));
-        tried.emplace(without_prefix(path, "./"));
-        add_named_programs(inputs, inputs.sources->text(source), folders, tried);
+        add_named_programs(inputs, source, folders);
         inputs.documents.push_back({.source = source, .kind = DocumentKind::script, .name = path});
     } else {
-        add_named_programs(inputs, inputs.sources->text(typed), folders, tried);
+        add_named_programs(inputs, typed, folders);
     }
     inputs.documents.push_back({.source = typed, .kind = DocumentKind::command, .name = std::string(own_command_name)});
     return {};

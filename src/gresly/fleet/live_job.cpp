@@ -110,7 +110,8 @@ private:
             add_command_output(inputs_, command, text, script);
             script = inputs_.documents.back();
         }
-        add_named_programs(inputs_, script.source, folder);
+        const std::array<std::filesystem::path, 2> folders{folder, std::filesystem::path(path).parent_path()};
+        add_named_programs(inputs_, script.source, folders);
         return script;
     }
 

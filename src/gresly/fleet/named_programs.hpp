@@ -2,12 +2,13 @@
 
 #include "gresly/model/inputs.hpp"
 
-#include <string>
+#include <filesystem>
+#include <span>
 
 namespace gresly {
 
-/// Adds the wrapper scripts and Python programs that a job's script or command names, since they show which GPU each
-/// rank opens. `folder` is where the job runs, if not here.
-void add_named_programs(Inputs& inputs, SourceId job, const std::string& folder = "");
+/// Adds the wrapper scripts, Python programs and settings that a job's script or command names, since they show which
+/// GPU each rank opens. Each is taken from the first of the folders that has it.
+void add_named_programs(Inputs& inputs, SourceId job, std::span<const std::filesystem::path> folders);
 
 }  // namespace gresly

@@ -82,14 +82,16 @@ TEST_F(ReplayedMachine, AmdAndIntelComeFromSysfs) {
     put("/sys/bus/pci/devices/0000:c1:00.0/product_name", "AMD Instinct MI300X");
     put("/sys/bus/pci/devices/0000:c1:00.0/mem_info_vram_total", "1073741824");
     put("/sys/bus/pci/devices/0000:c1:00.0/drm/renderD129/dev", "226:129");
+    put("/sys/bus/pci/devices/0000:c1:00.0/unique_id", "4b2c1a9f0d3e5c77");
     put("/dev/dri/renderD129", "");
     add_card("0000:29:00.0", "0x8086", "0x038000", "0,2,4,6");
     put("/sys/bus/pci/devices/0000:29:00.0/device", "0x0bd5");
     put("/sys/bus/pci/devices/0000:29:00.0/drm/renderD128/dev", "226:128");
     put("/dev/dri/renderD128", "");
-    EXPECT_THAT(gpu_lines(*detect().machine.gpus),
-                ElementsAre("Intel 0x0bd5 /dev/dri/renderD128 0000:29:00.0 cores=0-1",
-                            "AMD Instinct MI300X /dev/dri/renderD129 0000:c1:00.0 cores=2-3 1024MB"));
+    EXPECT_THAT(
+        gpu_lines(*detect().machine.gpus),
+        ElementsAre("Intel 0x0bd5 /dev/dri/renderD128 0000:29:00.0 cores=0-1",
+                    "AMD Instinct MI300X /dev/dri/renderD129 0000:c1:00.0 GPU-4b2c1a9f0d3e5c77 cores=2-3 1024MB"));
 }
 
 TEST_F(ReplayedMachine, SlurmsNvmlPluginIsLookedFor) {
