@@ -3,6 +3,7 @@ import json
 import re
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lab"))
@@ -67,6 +68,7 @@ def record(release, case, fake_gpus=False):
     """What real Slurm makes of a case in the format of the node corpus. Needs root."""
     with tempfile.TemporaryFile("w+") as result:
         def body():
+            warnings.simplefilter("ignore", ResourceWarning)  # The daemons end with their namespace.
             json.dump(observe(slurm_lab.Cluster(release, case, fake_gpus)), result)
             result.flush()
 

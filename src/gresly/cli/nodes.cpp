@@ -1,9 +1,11 @@
 #include "gresly/report/nodes.hpp"
+#include "gresly/base/hostlist.hpp"
 #include "gresly/cli/commands.hpp"
 #include "gresly/cli/console.hpp"
 #include "gresly/cli/evidence.hpp"
 #include "gresly/diagnose/diagnosis.hpp"
 #include "gresly/evidence/release.hpp"
+#include "gresly/simulate/shown_states.hpp"
 
 namespace gresly {
 
@@ -15,7 +17,8 @@ Result<int> run_nodes(const NodesArguments& arguments) {
     const ClusterEvidence cluster = gather_cluster(*inputs);
     const std::optional<Release> stated = stated_release(*inputs, arguments.evidence.release);
     const Release release = stated.value_or(newest_of(cluster.config.releases));
-    const ClusterOutcome outcome = simulate_cluster(cluster, release);
+    const SettledOutcome settled(simulate_cluster(cluster, release), cluster.slurm, *inputs->sources);
+    const ClusterOutcome& outcome = settled.outcome();
     if (outcome.groups.empty() && !outcome.has_failure()) {
         return fail("the evidence defines no nodes: add slurm.conf, or the output of 'scontrol show node'");
     }
@@ -25,9 +28,13 @@ Result<int> run_nodes(const NodesArguments& arguments) {
     } else if (!stated->is_in_table()) {
         remark(describe_stand_in(*stated));
     }
+    if (!settled.shown_nodes().empty()) {
+        remark(fmt::format("not all files of {} were seen, so this is what Slurm shows now",
+                           fold_hosts(settled.shown_nodes())));
+    }
     return print_result(arguments.format == Format::json ? nodes_as_json(outcome, stated)
                                                          : nodes_as_text(outcome, *inputs->sources),
-                        outcome.has_failure() ? exit_fault_found : exit_clean);
+                        settled.has_failure() ? exit_fault_found : exit_clean);
 }
 
 }  // namespace gresly

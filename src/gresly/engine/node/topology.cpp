@@ -154,7 +154,9 @@ void check_restricted_cores(Boot& boot) {
         std::ranges::any_of(gpus->records, may_have_cores_unseen)) {
         return;
     }
-    if (!has_topology(*gpus)) {
+    // Shares make the controller keep each GPU's record.
+    const auto has_shares = [](const Resource& resource) { return resource.shared && !resource.records.empty(); };
+    if (!has_topology(*gpus) && std::ranges::none_of(boot.resources, has_shares)) {
         boot.drain(RestrictedCoresLacking{},
                    fmt::format("RestrictedCoresPerGPU={} but the gpus given don't have any topology on node {}.",
                                wanted, node_name_placeholder));

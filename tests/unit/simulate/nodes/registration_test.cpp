@@ -1,4 +1,4 @@
-#include "gresly/simulate/cluster.hpp"
+#include "gresly/simulate/shown_states.hpp"
 #include "support/nodes.hpp"
 
 #include <gmock/gmock.h>
@@ -206,6 +206,29 @@ TEST(Controller, ReadsGresConfOnlyForCloudNodes) {
     EXPECT_EQ(registers({.gres_conf = detect_with_nvml, .settings = cloud}, v22_05), "no controller");
     EXPECT_EQ(registers({.gres_conf = detect_with_nvml, .settings = cloud}), "idle gpu:2(S:0-1)");
     EXPECT_EQ(registers({.gres_conf = "NodeName=n1 AutoDetect=nvml", .settings = cloud}, v22_05), "idle gpu:2(S:0-1)");
+}
+
+TEST(ShownStates, SettleOnlyWhatTheFilesCannot) {
+    Files files{
+        {"slurm.conf", "SlurmctldHost=ctl\nGresTypes=gpu\nNodeName=n[1-3] Gres=gpu:2\n"},
+        {"nodes.txt",
+         "NodeName=n1 Arch=x86_64\n   Gres=gpu:2(S:0)\n   State=MIXED\n\n"
+         "NodeName=n2 Arch=x86_64\n   Gres=gpu:2\n   State=IDLE+DRAIN\n   Reason=fan [root@2026-01-01T00:00:00]\n"}};
+    const auto rows = [&] {
+        const Inputs inputs = inputs_of(files);
+        const ClusterEvidence evidence = gather_cluster(inputs);
+        const SettledOutcome settled(simulate_cluster(evidence, Release()), evidence.slurm, *inputs.sources);
+        std::vector<std::string> lines;
+        for (const NodeGroup& group : settled.outcome().groups) {
+            const Registration& node = group.registration;
+            lines.push_back(
+                fmt::format("{} {} {} {}", group.names().back(), name_of(node.state), node.gres, node.reason));
+        }
+        return lines;
+    };
+    EXPECT_THAT(rows(), ElementsAre("n1 idle gpu:2(S:0) ", "n2 drained gpu:2 fan", "n3 unknown gpu:2 "));
+    files["gres.conf"] = "Name=gpu File=/dev/nvidia[0-1]\n";
+    EXPECT_THAT(rows(), ElementsAre("n3 idle gpu:2 "));
 }
 
 TEST(Grouping, EqualValuesAreOneGroupWhereverTheirLinesStand) {
