@@ -2,6 +2,7 @@
 
 #include "gresly/base/text.hpp"
 #include "gresly/evidence/cluster.hpp"
+#include "gresly/model/node_behaviours.hpp"
 
 #include <fmt/core.h>
 
@@ -56,6 +57,10 @@ void doubt(Finding& finding) {
 std::string file_name_at(const Context& context, Span span) {
     const Document* const document = context.inputs.document_of(span);
     return document == nullptr || document->name.empty() ? "the file" : std::string(base_name(document->name));
+}
+
+bool is_safe_to_detect(Release release) {
+    return !release.has(behaviour::missing_detector_stops_slurmd);
 }
 
 Span place_for_setting(const SlurmConf& conf) {

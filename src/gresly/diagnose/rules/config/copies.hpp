@@ -22,6 +22,9 @@ void doubt(Finding& finding);
 
 /// "slurm.conf", or the name of an included file.
 std::string file_name_at(const Context& context, Span span);
+/// Not where slurmd exits if it was built without the detector, since the evidence seldom shows how it was built.
+bool is_safe_to_detect(Release release);
+
 /// What makes Slurm read a changed slurm.conf.
 inline constexpr std::string_view after_changing_slurm_conf =
     "copy the file to every host, then restart slurmctld and slurmd";

@@ -50,11 +50,15 @@ std::optional<Fix> move_to_other_file(const FaultCase& fault_case) {
         if (place_of(scope) == fault_case.file_name() || find_key(scope, fault.subject) == nullptr) {
             continue;
         }
+        if (const Setting* const there = file->find(fault.subject);
+            there != nullptr && there->value == value_in(fault_case.text())) {
+            return Fix{fmt::format("remove it: {} has it already", place_of(scope)), true, {remove_faulty(fault_case)}};
+        }
         Fix fix{fmt::format("move {} to {}", fault_case.text(), place_of(scope))};
         const bool stands_alone = scope != KeyScope::gres_conf || equal_ignoring_case(fault.subject, "AutoDetect");
         if (fault.scope != KeyScope::node && stands_alone && file->is_complete() &&
             file->find(fault.subject) == nullptr) {
-            fix.safe = true;
+            fix.safe = scope != KeyScope::gres_conf || is_safe_to_detect(fault_case.context.release);
             fix.edits = {remove_faulty(fault_case),
                          add_line_after(fault_case.context.sources, file->at, fault_case.text())};
         }
@@ -175,6 +179,28 @@ std::vector<std::string> items_lost(std::string_view earlier, std::string_view l
     return lost;
 }
 
+/// One File= for each GPU, all on one line.
+Finding explain_repeated_files(const FaultCase& fault_case, Finding finding) {
+    const SourceSet& sources = fault_case.context.sources;
+    finding.severity = Severity::error;
+    finding.rule.kind = "gres-conf-invalid";
+    finding.message = "File is set again on one line, so all files but the last are dropped";
+    finding.predicts = {SymptomKind::gres_count_low, SymptomKind::gres_without_file, SymptomKind::registration_refused};
+    finding.fix = Fix{"write one File= with commas between the files", true};
+    finding.then = "restart slurmd on the nodes that read it";
+    const std::vector<SyntaxFault>& faults = fault_case.file.faults;
+    Span previous = fault_case.fault.other;
+    for (const SyntaxFault& repeat : std::span(faults).subspan(&fault_case.fault - faults.data())) {
+        const Span gap = previous.after().through(repeat.at.before());
+        if (repeat.other != previous || !trim(sources.text(gap)).empty()) {
+            break;
+        }
+        finding.fix->edits.push_back({gap.through(repeat.at), fmt::format(",{}", value_in(sources.text(repeat.at)))});
+        previous = repeat.at;
+    }
+    return finding;
+}
+
 Finding explain_repeated(const FaultCase& fault_case) {
     const SyntaxFault& fault = fault_case.fault;
     const SourceSet& sources = fault_case.context.sources;
@@ -184,6 +210,9 @@ Finding explain_repeated(const FaultCase& fault_case) {
                     .severity = Severity::note,
                     .message = fmt::format("{} is set twice, and only the last value counts", fault.subject),
                     .at = {{fault.at, "this one counts"}, {fault.other, "this one is ignored"}}};
+    if (fault.subject == "File" && earlier != later) {
+        return explain_repeated_files(fault_case, std::move(finding));
+    }
     constexpr std::size_t longest_list = 4096;
     const bool lists_resources =
         (fault.subject == "Gres" || fault.subject == "GresTypes") && later.size() < longest_list;

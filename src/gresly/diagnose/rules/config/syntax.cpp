@@ -55,6 +55,9 @@ Finding explain_stray_word(const FaultCase& fault_case) {
         config_syntax_rule, fmt::format("\"{:.60}\" in {} is no Key=Value", fault_case.text(), fault_case.file_name()),
         {at, "expected Key=Value"});
     finding.fix = Fix{"put a value that holds blanks in double quotes, and a # before a remark"};
+    if (find_key(fault_case.fault.scope, fault_case.text()) != nullptr) {
+        finding.fix = Fix{fmt::format("write = after {}", fault_case.text()), false, {{at.after(), "="}}};
+    }
     return finding;
 }
 

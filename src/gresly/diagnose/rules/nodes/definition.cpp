@@ -16,7 +16,6 @@ namespace gresly {
 namespace {
 
 constexpr Rule stale_definition_rule{.name = "config-out-of-sync"};
-constexpr Rule malformed_entry_rule{.name = "node-gres-invalid"};
 constexpr Rule node_too_small_rule{.name = "node-too-small"};
 
 std::vector<std::tuple<std::string, std::string, std::int64_t>> resources_on(const NodeLine& line) {
@@ -31,19 +30,6 @@ std::vector<std::tuple<std::string, std::string, std::int64_t>> resources_on(con
 Label label_copy(const NodeLine& line, std::string_view whose) {
     return line.gres ? Label{line.gres->at, fmt::format("in {} copy", whose)}
                      : Label{line.at, fmt::format("no Gres= in {} copy", whose)};
-}
-
-/// "gpu:a100:4" for "gpu:4:a100" and "gpu=4", and "gpu:2080ti:1" for "gpu:2080ti". Empty if that is not clear.
-std::string reordered_entry(std::string_view text) {
-    const std::string with_colons = replace_all(text, "=", ":");
-    const std::vector<std::string_view> fields = split(with_colons, ':');
-    if (fields.size() == 3 && parse_integer(fields[1]) && !parse_integer(fields[2])) {
-        return fmt::format("{}:{}:{}", fields[0], fields[2], fields[1]);
-    }
-    if (with_colons != text) {
-        return with_colons;
-    }
-    return fields.size() == 2 ? with_colons + ":1" : "";
 }
 
 bool registers(const NodeSetup& setup, Release release) {
@@ -127,26 +113,6 @@ NodeFinding find_stale_gres_conf(const NodeCase& node) {
         own.is_seen() ? "the node's gres.conf is out of date" : "the node lacks the gres.conf that the controller has",
         {{first_gres_line(node), "does not give the node its GPUs"}, {cure, "the controller's copy does"}});
     finding.fix = Fix{fmt::format("copy the controller's gres.conf to {}", node.nodes)};
-    return finding;
-}
-
-NodeFinding find_malformed_entry(const NodeCase& node) {
-    const auto entry = std::ranges::find_if(node.setup.entries(), &DeclaredGres::malformed);
-    if (entry == node.setup.entries().end()) {
-        return std::nullopt;
-    }
-    Finding finding =
-        node.failure(malformed_entry_rule, fmt::format("Gres={} is not name[:type]:count", node.text(entry->at)),
-                     {{entry->at, "misread by Slurm"}},
-                     fmt::format("{} {} other resources than were meant", node.nodes, node.verb("gets", "get")));
-    finding.severity = Severity::error;
-    finding.predicts.insert(finding.predicts.end(),
-                            {SymptomKind::gres_count_low, SymptomKind::registration_refused,
-                             SymptomKind::node_without_gres, SymptomKind::configuration_unavailable});
-    if (const std::string meant = reordered_entry(node.text(entry->at)); !meant.empty()) {
-        const bool guesses_count = meant.starts_with(node.text(entry->at));
-        finding.fix = Fix{"write " + meant, !guesses_count, {{entry->at, meant}}};
-    }
     return finding;
 }
 

@@ -1,6 +1,7 @@
 #include "gresly/base/hostlist.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
+#include "gresly/diagnose/rules/config/copies.hpp"
 #include "gresly/diagnose/rules/nodes/gpu_facts.hpp"
 #include "gresly/diagnose/rules/nodes/rules.hpp"
 
@@ -37,10 +38,12 @@ struct Detection {
         }
         Finding finding =
             node.lines_of("gpu").empty() && node.saw(SymptomKind::detection_unavailable)
-                ? make_finding(rule, Severity::error, fmt::format("{}, so slurmd finds no GPU on {}", cause, node.nodes), std::move(labels))
-                : make_finding(rule, Severity::note,
-                         fmt::format("{}; {} {} on gres.conf alone", cause, node.nodes, node.verb("relies", "rely")),
-                         std::move(labels));
+                ? make_finding(rule, Severity::error,
+                               fmt::format("{}, so slurmd finds no GPU on {}", cause, node.nodes), std::move(labels))
+                : make_finding(
+                      rule, Severity::note,
+                      fmt::format("{}; {} {} on gres.conf alone", cause, node.nodes, node.verb("relies", "rely")),
+                      std::move(labels));
         finding.predicts = {SymptomKind::detection_unavailable};
         return finding;
     }
@@ -84,7 +87,7 @@ NodeFinding explain_detection(const Detection& detection, const NodeReason& reas
     constexpr std::array<std::string_view, 6> known{"nvml", "nvidia", "rsmi", "oneapi", "nrt", "off"};
     const std::optional<std::string_view> meant = nearest_word(value, known);
     finding.fix = Fix{fmt::format("write AutoDetect={}", meant.value_or("nvml")),
-                      meant.has_value(),
+                      meant && is_safe_to_detect(detection.node.context.release),
                       {{detection.setting.at, std::string(meant.value_or("nvml"))}}};
     return finding;
 }
@@ -150,7 +153,8 @@ NodeFinding explain_detection(const Detection& detection, const NodeReason& reas
     finding.at.push_back(hardware_label(*detection.node.setup.machine));
     finding.fix = detection.switch_to(detector);
     // Whether Slurm has the other plugin is known only of NVIDIA's.
-    finding.fix->safe = cause.present == Vendor::nvidia && detection.node.setup.machine->nvml.is_known();
+    finding.fix->safe = cause.present == Vendor::nvidia && detection.node.setup.machine->nvml.is_known() &&
+                        is_safe_to_detect(detection.node.context.release);
     return finding;
 }
 

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace gresly {
 namespace {
@@ -59,7 +60,8 @@ Finding explain_absent_file(const NodeCase& node, const GresLine& line, const st
     const std::vector<std::string> present = present_files(machine);
     const bool gpu_exists = std::ranges::count(present, path) > 0;
     const std::int64_t listed = total_of(listed_gpus(node));
-    if (!gpu_exists && !present.empty() && listed > std::ssize(present) && line.name->value == "gpu") {
+    if (!gpu_exists && !present.empty() && listed > std::ssize(present) &&
+        node.declared_gpus() != std::ssize(present) && line.name->value == "gpu") {
         Finding finding =
             node.failure(files_above_hardware_rule,
                          fmt::format("gres.conf lists {} where there {} {}", counted(listed, "GPU"),
@@ -73,8 +75,7 @@ Finding explain_absent_file(const NodeCase& node, const GresLine& line, const st
                                    {{files_on(line).at, "names " + path}});
     if (gpu_exists || present.empty()) {
         finding.predicts.push_back(SymptomKind::driver_not_loaded);
-        finding.fix =
-            Fix{std::string(make_files_early)};
+        finding.fix = Fix{std::string(make_files_early)};
         if (gpu_exists) {
             finding.notes = {
                 "the GPU is there, but NVIDIA's driver makes its files only when something first opens it"};
@@ -85,6 +86,26 @@ Finding explain_absent_file(const NodeCase& node, const GresLine& line, const st
             relist_files(node, line).value_or(Fix{"list the files that exist: " + compress_hostlist(present)});
     }
     return finding;
+}
+
+/// Gives the lines that only repeat earlier files those that no line names, if that uses them all up.
+std::optional<Fix> give_unlisted_files(const NodeCase& node) {
+    const std::vector<std::string> unlisted = unlisted_files(node);
+    std::span<const std::string> left = unlisted;
+    Fix fix{fmt::format("list {}, which no line names, in place of the repeats", compress_hostlist(unlisted)),
+            minors_are_known(*node.setup.machine)};
+    std::set<std::string> seen;
+    for (const GresLine* const line : node.lines_of("gpu")) {
+        const std::vector<std::string> files = devices_on(*line);
+        const std::size_t seen_before = seen.size();
+        seen.insert(files.begin(), files.end());
+        if (line->file && seen.size() == seen_before && files.size() <= left.size()) {
+            fix.edits.push_back({line->file->at, compress_hostlist(left.first(files.size()))});
+            left = left.subspan(files.size());
+        }
+    }
+    const bool adds_up = left.empty() && !fix.edits.empty() && total_of(listed_gpus(node)) == node.declared_gpus();
+    return adds_up ? std::optional(fix) : std::nullopt;
 }
 
 /// Slurm notices a repeat only among the files that it keeps.
@@ -130,9 +151,11 @@ NodeFinding find_unmade_device(const NodeCase& node) {
     for (const NodeDevice& device : node.gpus()) {
         const Gpu* const gpu = physical_gpu(node, device);
         if (device.detected && gpu != nullptr && !gpu->has_device_file.value_or(true)) {
-            Finding finding = make_finding(device_missing_rule, Severity::warning,
-                                           fmt::format("{} does not exist on {}, and Slurm hands its GPU to jobs", device.files.front(), node.nodes),
-                                           {{node.setup.autodetect()->at, "does not look for the file"}, {gpu->at, "the GPU"}});
+            Finding finding =
+                make_finding(device_missing_rule, Severity::warning,
+                             fmt::format("{} does not exist on {}, and Slurm hands its GPU to jobs",
+                                         device.files.front(), node.nodes),
+                             {{node.setup.autodetect()->at, "does not look for the file"}, {gpu->at, "the GPU"}});
             finding.predicts = {SymptomKind::device_file_missing, SymptomKind::no_gpu_visible};
             finding.fix = Fix{std::string(make_files_early)};
             return finding;
@@ -152,13 +175,8 @@ NodeFinding find_repeated_device(const NodeCase& node) {
     if (cause->first != cause->line) {
         finding.at.push_back({files_on(node.line(cause->first)).at, "first listed here"});
     }
-    const std::vector<std::string> unlisted = unlisted_files(node);
-    const std::int64_t surplus = total_of(listed_gpus(node)) - node.declared_gpus();
-    if (line.file && unlisted.size() == devices_on(line).size() && surplus == 0) {
-        const std::string list = compress_hostlist(unlisted);
-        finding.fix = Fix{fmt::format("write File={}, which no line names", list),
-                          minors_are_known(*node.setup.machine),
-                          {{line.file->at, list}}};
+    if (std::optional<Fix> fix = give_unlisted_files(node)) {
+        finding.fix = std::move(fix);
     } else if (cause->first != cause->line && devices_on(line) == devices_on(node.line(cause->first))) {
         finding.fix = Fix{"remove one of the two lines, or take the node out of its NodeName"};
     } else {

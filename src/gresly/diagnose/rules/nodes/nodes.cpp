@@ -45,7 +45,7 @@ constexpr std::array node_rules{
     find_listed_mig_parent, find_count_only_gpus,
     find_wrong_model,       find_wrong_order,
     find_unfit_flags,       find_distant_cores,
-    find_count_filled_in,
+    find_unused_shares,     find_count_filled_in,
 };
 
 /// The errors that the rules about the files have reported. What a node does after one is its consequence.

@@ -1,9 +1,11 @@
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
 #include "gresly/diagnose/rules/config/copies.hpp"
+#include "gresly/diagnose/rules/nodes/gpu_facts.hpp"
 #include "gresly/diagnose/rules/nodes/rules.hpp"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -28,11 +30,11 @@ std::optional<std::string_view> listed_name_near(const SlurmConf& conf, std::str
     return is_known ? std::nullopt : nearest_word(name, names);
 }
 
-Finding explain_misspelt(const NodeCase& node, const Located<std::string>& name, std::string_view meant) {
+Finding explain_misspelt(const NodeCase& node, const Located<std::string>& name, std::string_view meant,
+                         std::string_view effect) {
     Finding finding = node.failure(
         resource_misspelt_rule, fmt::format("GresTypes lists {}, not {}", meant, name.value),
-        {{name.at, "no such resource"}, {node.setup.config.slurm->gres_types->at, "the resources that exist"}},
-        fmt::format("{} {} none", node.nodes, node.verb("offers", "offer")));
+        {{name.at, "no such resource"}, {node.setup.config.slurm->gres_types->at, "the resources that exist"}}, effect);
     finding.predicts.insert(finding.predicts.end(),
                             {SymptomKind::configuration_unavailable, SymptomKind::node_without_gres});
     finding.severity = meant == "gpu" ? Severity::error : finding.severity;
@@ -46,7 +48,8 @@ Fix list_resource(const NodeCase& node, const std::string& name) {
         return {fmt::format("add the line GresTypes={}", name), true, {add_gres_type(node.context, conf, name)}};
     }
     for (const Located<std::string>& type : conf.gres_types->value) {
-        if (type.value.starts_with(name + ":") || equal_ignoring_case(type.value, name + "s")) {
+        if (type.value.starts_with(name + ":") || type.value == "gres/" + name ||
+            equal_ignoring_case(type.value, name + "s")) {
             return {fmt::format("write {} in place of {}: GresTypes takes bare resource names", name, type.value),
                     true,
                     {{type.at, name}}};
@@ -89,6 +92,32 @@ NodeFinding suspect_unlisted_gpu(const NodeCase& node) {
     return finding;
 }
 
+/// A line that lists GPUs which the node lacks, under a Name that is something else: a type, or the rest of the line.
+NodeFinding explain_misnamed_gpus(const NodeCase& node, const GresLine& line) {
+    const auto& [name, name_at] = *line.name;
+    const std::vector<std::string> files = devices_on(line);
+    const bool lists_gpus =
+        contains(name, "/dev/nvidia") || (!files.empty() && files.front().starts_with("/dev/nvidia"));
+    if (!lists_gpus || name == "mps" || name == "shard" ||
+        node.registration.find<node_reason::GpusWithoutFile>() == nullptr) {
+        return std::nullopt;
+    }
+    Finding finding = explain_misspelt(node, *line.name, "gpu", "the line is ignored");
+    finding.rule.kind = "gres-conf-invalid";
+    finding.fix->safe = false;
+    if (contains(name, "=")) {
+        std::string apart = name;
+        RE2::GlobalReplace(&apart, R"([,;](\w+=))", R"( \1)");
+        finding.fix = Fix{"set the keys apart with blanks", true, {{name_at, apart}}};
+    } else if (line.type && line.type->value == "gpu") {
+        finding.fix = Fix{"swap Name and Type", true, {{name_at, "gpu"}, {line.type->at, name}}};
+    } else if (!line.type && (name.starts_with("gpu:") || !model_in(name).empty())) {
+        const std::string meant = fmt::format("gpu Type={}", without_prefix(name, "gpu:"));
+        finding.fix = Fix{"write Name=" + meant, !contains(meant, ":"), {{name_at, meant}}};
+    }
+    return finding;
+}
+
 NodeFinding explain_nameless_line(const NodeCase& node, const GresLine& line) {
     if (!line.file && !line.multiple_files && !line.type && !line.count) {
         return std::nullopt;
@@ -110,7 +139,9 @@ NodeFinding find_unlisted_entry(const NodeCase& node) {
     }
     const Located<std::string> name{node.entry(cause->entry).name, node.entry(cause->entry).name_at};
     const auto meant = listed_name_near(*node.setup.config.slurm, name.value);
-    return meant ? explain_misspelt(node, name, *meant) : explain_unlisted(node, name);
+    return meant ? explain_misspelt(node, name, *meant,
+                                    fmt::format("{} {} none", node.nodes, node.verb("offers", "offer")))
+                 : explain_unlisted(node, name);
 }
 
 NodeFinding find_unlisted_line(const NodeCase& node) {
@@ -124,8 +155,11 @@ NodeFinding find_unlisted_line(const NodeCase& node) {
     }
     if (const auto meant = listed_name_near(*node.setup.config.slurm, line.name->value);
         meant && !node.entries_of(*meant).empty()) {
-        Finding finding = explain_misspelt(node, *line.name, *meant);
+        Finding finding = explain_misspelt(node, *line.name, *meant, "the line is ignored");
         finding.rule.kind = "gres-conf-invalid";
+        return finding;
+    }
+    if (NodeFinding finding = line.name->value == "gpu" ? std::nullopt : explain_misnamed_gpus(node, line)) {
         return finding;
     }
     // A line for a resource that no node declares is left over, and does no harm.

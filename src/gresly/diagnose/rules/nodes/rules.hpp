@@ -12,8 +12,10 @@ using NodeFinding = std::optional<Finding>;
 // definition.cpp
 NodeFinding find_stale_definition(const NodeCase& node);
 NodeFinding find_stale_gres_conf(const NodeCase& node);
-NodeFinding find_malformed_entry(const NodeCase& node);
 NodeFinding find_node_too_small(const NodeCase& node);
+// gres_spelling.cpp
+NodeFinding find_malformed_entry(const NodeCase& node);
+
 // resource_names.cpp
 NodeFinding find_unlisted_entry(const NodeCase& node);
 NodeFinding find_unlisted_line(const NodeCase& node);
@@ -48,6 +50,7 @@ NodeFinding find_dropped_gpus(const NodeCase& node);
 NodeFinding find_unused_gpus(const NodeCase& node);
 // shared.cpp
 NodeFinding find_shared_fault(const NodeCase& node);
+NodeFinding find_unused_shares(const NodeCase& node);
 NodeFinding find_count_filled_in(const NodeCase& node);
 // cores.cpp
 NodeFinding find_invalid_cores(const NodeCase& node);

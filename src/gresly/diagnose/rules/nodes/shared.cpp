@@ -1,4 +1,5 @@
 #include "gresly/diagnose/rules/nodes/rules.hpp"
+#include "gresly/evidence/cluster.hpp"
 
 #include <fmt/core.h>
 
@@ -116,6 +117,35 @@ NodeFinding find_shared_fault(const NodeCase& node) {
     finding.predicts.insert(finding.predicts.end(), {SymptomKind::shared_gres_invalid, SymptomKind::no_gpu_visible});
     finding.fix = Fix{"keep one of the two"};
     return finding;
+}
+
+NodeFinding find_unused_shares(const NodeCase& node) {
+    for (const std::string name : {"shard", "mps"}) {
+        const std::vector<const GresLine*> lines = node.lines_of(name);
+        // A line with no NodeName may be meant for other nodes.
+        if (lines.empty() || node.declared_gpus() == 0 || !node.setup.config.slurm->has_gres_type(name) ||
+            (!lines.front()->nodes && node.context.cluster.nodes.size() > 1)) {
+            continue;
+        }
+        std::int64_t listed_count = 0;
+        for (const GresLine* const line : lines) {
+            listed_count = std::min(listed_count + (line->count ? line->count->value : 0), largest_gres_count);
+        }
+        const std::int64_t declared = node.setup.definition->count_of(name);
+        if (listed_count > declared) {
+            Finding finding = make_finding(
+                rule_for_shared(name), Severity::warning,
+                fmt::format(
+                    "slurm.conf declares {} of the {} {} that gres.conf counts for {}, so the rest is never used",
+                    declared, listed_count, name, node.nodes),
+                {{node.setup.definition->gres->at, "declared here"}, {lines.back()->at, "counted up to here"}});
+            finding.predicts = {SymptomKind::gres_extra_ignored};
+            finding.fix =
+                Fix{fmt::format("declare {}:{} in Gres=, or lower the Count in gres.conf", name, listed_count)};
+            return finding;
+        }
+    }
+    return std::nullopt;
 }
 
 NodeFinding find_count_filled_in(const NodeCase& node) {

@@ -72,6 +72,8 @@ TEST(Upgrade, ListsOnlyWhatGetsWorse) {
 
 TEST(KeyRepeated, MattersWhereItDropsAResource) {
     EXPECT_EQ(with_lines("GresTypes=nic"), "key-repeated slurm.conf:7 => GresTypes=gpu,nic");
+    EXPECT_EQ(verdict_on({"gpu:3", "Name=gpu File=/dev/nvidia0 File=/dev/nvidia1  File=/dev/nvidia2", {}}),
+              "key-repeated gres.conf:1 => Name=gpu File=/dev/nvidia0,/dev/nvidia1,/dev/nvidia2");
     EXPECT_TRUE(only_notes("key-repeated", SampleNode{.settings = "GresTypes=gpu,nic\n"}.files()));
 }
 
@@ -79,6 +81,7 @@ TEST(ConfigSyntaxRule, MendsWhatHasOneReading) {
     EXPECT_EQ(verdict_on({.gres_types = "gpu, nic"}), "config-syntax slurm.conf:5 => GresTypes=gpu,nic");
     EXPECT_EQ(with_lines("NodeName=c1\nWeight=2"), "config-syntax slurm.conf:8 => NodeName=c1 Weight=2");
     EXPECT_EQ(with_lines("NodeName=c1 \\\nWeight=2"), "");
+    EXPECT_EQ(verdict_on({.gres_conf = "AutoDetect nvml"}), "config-syntax gres.conf:1 =>? AutoDetect= nvml");
     EXPECT_EQ(with_lines("NodeName=c1 Reason=no fan"), "config-syntax slurm.conf:7");
     EXPECT_EQ(verdict_on({.gres_conf = "Name=gpu NodeName=n1 File=/dev/nvidia[0-1]"}),
               "config-syntax gres.conf:1 => NodeName=n1 Name=gpu File=/dev/nvidia[0-1]");

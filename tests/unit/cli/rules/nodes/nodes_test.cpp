@@ -61,6 +61,29 @@ TEST(Declaration, MustNameAListedResourceInTheRightForm) {
     EXPECT_EQ(verdict_on({"gpu:a100:1,gpu:a100:1", detect_with_nvml}), "");
 }
 
+TEST(Declaration, ThatIsGarbledIsRespeltAndNotCopiedElsewhere) {
+    for (const std::string gres : {"gres/gpu:2", "gres/gpu=2", "'gpu:2'"}) {
+        EXPECT_EQ(verdict_on({gres}), "node-gres-invalid slurm.conf:6 => NodeName=n1 Gres=gpu:2") << gres;
+    }
+    for (const std::string gres : {"gpu:[0-1]", "gpu:0-1", "gpu:0,1"}) {
+        EXPECT_EQ(verdict_on({gres}), "node-gres-invalid slurm.conf:6 =>? NodeName=n1 Gres=gpu:2") << gres;
+    }
+    EXPECT_EQ(verdict_on({.gres = "gpu:2;bw:4", .gres_types = "gpu,bw"}),
+              "node-gres-invalid slurm.conf:6 => NodeName=n1 Gres=gpu:2,bw:4");
+    EXPECT_EQ(verdict_on({"a100:2", detect_with_nvml}),
+              "node-gres-invalid slurm.conf:6 => NodeName=n1 Gres=gpu:a100:2");
+    EXPECT_EQ(verdict_on({"gpu:a100:2(S:0,1)", detect_with_nvml}), "");
+}
+
+TEST(GresConfLines, ThatListGpusUnderAnotherNameAreBlamed) {
+    for (const std::string start : {"Name=gpu:a100 ", "Name=a100 ", "Name=a100 Type=gpu ", "Name=gpu,Type=a100,"}) {
+        EXPECT_EQ(verdict_on({"gpu:a100:2", start + "File=/dev/nvidia[0-1]"}),
+                  "resource-name-misspelt gres.conf:1 => Name=gpu Type=a100 File=/dev/nvidia[0-1]")
+            << start;
+    }
+    EXPECT_EQ(with_gres_conf(both_files + "\nName=mps File=/dev/nvidia0"), "");
+}
+
 TEST(GpuCountMismatch, BlamesTheFileThatDisagreesWithTheHardware) {
     EXPECT_EQ(verdict_on({"gpu:4"}), "gpu-count-mismatch slurm.conf:6 => NodeName=n1 Gres=gpu:2");
     EXPECT_EQ(verdict_on({"gpu:4", both_files, {}}), "gpu-count-mismatch slurm.conf:6 =>? NodeName=n1 Gres=gpu:2");
@@ -88,6 +111,7 @@ TEST(GresConfLines, ThatSlurmdRefusesAreMended) {
 
 TEST(DeviceFiles, MustExistOnceAndBeGpus) {
     EXPECT_EQ(with_gres_conf("Name=gpu File=/dev/nvidia[1-2]"), "device-file-missing gres.conf:1 => " + both_files);
+    EXPECT_EQ(with_gres_conf("Name=gpu File=/dev/nvidia[0-2]"), "device-file-missing gres.conf:1 => " + both_files);
     EXPECT_EQ(with_gres_conf("Name=gpu File=/dev/nvidia*"), "file-list-invalid gres.conf:1 => " + both_files);
     EXPECT_EQ(with_gres_conf("Name=gpu File=/dev/nvidia0\nName=gpu File=/dev/nvidia0"),
               "device-listed-twice gres.conf:2 => Name=gpu File=/dev/nvidia1");
@@ -127,6 +151,7 @@ TEST(DeviceOrder, MattersWhereAJobGetsAnotherModelOrSocket) {
 
 TEST(Detection, FaultsAreToldApart) {
     EXPECT_EQ(with_gres_conf("AutoDetect=nvlm"), "autodetect-unknown gres.conf:1 => AutoDetect=nvml");
+    EXPECT_EQ(with_gres_conf("AutoDetect=nvlm", "20.11"), "autodetect-unknown gres.conf:1 =>? AutoDetect=nvml");
     EXPECT_EQ(with_gres_conf("AutoDetect=nvidia", "22.05"), "autodetect-unknown gres.conf:1 =>? AutoDetect=nvml");
     EXPECT_EQ(with_gres_conf("AutoDetect=nvidia"), "");
     EXPECT_EQ(with_gres_conf("AutoDetect=rsmi"), "autodetect-wrong-vendor gres.conf:1 => AutoDetect=nvml");
@@ -207,6 +232,7 @@ TEST(SharedAndPlainCounts, MustAddUp) {
     };
     EXPECT_EQ(with("shard:8", "Name=shard Count=4"), "shard-misconfigured gres.conf:2 => Name=shard Count=8");
     EXPECT_EQ(with("shard:8", "Name=shard Count=8"), "");
+    EXPECT_EQ(with("shard:8", "Name=shard Count=16"), "shard-misconfigured slurm.conf:6");
     EXPECT_EQ(with("shard:8,mps:200", ""), "shard-misconfigured slurm.conf:6");
     EXPECT_EQ(with("mps:200", "Name=mps Count=100 File=/dev/nvidia0\nName=mps Count=100 File=/dev/null"),
               "mps-misconfigured gres.conf:3 => Name=mps Count=100 File=/dev/nvidia1");
