@@ -65,6 +65,9 @@ class ExplainedMessages(unittest.TestCase):
                 ("sbatch: error: Invalid generic resource (gres) specification", "first:\n  config-out-of-sync"),
                 ("Batch job submission failed: Invalid generic resource", "first:\n  grestypes-missing"),
                 ("sbatch: error: Invalid generic res", "config-out-of-sync"),
+                ("IDLE+DRAIN+INVALID_REG", "the node reported less"),
+                ("Gres=(null)", "node-gres-undeclared"),
+                ("(Resources)", "memory-strands-gpus"),
                 ("invalid device ordinal", "ranks-exceed-gpus"),
                 ("requested node config...", "request-unsatisfiable"),
                 ("Failed to get supported memory frequencies", "harmless: the card does not list")):

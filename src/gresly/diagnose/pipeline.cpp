@@ -45,7 +45,7 @@ void Pipeline::add_message_findings(Release release, Findings& findings) const {
     const ClusterOutcome no_registration;
     const Context context{*inputs_,           sources(), release,         settings_.release_is_known,
                           settings_.symptoms, *cluster_, no_registration, settings_.fixes_applied};
-    run_family(diagnose_messages, context, findings);
+    diagnose_messages(context, findings);
 }
 
 std::vector<Unexplained> Pipeline::unexplained(const Findings& findings) const {

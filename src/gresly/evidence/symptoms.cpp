@@ -24,10 +24,15 @@ std::string_view unrotated_name(std::string_view name) {
 
 /// One symptom for all the nodes of a row of sinfo.
 void add_node_reasons(const SlurmState& state, std::vector<Symptom>& symptoms) {
+    // A health check or an administrator may have drained it.
+    static const Pattern about_gpus(R"((?i)\b(?:gpus?|nvidia|nvsmi|xid|dcgm)\b)");
     std::map<Span, std::size_t> by_place;
     for (const ShownNode& node : state.nodes) {
         const bool is_invalid = node.state.has_value() && node.state->invalid;
         std::optional<Symptom> symptom = node.reason.is_known() ? symptom_of_message(*node.reason) : std::nullopt;
+        if (!symptom && !is_invalid && about_gpus.occurs_in(*node.reason)) {
+            symptom = {.kind = SymptomKind::other_gpu_error};
+        }
         if (!symptom && !is_invalid) {
             continue;
         }
@@ -52,8 +57,7 @@ void add_pending_reasons(const SlurmState& state, std::vector<Symptom>& symptoms
         }
     }
     for (const auto& [reason, places] : places_by_reason) {
-        std::optional<Symptom> symptom =
-            reason == "Resources" ? Symptom{.kind = SymptomKind::job_waits_for_resources} : symptom_of_message(reason);
+        std::optional<Symptom> symptom = symptom_of_message(reason);
         if (symptom) {
             symptom->at = places.front();
             symptom->occurrences = static_cast<int>(places.size());
@@ -80,7 +84,10 @@ void add_unless_shown(const Inputs& inputs, DocumentKind kind, std::vector<Sympt
             continue;
         }
         for (Symptom& symptom : read(inputs.view(document))) {
-            if (shown.insert(symptom.kind).second) {
+            // An unknown wording adds nothing beside a known one.
+            const bool is_news = symptom.kind != SymptomKind::other_gpu_error || shown.empty() ||
+                                 *shown.begin() == SymptomKind::harmless;
+            if (is_news && shown.insert(symptom.kind).second) {
                 symptoms.push_back(std::move(symptom));
             }
         }

@@ -92,13 +92,13 @@ std::vector<Gpu> gpus_from_records(SourceView log, std::span<const std::string_v
 
 }  // namespace
 
-std::vector<Gpu> read_detected_gpus(SourceView log, std::span<const std::string_view> messages) {
-    const bool has_mig = std::ranges::any_of(messages, [](std::string_view message) {
+bool shows_mig(std::span<const std::string_view> messages) {
+    return std::ranges::any_of(messages, [](std::string_view message) {
         return contains(message, "nvidia-caps") || contains(message, "MIG mode: enabled");
     });
-    if (has_mig) {
-        return {};
-    }
+}
+
+std::vector<Gpu> read_detected_gpus(SourceView log, std::span<const std::string_view> messages) {
     std::vector<Gpu> gpus = gpus_from_blocks(log, messages);
     return gpus.empty() ? gpus_from_records(log, messages) : gpus;
 }

@@ -98,7 +98,7 @@ LogFacts facts_of_slurmd(SourceView log, std::string_view host, const std::vecto
             facts.detected_gpus = count;
         }
     }
-    if (facts.machine.nvml.is_known() && *facts.machine.nvml != Nvml::ok) {
+    if (facts.machine.nvml.value_or(Nvml::ok) != Nvml::ok || shows_mig(messages)) {
         facts.detected_gpus.reset();
     }
     if (facts.detected_gpus && facts.detected_gpus->value > 0) {

@@ -146,6 +146,19 @@ private:
     LogLine last_join_;
 };
 
+/// States that sinfo and squeue show in a word, which in running text would mean anything.
+std::optional<SymptomKind> kind_of_state(std::string_view word) {
+    static const Pattern state(R"(^(?:(\(?Resources\)?)|((?i:inval|\S*invalid_reg))|((?i:Gres=\(null\))))$)");
+    const auto groups = state.find(word);
+    if (!groups) {
+        return std::nullopt;
+    }
+    if (!(*groups)[1].empty()) {
+        return SymptomKind::job_waits_for_resources;
+    }
+    return (*groups)[2].empty() ? SymptomKind::node_without_gres : SymptomKind::registration_refused;
+}
+
 /// The one known phrase of which a message, less the program's prefix, is the start or a large part.
 const KnownMessage* message_cut_to(std::string_view message) {
     static const Pattern prefix(R"(^(?:(?:[\w-]+|Batch job submission failed|Unable to allocate resources): +)*)");
@@ -180,6 +193,9 @@ std::optional<Symptom> symptom_of_message(std::string_view message) {
     message = read_log_line(message).message;
     if (const std::optional<MessageMatch> match = find_message(message)) {
         return match->symptom();
+    }
+    if (const std::optional<SymptomKind> kind = kind_of_state(message)) {
+        return Symptom{.kind = *kind};
     }
     if (const KnownMessage* known = message_cut_to(message)) {
         return MessageMatch{.message = known}.symptom();

@@ -104,6 +104,7 @@ std::span<const KnownMessage> program_messages() {
         {task_count_mismatch, "in your SLURM bash script, but this variable is not supported"},
         {task_count_mismatch, "`srun` command is available on your system but is not used"},
         {gpus_idle, "GPU available but not used"},
+        {other_gpu_error, "caught collective operation timeout"},
     });
     return messages;
 }

@@ -49,7 +49,8 @@ public:
     Cleaner(const SourceSet& sources, SourceId paste) : paste_(sources, paste), result_(sources, paste) {
         // If Slurm quotes the dash in its complaint, it was in the user's file.
         static const Pattern complaint(
-            R"((?:sbatch|srun|salloc|slurmd?|fatal|error): [^\n]*[ =`\[\d]\xE2\x80[\x93\x94]\w)");
+            R"((?i)(?:sbatch|srun|salloc|slurm\w*|fatal|error): [^\n]*(?:open file|directive|argument|unrecognized|)"
+            R"(execve|pars\w+ error|invalid (?:numeric|\w+ value))[^\n]*[ =`"'\[\d]\xE2\x80[\x93\x94]\w)");
         keeps_dashes_ = complaint.occurs_in(paste_.text);
         quoted_printable_ = contains(paste_.text, "=3D");
     }

@@ -49,7 +49,7 @@ std::optional<Form> form_of_printed(std::string_view line) {
         R"(^(?:\d+: +|\[[\w ]+\]: ?)?(?:(?:srun|sbatch|salloc|slurmstepd[\w-]*|scontrol|sinfo): |[\w.]*(?:Error|Exception|Warning): |)"
         R"(Traceback \(most|File ".*", line \d|Submitted batch job \d|slurm(?:-wlm)? \d\d\.\d\d\S*$)|)"
         R"(^\S+:\d+:\d+ \[\d+\] |^\S+: Test (?:CUDA|NCCL) failure|^App \d+ output: |^\d+: \S|^\[rank\d+\]:|)"
-        R"(^\[ *\d+\.\d{6}\] )");
+        R"(^\[ *\d+\.\d{6}\] |^(?:Initializing distributed|GPU available): )");
     static const Pattern slurm_output(
         R"(^NodeName=\S+ (?:Arch=|CoresPerSocket=\d+\s*$)|^JobId=\d|^(?:CPUAlloc|AvailableFeatures|CfgTRES|AllocTRES|ReqTRES|)"
         R"(JobState|TresPer\w+|GresUsed|BootTime|NumNodes)=|^Reason=.*(?:gres|Low |\[\w+@)|^State=[A-Z]+\*?\+[A-Z]|)"
@@ -173,7 +173,8 @@ Form form_of(std::string_view line) {
     if (const std::optional<Form> form = form_of_code(line)) {
         return *form;
     }
-    if (reads_as_sentence(line) || is_personal(line)) {
+    const bool is_row_of_markdown_table = line.starts_with('|') && contains(line, "`");
+    if (reads_as_sentence(line) || is_personal(line) || is_row_of_markdown_table) {
         return Form::prose;
     }
     return has_known_message(line) ? Form::output : Form::unknown;

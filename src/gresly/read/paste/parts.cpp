@@ -26,8 +26,15 @@ DocumentKind usual_kind_of(Form form) {
     }
 }
 
-std::string usual_file_name(DocumentKind kind) {
-    return std::string(name_of(kind));
+/// The name that an introduction gives a configuration: "gres.conf" also for "my gres file", or an included file's.
+std::string_view config_name_in(std::string_view lead_in, DocumentKind kind) {
+    static const Pattern in_words(R"((?i)\b(slurm|gres|cgroup)[ _-]?(?:conf|config|configuration|file)\b)");
+    const std::string_view usual = name_of(kind);
+    if (contains_ignoring_case(lead_in, usual) || to_lower(in_words.group_in(lead_in)) + ".conf" == usual) {
+        return usual;
+    }
+    const std::string_view name = last_file_name(lead_in);
+    return name.ends_with(".conf") && config_kind_of("", name) == DocumentKind::unrecognised ? name : "";
 }
 
 /// Below an evidence folder a name is relative, and an Include finds its file by the path's end.
@@ -246,8 +253,8 @@ private:
     void finish(Part part) {
         Document& document = part.document;
         if (!part.is_printed) {
-            if (document.name.empty() && part.is_config() && contains(part.lead_in, usual_file_name(document.kind))) {
-                document.name = usual_file_name(document.kind);
+            if (document.name.empty() && part.is_config()) {
+                document.name = config_name_in(part.lead_in, document.kind);
             } else if (document.name.empty() && (part.is(DocumentKind::script) || part.is(DocumentKind::program))) {
                 const std::string_view name = last_file_name(part.lead_in);
                 const bool fits = name.ends_with(".py") == part.is(DocumentKind::program) && !name.ends_with(".conf");

@@ -4,6 +4,7 @@
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/read/config/recognise.hpp"
+#include "gresly/read/logs/messages.hpp"
 #include "gresly/read/paste/failing_job.hpp"
 #include "gresly/read/paste/mentions.hpp"
 #include "gresly/read/paste/rivals.hpp"
@@ -82,7 +83,11 @@ bool has_signs_of_paste(std::span<const Block> blocks) {
         return block.form == Form::shell && trim(block.lines.front().text).starts_with('#');
     });
     const auto files = count({Form::config, Form::slurm_output, Form::log}) + (has_script ? 1 : 0);
-    return files > 1 || (files == 1 && count({Form::output, Form::hardware}) > 0) ||
+    const bool quotes_message = std::ranges::any_of(blocks, [](const Block& block) {
+        return block.form == Form::prose && std::ranges::any_of(block.lines, has_known_message, &PasteLine::text);
+    });
+    return files > 1 || (quotes_message && (has_script || forms.contains(Form::config))) ||
+           (files == 1 && count({Form::output, Form::hardware}) > 0) ||
            (count({Form::config}) + (has_script ? 1 : 0) > 0 && blocks.front().form == Form::prose &&
             blocks.front().lines.front().form == Form::prose);
 }

@@ -76,6 +76,7 @@ std::string_view quoted_message(std::string_view sentence, std::string_view phra
 std::vector<Symptom> read_told_symptoms(SourceView prose) {
     static const Pattern is_past(
         R"((?i)\b(?:no longer (?:get|see)|went away|is gone|used to (?:get|see)|(?:I|we) fixed|(?:problem|cause) was)\b)");
+    static const Pattern printed_error(R"(((?:\w+Error|\w+: error|(?:CUDA|HIP|NCCL) error): [^\n"`]{1,120}))");
     const bool is_about_a_job = contrasts_with_a_job(prose.text);
     std::vector<Symptom> symptoms;
     for (const std::string_view sentence : split_sentences(prose.text)) {
@@ -87,6 +88,8 @@ std::vector<Symptom> read_told_symptoms(SourceView prose) {
             symptoms.back().at = prose.span_of(quoted_message(sentence, match->words));
         } else if (std::optional<Symptom> symptom = described_symptom(prose, sentence, is_about_a_job)) {
             symptoms.push_back(std::move(*symptom));
+        } else if (const std::string_view error = printed_error.group_in(sentence); is_gpu_error(error)) {
+            symptoms.push_back({.kind = SymptomKind::other_gpu_error, .at = prose.span_of(error)});
         }
     }
     return symptoms;

@@ -41,6 +41,12 @@ bool continues_record(std::string_view start, std::string_view line) {
             !contains_ignoring_case(start, " Name="));
 }
 
+/// A quotation or an option at the margin is the rest of the line above.
+bool starts_no_line(std::string_view text) {
+    static const Pattern start(R"(^(?:'|--)\w)");
+    return start.occurs_in(text);
+}
+
 /// Whether `line` is the rest of the line that began with `start`, given that it did not fit there.
 bool is_overflow(Form block, const PasteLine& start, const PasteLine& line, bool hard_wrapped) {
     const std::string_view text = trim(line.text);
@@ -49,7 +55,7 @@ bool is_overflow(Form block, const PasteLine& start, const PasteLine& line, bool
     case Form::config: return start.form == Form::comment ? is_formless : continues_record(start.text, text);
     case Form::log: return line.form != Form::log && start.form == Form::log;
     case Form::output:
-        return is_formless &&
+        return (is_formless || starts_no_line(line.text)) &&
                (hard_wrapped || (start.form == Form::output && is_letter(start.text.back()) && text[0] >= 'a'));
     case Form::slurm_output:
         return hard_wrapped && line.form != Form::config &&
@@ -73,8 +79,9 @@ bool is_hard_wrapped(std::span<const PasteLine> lines) {
     constexpr std::size_t widest = 82;
     const auto is_broken = [](const PasteLine& line, const PasteLine& next) {
         const bool is_sentence = line.form == Form::prose && (next.form == Form::prose || next.form == Form::unknown);
-        return (is_sentence || line.quote_depth > 0) && line.text.size() <= widest &&
-               could_be_wrapped(line.text, next.text) && is_letter(line.text.back()) && next.text[0] >= 'a';
+        return (is_sentence || line.quote_depth > 0) && line.text.size() <= widest && !line.text.ends_with('\\') &&
+               could_be_wrapped(line.text, next.text) &&
+               ((is_letter(line.text.back()) && next.text[0] >= 'a') || starts_no_line(next.text));
     };
     return std::ranges::adjacent_find(lines, is_broken) != lines.end();
 }

@@ -49,7 +49,9 @@ bool reads_as_sentence(std::string_view line) {
     }
     const bool is_capital = !words.empty() && is_letter(words[0][0]) && to_lower(words[0][0]) != words[0][0];
     const bool ends_as_one = !words.empty() && contains(".:?!", words.back().substr(words.back().size() - 1));
-    return small >= 3 || (small == 2 && plain * 2 >= words.size()) ||
+    const bool introduces =
+        plain >= 2 && (words.back() == "is" || words.back() == "contains" || words.back() == "reads");
+    return introduces || small >= 3 || (small == 2 && plain * 2 >= words.size()) ||
            (plain >= 2 && plain * 2 >= words.size() &&
             (small == 1 ? is_capital || ends_as_one : is_capital && ends_as_one)) ||
            (plain == words.size() && is_capital && (plain >= 2 || ends_as_one || line.ends_with(',')));
@@ -82,7 +84,7 @@ Claim claim_of(std::string_view sentence) {
         R"((?i)((?:n't|not|never|no longer|stops?|stopped|non)[ -](?:\w+ )?(?:work|run|start|succe)\w*|\bfail\w*|)"
         R"(\berrors?\b|\bcrash\w*|\bbreaks?\b|\bbroken?\b|\bhangs?\b|\brefus\w+|\breject\w+|\bdies\b|does(?:n't| not)\W*$)|)"
         R"((?:no(?: such)?|without(?: any)?) (?:errors?|problems?|issues?)|\bwork(?:s|ed|ing)\b|\bfine\b|\bsucce\w+|\bok\b|)"
-        R"(\baccepted\b|\bhealthy\b)");
+        R"(\b(?:jobs|requests|these|they|both|two|all) work\b|\baccepted\b|\bhealthy\b)");
     Claim last = Claim::none;
     while (const auto groups = claim.find(sentence)) {
         last = (*groups)[1].empty() ? Claim::works : Claim::fails;

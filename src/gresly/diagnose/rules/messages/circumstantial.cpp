@@ -70,7 +70,8 @@ std::optional<Finding> cause_of_ignored_gpus(const Context& context, const Sympt
                                 {detection_mismatch, gres_without_file, gres_count_low, registration_refused});
         return finding;
     }
-    const bool may_ignore_all = report.ignores_first_device || report.ignored_types.empty();
+    const bool may_ignore_all = report.ignores_first_device || report.ignored_types.empty() ||
+                                context.inputs.document_of(symptom.at)->extent == Extent::excerpt;
     return may_ignore_all && !misses_declared_gpus(context) && !shows_a_node_with_gpus(context)
                ? std::optional(undeclared_gpus(symptom))
                : std::nullopt;

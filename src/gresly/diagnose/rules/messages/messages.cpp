@@ -18,11 +18,15 @@ namespace {
 constexpr Rule harmless_message_rule{.name = "harmless-message"};
 constexpr Rule pasted_typography_rule{.name = "pasted-typography"};
 
-/// Links the findings from `linked` on, so that each rule sees what those before it have explained.
-OpenSymptoms still_open(const Context& context, Findings& findings, std::size_t& linked) {
-    for (; linked < findings.list.size(); ++linked) {
-        link_symptoms(findings.list[linked], context.symptoms);
+void link_all(const Context& context, Findings& findings) {
+    for (Finding& finding : findings.list) {
+        link_symptoms(finding, context.symptoms);
     }
+}
+
+/// Links first, so that each rule sees what those before it have explained.
+OpenSymptoms still_open(const Context& context, Findings& findings) {
+    link_all(context, findings);
     const ExplainedLines explained(findings.list, context.sources);
     OpenSymptoms open;
     for (const Symptom& symptom : context.symptoms) {
@@ -115,12 +119,12 @@ std::vector<const Symptom*> of_kind(const OpenSymptoms& symptoms, SymptomKind ki
 
 void diagnose_messages(const Context& context, Findings& findings) {
     const std::vector<Submission> jobs = gather_submissions(context.inputs, context.cluster.slurm).jobs;
-    std::size_t linked = findings.list.size();
-    find_driver_mismatch(context, still_open(context, findings, linked), findings);
-    find_process_outside_job(context, still_open(context, findings, linked), jobs, findings);
-    find_refusing_submit_host(context, still_open(context, findings, linked), jobs, findings);
-    find_self_evident_faults(context, still_open(context, findings, linked), findings);
-    find_circumstantial_causes(context, still_open(context, findings, linked), findings);
+    find_driver_mismatch(context, still_open(context, findings), findings);
+    find_process_outside_job(context, still_open(context, findings), jobs, findings);
+    find_refusing_submit_host(context, still_open(context, findings), jobs, findings);
+    find_self_evident_faults(context, still_open(context, findings), findings);
+    find_circumstantial_causes(context, still_open(context, findings), findings);
+    link_all(context, findings);
     note_harmless_messages(context, findings);
     note_pasted_typography(context, findings);
 }

@@ -45,14 +45,16 @@ bool tells_of_success(std::string_view clause) {
         R"((?i)\b(?:(?:can|able to) (?:submit|run|request|get|use|do)|Submitted batch job|gets? (?:a|the) (?:shell|GPU)|)"
         R"(every day|daily|all the time|normally|as expected|go(?:es)? through|jobs? (?:runs?|ran|starts?))\b)");
     static const Pattern doubt(R"((?i)\b(?:neither|nor|not|cannot|never|invalid|you)\b|n't|\?)");
+    static const Pattern other_jobs(R"((?i)\b(?:CPU(?:[ -]only)? jobs?|non-GPU|without (?:a |the )?\W*(?:GPU|gres)))");
     const Claim claim = claim_of(clause);
-    return claim == Claim::works || (claim == Claim::none && succeeds.occurs_in(clause) && !doubt.occurs_in(clause));
+    return !other_jobs.occurs_in(clause) &&
+           (claim == Claim::works || (claim == Claim::none && succeeds.occurs_in(clause) && !doubt.occurs_in(clause)));
 }
 
 /// A sentence that says that it works from a shell, in a text about a portal or another host.
 Span said_to_work_elsewhere(const Inputs& inputs, std::span<const Submission> jobs) {
     static const Pattern shell(
-        R"((?i)\b((?:from|on|in|via|at|using|through|to|over|by) (?:the |a |an |our |any |my )?(?:\w+ )?)"
+        R"((?i)\b((?:from|on|in|via|at|using|through|to|into|over|by) (?:the |a |an |our |any |my )?(?:\w+ )?)"
         R"((?:(?:login|head|master|submit|controller)[ -]?(?:node|host|server)s?|controller|command[ -]line|cli|)"
         R"(login[\w-]*\d|terminal|shell|ssh)|by hand|manually|directly|outside (?:of )?(?:open )?(?:ondemand|OOD))\b)");
     static const Pattern portal(
@@ -95,9 +97,14 @@ Span controller_has_gpus(const ClusterEvidence& cluster) {
     return node == cluster.slurm.nodes.end() ? Span() : node->gres.at();
 }
 
+/// The controller's refusal has "Batch job submission failed" or the like before it.
+bool is_from_the_command(const Context& context, const Symptom& refusal) {
+    static const Pattern by_the_command("(?:sbatch|srun|salloc): error: Invalid (?:generic|Trackable)");
+    return by_the_command.occurs_in(context.sources.text(context.sources.line_of(refusal.at)));
+}
+
 /// The command refused, by itself, a request that is seen in full and asks for nothing but GPUs.
 bool refuses_sound_request(const Context& context, const Symptom& refusal, std::span<const Submission> jobs) {
-    static const Pattern by_the_command("(?:sbatch|srun|salloc): error: Invalid (?:generic|Trackable)");
     static const Pattern only_gpus(R"(^--(?:gres=gpu(?::[\w.-]+)?:\d+|gres=gpu|gpus[\w-]*=[\w.:-]+)$)");
     const auto is_sound = [](const Submission& job) {
         return job.reception != Reception::accepted && !job.guesses_counts && only_gpus.occurs_in(gpu_options_of(job));
@@ -106,22 +113,33 @@ bool refuses_sound_request(const Context& context, const Symptom& refusal, std::
     const Document* const copy = own == context.cluster.config.hosts.end() || !own->second.slurm->gres_types
                                      ? nullptr
                                      : context.inputs.document_of(own->second.slurm->gres_types->at);
-    return by_the_command.occurs_in(context.sources.text(context.sources.line_of(refusal.at))) &&
-           std::ranges::any_of(jobs, is_sound) && (copy == nullptr || copy->host != refusal.host);
+    return is_from_the_command(context, refusal) && std::ranges::any_of(jobs, is_sound) &&
+           (copy == nullptr || copy->host != refusal.host);
 }
 
 }  // namespace
 
 void find_refusing_submit_host(const Context& context, const OpenSymptoms& open, std::span<const Submission> jobs,
                                Findings& findings) {
-    const std::vector<const Symptom*> refusals = of_kind(open, SymptomKind::invalid_gres);
-    if (refusals.empty()) {
+    const auto blames_cluster = [](const Finding& finding) {
+        return finding.rule.name == "grestypes-missing" || finding.rule.name == "node-gres-undeclared";
+    };
+    const Symptom* const seen = context.saw(SymptomKind::invalid_gres);
+    if (seen == nullptr) {
         return;
     }
-    const Symptom& refusal = *refusals.front();
+    const std::vector<const Symptom*> refusals = of_kind(open, SymptomKind::invalid_gres);
+    const Symptom& refusal = refusals.empty() ? *seen : *refusals.front();
+    // If the request is accepted elsewhere, a slurm.conf that lacks the GPUs is the stale copy and not the cluster's.
+    const auto stale = std::ranges::find_if(findings.list, [&](const Finding& finding) {
+        return blames_cluster(finding) && std::ranges::count(finding.explains, refusal.at) > 0;
+    });
+    if (refusals.empty() && (stale == findings.list.end() || !is_from_the_command(context, refusal))) {
+        return;
+    }
     Label sound{accepted_elsewhere(refusal, jobs), "here it is accepted"};
     sound.at = sound.at.has_source() ? sound.at : said_to_work_elsewhere(context.inputs, jobs);
-    if (!sound.at.has_source() && refuses_sound_request(context, refusal, jobs)) {
+    if (!sound.at.has_source() && !refusals.empty() && refuses_sound_request(context, refusal, jobs)) {
         sound = {controller_has_gpus(context.cluster), "the cluster itself knows GPUs"};
     }
     if (!sound.at.has_source()) {
@@ -144,6 +162,10 @@ void find_refusing_submit_host(const Context& context, const OpenSymptoms& open,
     if (std::ranges::any_of(jobs, &Submission::guesses_counts)) {
         finding.notes.emplace_back("an empty form field gives the same message; the portal's error.log shows the "
                                    "options that it sent, on its execve line");
+    }
+    if (refusals.empty()) {
+        finding.at.insert(finding.at.begin(), {stale->at.front().at, "this copy knows no GPUs"});
+        std::erase_if(findings.list, blames_cluster);
     }
     findings.add(std::move(finding));
 }
