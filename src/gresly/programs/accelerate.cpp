@@ -61,6 +61,9 @@ std::optional<Handover> accelerate_handover(const Invocation& call) {
                       .node_rank = or_else(options.rank("machine-rank"), saved.machine_rank),
                       .heeds_node_rank = heeds_machine_rank(options, saved.backend)};
     launcher.workers = share_of(or_else(options.number("num-processes"), saved.processes), launcher.nodes);
+    if (options.find("cpu use-cpu") != nullptr) {
+        launcher.workers = {};
+    }
     const auto* remote = options.find("deepspeed-multinode-launcher");
     if (remote != nullptr ? !is_among(remote->value.view(), "standard nossh") : saved.reaches_other_nodes) {
         launcher.nodes = Fact<int>::absent(call.entry.at);

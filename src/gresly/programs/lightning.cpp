@@ -2,6 +2,8 @@
 #include "gresly/programs/known.hpp"
 #include "gresly/programs/options.hpp"
 
+#include <algorithm>
+
 namespace gresly {
 namespace {
 
@@ -52,6 +54,10 @@ bool describe_lightning(const Invocation& call, const ProgramSource& source, Pro
         return false;
     }
     process.framework = Framework::lightning;
+    // Hydra's launchers run the program elsewhere, in jobs of their own.
+    process.is_doubtful = process.is_doubtful || std::ranges::any_of(call.entry.arguments, [](const ShellWord& word) {
+                              return word.value.view().starts_with("hydra/launcher=");
+                          });
     const bool is_launched = process.launcher != nullptr;
     const bool leaves_it_to_slurm = !is_launched && trainer->detects_slurm && is_in_slurm_mode(call);
     if (leaves_it_to_slurm) {

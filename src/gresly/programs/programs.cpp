@@ -5,6 +5,7 @@
 #include "gresly/programs/known.hpp"
 #include "gresly/programs/options.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace gresly {
@@ -52,12 +53,28 @@ DeviceChoice choice_under(const Launcher& launcher, const Invocation& call) {
     return choice;
 }
 
+/// Whether `word`, one of the `arguments`, is this value of an option such as `--device` or `accelerator=`.
+bool names_device(std::span<const ShellWord> arguments, const ShellWord& word, std::string_view device) {
+    const std::string_view text = word.value.view();
+    const std::size_t equals = text.find('=');
+    const bool stands_alone = equals == std::string_view::npos && &word != arguments.data();
+    const std::string_view option = stands_alone ? std::prev(&word)->value.view() : text.substr(0, equals);
+    return text.substr(equals + 1) == device && (contains(option, "device") || contains(option, "accelerator"));
+}
+
+bool is_told_to_use_cpus(std::span<const ShellWord> arguments) {
+    return std::ranges::any_of(arguments, [&](const ShellWord& word) {
+        return names_device(arguments, word, "cpu") ||
+               is_among(word.value.view(), "--cpu --no-cuda --no_cuda --use_cpu");
+    });
+}
+
 /// Arguments such as `--device cuda:1` and `-x cuda:0,1,2`, which many programs take.
 void describe_arguments(const Invocation& call, Process& process) {
     for (const ShellWord& word : call.entry.arguments) {
         const std::string_view text = word.value.view();
         const std::string_view value = text.substr(text.find('=') + 1);
-        if (value != "cuda" && !value.starts_with("cuda:")) {
+        if (!value.starts_with("cuda:") && !names_device(call.entry.arguments, word, "cuda")) {
             continue;
         }
         process.needs_gpu = word.at;
@@ -125,6 +142,9 @@ std::optional<DeviceOverride> own_override(const Invocation& call, const Program
 void describe_program(const Invocation& call, const ProgramSource& source, Process& process) {
     if (is_among(call.entry.name, "nvidia-smi rocm-smi amd-smi rocminfo nvtop gpustat dcgmi")) {
         process.choice = {.by = By::listing, .at = call.entry.at};
+        return;
+    }
+    if (is_told_to_use_cpus(call.entry.arguments)) {
         return;
     }
     process.needs_gpu = source.needs_gpu;

@@ -7,7 +7,6 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include <array>
 #include <filesystem>
 
 namespace gresly {
@@ -31,13 +30,6 @@ const std::string& current_group_name() {
         return entry != nullptr ? entry->gr_name : std::to_string(::getegid());
     }();
     return name;
-}
-
-std::string short_host_name() {
-    std::array<char, 256> buffer{};
-    ::gethostname(buffer.data(), buffer.size() - 1);
-    const std::string name = buffer.data();
-    return name.substr(0, name.find('.'));
 }
 
 std::string boot_id() {

@@ -18,8 +18,6 @@ struct User {
 
 const User& current_user();
 const std::string& current_group_name();
-/// Without its domain.
-std::string short_host_name();
 /// Differs after each boot.
 std::string boot_id();
 /// The path of gresly itself.

@@ -4,6 +4,7 @@
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
 #include "gresly/engine/job/variables.hpp"
+#include "gresly/host/detect.hpp"
 #include "gresly/model/slurm_values.hpp"
 #include "gresly/queue/process/identity.hpp"
 
@@ -45,7 +46,7 @@ void put_identity(Environment& environment, const JobRecord& record) {
     put(environment, "SLURM_JOB_USER", current_user().name);
     put(environment, "SLURM_JOB_START_TIME", record.started.value_or(0));
     put(environment, "SLURM_SUBMIT_DIR", submission.directory);
-    put(environment, "SLURM_SUBMIT_HOST", short_host_name());
+    put(environment, "SLURM_SUBMIT_HOST", this_host_name());
     if (const auto deadline = record.deadline()) {
         put(environment, "SLURM_JOB_END_TIME", *deadline);
     }

@@ -2,6 +2,7 @@
 
 #include "gresly/base/file.hpp"
 #include "gresly/base/text.hpp"
+#include "gresly/host/detect.hpp"
 #include "gresly/queue/process/identity.hpp"
 
 #include <linux/magic.h>
@@ -22,7 +23,7 @@ constexpr std::string_view own_queue_name = "local";
 /// The host name alone is "localhost" on many machines, and the machine id alone is shared by clones of an image.
 std::string machine_folder_name() {
     const std::string id = read_file("/etc/machine-id").value_or("");
-    return fmt::format("{}-{}", replace_all(short_host_name(), "/", "_"), stable_digest(trim(id)).substr(0, 8));
+    return fmt::format("{}-{}", replace_all(this_host_name(), "/", "_"), stable_digest(trim(id)).substr(0, 8));
 }
 
 std::filesystem::path machine_folder() {

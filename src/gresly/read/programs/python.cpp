@@ -68,17 +68,24 @@ std::optional<DeviceOverride> override_in(const PythonCode& code) {
     DeviceOverride result{.at = code.span_of(trim(found[0]))};
     std::string value;
     RE2::FullMatch(std::string(found[0]), *assignment, &result.variable, &value);
-    if (found.size() == 1 && !value.empty()) {
+    if (contains(code.conditions_of(found[0]), "VISIBLE_DEVICES")) {
+        // It only fills in for a list that is missing.
+        return std::nullopt;
+    }
+    if (found.size() == 1 && !value.empty() && !code.is_optional(found[0])) {
         result.value = replace_all(value, " ", "");
     }
     return result;
 }
 
-/// Whether a call is made only on a condition that a job may not meet.
-bool is_optional(const PythonCode& code, const RE2& call) {
-    const std::optional<std::string_view> found = code.find(call);
-    const std::string conditions = found ? replace_all(code.conditions_of(*found), "if __name__", "") : "";
-    return contains(conditions, "if ") && !contains(conditions, "SLURM");
+/// The first match that is sure to run.
+std::optional<Span> place_of_certain(const PythonCode& code, const RE2& pattern) {
+    for (const std::string_view found : code.find_all(pattern)) {
+        if (!code.is_optional(found)) {
+            return code.span_of(found);
+        }
+    }
+    return std::nullopt;
 }
 
 /// The first of these calls whose arguments do not mention `word`.
@@ -111,12 +118,12 @@ ProgramSource read_python(const ShellText& text) {
     const PythonCode code(text);
     return {.device = device_in(code),
             .has_own_imports = imports_own_modules(code),
-            .needs_gpu = code.find(*can_do_without) ? std::nullopt : code.place_of(*uses_gpu),
+            .needs_gpu = code.find(*can_do_without) ? std::nullopt : place_of_certain(code, *uses_gpu),
             .joins_group = code.place_of(*group),
             .sets_devices = override_in(code),
             .trainer = trainer_in(code),
             .jax_initialize = call_without(code, *jax, "local_device_ids"),
-            .jax_is_optional = is_optional(code, *jax),
+            .jax_is_optional = !place_of_certain(code, *jax),
             .submitit_export = call_without(code, *submitit, "False")};
 }
 

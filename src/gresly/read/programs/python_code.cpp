@@ -42,6 +42,21 @@ std::string_view view_of(re2::StringPiece piece) {
     return {piece.data(), piece.size()};
 }
 
+/// Parameters, loop variables, and the targets of `a, b = ...` and `a += ...`.
+std::vector<std::string_view> names_bound_otherwise(std::string_view code) {
+    static const LazyRE2 binding{
+        R"((?m)(\bdef +\w+\([^)]*\)|\bfor +[\w, ()]+ in\b|^[ \t]*[\w.]+(?: *, *[\w.]+)+ *=[^=]|[\w.]+ *[-+*/%]=))"};
+    static const LazyRE2 name{R"(([\w.]+))"};
+    std::vector<std::string_view> names;
+    re2::StringPiece rest(code.data(), code.size());
+    for (re2::StringPiece found; RE2::FindAndConsume(&rest, *binding, &found);) {
+        for (re2::StringPiece each; RE2::FindAndConsume(&found, *name, &each);) {
+            names.push_back(view_of(each));
+        }
+    }
+    return names;
+}
+
 }  // namespace
 
 PythonCode::PythonCode(const ShellText& text) : original_(text), code_(without_comments(text.view())) {
@@ -54,6 +69,9 @@ PythonCode::PythonCode(const ShellText& text) : original_(text), code_(without_c
         if (const std::string_view right = trim(view_of(value)); !right.ends_with(',')) {
             assignments_[view_of(name)].push_back(right.substr(0, longest_expression));
         }
+    }
+    for (const std::string_view rebound : names_bound_otherwise(code_)) {
+        assignments_.erase(rebound);
     }
 }
 
@@ -115,6 +133,13 @@ std::string PythonCode::conditions_of(std::string_view part) const {
         }
     }
     return conditions;
+}
+
+bool PythonCode::is_optional(std::string_view part) const {
+    static const LazyRE2 usually_met{R"(if +(?:__name__|torch\.cuda\.is_available\(\) *:|[^:]*SLURM))"};
+    std::string conditions = conditions_of(part);
+    RE2::GlobalReplace(&conditions, *usually_met, "");
+    return contains(conditions, "if ") || contains(conditions, "else");
 }
 
 const std::vector<std::string_view>& PythonCode::assigned_to(std::string_view name) const {

@@ -32,7 +32,10 @@ public:
     [[nodiscard]] std::string_view arguments_after(std::string_view opening) const;
     /// The lines of the `if`, `elif`, `else` and `while` that decide whether a part runs.
     [[nodiscard]] std::string conditions_of(std::string_view part) const;
-    /// The right sides of all assignments to a name such as "rank" or "args.gpu".
+    /// Whether a part runs only on a condition that a GPU job may not meet.
+    [[nodiscard]] bool is_optional(std::string_view part) const;
+    /// The right sides of all assignments to a name such as "rank" or "args.gpu". None if it also gets a value in
+    /// another way, as a parameter or a loop's variable does.
     [[nodiscard]] const std::vector<std::string_view>& assigned_to(std::string_view name) const;
     [[nodiscard]] std::string_view text() const { return code_; }
 

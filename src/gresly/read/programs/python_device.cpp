@@ -96,7 +96,8 @@ std::optional<DeviceExpression> common_choice(const PythonCode& code, const RE2&
         if (choice.kind == DeviceKind::unknown && RE2::PartialMatch(first, *no_gpu) && !contains(first, "args")) {
             continue;
         }
-        if (RE2::PartialMatch(code.conditions_of(call), *adapts)) {
+        if (RE2::PartialMatch(code.conditions_of(call), *adapts) ||
+            (choice.kind == DeviceKind::number && code.is_optional(call))) {
             return DeviceExpression{};
         }
         choice.at = code.span_of(code.text().substr(static_cast<std::size_t>(call.data() - code.text().data()),
@@ -116,7 +117,8 @@ DeviceExpression device_in(const PythonCode& code) {
     static const LazyRE2 selects{R"((?:torch\.)?cuda\.set_device\(|cuda\.select_device\(|cuda\.Device\()"};
     static const LazyRE2 moves{R"(\.to\(|\.cuda\()"};
     static const LazyRE2 chooses_elsewhere{
-        R"(accelerate|deepspeed|horovod|ignite|transformers|device_map|device_ids|cuda\.device\(|VISIBLE_DEVICES)"};
+        R"(accelerate|deepspeed|horovod|ignite|transformers|device_map|device_ids|cuda\.device\(|VISIBLE_DEVICES|)"
+        R"(set_default_device|set_device_index|device_mesh|fully_shard|FSDP)"};
     if (const std::optional<Span> at = code.place_of(*spreads)) {
         return {.kind = DeviceKind::every_gpu, .at = *at};
     }

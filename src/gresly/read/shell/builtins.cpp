@@ -87,6 +87,7 @@ void Interpreter::run_program(const Simple& simple, Words words, Span at) {
             assign(assignment);
             scope_->export_variable(assignment.name);
         }
+        programs_run_ += words[0].value.view() == "echo" ? 0 : 1;
         host_.run(command);
         return Status::presumed;
     });
@@ -146,7 +147,9 @@ std::optional<Interpreter::Status> Interpreter::builtin(const Simple& simple, Wo
         return status_of(test_holds(texts_of(words.subspan(1, words.size() - (name == "[" ? 2 : 1))), false));
     }
     if (name == "eval") {
-        run_text(with_spaces(words.subspan(1)));
+        evaluate(simple, with_spaces(words.subspan(1)));
+    } else if (name == "printf" && words.size() > 2 && words[1].value.view() == "-v") {
+        scope_->forget(words[2].value.view(), at);
     } else if ((name == "source" || name == ".") && words.size() > 1) {
         source(words[1].value.view());
     } else if (name == "wait") {
@@ -160,6 +163,15 @@ std::optional<Interpreter::Status> Interpreter::builtin(const Simple& simple, Wo
         return std::nullopt;
     }
     return Status::presumed;
+}
+
+void Interpreter::evaluate(const Simple& simple, const ShellText& text) {
+    const auto is_set_up = [](const WordPart& part) { return only_sets_up_software(part.text.view()); };
+    if (text.view().starts_with(ShellText::unknown_mark) &&
+        std::ranges::none_of(simple.words.back().parts, is_set_up)) {
+        scope_->doubt_assignments();
+    }
+    run_text(text);
 }
 
 void Interpreter::source(std::string_view path) {
@@ -179,6 +191,9 @@ bool Interpreter::jump_builtin(Words words) {
     const auto* found =
         std::ranges::find_if(jumps, [&](const auto& row) { return row.first == words[0].value.view(); });
     jump_ = found == jumps.end() ? jump_ : found->second;
+    if (jump_ == Jump::leave_shell && words.size() > 1 && words[1].value.number().value_or(0) != 0) {
+        jump_ = Jump::give_up;
+    }
     return found != jumps.end();
 }
 

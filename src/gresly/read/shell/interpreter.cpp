@@ -103,13 +103,17 @@ Interpreter::Status Interpreter::in_subshell(const std::function<Status()>& acti
 
 void Interpreter::perhaps(const std::function<void()>& action) {
     const bool was_conditional = std::exchange(circumstances_.conditional, true);
+    const int programs_before = programs_run_;
+    bool replaces_the_rest = false;
     ShellScope::Variables changed;
     in_subshell([&] {
         action();
         changed = scope_->own();
+        // A branch that does work and then exits is an alternative to what follows, and not a mere check.
+        replaces_the_rest = jump_ == Jump::leave_shell && programs_run_ > programs_before;
         return Status::unknown;
     });
-    circumstances_.conditional = was_conditional;
+    circumstances_.conditional = was_conditional || replaces_the_rest;
     for (const auto& [name, variable] : changed) {
         scope_->forget(name, variable.at);
         if (variable.exported) {

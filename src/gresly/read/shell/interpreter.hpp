@@ -19,7 +19,8 @@ public:
 private:
     /// A program is `presumed` to succeed, except where the script asks with `if` or `while`.
     enum class Status : std::uint8_t { success, failure, presumed, unknown };
-    enum class Jump : std::uint8_t { none, next_round, leave_loop, leave_function, leave_shell };
+    /// To `give_up` is to leave the shell with a status that is known to mean failure.
+    enum class Jump : std::uint8_t { none, next_round, leave_loop, leave_function, leave_shell, give_up };
 
     using Words = std::span<const ShellWord>;
     /// The variables that a function hides while it runs.
@@ -53,6 +54,7 @@ private:
     std::optional<Status> builtin(const Simple& simple, Words words, Span at);
     bool variable_builtin(const Simple& simple, Words words, Span at);
     bool jump_builtin(Words words);
+    void evaluate(const Simple& simple, const ShellText& text);
     void source(std::string_view path);
     void declare(const Simple& simple, Words words);
     void read(const Simple& simple, Words words, Span at);
@@ -65,6 +67,7 @@ private:
     ShellBudget& budget_;
     Circumstances circumstances_;
     Jump jump_ = Jump::none;
+    int programs_run_ = 0;
     /// Kept because functions point into them.
     std::deque<Commands> scripts_;
     std::map<std::string, const Function*, std::less<>> functions_;

@@ -48,8 +48,12 @@ std::optional<Absentees> absentees_of(const ExaminedScript& script, const Run& r
             return Absentees{fmt::format("{} {}, and waits for the others", launcher->name, first_only), Ground::proven,
                              launcher->nodes.at()};
         }
+        // Saved settings can make accelerate reach the other nodes itself.
+        const Ground ground = launcher->framework == Framework::accelerate && !launcher->nodes.is_known()
+                                  ? Ground::suspect
+                                  : Ground::likely;
         return Absentees{fmt::format("{} {}, so the others' GPUs idle", launcher->name, first_only),
-                         script.job_gpus() > 0 ? Ground::likely : Ground::guess,
+                         script.job_gpus() > 0 ? ground : Ground::guess,
                          {},
                          Severity::warning};
     }
@@ -147,7 +151,11 @@ std::optional<Finding> wrong_launcher_count(const ExaminedScript& script, const 
         return std::nullopt;
     }
     const bool is_alone = run.nodes.size() == script.job_nodes().size() || !has_other_starts(script, run);
-    if (!is_alone) {
+    const auto is_peer = [&](const Run& other) {
+        return run.step != nullptr && run.step->background && other.step == nullptr && other.first().launcher;
+    };
+    const bool runs_apart = *launcher->nodes == 1 && run.nodes.size() == 1;
+    if (!is_alone || runs_apart || std::ranges::any_of(script.runs, is_peer)) {
         return std::nullopt;
     }
     const bool waits = *launcher->nodes > run.tasks();

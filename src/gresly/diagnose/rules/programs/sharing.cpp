@@ -96,8 +96,9 @@ Finding crowded_gpu(const ExaminedScript& script, const Run& run, const Crowd& c
         add_label(finding, run.step->step.binding->at, "this binding");
         finding.fix = Fix{.summary = "bind with --gpus-per-task=1 or --gpu-bind=per_task:1"};
     } else {
-        finding.message = fmt::format("every process sees the same GPUs and {} {} the same one, so {}",
-                                      program_text(process), crowd.is_guessed ? "seems to take" : "takes", effect);
+        finding.message =
+            fmt::format("every process sees the same GPUs and {} {} the same one, so {}", program_text(process),
+                        crowd.is_guessed || process.choice.is_convention ? "seems to take" : "takes", effect);
         if (option != nullptr && run.step != nullptr && !process.launcher) {
             add_label(finding, option->at, "every task sees all of these");
         }
@@ -188,7 +189,8 @@ std::optional<Finding> binding_breaks_ipc(const ExaminedScript& script, const Ru
         finding.fix = fix_for(script, run.step, without_binding(script, run));
         finding.then = "have each task select the device that its local rank names";
     }
-    const bool is_suspect = run.first().joins_group && !run.first().is_doubtful && *is_constrained;
+    const bool stays_in_task = run.first().launcher && run.first().launcher->nodes.value_or(0) == 1;
+    const bool is_suspect = run.first().joins_group && !stays_in_task && !run.first().is_doubtful && *is_constrained;
     return script.judged(std::move(finding), is_suspect ? Ground::suspect : Ground::guess);
 }
 

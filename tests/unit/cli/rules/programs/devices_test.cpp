@@ -22,8 +22,8 @@ TEST(RanksExceedGpus, CountsALaunchersWorkers) {
 
 TEST(RanksExceedGpus, AnUnevenSpreadIsMendedInTheJob) {
     EXPECT_EQ(verdicts_on("-N2 -n8 --gres=gpu:4", srun_train, by_local_rank), "error ranks-exceed-gpus job.sh:2");
-    EXPECT_THAT(mended_job("-N2 -n8 --gres=gpu:4", srun_train, by_local_rank),
-                testing::HasSubstr("#SBATCH --ntasks-per-node=4\n"));
+    EXPECT_EQ(mended_job("-N2 -n8 --gres=gpu:4", srun_train, by_local_rank),
+              "#SBATCH -N2 --ntasks-per-node=4 --gres=gpu:4\nsrun python train.py\n");
 }
 
 TEST(RanksExceedGpus, ACountThatMayBeOverriddenIsANote) {
@@ -31,6 +31,15 @@ TEST(RanksExceedGpus, ACountThatMayBeOverriddenIsANote) {
     EXPECT_EQ(verdicts_on("--gres=gpu:2", torchrun), "note ranks-exceed-gpus job.sh:3");
     EXPECT_EQ(verdicts_on("--gres=gpu:2", "N=8; . ./site.cfg; " + torchrun), "note ranks-exceed-gpus job.sh:3");
     EXPECT_EQ(verdicts_on("--gres=gpu:2", "N=8; . venv/bin/activate; " + torchrun), "error ranks-exceed-gpus job.sh:3");
+}
+
+TEST(RanksExceedGpus, IsFoundPastChecksAndSetUp) {
+    for (const std::string before : {"[ -d data ] || { rm lock; exit 1; }", "if [ -e done ]; then echo done; exit; fi",
+                                     "eval \"$(conda shell.bash hook)\""}) {
+        EXPECT_EQ(verdicts_on("--gres=gpu:2", "N=8; " + before + "; torchrun --nproc-per-node=$N train.py"),
+                  "error ranks-exceed-gpus job.sh:3")
+            << before;
+    }
 }
 
 TEST(RanksExceedGpus, AnUnknownProgramIsBlamedOnlyOnceItHasFailed) {
