@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs fuzzers of the sanitize preset, seeded from the test data: fuzz.py SECONDS [NAME...]
+"""Runs fuzzers of the fuzz preset, seeded from the test data: fuzz.py SECONDS [NAME...]
 
 An input that breaks one lands in tests/data/fuzz/NAME/, where it becomes a test.
 """
@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent
-BUILD = Path(os.environ.get("GRESLY_FUZZERS") or TESTS.parent / "build/sanitize")
+BUILD = Path(os.environ.get("GRESLY_FUZZERS") or TESTS.parent / "build/fuzz")
 SEED_FILES = {
     "hardware": r"nvidia|rocm|ls|hardware|proc|hwloc|amd",
     "slurm_output": r"sinfo|scontrol|squeue",

@@ -75,6 +75,22 @@ Result<std::vector<NamePart>> parse_name(std::string_view name) {
     return parts;
 }
 
+/// Splits at the commas outside square brackets. Round ones are part of a name.
+std::vector<std::string_view> fields_of(std::string_view list) {
+    std::vector<std::string_view> fields;
+    std::size_t start = 0;
+    bool in_bracket = false;
+    for (std::size_t at = 0; at <= list.size(); ++at) {
+        if (at == list.size() || (list[at] == ',' && !in_bracket)) {
+            fields.push_back(list.substr(start, at - start));
+            start = at + 1;
+        } else if (list[at] == '[' || list[at] == ']') {
+            in_bracket = list[at] == '[';
+        }
+    }
+    return fields;
+}
+
 /// How many names the parts stand for, or any number past the limit.
 std::uint64_t count_names(const std::vector<NamePart>& parts) {
     constexpr std::uint64_t too_many = limits::hosts + 1;
@@ -167,7 +183,7 @@ Result<std::vector<std::string>> expand_hostlist(std::string_view list) {
     }
     std::vector<std::vector<NamePart>> patterns;
     std::uint64_t total = 0;
-    for (const std::string_view field : split_outside_brackets(list, ',')) {
+    for (const std::string_view field : fields_of(list)) {
         for (const std::string_view name : split_words(field)) {
             auto parts = parse_name(name);
             if (!parts) {
