@@ -64,6 +64,7 @@ void add_shown_nodes(ClusterEvidence& cluster, std::vector<ListedNode>& nodes) {
 std::vector<ListedNode> nodes_of_gres_conf(const Inputs& inputs, const ClusterEvidence& cluster) {
     std::vector<ListedNode> nodes;
     const GresConf& common = *cluster.config.common.gres;
+    nodes.reserve(common.lines_by_node.size());
     for (const auto& [name, lines] : common.lines_by_node) {
         nodes.push_back({&name});
     }

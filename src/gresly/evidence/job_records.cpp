@@ -53,7 +53,10 @@ void add_gpu_options(const ShownJob& record, Request& request) {
     }
     for (const auto& [key, option] : gpu_fields) {
         const auto* field = field_set(record, key);
-        for (const std::string& resource : field == nullptr ? std::vector<std::string>() : resources_in(*field)) {
+        if (field == nullptr) {
+            continue;
+        }
+        for (const std::string& resource : resources_in(*field)) {
             if (resource == "gpu" || resource.starts_with("gpu:")) {
                 request.set(make_option(option, resource == "gpu" ? "1" : resource.substr(4), field->at));
             }
@@ -65,7 +68,10 @@ void add_gpu_options(const ShownJob& record, Request& request) {
 void add_task_options(const ShownJob& record, Request& request) {
     const auto add_count = [&](std::string_view key, std::string_view option, int least) {
         const auto* field = field_set(record, key);
-        const std::string first = field == nullptr ? "" : field->value.substr(0, field->value.find(':'));
+        if (field == nullptr) {
+            return;
+        }
+        const std::string first = field->value.substr(0, field->value.find(':'));
         if (parse_integer(first) >= least) {
             request.set(make_option(option, first, field->at));
         }

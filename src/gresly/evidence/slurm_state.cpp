@@ -69,7 +69,7 @@ std::size_t weight_of(const ShownNode& node) {
 
 class StateMerger {
 public:
-    void add(SlurmOutput output, const Document& document) {
+    void add(const SlurmOutput& output, const Document& document) {
         const bool is_whole = document.extent == Extent::whole;
         // People paste the rows that they think matter, and then leave out the command too.
         const bool is_vouched_for = !document.pasted || document.command.has_text();

@@ -2,6 +2,7 @@
 
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
+#include "gresly/base/text_parts.hpp"
 #include "gresly/read/logs/catalogue.hpp"
 #include "gresly/read/logs/keywords.hpp"
 #include "gresly/read/logs/start_up.hpp"
@@ -25,12 +26,12 @@ bool is_aftermath(const Symptom& symptom) {
 /// A portal or a framework puts a preamble of its own before the message that it passes on.
 LogLine without_long_preamble(LogLine line, std::string_view words) {
     static const Pattern speaker(R"((?:sbatch|srun|salloc|\w+Error): )");
-    constexpr std::ptrdiff_t longest = 50;
-    if (!line.from_daemon && words.data() - line.message.data() > longest) {
-        std::string_view before(line.message.data(), words.data());
+    constexpr std::size_t longest = 50;
+    std::string_view before = text_before(line.message, words);
+    if (!line.from_daemon && before.size() > longest) {
         while (const auto found = speaker.find(before)) {
-            line.message = {(*found)[0].data(), std::to_address(line.message.end())};
-            before = {std::to_address((*found)[0].end()), words.data()};
+            line.message = text_through((*found)[0], line.message);
+            before = text_after(before, (*found)[0]);
         }
     }
     return line;

@@ -6,6 +6,7 @@
 #include "gresly/read/logs/log_line.hpp"
 #include "gresly/read/logs/messages.hpp"
 #include "gresly/read/paste/wording.hpp"
+#include <algorithm>
 
 namespace gresly {
 namespace {
@@ -150,7 +151,7 @@ std::string_view without_decoration(std::string_view line) {
         return line;
     }
     const Groups groups = decorated.find(line).value_or(Groups{});
-    const std::string_view content = groups[1].empty() ? (groups[2].empty() ? groups[3] : groups[2]) : groups[1];
+    const std::string_view content = std::ranges::max({groups[1], groups[2], groups[3]}, {}, &std::string_view::size);
     const Form form = form_of(content);
     const bool is_field = !groups[1].empty() && contains(content, "=");
     return (form >= Form::config && form != Form::yaml) || is_field || read_prompt(content) ? content : line;

@@ -2,6 +2,7 @@
 
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
+#include "gresly/base/text_parts.hpp"
 #include "gresly/read/config/recognise.hpp"
 #include "gresly/read/paste/wording.hpp"
 
@@ -16,8 +17,8 @@ namespace {
 /// A word of a sentence, less the punctuation around it.
 struct SpokenWord {
     std::string_view text;
-    /// The backtick or quotation mark before it, or 0.
-    char opening = 0;
+    /// The backtick or quotation mark before it, if any.
+    std::string_view opening;
     std::string_view closing;
 };
 
@@ -26,7 +27,7 @@ std::vector<SpokenWord> spoken_words(std::string_view sentence) {
     for (const std::string_view word : split_words(sentence)) {
         const std::size_t first = std::min(word.find_first_not_of("`\"'(*"), word.size());
         const std::size_t end = std::max(first, word.find_last_not_of("`\"'),.;:?!*") + 1);
-        const char opening = first > 0 && word[first - 1] != '(' ? word[first - 1] : '\0';
+        const std::string_view opening = first > 0 && word[first - 1] != '(' ? word.substr(first - 1, 1) : "";
         words.push_back({word.substr(first, end - first), opening, word.substr(end)});
     }
     return words;
@@ -42,8 +43,8 @@ WholeLine line_of(Words words) {
 
 /// How many words a value takes up: one, or all that stand between its quotation marks.
 std::size_t value_length(Words words) {
-    const auto closes = [&](const SpokenWord& word) { return contains(word.closing, {&words[0].opening, 1}); };
-    const auto last = words[0].opening == 0 ? words.end() : std::ranges::find_if(words, closes);
+    const auto closes = [&](const SpokenWord& word) { return contains(word.closing, words[0].opening); };
+    const auto last = words[0].opening.empty() ? words.end() : std::ranges::find_if(words, closes);
     return last == words.end() ? 1 : static_cast<std::size_t>(last - words.begin()) + 1;
 }
 
@@ -96,13 +97,13 @@ std::size_t command_length(Words words) {
 /// The words with the quotation marks that the shell needs, and without those that enclose them all.
 WholeLine command_of(Words words) {
     WholeLine line;
-    char open = 0;
+    std::string_view open;
     for (const SpokenWord& word : words) {
-        const bool opens = open == 0 && &word != words.data() && (word.opening == '"' || word.opening == '\'');
+        const bool opens = open.empty() && &word != words.data() && (word.opening == "\"" || word.opening == "'");
         open = opens ? word.opening : open;
-        const bool closes = open != 0 && word.closing.starts_with(open);
-        open = closes ? '\0' : open;
-        line.emplace_back(std::prev(word.text.data(), opens ? 1 : 0), std::next(word.closing.data(), closes ? 1 : 0));
+        const bool closes = !open.empty() && word.closing.starts_with(open);
+        open = closes ? "" : open;
+        line.push_back(text_through(opens ? word.opening : word.text, word.closing.substr(0, closes ? 1 : 0)));
     }
     return line;
 }
@@ -164,9 +165,8 @@ private:
     }
 
     static bool is_stated(std::string_view sentence, std::string_view word) {
-        const auto offset = static_cast<std::size_t>(word.data() - sentence.data());
-        const std::size_t start = offset - std::min(offset, longest_lead_in);
-        return !is_hypothetical(sentence.substr(start, offset - start));
+        const std::string_view before = text_before(sentence, word);
+        return !is_hypothetical(before.substr(before.size() - std::min(before.size(), longest_lead_in)));
     }
 
     std::set<std::string> topics_;
@@ -176,8 +176,7 @@ private:
 }  // namespace
 
 std::vector<std::string_view> sentences_of(const Part& prose) {
-    const std::string_view first = prose.lines.front().front();
-    return split_sentences({first.data(), std::to_address(prose.lines.back().back().end())});
+    return split_sentences(text_through(prose.lines.front().front(), prose.lines.back().back()));
 }
 
 std::vector<WholeLine> options_in(std::string_view sentence) {

@@ -3,6 +3,7 @@
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/read/paste/wording.hpp"
+#include <algorithm>
 
 namespace gresly {
 namespace {
@@ -103,7 +104,7 @@ std::optional<Prompt> read_prompt(std::string_view line) {
     line = trim(line);
     if (const auto groups = plain.find(line)) {
         const Groups& found = *groups;
-        const std::string_view host = found[1].empty() ? (found[2].empty() ? found[3] : found[2]) : found[1];
+        const std::string_view host = std::ranges::max({found[1], found[2], found[3]}, {}, &std::string_view::size);
         return Prompt{.host = host == "localhost" ? "" : host, .command = line.substr(found[0].size())};
     }
     if (line.starts_with('#') || line.starts_with('$')) {

@@ -2,6 +2,7 @@
 
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
+#include "gresly/base/text_parts.hpp"
 #include "gresly/read/logs/catalogue.hpp"
 #include "gresly/read/paste/wording.hpp"
 
@@ -35,7 +36,7 @@ std::optional<Symptom> described_symptom(SourceView prose, std::string_view sent
         R"((?:the same GPU|GPU ?0|the first GPU)))");
     static const Pattern denial(R"((?i)(?:n't|not|want to|like to|unable to|should)(?: \w+)? $)");
     const auto is_affirmed = [&](std::string_view words) {
-        return !words.empty() && !denial.occurs_in({sentence.data(), words.data()});
+        return !words.empty() && !denial.occurs_in(text_before(sentence, words));
     };
     if (const std::string_view words = sees_all.group_in(sentence); is_affirmed(words) && is_about_a_job) {
         return Symptom{.kind = SymptomKind::foreign_gpus_visible, .at = prose.span_of(words)};
@@ -66,9 +67,9 @@ std::optional<Symptom> described_symptom(SourceView prose, std::string_view sent
 /// The catalogue's phrase is only a part of the message, which goes on to the next mark of punctuation.
 std::string_view quoted_message(std::string_view sentence, std::string_view phrase) {
     constexpr std::size_t longest = 50;
-    const std::string_view rest(std::to_address(phrase.end()), std::to_address(sentence.end()));
+    const std::string_view rest = text_after(sentence, phrase);
     const std::size_t to_mark = std::min(rest.find_first_of("\"'`,.;?!\n"), rest.size());
-    return trim({phrase.data(), phrase.size() + (to_mark > longest ? std::min(rest.find(' '), longest) : to_mark)});
+    return trim(text_through(phrase, rest.substr(0, to_mark > longest ? std::min(rest.find(' '), longest) : to_mark)));
 }
 
 }  // namespace

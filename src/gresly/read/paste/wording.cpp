@@ -2,6 +2,7 @@
 
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
+#include "gresly/base/text_parts.hpp"
 
 #include <algorithm>
 #include <array>
@@ -88,7 +89,7 @@ Claim claim_of(std::string_view sentence) {
     Claim last = Claim::none;
     while (const auto groups = claim.find(sentence)) {
         last = (*groups)[1].empty() ? Claim::works : Claim::fails;
-        sentence.remove_prefix(static_cast<std::size_t>((*groups)[0].data() - sentence.data()) + (*groups)[0].size());
+        sentence = text_after(sentence, (*groups)[0]);
     }
     return last;
 }

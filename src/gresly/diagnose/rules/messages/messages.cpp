@@ -1,5 +1,6 @@
 #include "gresly/diagnose/rules/messages/messages.hpp"
 
+#include "gresly/base/text_parts.hpp"
 #include "gresly/base/wording.hpp"
 #include "gresly/diagnose/symptom_links.hpp"
 #include "gresly/evidence/cluster.hpp"
@@ -83,7 +84,7 @@ Span typography_in(const SourceSet& sources, SourceId part) {
         if (found.empty() || !find_typography(sources.text(stretch.origin)).empty()) {
             continue;
         }
-        const std::string_view before = {sources.text(original).data(), found.data()};
+        const std::string_view before = text_before(sources.text(original), found);
         const std::size_t comment = before.rfind('#');
         if (comment == std::string_view::npos || before.substr(comment).starts_with("#SBATCH")) {
             return sources.span_of(original.source, found);

@@ -1,4 +1,5 @@
 #include "gresly/base/text.hpp"
+#include "gresly/base/text_parts.hpp"
 #include "gresly/diagnose/rules/messages/evidence_search.hpp"
 #include "gresly/diagnose/rules/messages/messages.hpp"
 #include "gresly/evidence/cluster.hpp"
@@ -71,7 +72,7 @@ Span said_to_work_elsewhere(const Inputs& inputs, std::span<const Submission> jo
         for (std::string_view rest : split_sentences(document.kind == prose ? view.text : "")) {
             while (!rest.empty()) {
                 const auto next = turn.find(rest);
-                const std::string_view clause = next ? std::string_view(rest.data(), (*next)[0].data()) : rest;
+                const std::string_view clause = next ? text_before(rest, (*next)[0]) : rest;
                 if (const std::string_view place = shell.group_in(clause); !place.empty() && tells_of_success(clause)) {
                     return view.span_of(place);
                 }

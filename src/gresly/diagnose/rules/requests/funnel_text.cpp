@@ -30,7 +30,7 @@ std::string kind_wanted(const FunnelStage& stage, const FunnelStage& partition, 
     if (stage.subject == "gpu") {
         return stage.left == 0 ? "a GPU" : "GPUs";
     }
-    const std::string type(without_prefix(stage.subject, "gpu:"));
+    std::string type(without_prefix(stage.subject, "gpu:"));
     const std::vector<std::string> types = gpu_types_in(cluster, partition.subject);
     if (stage.left > 0 || type == stage.subject || std::ranges::count(types, type) > 0) {
         return type;

@@ -133,8 +133,8 @@ std::optional<Finding> refusal_shown_by_twin(const Submission& refused, const Su
     }
     const GivenOption* gpus = gpu_setting_of(refused.request);
     const bool lacks_partition = own.empty() && !other.empty() && other.front()->option == Option::partition;
-    if (gpus == nullptr ||
-        !(lacks_partition || (!own.empty() && (other.empty() || own.front()->name == other.front()->name)))) {
+    const bool has_one_of_its_own = !own.empty() && (other.empty() || own.front()->name == other.front()->name);
+    if (gpus == nullptr || (!lacks_partition && !has_one_of_its_own)) {
         return std::nullopt;
     }
     const GivenOption& culprit = lacks_partition ? *gpus : *own.front();

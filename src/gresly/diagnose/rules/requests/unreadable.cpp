@@ -29,6 +29,7 @@ void describe_long_dash(const SourceSet& sources, Span at, std::string_view comm
 
 void offer_option_name(const SourceSet& sources, const OptionFault& fault, Finding& finding) {
     std::vector<std::string> names;
+    names.reserve(fault.candidates.size());
     for (const std::string& name : fault.candidates) {
         names.push_back("--" + name);
     }

@@ -42,6 +42,7 @@ Label what_there_is(const Refusal& refusal, const Cluster& cluster) {
 std::string partitions_listed(const Cluster& cluster) {
     constexpr std::size_t most_named = 8;
     std::vector<std::string> names;
+    names.reserve(cluster.partitions.size());
     for (const Partition& partition : cluster.partitions) {
         names.push_back(partition.name);
     }
