@@ -90,8 +90,12 @@ void Needs::settle_memory() {
 std::int64_t Needs::cpus_per_node() const {
     const std::int64_t sharers = demand.overcommit ? 1 : given_or(demand.tasks_per_node, 1);
     const auto most = default_for(&JobDefaults::max_mem_per_cpu, partition, cluster);
-    const std::int64_t for_memory =
-        most && most->value > 0 ? divide_up(demand.mem_per_node.value_or(0), most->value) : 0;
+    std::int64_t memory = demand.mem_per_node.value_or(0);
+    // For --mem=0 Slurm reckons with the partition's first node, wherever the job goes.
+    if (demand.mem_per_node == 0 && !partition.nodes.empty()) {
+        memory = cluster.kind_of(partition.nodes.front()).memory_mb.value_or(0);
+    }
+    const std::int64_t for_memory = most && most->value > 0 ? divide_up(memory, most->value) : 0;
     return std::max({times(sharers, cpus_per_task), std::int64_t{demand.min_cpus_per_node}, for_memory});
 }
 

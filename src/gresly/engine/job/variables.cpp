@@ -199,9 +199,21 @@ void put_batch_step(Environment& environment, const NodeGrant& node, const Clust
     }
 }
 
+/// The job finds the CPUs and memory to which MaxMemPerCPU has changed its request.
+Job as_granted(Job job, const Cluster& cluster, Release release) {
+    const auto partition = std::ranges::find(cluster.partitions, job.allocation.partition, &Partition::name);
+    if (partition != cluster.partitions.end() && job.demand.mem_per_cpu) {
+        const Needs needs(job.demand, *partition, cluster, release);
+        job.demand.mem_per_cpu = needs.mem_per_cpu;
+        job.demand.cpus_per_task = job.demand.cpus_per_task > 0 ? to_int(needs.cpus_per_task) : 0;
+    }
+    return job;
+}
+
 }  // namespace
 
-Environment job_environment(const Job& job, const Cluster& cluster, Release release, Environment submitter) {
+Environment job_environment(const Job& admitted, const Cluster& cluster, Release release, Environment submitter) {
+    const Job job = as_granted(admitted, cluster, release);
     Environment environment = std::move(submitter);
     const auto& nodes = job.allocation.nodes;
     for (const auto& [option, variable, on] : repeated_options) {

@@ -90,6 +90,16 @@ TEST(Variables, TheBatchStepKeepsTheNodesIndexesApart) {
     EXPECT_EQ(environment.at("SLURM_GPUS_ON_NODE").text, "3");
 }
 
+TEST(Variables, MaxMemPerCpuTradesMemoryForCpus) {
+    Cluster cluster = three_quads();
+    cluster.defaults.max_mem_per_cpu = Located<std::int64_t>{4000};
+    const Trial trial("-n2 -c2 --mem-per-cpu=6G", cluster);
+    EXPECT_EQ(trial.environment().at("SLURM_MEM_PER_CPU").text, "3072");
+    EXPECT_EQ(trial.environment().at("SLURM_CPUS_PER_TASK").text, "4");
+    EXPECT_EQ(trial.step().verdict(), Verdict::starts);
+    EXPECT_EQ(Trial("--mem=0", cluster).admission.verdict(), Verdict::rejected);
+}
+
 TEST(Variables, PerTaskCountsAreSpeltByRelease) {
     EXPECT_EQ(Trial("-n2 --gpus-per-task=1", Series::v22_05).environment().at("SLURM_GPUS_PER_TASK").text, "1");
     const Environment newer = Trial("-n2 --gpus-per-task=1").environment();

@@ -31,7 +31,9 @@ Finding excess_of(const Refusal& refusal) {
                                  SymptomKind::configuration_unavailable}};
     switch (refusal.objection) {
     case Objection::step_exceeds_nodes: finding.message = wants("node"); break;
-    case Objection::step_exceeds_cpus: finding.message = wants("CPU"); break;
+    case Objection::step_exceeds_cpus:
+        finding.message = wants("CPU") + (refusal.subject == "task" ? " that whole tasks can use" : "");
+        break;
     case Objection::step_exceeds_memory: finding.message = wants("megabyte"); break;
     case Objection::step_exceeds_gpus: finding.message = wants("GPU"); break;
     default: finding.message = fmt::format("the step asks for {}, which the job does not hold", refusal.subject); break;
