@@ -219,8 +219,8 @@ def cores_differ(random, node):
     machine = node.machine
     size, total = machine["cores_per_socket"], machine["sockets"] * machine["cores_per_socket"]
     cores = random.choice([
-        node.socket_cores(random.randrange(machine["sockets"])), f"0-{total - 1}", f"0-{size // 2}", f"0-{size * 2 - 1}",
-        f"1-{size}", f"0-{size - 1},{total}-{total + size - 1}", f"0-{total * 2 - 1}", "0", "all",
+        node.socket_cores(random.randrange(machine["sockets"])), f"0-{total - 1}", f"0-{size // 2}",
+        f"0-{size * 2 - 1}", f"1-{size}", f"0-{size - 1},{total}-{total + size - 1}", f"0-{total * 2 - 1}", "0", "all",
         f"[0-{size - 1}]"])
     for line in some_lines(random, node):
         line["Cores"] = cores

@@ -45,7 +45,7 @@ std::optional<int> misfit_socket(const Indexes& cores, const CpuLayout& layout, 
 
 std::string boundary_reason(const Boot& boot, const Resource& resource, const NodeDevice& device, int socket) {
     const int size = boot.result.layout.cores_per_socket;
-    const std::string text = fmt::format(
+    std::string text = fmt::format(
         "gres/{} GRES {} {} {} node {} doesn't match socket boundaries. (Socket {} is cores {}-{})", resource.name,
         device.detected ? "autodetected core affinity" : "core specification", format_indexes(*device.cores),
         device.detected ? "on" : "for", node_name_placeholder, socket, socket * size, (socket + 1) * size - 1);

@@ -63,6 +63,7 @@ void check_types(Boot& boot, const Resource& resource, const Declared& declared,
 /// Of a resource with no files, each type shows the count of its last record.
 std::vector<GresItem> declared_items(const Resource& resource, const Declared& declared) {
     std::vector<GresItem> items;
+    items.reserve(declared.types.size());
     for (const DeclaredType& each : declared.types) {
         items.push_back({.type = each.type, .count = each.count});
     }

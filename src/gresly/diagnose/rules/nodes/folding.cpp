@@ -28,8 +28,12 @@ void count_readers(const SameNodes& nodes, std::map<Span, std::size_t>& readers)
 bool reach_others(const std::vector<Edit>& edits, const std::map<Span, std::size_t>& own,
                   const std::map<Span, std::size_t>& all) {
     const auto is_shared = [&](const Edit& edit) {
-        auto line = own.upper_bound({edit.at.source, edit.at.begin, Span::no_offset});
-        return line != own.begin() && (--line)->first.contains(edit.at) && all.at(line->first) > line->second;
+        const auto after = own.upper_bound({edit.at.source, edit.at.begin, Span::no_offset});
+        if (after == own.begin()) {
+            return false;
+        }
+        const auto& [line, readers] = *std::prev(after);
+        return line.contains(edit.at) && all.at(line) > readers;
     };
     return std::ranges::any_of(edits, is_shared);
 }

@@ -1,6 +1,7 @@
 #include "gresly/base/hostlist.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
+#include "gresly/diagnose/rules/config/copies.hpp"
 #include "gresly/diagnose/rules/nodes/gpu_facts.hpp"
 #include "gresly/diagnose/rules/nodes/rules.hpp"
 #include "gresly/evidence/cluster.hpp"
@@ -30,6 +31,10 @@ std::string line_numbers(const NodeCase& node, std::span<const GresLine* const> 
     return fmt::format("line{} {}", lines.size() == 1 ? "" : "s", listed(numbers));
 }
 
+bool detects(const GresLine& line) {
+    return line.autodetect && !equal_ignoring_case(line.autodetect->value, "off");
+}
+
 /// A family that starts with a name on the node's own line of slurm.conf, so one of its likes.
 bool names_its_likes(const NodeCase& node, const LineFamily& family) {
     const std::vector<std::string>& names = family.names().value;
@@ -41,7 +46,7 @@ bool would_fit(const NodeCase& node, const LineFamily& family) {
     const std::vector<const DeclaredGres*> entries = node.entries_of("gpu");
     std::int64_t count = 0;
     for (const GresLine* const line : family.lines) {
-        if (line->autodetect && !equal_ignoring_case(line->autodetect->value, "off")) {
+        if (detects(*line)) {
             return family.is_stray || names_its_likes(node, family);
         }
         if (!line->name || line->name->value != "gpu") {
@@ -72,9 +77,10 @@ const LineFamily* find_meant_family(const NodeCase& node, const LineFamilies& fa
     return best;
 }
 
-void rename_family(const LineFamily& family, const std::string& list, Fix& fix) {
+void rename_family(const NodeCase& node, const LineFamily& family, const std::string& list, Fix& fix) {
     for (const GresLine* const line : family.lines) {
         fix.edits.push_back({line->nodes->at, list});
+        fix.safe = fix.safe && (!detects(*line) || is_safe_to_detect(node.context.release));
     }
 }
 
@@ -96,7 +102,7 @@ bool respell_names(const NodeCase& node, const LineFamilies& families, Finding& 
                 real != families.nodes_by_loose_name.end() && node.setup.controller->node(name) == nullptr;
             name = is_misspelt ? real->second : name;
         }
-        rename_family(family, fold_hosts(names), *finding.fix);
+        rename_family(node, family, fold_hosts(names), *finding.fix);
     }
     if (!near_misses.empty()) {
         finding.at.insert(finding.at.begin(),
@@ -138,14 +144,14 @@ void adopt_family(const NodeCase& node, const LineFamily& family, Finding& findi
         finding.at.insert(finding.at.begin(), {family.names().at, std::string(why_stray(node, family)) + also});
         finding.fix = Fix{fmt::format("write NodeName={} on {}", node.nodes, where),
                           fits && is_stray && node.setup.controller->is_complete()};
-        rename_family(family, std::string(node.nodes), *finding.fix);
+        rename_family(node, family, std::string(node.nodes), *finding.fix);
         return;
     }
     finding.at.insert(finding.at.begin(), {family.names().at, fmt::format("leaves out {}{}", node.nodes, also)});
     finding.fix = Fix{fmt::format("add {} to NodeName on {}", node.nodes, where),
                       fits && present && names_its_likes(node, family)};
     const auto names = expand_hostlist(fmt::format("{},{}", list, node.nodes));
-    rename_family(family, names ? fold_hosts(*names) : std::string(list), *finding.fix);
+    rename_family(node, family, names ? fold_hosts(*names) : std::string(list), *finding.fix);
 }
 
 void add_own_line(const NodeCase& node, Finding& finding) {
@@ -203,8 +209,8 @@ NodeFinding find_missing_lines(const NodeCase& node) {
                               present_gpus(*node.setup.machine).value_or(node.declared_gpus()) >= node.declared_gpus();
     const bool has_gpus =
         node.declared_gpus() > 0 || (node.setup.definition == nullptr && !node.names.empty() && was_logged);
-    if (is_supplied || !has_gpus ||
-        !(is_predicted || is_suspected || (node.setup.definition == nullptr && conf.is_seen()))) {
+    const bool may_lack_lines = is_predicted || is_suspected || (node.setup.definition == nullptr && conf.is_seen());
+    if (is_supplied || !has_gpus || !may_lack_lines) {
         return std::nullopt;
     }
     const std::string share =
@@ -255,7 +261,7 @@ NodeFinding find_stray_lines(const NodeCase& node) {
                                  node.declared_gpus() - listed_count, counted(node.declared_gpus(), "GPU")),
                      {{family->names().at, "not a node in slurm.conf"}, node.declaration()});
     finding.fix = Fix{fmt::format("write NodeName={} on {}", node.nodes, line_numbers(node, family->lines))};
-    rename_family(*family, std::string(node.nodes), *finding.fix);
+    rename_family(node, *family, std::string(node.nodes), *finding.fix);
     return finding;
 }
 
