@@ -108,6 +108,8 @@ struct ConfigFile {
     Span at;
     /// It and the files that it includes.
     std::vector<SourceId> sources;
+    /// The paths on its Include lines, as written.
+    std::vector<Located<std::string>> includes;
     /// Those that belong to no node, partition or resource, in order.
     std::vector<Setting> settings;
     std::vector<SyntaxFault> faults;

@@ -64,6 +64,8 @@ inline constexpr SeriesSet affinity_uses_real_threads = since(Series::v24_11);
 inline constexpr SeriesSet detection_on_cloud_node_is_fatal = between(Series::v21_08, Series::v23_02);
 /// With no PriorityType, which makes it read PriorityWeightTRES.
 inline constexpr SeriesSet multifactor_is_default = since(Series::v23_11);
+/// A configless node is also sent the included files that lie beside slurm.conf.
+inline constexpr SeriesSet serves_included_files = since(Series::v22_05);
 inline constexpr SeriesSet overrides_excuse_missing_gres = before(Series::v21_08);
 inline constexpr SeriesSet cores_must_exist = since(Series::v24_11);
 inline constexpr SeriesSet cores_must_fill_sockets = since(Series::v24_11);

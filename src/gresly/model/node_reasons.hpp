@@ -29,6 +29,12 @@ namespace node_reason {
 struct FileRefused {
     Span at;
 };
+/// The node fetches its files, and the controller does not serve them all.
+struct NotServed {
+    /// The path on an Include line. Nothing if the controller serves no file at all.
+    std::optional<Span> include;
+};
+
 /// The node's own slurm.conf has no line for it.
 struct NotDefined {};
 /// `GresTypes` lacks this entry's name, so the entry is dropped.
@@ -273,7 +279,7 @@ using Cause =
                  DetectionMismatch, SharedWithoutGpu, SharedFileUnknown, SharedCountDiffers, TypeOnSomeEntries,
                  GresTypesLackGpu, CountInvalid, MultipleFilesOfOne, FileIsNoDevice, DetectorsDiffer, GpusAssumed,
                  FilesCountedApart, TypeCountLow, CountLow, CountHigh, CoresSplitSocket, LinksTooLong, TooFewCpus,
-                 TooLittleMemory, RestrictedCoresLacking, DrainedByDefinition>;
+                 TooLittleMemory, RestrictedCoresLacking, DrainedByDefinition, NotServed>;
 
 }  // namespace node_reason
 

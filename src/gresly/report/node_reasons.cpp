@@ -19,6 +19,10 @@ public:
         : setup_(setup), registration_(registration) {}
 
     Words operator()(const FileRefused& cause) const { return {"Slurm refuses the file", cause.at}; }
+    Words operator()(const NotServed& cause) const {
+        return cause.include ? Words{"the controller does not send this file to a configless node", *cause.include}
+                             : Words{"the node is configless, and enable_configless is not set", setup_.controller->at};
+    }
     Words operator()(const NotDefined& /*cause*/) const {
         return {"the node's own slurm.conf does not define it", setup_.config.slurm->at};
     }

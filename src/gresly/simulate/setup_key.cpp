@@ -62,9 +62,9 @@ private:
     std::string& bytes_;
 };
 
-/// Copies of a file that have no faults differ only in their lines, which are compared by themselves.
-const ConfigFile* if_faulty(const ConfigFile* file) {
-    return file->faults.empty() ? nullptr : file;
+/// Copies of a file with neither faults nor includes differ only in their lines, which are compared by themselves.
+const ConfigFile* unless_plain(const ConfigFile* file) {
+    return file->faults.empty() && file->includes.empty() ? nullptr : file;
 }
 
 }  // namespace
@@ -74,7 +74,7 @@ const std::string& SetupKeys::key_of(const NodeSetup& setup) {
     key_.clear();
     KeyWriter writer(key_);
     const HostConfig& config = setup.config;
-    writer.write(machine, config.slurm, setup.controller, if_faulty(config.cgroup), if_faulty(config.gres),
+    writer.write(machine, config.slurm, setup.controller, unless_plain(config.cgroup), unless_plain(config.gres),
                  config.gres->presence, setup.autodetect(), setup.definition == setup.controller_definition);
     const bool differ = setup.definition != setup.controller_definition;
     for (const NodeLine* const line : {setup.definition, differ ? setup.controller_definition : nullptr}) {
@@ -95,7 +95,7 @@ std::uint32_t SetupKeys::number_of(const Machine& machine) {
         // A whole GPU's UUID matters only beside MIG instances, whose own UUIDs already tell machines apart.
         std::string value;
         KeyWriter(value).write(machine.layout, machine.memory_mb, machine.gpus, machine.other_devices,
-                               machine.missing_devices, machine.nvml);
+                               machine.missing_devices, machine.nvml, machine.configless);
         known->second = numbers_by_value_.try_emplace(std::move(value), numbers_by_value_.size()).first->second;
     }
     return known->second;

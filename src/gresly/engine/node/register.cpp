@@ -1,12 +1,34 @@
 #include "gresly/engine/node/register.hpp"
 
+#include "gresly/base/text.hpp"
 #include "gresly/engine/node/declared.hpp"
 #include "gresly/engine/node/steps.hpp"
+#include "gresly/model/node_behaviours.hpp"
 
 namespace gresly {
 namespace {
 
 using namespace node_boot;
+
+/// An absolute path is taken to exist on the node.
+void fetch_files(Boot& boot) {
+    const NodeSetup& setup = boot.setup;
+    if (!setup.machine->configless.value_or(false)) {
+        return;
+    }
+    if (setup.controller->is_complete() && !setup.controller->lists("SlurmctldParameters", "enable_configless")) {
+        boot.stop(node_reason::NotServed{});
+    }
+    for (const ConfigFile* const file :
+         std::initializer_list<const ConfigFile*>{setup.config.slurm, setup.config.cgroup, setup.config.gres}) {
+        for (const auto& [path, at] : file->includes) {
+            if (!path.starts_with('/') &&
+                (contains(path, "/") || !boot.release.has(behaviour::serves_included_files))) {
+                boot.stop(node_reason::NotServed{at});
+            }
+        }
+    }
+}
 
 void read_slurm_conf(Boot& boot) {
     const NodeSetup& setup = boot.setup;
@@ -36,6 +58,7 @@ void read_slurm_conf(Boot& boot) {
 }
 
 void start_slurmd(Boot& boot) {
+    fetch_files(boot);
     read_slurm_conf(boot);
     settle_layout(boot);
     if (boot.resources.empty()) {

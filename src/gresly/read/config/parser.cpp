@@ -150,6 +150,9 @@ void ConfigParser::include(std::string_view path) {
     const ConfigText target = input_.find_include ? input_.find_include(replace_all(path, "%c", cluster_name_))
                                                   : ConfigText{.presence = Presence::unknown};
     SyntaxFault fault{.scope = scope_, .subject = std::string(path), .at = span_of(path)};
+    if (file_.includes.size() < most_faults) {
+        file_.includes.push_back({fault.subject, fault.at});
+    }
     const auto is_target = [&](const OpenFile& file) { return file.text.source.id == target.source.id; };
     if (target.presence == Presence::absent || path.find_first_of("*\"") != std::string_view::npos) {
         fault.kind = SyntaxFaultKind::include_absent;

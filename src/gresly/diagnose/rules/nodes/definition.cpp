@@ -6,6 +6,7 @@
 
 #include "gresly/engine/node/register.hpp"
 #include "gresly/evidence/cluster.hpp"
+#include "gresly/model/node_behaviours.hpp"
 
 #include <fmt/core.h>
 
@@ -16,6 +17,7 @@ namespace gresly {
 namespace {
 
 constexpr Rule stale_definition_rule{.name = "config-out-of-sync"};
+constexpr Rule not_served_rule{.name = "configless-not-served"};
 constexpr Rule node_too_small_rule{.name = "node-too-small"};
 
 std::vector<std::tuple<std::string, std::string, std::int64_t>> resources_on(const NodeLine& line) {
@@ -47,6 +49,36 @@ Span first_gres_line(const NodeCase& node) {
 }
 
 }  // namespace
+
+NodeFinding find_unserved_files(const NodeCase& node) {
+    const auto* const cause = node.registration.find<node_reason::NotServed>();
+    if (cause == nullptr) {
+        return std::nullopt;
+    }
+    const Label shown{node.setup.machine->configless.at(), "the node fetches its files"};
+    if (cause->include) {
+        Finding finding = node.failure(
+            not_served_rule,
+            fmt::format("the controller does not send {} to a configless node", node.text(*cause->include)),
+            {{*cause->include, "not found in the node's cache"}, shown});
+        finding.predicts.push_back(SymptomKind::config_refused);
+        finding.fix = Fix{node.context.release.has(behaviour::serves_included_files)
+                              ? "put the file beside slurm.conf, and include it by its bare name"
+                              : "include it by an absolute path that every node has, or move its lines here"};
+        return finding;
+    }
+    const SlurmConf& conf = *node.setup.controller;
+    const Setting* const parameters = conf.find("SlurmctldParameters");
+    Finding finding = node.failure(not_served_rule, "the controller serves no configuration to a configless node",
+                                   {{parameters == nullptr ? place_for_setting(conf) : parameters->value_at,
+                                     "no SlurmctldParameters=enable_configless"},
+                                    shown});
+    finding.fix = Fix{"add enable_configless to SlurmctldParameters",
+                      true,
+                      {parameters == nullptr ? add_setting(node.context, conf, "SlurmctldParameters=enable_configless")
+                                             : Edit{parameters->value_at.after(), ",enable_configless"}}};
+    return finding;
+}
 
 NodeFinding find_stale_definition(const NodeCase& node) {
     const NodeLine* const own = node.setup.definition;

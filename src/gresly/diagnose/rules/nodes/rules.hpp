@@ -10,6 +10,7 @@ namespace gresly {
 using NodeFinding = std::optional<Finding>;
 
 // definition.cpp
+NodeFinding find_unserved_files(const NodeCase& node);
 NodeFinding find_stale_definition(const NodeCase& node);
 NodeFinding find_stale_gres_conf(const NodeCase& node);
 NodeFinding find_node_too_small(const NodeCase& node);

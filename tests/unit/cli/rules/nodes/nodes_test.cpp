@@ -216,6 +216,21 @@ TEST(LinksAndFlags, MustSuitTheGpus) {
     EXPECT_EQ(with_gres_conf(both_files + " Flags=CountOnly"), "gpu-count-only gres.conf:1 => " + both_files);
 }
 
+TEST(Configless, NodesNeedEachFileServed) {
+    const auto configless = [](const std::string& settings, std::string_view release) {
+        Files files = SampleNode{.settings = settings}.files();
+        files["hardware.json"] = replace_all(files["hardware.json"], R"("nvml")", R"("configless": true, "nvml")");
+        files["d/more.conf"] = "NodeName=c1\n";
+        return verdict(files, release);
+    };
+    const std::string enabled = "SlurmctldParameters=enable_configless";
+    EXPECT_EQ(configless("", "24.11"), "configless-not-served slurm.conf:6 => " + enabled);
+    EXPECT_EQ(configless(enabled + "\nInclude d/more.conf", "24.11"), "configless-not-served slurm.conf:8");
+    EXPECT_EQ(configless(enabled + "\nInclude more.conf", "20.11"), "configless-not-served slurm.conf:8");
+    EXPECT_EQ(configless(enabled + "\nInclude more.conf", "24.11"), "");
+    EXPECT_EQ(configless(enabled + "\nInclude /opt/d/more.conf", "24.11"), "");
+}
+
 TEST(RegistrationFails, NamesAFailureThatNoOtherRuleKnows) {
     const auto with_type = [](const std::string& type) {
         return verdict_on(
