@@ -95,7 +95,7 @@ std::uint32_t SetupKeys::number_of(const Machine& machine) {
         // A whole GPU's UUID matters only beside MIG instances, whose own UUIDs already tell machines apart.
         std::string value;
         KeyWriter(value).write(machine.layout, machine.memory_mb, machine.gpus, machine.other_devices,
-                               machine.missing_devices, machine.nvml, machine.configless);
+                               machine.missing_devices, machine.nvml, machine.configless, machine.is_described);
         known->second = numbers_by_value_.try_emplace(std::move(value), numbers_by_value_.size()).first->second;
     }
     return known->second;

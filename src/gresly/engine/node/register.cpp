@@ -16,7 +16,9 @@ void fetch_files(Boot& boot) {
     if (!setup.machine->configless.value_or(false)) {
         return;
     }
-    if (setup.controller->is_complete() && !setup.controller->lists("SlurmctldParameters", "enable_configless")) {
+    // Other evidence of a configless node is its cache, which shows that it was served.
+    if (setup.machine->is_described && setup.controller->is_complete() &&
+        !setup.controller->lists("SlurmctldParameters", "enable_configless")) {
         boot.stop(node_reason::NotServed{});
     }
     for (const ConfigFile* const file :
