@@ -30,7 +30,7 @@ class Plans(FolderTest):
 
     def test_healthy_scripts_get_no_error_or_warning(self):
         scripts = [name for name in files_in("healthy.txt") if name.endswith(".job")]
-        self.assertGreater(len(scripts), 70)
+        self.assertGreater(len(scripts), 100)
         for script in scripts:
             for view in VIEWS:
                 with self.subTest(script=script, view=view):

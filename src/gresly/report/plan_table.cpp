@@ -142,6 +142,7 @@ std::string gpus_described(const std::vector<Device>& devices) {
 
 std::string holdings_of(const NodeGrant& grant) {
     std::vector<std::string> parts;
+    parts.reserve(grant.shares.size() + 2);
     for (const DeviceShare& share : grant.shares) {
         parts.push_back(share.name == "mps" ? fmt::format("{} mps", share.count) : counted(share.count, share.name));
     }

@@ -2,6 +2,7 @@
 
 #include "gresly/base/text.hpp"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -107,14 +108,11 @@ void confine(Seat& seat, const Cluster& cluster, const std::optional<Indexes>& c
         return;
     }
     seat.reachable = seat.given;
-    std::vector<std::string> ordinals;
-    for (std::size_t ordinal = 0; ordinal < seat.given.size(); ++ordinal) {
-        ordinals.push_back(std::to_string(ordinal));
-    }
+    const Indexes ordinals = index_range(0, static_cast<int>(seat.given.size()));
     for (const std::string_view name : device_lists) {
         if (const ShellVariable* list = scope.find(name);
             list != nullptr && !list->from_script && !list->values.empty()) {
-            scope.provide(name, {join(ordinals, ","), list->at});
+            scope.provide(name, {fmt::format("{}", fmt::join(ordinals, ",")), list->at});
         }
     }
 }

@@ -29,16 +29,19 @@ ScriptFiles::ScriptFiles(const Inputs& inputs, SourceId batch_script) : inputs_(
             scripts_.push_back(&document);
         } else if (document.kind == DocumentKind::container) {
             recipe_ = ++recipes == 1 ? read_container_recipe(inputs.view(document)) : std::nullopt;
-        } else if (document.kind == DocumentKind::front_end &&
-                   contains(inputs.view(document).text, "import submitit")) {
-            programs_.push_back(&document);
-        } else if (document.kind != DocumentKind::program) {
-            continue;
-        } else if (const std::optional<AccelerateSettings> settings = read_accelerate_settings(inputs.view(document))) {
-            accelerate_.emplace(base_name(document.name), *settings);
-        } else {
-            programs_.push_back(&document);
+        } else if (document.kind == DocumentKind::program ||
+                   (document.kind == DocumentKind::front_end &&
+                    contains(inputs.view(document).text, "import submitit"))) {
+            add_program(document);
         }
+    }
+}
+
+void ScriptFiles::add_program(const Document& document) {
+    if (const std::optional<AccelerateSettings> settings = read_accelerate_settings(inputs_.view(document))) {
+        accelerate_.emplace(base_name(document.name), *settings);
+    } else {
+        programs_.push_back(&document);
     }
 }
 

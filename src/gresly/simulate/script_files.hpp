@@ -36,6 +36,7 @@ public:
     [[nodiscard]] const std::optional<ContainerRecipe>& recipe() const { return recipe_; }
 
 private:
+    void add_program(const Document& document);
     [[nodiscard]] bool is_named_by_script(const Document& program) const;
     [[nodiscard]] ShellText text_of(const Document& document) const;
     [[nodiscard]] Source read_source(const Entry& entry) const;

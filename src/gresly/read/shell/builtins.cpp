@@ -17,7 +17,7 @@ constexpr std::array<std::string_view, 8> questions{"command", "which", "type", 
 bool only_sets_up_software(std::string_view path) {
     constexpr std::array<std::string_view, 8> names{"activate", "conda",  "mamba",     "bashrc",
                                                     "profile",  "module", "setup-env", "setvars"};
-    return std::ranges::any_of(names, [path](std::string_view name) { return contains(path, name); });
+    return std::ranges::any_of(names, [path](std::string_view part) { return contains(path, part); });
 }
 
 bool is_option(const ShellWord& word) {

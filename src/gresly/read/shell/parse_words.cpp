@@ -110,10 +110,10 @@ void Parser::escape(Word& word, Context context) {
         return;
     }
     const char next = peek(1);
-    const bool escapes = context == Context::document         ? is_one_of(next, "$`\\")
-                         : context == Context::quotes         ? is_one_of(next, "$`\\\"")
-                         : context == Context::quoted_operand ? is_one_of(next, "$`\\\"}")
-                                                              : next != '\n';
+    const bool is_quoted = context == Context::quotes || context == Context::quoted_operand;
+    const bool is_special =
+        is_one_of(next, "$`\\") || (is_quoted && next == '"') || (context == Context::quoted_operand && next == '}');
+    const bool escapes = is_quoted || context == Context::document ? is_special : next != '\n';
     position_ += escapes ? 2 : 1;
     add_literal(word, text_.slice(position_ - 1, position_), true);
 }
@@ -237,7 +237,7 @@ std::optional<Parameter> Parser::braced_parameter(bool quoted) {
         return result.name.empty() ? std::nullopt : std::optional(std::move(result));
     }
     // Another modifier, or a brace that is never closed: the damage ends with the line.
-    for (int open = 1; open > 0 && peek() != '\n' && !(quoted && peek() == '"'); ++position_) {
+    for (int open = 1; open > 0 && peek() != '\n' && (!quoted || peek() != '"'); ++position_) {
         open += static_cast<int>(peek() == '{') - static_cast<int>(peek() == '}');
     }
     return std::nullopt;

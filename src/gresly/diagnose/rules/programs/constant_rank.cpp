@@ -25,7 +25,7 @@ Fix deferred(const ExaminedScript& script, const StepOutcome& step, Span expansi
         return {.summary = fmt::format("write \\{}, so that each task expands it", script.text(expansion)),
                 .edits = {escape}};
     }
-    Fix fix{.summary = fmt::format("run the program as bash -c \"...\" with \\{} inside, so that each task expands it",
+    Fix fix{.summary = fmt::format(R"(run the program as bash -c "..." with \{} inside, so that each task expands it)",
                                    script.text(expansion))};
     const Span words = program.front().at.through(step.command);
     if (step.command.contains(program.front().at) && words.contains(expansion) &&

@@ -111,6 +111,7 @@ std::optional<Finding> launcher_in_every_task(const ExaminedScript& script, cons
         finding.then =
             fmt::format("multiply --cpus-per-task by {}, since the workers share their task's CPUs", node.tasks);
     }
+    blame_inherited_total(script, *run.step, finding);
     const Ground ground = launcher->nodes.is_unknown() && !overfills ? Ground::guess : Ground::likely;
     const Ground if_apart = reaches_all_nodes ? Ground::suspect : Ground::guess;
     return script.judged(std::move(finding), std::max(collides ? ground : if_apart, script.ground_of_layout(run)));

@@ -165,6 +165,9 @@ Finding too_many_ranks(const ExaminedScript& script, const Run& run, const NodeR
         add_label(finding, tasks != nullptr ? tasks->at : node.first().command,
                   fmt::format("{} ranks {} node", node.size(), is_even ? "a" : "on one"));
         finding.fix = fix_for(script, run.step, with_tasks_per_node(script, run, static_cast<int>(node.gpus.size())));
+        if (run.step != nullptr) {
+            blame_inherited_total(script, *run.step, finding);
+        }
     }
     if (const GivenOption* option = gpu_option_for(script, run.step)) {
         add_label(finding, option->at, gpus + (is_even ? " a node" : " there"));

@@ -183,8 +183,9 @@ std::optional<Finding> binding_breaks_ipc(const ExaminedScript& script, const Ru
     }
     if (script.context.release.has(behaviour::tasks_can_share_bound_gpus)) {
         finding.fix = fix_for(script, run.step,
-                              {is_own(flags) ? changing(*flags, flags->value.text + ",allow-task-sharing")
-                                             : OptionChange{.to = make_option("gres-flags", "allow-task-sharing")}});
+                              {flags != nullptr && is_own(flags)
+                                   ? changing(*flags, flags->value.text + ",allow-task-sharing")
+                                   : OptionChange{.to = make_option("gres-flags", "allow-task-sharing")}});
     } else {
         finding.fix = fix_for(script, run.step, without_binding(script, run));
         finding.then = "have each task select the device that its local rank names";

@@ -1,5 +1,6 @@
 #include "gresly/diagnose/rules/programs/step_options.hpp"
 
+#include "gresly/base/text.hpp"
 #include "gresly/diagnose/rules/requests/gres_text.hpp"
 #include "gresly/read/options/request.hpp"
 
@@ -79,6 +80,21 @@ Fix fix_for(const ExaminedScript& script, const StepOutcome* step, const Amendme
     std::ranges::copy(on_srun.edits, std::back_inserter(result.edits));
     result.edits.resize(has_all_edits ? result.edits.size() : 0);
     return result;
+}
+
+void blame_inherited_total(const ExaminedScript& script, const StepOutcome& step, Finding& finding) {
+    const GivenOption* each = step.request.find(Option::ntasks_per_node);
+    const GivenOption* total = step.request.find(Option::ntasks);
+    if (each == nullptr || total == nullptr || !is_own(each) || has_own_shape(step)) {
+        return;
+    }
+    const std::int64_t meant = parse_integer(each->value.text).value_or(0) * std::ssize(script.job_nodes());
+    if (meant > 0 && meant < parse_integer(total->value.text).value_or(0)) {
+        finding.notes.push_back(
+            fmt::format("srun inherits the job's {} tasks, and so ignores {}", total->value.text, each->spelling()));
+        finding.fix = fix_for(script, &step, {{.to = make_option("ntasks", std::to_string(meant))}});
+        finding.then.clear();
+    }
 }
 
 std::string with_gpu_count(const GivenOption& option, std::int64_t count) {

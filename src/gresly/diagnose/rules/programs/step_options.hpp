@@ -18,6 +18,10 @@ const GivenOption& written_binding(const ExaminedScript& script, const Run& run,
 /// Whether the step has the option from its own command line.
 bool is_own(const GivenOption* option);
 
+/// Where srun ignores the step's own --ntasks-per-node, since it inherits a larger --ntasks: says so in the finding,
+/// and makes naming the total its fix.
+void blame_inherited_total(const ExaminedScript& script, const StepOutcome& step, Finding& finding);
+
 /// Options that are added go on the srun line, or without a step into the job's request.
 Fix fix_for(const ExaminedScript& script, const StepOutcome* step, const Amendment& amendment);
 

@@ -1,3 +1,4 @@
+#include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
 #include "gresly/diagnose/rules/programs/rules.hpp"
 #include "gresly/diagnose/rules/programs/step_options.hpp"
@@ -13,6 +14,7 @@ namespace {
 
 std::string step_spellings(const Refusal& refusal) {
     std::vector<std::string> spellings;
+    spellings.reserve(refusal.settings.size());
     for (const GivenOption& setting : refusal.settings) {
         spellings.push_back(setting.spelling() + (is_own(&setting) ? "" : " (from the job)"));
     }
@@ -183,6 +185,9 @@ std::optional<Finding> refused_step(const ExaminedScript& script, const StepOutc
     if (script.job_gpus() == 0 && refusal.objection == Objection::step_gres_not_in_job) {
         finding.fix = Fix{.summary = "ask for the GPUs in the job's own request"};
     }
+    if (refusal.objection == Objection::step_exceeds_cpus) {
+        blame_inherited_total(script, step, finding);
+    }
     add_label(finding, refusal.syntax ? refusal.syntax->at : Span{}, "");
     for (const GivenOption& setting : refusal.settings) {
         add_label(finding, setting.at, is_own(&setting) ? "on the srun line" : "srun inherits this");
@@ -197,7 +202,7 @@ std::optional<Finding> blocked_step(const ExaminedScript& script, const StepOutc
     }
     const StepOutcome& first = script.started.script.steps[step.wait->running.front()];
     const std::string& held = step.wait->refusal.subject;
-    const std::string_view what = held == "gpu" ? "GPUs" : (held == "cpu" ? "CPUs" : "memory");
+    const std::string what = held == "gpu" || held == "cpu" ? to_upper(held) + "s" : "memory";
     Finding finding{
         .rule = program_rules::step_blocked,
         .severity = Severity::warning,

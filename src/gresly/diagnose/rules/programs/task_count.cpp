@@ -67,6 +67,8 @@ Finding wrong_tasks_per_node(const ExaminedScript& script, const Run& run, const
     add_label(finding, world.tasks_per_node.at(), "it expects " + std::to_string(wanted));
     if (run.step == nullptr) {
         finding.then = "start the program with srun";
+    } else {
+        blame_inherited_total(script, *run.step, finding);
     }
     return finding;
 }

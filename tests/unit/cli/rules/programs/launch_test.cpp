@@ -19,6 +19,13 @@ TEST(LauncherTimesTasks, IsQuietWhereTheStepHasOneTaskANode) {
     EXPECT_EQ(verdicts_on(four_tasks_a_node, "srun -n2 --ntasks-per-node=1 " + meeting_torchrun), "");
 }
 
+TEST(LauncherTimesTasks, AStepThatOnlyNamesItsTasksANodeStillInheritsTheTotal) {
+    for (const std::string options : {"--ntasks-per-node=1 ", "--ntasks-per-node=1 -c4 "}) {
+        EXPECT_EQ(mended_job(four_tasks_a_node, "srun " + options + meeting_torchrun),
+                  fmt::format("#SBATCH {}\nsrun --ntasks=2 {}{}\n", four_tasks_a_node, options, meeting_torchrun));
+    }
+}
+
 TEST(LauncherTimesTasks, IsANoteForALauncherThatReachesOtherNodesItself) {
     EXPECT_EQ(verdicts_on(one_task_a_node, "srun deepspeed -H hosts train.py"), "note launcher-times-tasks job.sh:2");
     EXPECT_EQ(verdicts_on(one_task_a_node, "deepspeed -H hosts train.py"), "");
@@ -43,21 +50,22 @@ TEST(MissingSrun, IsANoteOnOneNodeOnlyIfTheProgramExpectsPeers) {
 
 TEST(NodeRankConstant, KnowsWhichShellExpandsTheRank) {
     const auto with_rank = [](const std::string& rank) { return torchrun + "--node-rank=" + rank + " train.py"; };
-    for (const std::string& body : {"srun " + with_rank("$SLURM_NODEID"), "srun " + with_rank("0"),
-                                    "srun " + with_rank("\\$SLURM_NODEID"),
-                                    "srun bash -c \"" + with_rank("$SLURM_PROCID") + "\""}) {
+    for (const std::string& body :
+         {"srun " + with_rank("$SLURM_NODEID"), "srun " + with_rank("0"), "srun " + with_rank("\\$SLURM_NODEID"),
+          "srun bash -c \"" + with_rank("$SLURM_PROCID") + "\""}) {
         EXPECT_EQ(verdicts_on(one_task_a_node, body), "error node-rank-constant job.sh:3") << body;
     }
-    for (const std::string& body : {"srun bash -c '" + with_rank("$SLURM_NODEID") + "'",
-                                    "srun bash -c \"" + with_rank("\\$SLURM_PROCID") + "\"",
-                                    "srun " + with_rank("$SLURM_NODEID --rdzv-backend=c10d")}) {
+    for (const std::string& body :
+         {"srun bash -c '" + with_rank("$SLURM_NODEID") + "'", "srun bash -c \"" + with_rank("\\$SLURM_PROCID") + "\"",
+          "srun " + with_rank("$SLURM_NODEID --rdzv-backend=c10d")}) {
         EXPECT_EQ(verdicts_on(one_task_a_node, body), "") << body;
     }
 }
 
 TEST(NodeRankConstant, IsMendedWithAShellInEachTask) {
     EXPECT_EQ(mended_job(one_task_a_node, "srun " + torchrun + "--node-rank=$SLURM_NODEID train.py"),
-              "#SBATCH " + one_task_a_node + "\nsrun bash -c \"" + torchrun + "--node-rank=\\$SLURM_NODEID train.py\"\n");
+              "#SBATCH " + one_task_a_node + "\nsrun bash -c \"" + torchrun +
+                  "--node-rank=\\$SLURM_NODEID train.py\"\n");
 }
 
 TEST(NodeRankConstant, IsTheCauseWhereAnExportedRankPicksTheGpu) {
@@ -80,7 +88,8 @@ TEST(TaskCountMismatch, ALauncherWaitsForNodesThatTheJobLacks) {
 
 TEST(StepExceedsJob, IsMendedOnTheSrunLine) {
     EXPECT_EQ(verdicts_on("--gres=gpu:1", "srun --gres=gpu:2 ./train"), "error step-exceeds-job job.sh:3");
-    EXPECT_EQ(mended_job("--gres=gpu:1", "srun --gres=gpu:2 ./train"), "#SBATCH --gres=gpu:1\nsrun --gres=gpu:1 ./train\n");
+    EXPECT_EQ(mended_job("--gres=gpu:1", "srun --gres=gpu:2 ./train"),
+              "#SBATCH --gres=gpu:1\nsrun --gres=gpu:1 ./train\n");
 }
 
 TEST(StepExceedsJob, IsQuietInABranchThatMayNotBeTaken) {
