@@ -15,12 +15,10 @@ def kind_of_case(name):
 
 
 def verdict_on(path):
-    """The kind of the first problem, which must leave no message unexplained."""
+    """The kind of the one problem, which must leave no message unexplained."""
     report = gresly_json("check", "-", input=path.read_text())
     kinds = [f.get("kind", f["rule"]) for f in report["findings"] if f["severity"] != "note"]
-    if report["unexplained"]:
-        return f"{kinds[0]} and more" if kinds else "undecided"
-    return kinds[0] if kinds else "healthy"
+    return " and ".join(kinds + ["undecided"] * bool(report["unexplained"])) or "healthy"
 
 
 class Reports(unittest.TestCase):

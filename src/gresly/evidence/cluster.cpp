@@ -7,6 +7,7 @@
 #include "gresly/evidence/symptoms.hpp"
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -60,24 +61,33 @@ void add_shown_nodes(ClusterEvidence& cluster, std::vector<ListedNode>& nodes) {
     }
 }
 
+/// The hosts that a log shows to lack GPUs which they should have.
+std::unordered_set<std::string> hosts_short_of_gpus(const Inputs& inputs) {
+    std::unordered_set<std::string> hosts;
+    for (const Symptom& symptom : gather_symptoms(inputs)) {
+        if (symptom.kind == SymptomKind::gres_count_low) {
+            hosts.insert(symptom.nodes.begin(), symptom.nodes.end());
+        } else if (symptom.kind == SymptomKind::gres_without_file) {
+            hosts.insert(symptom.host);
+        }
+    }
+    return hosts;
+}
+
 /// With no definitions at all: the hosts that a gres.conf is for.
 std::vector<ListedNode> nodes_of_gres_conf(const Inputs& inputs, const ClusterEvidence& cluster) {
     std::vector<ListedNode> nodes;
     const GresConf& common = *cluster.config.common.gres;
+    const auto short_of_gpus = common.is_seen() ? hosts_short_of_gpus(inputs) : std::unordered_set<std::string>();
     nodes.reserve(common.lines_by_node.size());
     for (const auto& [name, lines] : common.lines_by_node) {
         nodes.push_back({&name});
     }
     for (const auto& [host, config] : cluster.config.hosts) {
         const Machine* const machine = cluster.hardware.find(host);
-        if (config.gres != &common && config.gres->is_seen() && (machine == nullptr || !machine->is_client)) {
+        const bool has_own_file = config.gres != &common && config.gres->is_seen();
+        if ((has_own_file && (machine == nullptr || !machine->is_client)) || short_of_gpus.contains(host)) {
             nodes.push_back({&host});
-        }
-    }
-    std::unordered_set<std::string> short_of_gpus;
-    for (const Symptom& symptom : common.is_seen() ? gather_symptoms(inputs) : std::vector<Symptom>()) {
-        if (symptom.kind == SymptomKind::gres_count_low) {
-            short_of_gpus.insert(symptom.nodes.begin(), symptom.nodes.end());
         }
     }
     for (const auto& [host, index] : cluster.hardware.index_of_host) {
@@ -112,6 +122,17 @@ bool is_about_gpus_or_size(const ShownNode& node) {
            contains_ignoring_case(reason, "responding");
 }
 
+bool is_named_in_prose(const Inputs& inputs, std::string_view node) {
+    const auto is_the_name = [&](std::string_view word) {
+        word.remove_prefix(std::min(word.find_first_not_of("`(\""), word.size()));
+        return word.substr(0, word.find_first_of("`)\"',.:;")) == node;
+    };
+    return std::ranges::any_of(inputs.documents, [&](const Document& document) {
+        return document.kind == DocumentKind::prose &&
+               std::ranges::any_of(split_words(inputs.view(document).text), is_the_name);
+    });
+}
+
 void attribute_listings(const Inputs& inputs, const std::vector<ListedNode>& nodes, ClusterEvidence& cluster) {
     if (!cluster.hardware.unnamed && cluster.hardware.machines.empty()) {
         return;
@@ -121,9 +142,15 @@ void attribute_listings(const Inputs& inputs, const std::vector<ListedNode>& nod
         shown.emplace(node.name, &node);
     }
     std::unordered_set<std::string> named;
+    std::set<SymptomKind> kinds;
     for (const Symptom& symptom : cluster.hardware.unnamed ? gather_symptoms(inputs) : std::vector<Symptom>()) {
         named.insert(symptom.nodes.begin(), symptom.nodes.end());
+        kinds.insert(symptom.kind);
     }
+    // A slurmd that ignores the GPUs which it finds, and misses none, is on a node that declares too few.
+    const bool has_spare_gpus =
+        kinds.contains(SymptomKind::detected_gpus_ignored) && !kinds.contains(SymptomKind::gres_count_low) &&
+        !kinds.contains(SymptomKind::gres_without_file) && !kinds.contains(SymptomKind::detection_mismatch);
     std::vector<ExpectedNode> expected;
     expected.reserve(nodes.size());
     for (const ListedNode& node : nodes) {
@@ -137,6 +164,11 @@ void attribute_listings(const Inputs& inputs, const std::vector<ListedNode>& nod
             each.gpus = node.line->count_of("gpu");
             each.gres = node.line->gres ? inputs.sources->text(node.line->gres->at) : "";
             each.layout = node.line->cores_per_socket ? std::optional(node.line->layout()) : std::nullopt;
+        }
+        if (has_spare_gpus && !each.in_trouble) {
+            each.is_up = true;
+            each.in_trouble = each.gpus == 0 && each.name != cluster.config.controller.slurm->controller &&
+                              is_named_in_prose(inputs, each.name);
         }
     }
     attribute_hardware(cluster.hardware, expected);

@@ -100,7 +100,8 @@ private:
     }
 
     void count(std::int64_t nodes) {
-        if ((nodes_ += nodes) > limits::yaml_nodes) {
+        nodes_ += nodes;
+        if (nodes_ > limits::yaml_nodes) {
             throw YamlLimitPassed(fmt::format("it has more than {} values, with aliases expanded", limits::yaml_nodes));
         }
     }

@@ -178,7 +178,7 @@ void add_job_of_named_options(std::vector<Part>& parts) {
             const std::vector<WholeLine> options = options_in(sentence);
             const bool asks =
                 std::ranges::any_of(options, [](const WholeLine& each) { return for_gpus.occurs_in(text_of(each)); });
-            if (!asks || is_hypothetical(sentence) || claim_of(sentence) == Claim::works ||
+            if (!asks || is_hypothetical(sentence) || claim_of(sentence) == Claim::works || sentence.ends_with('?') ||
                 contains(sentence, " or ") || contains(sentence, "docker ")) {
                 continue;
             }

@@ -169,7 +169,8 @@ Form form_of(std::string_view line) {
         return *form;
     }
     if (is_setting(line)) {
-        return Form::config;
+        static const Pattern goes_on_in_words(R"(^[^#"]*(?:, [a-z][a-z.]* | (?:is|and|has|in|but) ))");
+        return goes_on_in_words.occurs_in(line) ? Form::prose : Form::config;
     }
     if (const std::optional<Form> form = form_of_code(line)) {
         return *form;

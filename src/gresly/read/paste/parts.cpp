@@ -91,7 +91,8 @@ DocumentKind kind_told_by(std::string_view lead_in, Form form) {
     if (form != Form::config || contains(lead_in, ".conf")) {
         return DocumentKind::unrecognised;
     }
-    if (contains(lead_in, "slurmd -C")) {
+    static const Pattern put_in_file(R"(\b(?:line|pasted|added|put|copied)\b)");
+    if (contains(lead_in, "slurmd -C") && !put_in_file.occurs_in(lead_in)) {
         return DocumentKind::hardware;
     }
     return contains(lead_in, "scontrol show") ? DocumentKind::slurm_output : DocumentKind::unrecognised;

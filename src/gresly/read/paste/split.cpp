@@ -86,7 +86,9 @@ bool has_signs_of_paste(std::span<const Block> blocks) {
     const bool quotes_message = std::ranges::any_of(blocks, [](const Block& block) {
         return block.form == Form::prose && std::ranges::any_of(block.lines, has_known_message, &PasteLine::text);
     });
-    return files > 1 || (quotes_message && (has_script || forms.contains(Form::config))) ||
+    const bool has_command = std::ranges::any_of(blocks, [](const Block& block) { return !block.typed.empty(); });
+    return files > 1 || (has_command && (quotes_message || forms.contains(Form::output))) ||
+           (quotes_message && (has_script || forms.contains(Form::config))) ||
            (files == 1 && count({Form::output, Form::hardware}) > 0) ||
            (count({Form::config}) + (has_script ? 1 : 0) > 0 && blocks.front().form == Form::prose &&
             blocks.front().lines.front().form == Form::prose);

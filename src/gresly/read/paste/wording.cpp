@@ -84,7 +84,7 @@ Claim claim_of(std::string_view sentence) {
     static const Pattern claim(
         R"((?i)((?:n't|not|never|no longer|stops?|stopped|non)[ -](?:\w+ )?(?:work|run|start|succe)\w*|\bfail\w*|)"
         R"(\berrors?\b|\bcrash\w*|\bbreaks?\b|\bbroken?\b|\bhangs?\b|\brefus\w+|\breject\w+|\bdies\b|does(?:n't| not)\W*$)|)"
-        R"((?:no(?: such)?|without(?: any)?) (?:errors?|problems?|issues?)|\bwork(?:s|ed|ing)\b|\bfine\b|\bsucce\w+|\bok\b|)"
+        R"((?:no(?: such)?|without(?: any)?) (?:errors?|problems?|issues?|complaints?|trouble)|\bwork(?:s|ed|ing)\b|\bfine\b|\bsucce\w+|\bok\b|)"
         R"(\b(?:jobs|requests|these|they|both|two|all) work\b|\baccepted\b|\bhealthy\b)");
     Claim last = Claim::none;
     while (const auto groups = claim.find(sentence)) {

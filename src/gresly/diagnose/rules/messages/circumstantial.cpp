@@ -171,6 +171,21 @@ std::optional<Finding> cause_in_binding(const Context& context, const Symptom& s
     return finding;
 }
 
+std::optional<Finding> cause_of_waiting_step(const Context& context, const Symptom& symptom) {
+    static const Pattern interactive_step(R"(\bsrun [^\n]*(--pty)\b)");
+    using enum DocumentKind;
+    const Span shell = find_in_documents(context.inputs, {command, prose}, interactive_step);
+    if (!shell.has_source()) {
+        return std::nullopt;
+    }
+    Finding finding =
+        likely_cause(symptom, "step-blocked",
+                     "the interactive shell is itself a step that holds the job's GPUs, so an srun typed in it waits",
+                     "add --overlap to the inner srun, or open the session with salloc");
+    finding.at = {{shell, "this step lasts as long as the shell"}};
+    return finding;
+}
+
 Finding unconfined_jobs(const Symptom& symptom, std::string_view effect) {
     return likely_cause(symptom, "devices-not-constrained",
                         fmt::format("jobs are not confined to their GPUs, so {}", effect),
@@ -221,6 +236,7 @@ std::optional<Finding> circumstantial_cause(const Context& context, const Sympto
     case SymptomKind::gres_extra_ignored: return cause_of_extra_gpus(context, symptom);
     case SymptomKind::peer_access_failed:
     case SymptomKind::invalid_ordinal: return cause_in_binding(context, symptom);
+    case SymptomKind::step_waits: return cause_of_waiting_step(context, symptom);
     case SymptomKind::no_gpu_visible: return cause_of_empty_container(context, symptom);
     case SymptomKind::foreign_gpus_visible: return cause_of_foreign_gpus(context, symptom);
     default: return std::nullopt;

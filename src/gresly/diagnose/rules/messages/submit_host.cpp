@@ -47,15 +47,17 @@ bool tells_of_success(std::string_view clause) {
         R"(every day|daily|all the time|normally|as expected|go(?:es)? through|jobs? (?:runs?|ran|starts?))\b)");
     static const Pattern doubt(R"((?i)\b(?:neither|nor|not|cannot|never|invalid|you)\b|n't|\?)");
     static const Pattern other_jobs(R"((?i)\b(?:CPU(?:[ -]only)? jobs?|non-GPU|without (?:a |the )?\W*(?:GPU|gres)))");
+    static const Pattern untried(
+        R"((?i)\b(?:whether|if it|(?:n't|not) (?:yet )?(?:tr(?:y|ied)|test(?:ed)?|sure)|should|would)\b|\?)");
     const Claim claim = claim_of(clause);
-    return !other_jobs.occurs_in(clause) &&
+    return !other_jobs.occurs_in(clause) && !untried.occurs_in(clause) &&
            (claim == Claim::works || (claim == Claim::none && succeeds.occurs_in(clause) && !doubt.occurs_in(clause)));
 }
 
 /// A sentence that says that it works from a shell, in a text about a portal or another host.
 Span said_to_work_elsewhere(const Inputs& inputs, std::span<const Submission> jobs) {
     static const Pattern shell(
-        R"((?i)\b((?:from|on|in|via|at|using|through|to|into|over|by) (?:the |a |an |our |any |my )?(?:\w+ )?)"
+        R"((?i)\b((?:from|on|in|via|at|using|through|to|into|over|by) (?:(?:one|any|either) of )?(?:the |a |an |our |any |my )?(?:\w+ )?)"
         R"((?:(?:login|head|master|submit|controller)[ -]?(?:node|host|server)s?|controller|command[ -]line|cli|)"
         R"(login[\w-]*\d|terminal|shell|ssh)|by hand|manually|directly|outside (?:of )?(?:open )?(?:ondemand|OOD))\b)");
     static const Pattern portal(

@@ -29,6 +29,21 @@ bool request_was_refused(const NodeCase& node) {
            node.saw(SymptomKind::detected_gpus_ignored) || node.saw(SymptomKind::gres_extra_ignored);
 }
 
+/// A general AutoDetect says that some node has GPUs. That is hardly the head node, nor a node of another line than the
+/// one whose GPUs are shown.
+bool may_be_the_gpu_node(const NodeCase& node) {
+    const ClusterEvidence& cluster = node.context.cluster;
+    if (cluster.nodes.size() > 1 && node.names.size() == 1 && node.names.front() == node.setup.controller->controller) {
+        return false;
+    }
+    const auto shows_gpus = [](const Machine& machine) { return !machine.gpus->empty(); };
+    const auto is_its_like = [&](const SameNodes& other) {
+        return other.setup.definition == node.setup.definition && shows_gpus(*other.setup.machine);
+    };
+    return std::ranges::none_of(cluster.hardware.machines, shows_gpus) ||
+           std::ranges::any_of(cluster.nodes, is_its_like);
+}
+
 std::optional<SignOfGpus> find_sign_of_gpus(const NodeCase& node) {
     const Machine& machine = *node.setup.machine;
     const std::optional<std::int64_t> present = present_gpus(machine);
@@ -55,9 +70,7 @@ std::optional<SignOfGpus> find_sign_of_gpus(const NodeCase& node) {
         return SignOfGpus{{{"", *present}}, hardware_label(machine), was_detected, true};
     }
     const bool detects = detector && !equal_ignoring_case(detector->value, "off");
-    const bool is_head_node = node.context.cluster.nodes.size() > 1 && node.names.size() == 1 &&
-                              node.names.front() == node.setup.controller->controller;
-    if (detects && !is_head_node && (cluster_has_none || node.saw(SymptomKind::detected_gpus_ignored))) {
+    if (detects && (cluster_has_none || node.saw(SymptomKind::detected_gpus_ignored)) && may_be_the_gpu_node(node)) {
         return SignOfGpus{{}, {detector->at, "fills in only what slurm.conf declares"}};
     }
     return std::nullopt;
