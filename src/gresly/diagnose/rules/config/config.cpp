@@ -78,7 +78,8 @@ void add_folded(Finding finding, std::vector<Finding>& found) {
     }
     constexpr std::size_t most_labels = 4;
     if (same->at.size() < most_labels) {
-        same->at.push_back({finding.at.front().at, "also here"});
+        const Label& label = finding.at.front();
+        same->at.push_back({label.at, label.text == same->at.front().text ? "also here" : label.text});
     }
     if (same->fix && finding.fix) {
         same->fix->safe = same->fix->safe && finding.fix->safe;

@@ -245,13 +245,12 @@ std::optional<Finding> note_key_of_older_releases(const FaultCase& fault_case) {
     if (fault_case.context.release_is_known || !is_about_key || !Release().has(fault.releases)) {
         return std::nullopt;
     }
-    Finding finding = explain_removed(fault_case);
-    finding.severity = Severity::note;
-    finding.releases = fault.releases;
-    finding.predicts.clear();
-    finding.fix->safe = false;
-    finding.notes = {"so the release is taken to be an older one; --slurm names it"};
-    return finding;
+    return Finding{.rule = removed_option_rule,
+                   .severity = Severity::note,
+                   .message = fmt::format("later releases refuse this {}, so Slurm is taken to be an older one",
+                                          fault_case.file_name()),
+                   .at = {{fault.at, fmt::format("refused by {}", describe(fault.releases))}},
+                   .fix = Fix{"name the release with --slurm, or see with --upgrade-to what a later one needs"}};
 }
 
 std::optional<Finding> explain_key_fault(const FaultCase& fault_case) {
