@@ -150,7 +150,7 @@ void check_restricted_cores(Boot& boot) {
     const auto may_have_cores_unseen = [](const Record& record) {
         return !record.device.cores && (record.device.is_assumed || record.device.detected);
     };
-    if (wanted == 0 || gpus == nullptr || gpus->records.empty() || boot.result.state != NodeState::idle ||
+    if (wanted == 0 || gpus == nullptr || boot.result.state != NodeState::idle ||
         std::ranges::any_of(gpus->records, may_have_cores_unseen)) {
         return;
     }

@@ -167,13 +167,20 @@ NodeFinding find_lacking_restricted_cores(const NodeCase& node) {
         return std::nullopt;
     }
     const Located<int>& wanted = *node.setup.controller_definition->restricted_cores_per_gpu;
-    const std::string lack = cause->found ? fmt::format("one has only {} left", *cause->found) : "no GPU has Cores";
+    std::string lack = "no GPU has Cores";
+    std::string remedy = "give the GPUs their Cores in gres.conf, or set AutoDetect";
+    if (cause->found) {
+        lack = fmt::format("one has only {} left", *cause->found);
+        remedy = "lower it to a socket's cores divided by its GPUs, or less";
+    } else if (node.declared_gpus() == 0) {
+        lack = "there is none";
+        remedy = "set it only on the lines of nodes with GPUs";
+    }
     Finding finding = node.failure(
         restricted_cores_rule,
         fmt::format("RestrictedCoresPerGPU keeps {} near each GPU, and {}", counted(wanted.value, "core"), lack),
         {{wanted.at, "cannot be met"}, cause->found ? layout_label(node) : node.declaration()});
-    finding.fix = Fix{cause->found ? "lower it to a socket's cores divided by its GPUs, or less"
-                                   : "give the GPUs their Cores in gres.conf, or set AutoDetect"};
+    finding.fix = Fix{remedy};
     return finding;
 }
 

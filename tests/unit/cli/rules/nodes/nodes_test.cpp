@@ -201,6 +201,8 @@ TEST(NodeSize, IsBlamedWhereTheCoresSuitTheMachine) {
     const std::string restricted = SampleNode().sizes + " RestrictedCoresPerGPU=2";
     EXPECT_EQ(verdict_on({.sizes = restricted}), "restricted-cores-lacking slurm.conf:6");
     EXPECT_EQ(verdict_on({.gres_conf = by_socket, .sizes = restricted}), "");
+    EXPECT_EQ(verdict_on({.settings = "NodeName=cpu1 RestrictedCoresPerGPU=1\n"}),
+              "restricted-cores-lacking slurm.conf:7");
     EXPECT_EQ(verdict_on({.gres_conf = detect_with_nvml, .gpus = {}, .sizes = restricted}), "");
 }
 
