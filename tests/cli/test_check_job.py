@@ -34,6 +34,9 @@ class CheckJob(StandInHost):
         self.assertEqual(self.findings("PENDING", "Resources"), [("job-waits-its-turn", "note")])
         self.assertEqual(self.findings("PENDING", "Resources", gpus=3), [("request-unsatisfiable", "error")])
 
+    def test_a_job_that_was_refused_is_kept_as_failed(self):
+        self.assertEqual(self.findings("FAILED", "BadConstraints", gpus=3), [("request-unsatisfiable", "error")])
+
     def test_drained_nodes_matter_only_if_the_job_needs_them(self):
         drained = "DOWN+DRAIN ThreadsPerCore=1\n   Reason=gres/gpu count reported lower than configured (1 < 2)"
         self.put({"shown/node": SHOWN_NODES.replace("IDLE ThreadsPerCore=1", drained, 1)})
@@ -41,6 +44,7 @@ class CheckJob(StandInHost):
         self.assertEqual(self.last["unexplained"], [])
         self.put({"shown/node": SHOWN_NODES.replace("IDLE ThreadsPerCore=1", drained)})
         self.assertIn("nodes-unavailable", dict(self.findings("PENDING", "ReqNodeNotAvail")))
+        self.assertEqual(self.last["unexplained"], [])
 
     def test_other_states_are_put_in_words(self):
         self.put({"work/slurm-7.out": ""})

@@ -51,6 +51,14 @@ class ThisHost(StandInHost):
         self.assertIn((f"{self.folder}/g1.log", "daemon-log"),
                       [(each["file"], each["kind"]) for each in self.report("check")["inputs"]])
 
+    def test_other_users_refused_jobs_are_not_the_clusters_fault(self):
+        self.env["SLURMD_NODENAME"] = "ctl"
+        self.put({"etc/slurm.conf": f"{SLURM_CONF}SlurmctldLogFile={self.folder}/slurmctld.log\n",
+                  "slurmctld.log": "[2025-01-01T00:00:00.000] _slurm_rpc_submit_batch_job: "
+                                   "Requested node configuration is not available\n"})
+        self.assertEqual(self.report("check")["unexplained"], [])
+        self.assertEqual(len(self.report("check", "slurmctld.log")["unexplained"]), 1)
+
     def test_quiet_plan_prints_only_problems(self):
         self.assertEqual(self.gresly("plan", "--quiet", "srun", "--gpus=1", "true").stdout, "")
         done = self.gresly("plan", "--quiet", "srun", "--gres=gpu:3", "true")

@@ -11,7 +11,7 @@ FILES = {
 HealthCheckProgram=/usr/local/bin/gpu-health
 HealthCheckInterval=1
 GresTypes=gpu
-NodeName=good,lost {SIZE} Gres=gpu:a100:2
+NodeName=good,lost,upgraded {SIZE} Gres=gpu:a100:2
 PartitionName=gpu Nodes=ALL Default=YES
 """,
     "gres.conf": "Name=gpu Type=a100 File=/dev/nvidia[0-1]\n",
@@ -24,7 +24,8 @@ PartitionName=gpu Nodes=ALL Default=YES
 }
 LOST = node(2)
 LOST["gpus"][1]["lost"] = True
-HARDWARE = {"nodes": {"good": node(2), "lost": LOST}, "clients": {"strict": {}, "hasty": {}}}
+HARDWARE = {"nodes": {"good": node(2), "lost": LOST, "upgraded": node(2, nvml="version-mismatch")},
+            "clients": {"strict": {}, "hasty": {}}}
 STEPS = """
 cd /etc/slurm
 step script $user sbatch -H mix.sh
@@ -41,12 +42,12 @@ stand_in 'echo "error[x]: half"; kill -SEGV $$'; step crashed on hasty sbatch -H
 stand_in 'echo nonsense; exit 1'; step garbled on hasty sbatch -H /etc/slurm/ranks.sh
 rm /lab/hosts/hasty/usr/local/bin/gresly; step gone on hasty sbatch -H /etc/slurm/ranks.sh
 
-for host in good lost; do step $host on $host sh /etc/slurm/health-check; done
+for host in good lost upgraded; do step $host on $host sh /etc/slurm/health-check; done
 step undrained sinfo -h -n lost -o %T
 printf '#!/bin/sh\\nexec sh /etc/slurm/health-check --drain\\n' >/tmp/gpu-health
 install /tmp/gpu-health /lab/hosts/lost/usr/local/bin
 for _ in $(seq 600); do sinfo -h -n lost -o %T | grep -q drain && break; sleep 0.1; done
-step states sinfo -h -N -o '%N %T %E'
+step states sinfo -h -N -n good,lost -o '%N %T %E'
 """
 
 
@@ -77,7 +78,8 @@ class Hooks:
             self.assertEqual(self.steps[step].stderr, "", step)
 
     def test_the_health_check_drains_only_the_node_at_fault(self):
-        self.assertEqual([self.steps[host].returncode for host in ("good", "lost")], [0, 1])
+        self.assertEqual([self.steps[host].returncode for host in ("good", "lost", "upgraded")], [0, 1, 1])
+        self.assertIn("different versions", self.steps["upgraded"].stdout)
         self.assertEqual(self.steps["undrained"].stdout, "idle\n")
         self.assertRegex(self.steps["states"].stdout, r"^good idle none\nlost drained gresly: a GPU has failed.*\n$")
 

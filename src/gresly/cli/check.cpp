@@ -121,6 +121,8 @@ Result<int> run_check(const CheckArguments& arguments) {
     Diagnosis diagnosis = diagnose(inputs, options);
     if (evidence->job) {
         narrow_to_job(diagnosis, *evidence->job, inputs);
+    } else if (arguments.evidence.paths.empty()) {
+        leave_out_logged_jobs(diagnosis, inputs);
     }
     if (!evidence->silent_hosts.empty()) {
         diagnosis.assumptions.push_back(

@@ -1,7 +1,9 @@
 #include "gresly/diagnose/one_job.hpp"
 
 #include "gresly/base/text.hpp"
+#include "gresly/evidence/job_records.hpp"
 #include "gresly/evidence/slurm_state.hpp"
+#include "gresly/evidence/symptoms.hpp"
 
 #include <fmt/core.h>
 
@@ -55,13 +57,20 @@ bool pends(const ShownJob& job) {
     return *job.state == "PENDING";
 }
 
+/// An array's task has an id of its own, by which nobody knows it.
+std::string known_id_of(const ShownJob& job) {
+    const Located<std::string>* const array = job.values.find("ArrayJobId");
+    const Located<std::string>* const task = job.values.find("ArrayTaskId");
+    return array == nullptr || task == nullptr ? job.id : array->value + "_" + task->value;
+}
+
 std::string reason_of(const ShownJob& job) {
     return job.reason.value_or("None");
 }
 
 /// The nodes whose faults could be the job's trouble.
 std::set<std::string> nodes_that_matter(const ShownJob& job, const Inputs& inputs) {
-    if (!pends(job)) {
+    if (has_started(job)) {
         return *job.state == "COMPLETED" ? std::set<std::string>() : std::set(job.nodes->begin(), job.nodes->end());
     }
     constexpr std::array<std::string_view, 7> about_nodes{"Resources", "Priority",       "None",           "Node",
@@ -97,7 +106,7 @@ void add_meaning_of_state(Diagnosis& diagnosis, const ShownJob& job) {
         known == table.end() ? StateMeaning{"", other, "the manual of squeue explains it"} : *known;
     diagnosis.findings.push_back({.rule = job_state_rule,
                                   .severity = meaning.severity,
-                                  .message = fmt::format("job {} {}", job.id, meaning.meaning),
+                                  .message = fmt::format("job {} {}", known_id_of(job), meaning.meaning),
                                   .at = {{at, "as Slurm shows it"}},
                                   .explains = {at},
                                   .then = std::string(meaning.then)});
@@ -139,7 +148,7 @@ bool says_no_node_fits(const Finding& finding) {
 
 void narrow_to_job(Diagnosis& diagnosis, const ShownJob& job, const Inputs& inputs) {
     std::vector<Finding>& findings = diagnosis.findings;
-    if (!pends(job)) {
+    if (has_started(job)) {
         // The cluster may have changed since it gave the job its nodes.
         std::erase_if(findings, says_no_node_fits);
     }
@@ -156,10 +165,25 @@ void narrow_to_job(Diagnosis& diagnosis, const ShownJob& job, const Inputs& inpu
         const auto matters = [&](const std::string& node) { return nodes.contains(node); };
         return !text.is_subject_of(finding) && !(is_problem(finding) && std::ranges::any_of(finding.nodes, matters));
     });
-    std::erase_if(diagnosis.unexplained, [&](const Unexplained& symptom) { return !text.holds(symptom.at); });
+    const bool reason_is_explained = std::ranges::any_of(findings, says_no_node_fits);
+    std::erase_if(diagnosis.unexplained, [&](const Unexplained& symptom) {
+        return !text.holds(symptom.at) || (reason_is_explained && symptom.at.source == job.at.source);
+    });
     if (std::ranges::none_of(findings, is_answer) && diagnosis.unexplained.empty()) {
         add_meaning_of_state(diagnosis, job);
     }
+}
+
+void leave_out_logged_jobs(Diagnosis& diagnosis, const Inputs& inputs) {
+    std::set<Span> logged;
+    for (const Symptom& symptom : diagnosis.unexplained.empty() ? std::vector<Symptom>() : gather_symptoms(inputs)) {
+        const Document* const document = inputs.document_of(symptom.at);
+        if (symptom.kind >= SymptomKind::invalid_gres && symptom.kind <= SymptomKind::binding_failed &&
+            document != nullptr && document->kind == DocumentKind::daemon_log) {
+            logged.insert(symptom.at);
+        }
+    }
+    std::erase_if(diagnosis.unexplained, [&](const Unexplained& symptom) { return logged.contains(symptom.at); });
 }
 
 }  // namespace gresly

@@ -9,4 +9,8 @@ namespace gresly {
 /// failed on. If nothing does, says what Slurm's state and reason mean.
 void narrow_to_job(Diagnosis& diagnosis, const ShownJob& job, const Inputs& inputs);
 
+/// A running cluster's logs hold every user's mistakes. Those that no fault of the cluster explains are not asked
+/// about.
+void leave_out_logged_jobs(Diagnosis& diagnosis, const Inputs& inputs);
+
 }  // namespace gresly

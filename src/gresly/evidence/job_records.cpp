@@ -88,6 +88,10 @@ void add_task_options(const ShownJob& record, Request& request) {
 
 }  // namespace
 
+bool has_started(const ShownJob& record) {
+    return *record.state != "PENDING" && *record.reason != "BadConstraints";
+}
+
 std::optional<Submission> submission_of(const ShownJob& record) {
     const auto is_shown = [&](std::string_view key) { return field_set(record, key) != nullptr; };
     if (!is_shown("TresPerNode") && std::ranges::none_of(gpu_fields, is_shown, &RecordField::key)) {

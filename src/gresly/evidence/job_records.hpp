@@ -11,4 +11,7 @@ namespace gresly {
 /// row of squeue or sacct, which does not say what the job asked for.
 std::optional<Submission> submission_of(const ShownJob& record);
 
+/// Whether it got nodes. The controller also keeps a job that no node could run, as one that failed.
+bool has_started(const ShownJob& record);
+
 }  // namespace gresly

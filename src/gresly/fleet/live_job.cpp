@@ -67,7 +67,7 @@ public:
     Result<ShownJob> load() && {
         const ProgramResult shown = ask({"scontrol", "show", "job", id_});
         if (shown.succeeded() && add_record("scontrol show job " + id_, shown.output)) {
-            if (*job_.state != "PENDING" && value_in_record(job_, "BatchFlag") == "1") {
+            if (has_started(job_) && value_in_record(job_, "BatchFlag") == "1") {
                 add_held_script();
                 add_outputs({value_in_record(job_, "StdOut"), value_in_record(job_, "StdErr")});
             }

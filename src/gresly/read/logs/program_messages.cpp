@@ -16,6 +16,10 @@ std::span<const KnownMessage> program_messages() {
         {driver_mismatch, "does not match DSO version"},
         {driver_not_loaded, "communicate with the NVIDIA driver"},
         {driver_not_loaded, "Driver Not Loaded"},
+        // These three are notes of `gresly detect`.
+        {driver_not_loaded, "NVIDIA's kernel module is not loaded"},
+        {driver_mismatch, "library and kernel module are of different versions"},
+        {other_gpu_error, "NVIDIA's driver did not answer"},
         {driver_not_loaded, "amdgpu not found in modules"},
         {driver_not_loaded, "ROCk module is NOT loaded"},
         {gpu_lost, "GPU is lost"},

@@ -1,3 +1,4 @@
+#include "gresly/base/hostlist.hpp"
 #include "gresly/diagnose/rules/messages/evidence_search.hpp"
 #include "gresly/diagnose/rules/messages/messages.hpp"
 
@@ -40,6 +41,14 @@ void find_driver_mismatch(const Context& context, const OpenSymptoms& open, Find
                      registration_refused, nodes_unavailable, other_gpu_error},
         .fix = Fix{.summary = "drain the node and reboot it, or reload the nvidia kernel modules"},
         .then = "keep the driver's packages out of automatic upgrades (apt-mark hold, dnf versionlock)"};
+    for (const Symptom* const symptom : seen) {
+        // A listing is its own host's, while a job's output may have been read on any.
+        const Document* const document = context.inputs.document_of(symptom->at);
+        if (document != nullptr && document->kind == DocumentKind::hardware && !symptom->host.empty()) {
+            finding.nodes.push_back(symptom->host);
+        }
+    }
+    finding.message += finding.nodes.empty() ? "" : " of " + fold_hosts(finding.nodes);
     const Span loaded = loaded_module_version(context.inputs);
     const Span library = library_version(context.inputs);
     if (loaded.has_source()) {
