@@ -21,7 +21,8 @@ SelectType              = select/cons_tres
 SLURM_VERSION           = 24.11.5
 """
 SHOWN_NODES = "".join(f"NodeName=g{number} CoresPerSocket=8\n   CPUAlloc=0 CPUTot=8\n   Gres=gpu:2\n"
-                      "   Version=24.11.5 RealMemory=1000 Sockets=1\n   State=IDLE ThreadsPerCore=1\n   Partitions=gpu\n\n"
+                      "   Version=24.11.5 RealMemory=1000 Sockets=1\n"
+                      "   State=IDLE ThreadsPerCore=1\n   Partitions=gpu\n\n"
                       for number in (1, 2, 3))
 SHOWN_PARTITION = "PartitionName=gpu\n   Default=YES MaxTime=UNLIMITED\n   Nodes=g[1-3]\n   State=UP TotalCPUs=24\n"
 # Nothing else is on PATH, so no test can reach a real Slurm, ssh or GPU tool.

@@ -65,7 +65,7 @@ std::string known_id_of(const ShownJob& job) {
 }
 
 std::string reason_of(const ShownJob& job) {
-    return job.reason.value_or("None");
+    return job.reason.is_known() ? *job.reason : "None";
 }
 
 /// The nodes whose faults could be the job's trouble.
