@@ -22,6 +22,8 @@ def pattern_of(output):
 
 
 class Manual(FolderTest):
+    maxDiff = None
+
     def outputs_of(self, commands, home):
         """Runs them in one shell, beside a copy of the examples."""
         shutil.copytree(ROOT / "examples", home / "examples")
