@@ -79,8 +79,8 @@ bool is_hard_wrapped(std::span<const PasteLine> lines) {
     constexpr std::size_t widest = 82;
     const auto is_broken = [](const PasteLine& line, const PasteLine& next) {
         const bool is_sentence = line.form == Form::prose && (next.form == Form::prose || next.form == Form::unknown);
-        return (is_sentence || line.quote_depth > 0) && line.text.size() <= widest && !line.text.ends_with('\\') &&
-               could_be_wrapped(line.text, next.text) &&
+        return (is_sentence || line.quote_depth > 0) && !line.text.empty() && line.text.size() <= widest &&
+               !line.text.ends_with('\\') && could_be_wrapped(line.text, next.text) &&
                ((is_letter(line.text.back()) && next.text[0] >= 'a') || starts_no_line(next.text));
     };
     return std::ranges::adjacent_find(lines, is_broken) != lines.end();
