@@ -3,6 +3,7 @@
 #include "gresly/base/limits.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace gresly {
 namespace {
@@ -112,7 +113,8 @@ void assume_memory(NodeKind& kind, const Demand& demand) {
 }  // namespace
 
 int assumed_node_count(const Demand& demand) {
-    auto nodes = std::max<std::int64_t>({demand.min_nodes, std::ssize(demand.required_nodes), 1});
+    auto nodes =
+        std::ranges::max(std::to_array<std::int64_t>({demand.min_nodes, std::ssize(demand.required_nodes), 1}));
     if (demand.tasks_per_node > 0) {
         nodes = std::max(nodes, divide_up(demand.tasks, demand.tasks_per_node));
     } else {

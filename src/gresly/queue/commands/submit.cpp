@@ -12,6 +12,7 @@
 #include "gresly/queue/show/values.hpp"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 namespace gresly {
@@ -69,7 +70,7 @@ Result<int> predict_start(const QueueCall& call, const Job& job, const Site& sit
 ResourceTotals totals_asked(const Job& job, const Site& site) {
     const Demand& demand = job.demand;
     ResourceTotals totals = totals_of(site.named(job.allocation.nodes));
-    totals.nodes = std::max<std::int64_t>({totals.nodes, demand.min_nodes, 1});
+    totals.nodes = std::ranges::max(std::to_array<std::int64_t>({totals.nodes, demand.min_nodes, 1}));
     totals.tasks = demand.tasks > 0 ? demand.tasks : totals.nodes * std::max(demand.tasks_per_node, 1);
     totals.cpus = std::max({totals.tasks, totals.tasks * demand.cpus_per_task, totals.gpus * demand.cpus_per_gpu});
     if (demand.mem_per_node.value_or(0) > 0) {

@@ -129,6 +129,7 @@ TEST(ShellLoops, UnknownRoundsAreOneConditionalRound) {
 TEST(ShellLoops, EachBackgroundJobHasANumber) {
     const Recording recording("for i in 1 2; do (a; b) & done; wait; c");
     std::vector<int> jobs;
+    jobs.reserve(recording.commands.size());
     for (const Recording::Command& command : recording.commands) {
         jobs.push_back(command.circumstances.background_job);
     }

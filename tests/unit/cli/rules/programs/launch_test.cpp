@@ -21,7 +21,7 @@ TEST(LauncherTimesTasks, IsQuietWhereTheStepHasOneTaskANode) {
 
 TEST(LauncherTimesTasks, AStepThatOnlyNamesItsTasksANodeStillInheritsTheTotal) {
     for (const std::string options : {"--ntasks-per-node=1 ", "--ntasks-per-node=1 -c4 "}) {
-        EXPECT_EQ(mended_job(four_tasks_a_node, "srun " + options + meeting_torchrun),
+        EXPECT_EQ(mended_job(four_tasks_a_node, fmt::format("srun {}{}", options, meeting_torchrun)),
                   fmt::format("#SBATCH {}\nsrun --ntasks=2 {}{}\n", four_tasks_a_node, options, meeting_torchrun));
     }
 }
