@@ -17,6 +17,8 @@ std::span<const KnownMessage> harmless_messages() {
         {harmless, "NVML: Failed to get Compute running proc", "", no_usage},
         {harmless, "Failed to get nvlink connection state", "",
          "the card has no such NVLink; Slurm records no link and uses the GPU"},
+        {harmless, "\"Include\" failed in file", R"(file \S*plugstack\.conf)",
+         "plugstack.conf includes SPANK plugins from a folder that has none, as Debian's packages leave it"},
         {harmless, "Duplicate plugin gres/", "", "GresTypes lists the resource twice, and Slurm loads it once"},
         {harmless, "has CPUs configured for only some of the records", "",
          "only some lines of gres.conf have Cores=, and the node registers all of its GPUs"},

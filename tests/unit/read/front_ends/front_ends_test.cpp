@@ -66,7 +66,7 @@ TEST_F(FrontEnds, AVariableIsFollowedOnlyIfNothingChangesIt) {
     const std::string call = "SLURMCluster(queue='q', job_extra=extra)\n";
     EXPECT_THAT(shown({dask("extra = ['--gpus=1']\n" + call)}), ElementsAre("--partition=q@2 --ntasks=1@2 --gpus=1@1"));
     for (const std::string change : {"extra.pop()\n", "extra = []\n", "if big:\n    extra += more\n"}) {
-        const Submission job = dask("extra = ['--gpus=1']\n" + change + call);
+        const Submission job = dask(fmt::format("extra = ['--gpus=1']\n{}{}", change, call));
         EXPECT_FALSE(job.request.has(Option::gpus)) << change;
         EXPECT_TRUE(job.partial) << change;
     }

@@ -142,6 +142,13 @@ TEST(Messages, KeepsAnUnknownErrorOnlyWhereNoKnownOneTellsMore) {
                 ElementsAre(told(duplicate_gpu, 2)));
 }
 
+TEST(Symptoms, AFailedIncludeIsHarmlessOnlyForSpankPlugins) {
+    EXPECT_THAT(symptoms_in("slurmctld: error: \"Include\" failed in file /etc/slurm/plugstack.conf line 1\n"),
+                ElementsAre(told(harmless, 1)));
+    EXPECT_THAT(symptoms_in("slurmctld: error: \"Include\" failed in file /etc/slurm/slurm.conf line 9\n"),
+                ElementsAre(told(config_refused, 1)));
+}
+
 TEST(Catalogue, HasSoundPatternsAndAReasonForEachHarmlessMessage) {
     for (const KnownMessage& message : known_messages()) {
         EXPECT_TRUE(RE2(std::string(message.pattern), RE2::Latin1).ok()) << message.phrase;
