@@ -1,19 +1,14 @@
 #pragma once
 
-#include "gresly/base/result.hpp"
-
 #include <nlohmann/json_fwd.hpp>
 
 #include <string>
-#include <string_view>
 
 namespace gresly {
 
 /// Include <nlohmann/json.hpp> in the few sources that use one: it is slow to compile.
 using Json = nlohmann::ordered_json;
 
-/// Fails on bad syntax and on nesting past `limits::nesting`.
-Result<Json> parse_json(std::string_view text);
 /// Null for an empty text.
 Json text_or_null(const std::string& text);
 /// Indented ASCII with a final newline. Invalid UTF-8 is replaced.

@@ -73,7 +73,8 @@ public:
     bool start_array(std::size_t /*size*/) override { return open(JsonNode::Kind::array); }
     bool end_object() override { return close(); }
     bool end_array() override { return close(); }
-    bool parse_error(std::size_t byte, const std::string& /*token*/, const nlohmann::json::exception&) override {
+    bool parse_error(std::size_t byte, const std::string& /*token*/,
+                     const nlohmann::json::exception& /*error*/) override {
         error_ = fail("it is not valid JSON (at byte {})", byte).value();
         return false;
     }

@@ -86,12 +86,6 @@ bool SlurmConf::has_gres_type(std::string_view resource) const {
                                              [&](const Located<std::string>& type) { return type.value == resource; });
 }
 
-Given<std::int64_t> SlurmConf::number(std::string_view key) const {
-    const Setting* const setting = find(key);
-    const auto value = setting == nullptr ? std::nullopt : parse_integer<std::int64_t>(setting->value);
-    return value ? Given<std::int64_t>({*value, setting->value_at}) : std::nullopt;
-}
-
 std::vector<const GresLine*> GresConf::lines_for(const std::string& node) const {
     const auto named = lines_by_node.find(node);
     const std::span<const std::uint32_t> own =

@@ -224,8 +224,6 @@ struct SlurmConf : ConfigFile {
 
     [[nodiscard]] const NodeLine* node(const std::string& name) const;
     [[nodiscard]] bool has_gres_type(std::string_view resource) const;
-    /// A top-level number such as DefMemPerCPU.
-    [[nodiscard]] Given<std::int64_t> number(std::string_view key) const;
 };
 
 /// The value of File or MultipleFiles.

@@ -38,7 +38,7 @@ public:
     const T& operator*() const { return value_; }
     const T* operator->() const { return &value_; }
     T* operator->() { return &value_; }
-    [[nodiscard]] T value_or(T fallback) const { return has_value() ? value_ : std::move(fallback); }
+    [[nodiscard]] T value_or(const T& fallback) const { return has_value() ? value_ : fallback; }
 
 private:
     Fact(Knowledge knowledge, T value, Span at) : value_(std::move(value)), at_(at), knowledge_(knowledge) {}

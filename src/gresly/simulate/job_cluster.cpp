@@ -132,9 +132,9 @@ JobCluster assumed_cluster_for(const Demand& demand, const Cluster& shown, const
     assume_memory_default(demand, evidence, cluster);
     const std::int64_t gpus = std::ssize(*cluster.kinds.front().gpus);
     const int nodes = assumed_node_count(demand);
-    std::string assumption = fmt::format(
-        "the cluster is the smallest that fits the request: {} with {}{}", counted(nodes, "node"),
-        gpus == 0 ? "no GPU" : counted(gpus, "GPU"), gpus > 0 && nodes > 1 ? " each" : "");
+    std::string assumption =
+        fmt::format("the cluster is the smallest that fits the request: {} with {}{}", counted(nodes, "node"),
+                    gpus == 0 ? "no GPU" : counted(gpus, "GPU"), gpus > 0 && nodes > 1 ? " each" : "");
     return {std::make_shared<const Cluster>(std::move(cluster)), true, {std::move(assumption)}};
 }
 

@@ -18,7 +18,7 @@ private:
     template <typename T>
         requires std::is_scalar_v<T>
     void put(T value) {
-        const auto raw = std::bit_cast<std::array<char, sizeof(value)>>(value);
+        const auto raw = std::bit_cast<std::array<char, sizeof(T)>>(value);
         bytes_.append(raw.data(), raw.size());
     }
     void put(const std::string& text) {
