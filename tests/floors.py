@@ -12,8 +12,20 @@ from harness import GRESLY, TESTS
 # suite, release ("" for all), least percentage
 FLOORS = [
     ("core", "", 100),
+    ("field", "", 100),
+    ("field-quiet", "", 100),
+    ("paste", "", 100),
+    ("registration", "", 100),
+    ("causes", "", 100),
+    ("quiet", "", 100),
+    ("verdicts", "", 99),
+    ("messages", "", 99),
+    *((suite, release, floor) for suite in ("placement", "ranks")
+      for release, floor in (("20.11", 97), ("22.05", 98), ("24.11", 98), ("26.05", 98))),
 ]
 LIVE_FLOORS = [
+    ("fixes", "22.05", 70),
+    ("fixes", "24.11", 70),
 ]
 
 

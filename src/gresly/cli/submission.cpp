@@ -10,6 +10,7 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <filesystem>
 
 namespace gresly {

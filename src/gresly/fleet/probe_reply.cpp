@@ -4,6 +4,7 @@
 #include "gresly/base/text.hpp"
 
 #include <charconv>
+#include <utility>
 
 namespace gresly {
 namespace {

@@ -62,7 +62,7 @@ std::optional<Indexes> cores_of_cpus(const Indexes& cpus, const std::vector<int>
 }
 
 std::optional<Indexes> cores_of_cpus(const Indexes& cpus, const CpuLayout& layout) {
-    if (const std::optional<Indexes> labels = whole_core_labels(cpus, layout, Siblings::after_all_cores)) {
+    if (std::optional<Indexes> labels = whole_core_labels(cpus, layout, Siblings::after_all_cores)) {
         if (labels->back() - labels->front() + 1 == std::ssize(*labels)) {
             return labels;
         }

@@ -7,6 +7,7 @@
 #include "gresly/report/rule_pages.hpp"
 #include "gresly/report/snippet.hpp"
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <set>

@@ -16,11 +16,12 @@ public:
 
 private:
     template <typename T>
-        requires std::is_scalar_v<T>
+        requires std::is_arithmetic_v<T> || std::is_enum_v<T>
     void put(T value) {
         const auto raw = std::bit_cast<std::array<char, sizeof(T)>>(value);
         bytes_.append(raw.data(), raw.size());
     }
+    void put(const ConfigFile* file) { put(std::bit_cast<std::uintptr_t>(file)); }
     void put(const std::string& text) {
         put(static_cast<std::uint32_t>(text.size()));
         bytes_ += text;

@@ -5,6 +5,8 @@
 #include "gresly/queue/request/support.hpp"
 #include "gresly/read/options/request.hpp"
 
+#include <algorithm>
+
 namespace gresly {
 
 std::vector<std::string> options_to_store(const Request& request) {

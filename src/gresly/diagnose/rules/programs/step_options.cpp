@@ -4,6 +4,8 @@
 #include "gresly/diagnose/rules/requests/gres_text.hpp"
 #include "gresly/read/options/request.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <iterator>
 
