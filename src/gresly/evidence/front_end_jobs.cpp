@@ -1,5 +1,6 @@
 #include "gresly/evidence/front_end_jobs.hpp"
 
+#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/read/front_ends/code.hpp"
 #include "gresly/read/front_ends/front_ends.hpp"
@@ -7,8 +8,19 @@
 namespace gresly {
 namespace {
 
+/// The name under which a program calls Dask's class.
+std::string_view dask_class_in(std::string_view text) {
+    static const Pattern alias(R"((?m)^[^#\n]*\bSLURMCluster as (\w+))");
+    const std::string_view name = alias.group_in(text);
+    return name.empty() ? "SLURMCluster" : name;
+}
+
+bool calls_dask(std::string_view text) {
+    return contains(text, std::string(dask_class_in(text)) + "(");
+}
+
 bool is_dask_yaml(std::string_view text) {
-    return contains(text, "jobqueue:") && !contains(text, "SLURMCluster(");
+    return contains(text, "jobqueue:") && !calls_dask(text);
 }
 
 class FrontEndJobs {
@@ -52,7 +64,8 @@ private:
     }
 
     Result<std::vector<Submission>> dask_jobs_in(const Document& document) {
-        return python_calls(inputs_.view(document), "SLURMCluster").map([&](const std::vector<Datum>& calls) {
+        const SourceView code = inputs_.view(document);
+        return python_calls(code, dask_class_in(code.text)).map([&](const std::vector<Datum>& calls) {
             std::vector<Submission> jobs;
             for (const Datum& call : calls) {
                 jobs.push_back(dask_job(*inputs_.sources, call, dask_settings_));
@@ -67,7 +80,7 @@ private:
         if (!is_readable(document)) {
             return fail("a front end's file may have no more than {} bytes", most_front_end_bytes);
         }
-        if (contains(text, "SLURMCluster(")) {
+        if (calls_dask(text)) {
             return dask_jobs_in(document);
         }
         if (contains(text, "update_parameters(")) {

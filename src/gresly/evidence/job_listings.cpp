@@ -2,12 +2,69 @@
 
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
+#include "gresly/evidence/submissions.hpp"
 #include "gresly/evidence/typed_jobs.hpp"
 #include "gresly/read/hardware/listing.hpp"
 
 #include <algorithm>
+#include <array>
+#include <set>
 
 namespace gresly {
+namespace {
+
+bool is_one_task(const Request& request) {
+    return std::ranges::all_of(std::array{Option::nodes, Option::ntasks, Option::ntasks_per_node}, [&](Option option) {
+        return !request.has(option) || request.find(option)->value.text == "1";
+    });
+}
+
+bool asks_for_nothing(const Inputs& inputs, const Submission& job) {
+    static const Pattern may_give_gpus(R"(--(?:gres|gpus|tres|exclusive)| -G|\$)");
+    return !may_give_gpus.occurs_in(inputs.sources->text(job.at));
+}
+
+/// What srun printed, and what nvidia-smi printed in the shell that it opened.
+std::vector<const Document*> listed_by_srun(const Inputs& inputs, const Submission& job) {
+    static const Pattern leaves_shell(R"(\b(?:exit|logout|ssh|docker|srun|salloc|sudo|su)\b)");
+    std::vector<const Document*> found;
+    if (job.request.command != SlurmCommand::srun) {
+        return found;
+    }
+    if (!job.output.empty()) {
+        found.push_back(inputs.document_of(job.output.front()));
+    }
+    const Document* start = job.request.has(Option::pty) ? inputs.document_of(job.at) : nullptr;
+    for (const Document& next : inputs.documents) {
+        if (start == nullptr || &next <= start) {
+            continue;
+        }
+        if (next.kind == DocumentKind::command && leaves_shell.occurs_in(inputs.view(next).text)) {
+            break;
+        }
+        if (next.command.has_text() && trim(inputs.sources->text(next.command)).starts_with("nvidia-smi") &&
+            inputs.sources->original(next.command).source == inputs.sources->original(job.at).source) {
+            found.push_back(&next);
+        }
+    }
+    return found;
+}
+
+/// The output of a batch script that runs nvidia-smi itself, and leaves the choice of GPUs to Slurm.
+std::vector<const Document*> listed_by_script(const Inputs& inputs, const Submission& job) {
+    static const Pattern lists(R"((?m)^\s*nvidia-smi\b)");
+    static const Pattern interferes(R"(\b(?:docker|ssh|mpirun)\b|(?m:^\s*(?:export +)?\w+_VISIBLE_DEVICES=))");
+    const std::string_view script = inputs.sources->text(job.script);
+    std::vector<const Document*> found;
+    for (const Document& document : inputs.documents) {
+        if (document.kind == DocumentKind::output && lists.occurs_in(script) && !interferes.occurs_in(script)) {
+            found.push_back(&document);
+        }
+    }
+    return found;
+}
+
+}  // namespace
 
 std::optional<int> most_gpus_asked(std::span<const Submission> jobs) {
     static const Pattern count(R"((?:^|:)(\d+)$)");
@@ -39,20 +96,52 @@ Span listing_of_more(const Inputs& inputs, const Document& document, int asked) 
     return {};
 }
 
-Span foreign_gpu_listed_by_step(const Inputs& inputs) {
+Span foreign_gpu_listed_by_job(const Inputs& inputs) {
     static const Pattern leaves_the_job(R"(\b(?:docker|ssh)\b)");
-    for (const Submission& job : typed_jobs(inputs)) {
-        const GivenOption* const nodes = job.request.find(Option::nodes);
-        const bool is_one_task = job.request.command == SlurmCommand::srun && !job.request.has(Option::ntasks) &&
-                                 !job.request.has(Option::ntasks_per_node) &&
-                                 (nodes == nullptr || nodes->value.text == "1");
-        const std::optional<int> asked = most_gpus_asked({&job, 1});
-        if (!is_one_task || !asked || job.output.empty() || leaves_the_job.occurs_in(inputs.sources->text(job.at))) {
+    // Without the settings, a listing may be there only to show the hardware.
+    const bool shows_settings = std::ranges::any_of(inputs.documents, [](const Document& document) {
+        return document.kind == DocumentKind::cgroup_conf || document.kind == DocumentKind::slurm_conf;
+    });
+    const bool shows_cgroup_conf = std::ranges::count(inputs.documents, DocumentKind::cgroup_conf, &Document::kind) > 0;
+    const std::vector<Submission> jobs = gather_submissions(inputs, {}).jobs;
+    for (const Submission& job : jobs) {
+        std::optional<int> asked = most_gpus_asked({&job, 1});
+        if (shows_cgroup_conf && job.request.command == SlurmCommand::srun && asks_for_nothing(inputs, job)) {
+            asked = 0;
+        }
+        if (!asked || !is_one_task(job.request) || leaves_the_job.occurs_in(inputs.sources->text(job.at))) {
             continue;
         }
-        if (const Span extra = listing_of_more(inputs, *inputs.document_of(job.output.front()), *asked);
-            extra.has_source()) {
-            return extra;
+        const bool is_sole_batch_job = jobs.size() == 1 && shows_settings && job.script != SourceId::none;
+        for (const Document* document :
+             is_sole_batch_job ? listed_by_script(inputs, job) : listed_by_srun(inputs, job)) {
+            if (const Span extra = listing_of_more(inputs, *document, *asked); extra.has_source()) {
+                return extra;
+            }
+        }
+    }
+    return {};
+}
+
+Span processes_crowding_one_gpu(const Inputs& inputs) {
+    static const Pattern row(R"(^\s*\|\s+(\d+)\s+(?:N/A\s+N/A\s+)?\d+\s+C\s+(\S+).*MiB\s*\|)");
+    for (const Document& document : inputs.documents) {
+        const SourceView view = inputs.view(document);
+        if ((document.kind != DocumentKind::hardware && document.kind != DocumentKind::output) ||
+            !contains(view.text, "Process name")) {
+            continue;
+        }
+        std::set<std::pair<std::string_view, std::string_view>> programs_on_gpus;
+        std::set<std::string_view> rows;
+        for (const std::string_view line : split_lines(view.text)) {
+            if (const auto groups = row.find(line)) {
+                programs_on_gpus.emplace((*groups)[1], (*groups)[2]);
+                rows.insert(line.substr(0, line.find(" C ")));
+            }
+        }
+        if (rows.size() > 1 && programs_on_gpus.size() == 1 &&
+            most_gpus_asked(gather_submissions(inputs, {}).jobs) > 1) {
+            return inputs.sources->line_of(view.span_of(*rows.begin()));
         }
     }
     return {};

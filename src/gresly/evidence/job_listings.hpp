@@ -14,7 +14,11 @@ std::optional<int> most_gpus_asked(std::span<const Submission> jobs);
 /// The first GPU past that many in a listing of the document. Nowhere if it lists no more.
 Span listing_of_more(const Inputs& inputs, const Document& document, int asked);
 
-/// A GPU past those that it asked for, in what a typed srun of one task printed. Nowhere if there is none.
-Span foreign_gpu_listed_by_step(const Inputs& inputs);
+/// A GPU past those that it asked for, in what a job of one task printed. Nowhere if there is none.
+Span foreign_gpu_listed_by_job(const Inputs& inputs);
+
+/// A row of nvidia-smi's process table, if it shows several copies of one program, all on one GPU, beside a job that
+/// asks for more. Nowhere otherwise.
+Span processes_crowding_one_gpu(const Inputs& inputs);
 
 }  // namespace gresly

@@ -119,7 +119,7 @@ void add_foreign_gpus(const Inputs& inputs, std::vector<Symptom>& symptoms) {
         return symptom.kind == harmless || symptom.kind == foreign_gpus_visible || symptom.kind == no_gpu_visible ||
                symptom.kind == device_busy;
     };
-    if (const Span extra = std::ranges::all_of(symptoms, may_follow) ? foreign_gpu_listed_by_step(inputs) : Span();
+    if (const Span extra = std::ranges::all_of(symptoms, may_follow) ? foreign_gpu_listed_by_job(inputs) : Span();
         extra.has_source()) {
         symptoms.push_back({.kind = SymptomKind::foreign_gpus_visible, .at = extra});
     }
@@ -174,6 +174,9 @@ std::vector<Symptom> gather_symptoms(const Inputs& inputs) {
     add_unless_shown(inputs, DocumentKind::slurm_output, read_symptoms, symptoms);
     add_unless_shown(inputs, DocumentKind::prose, read_told_symptoms, symptoms);
     add_failed_probes(inputs, symptoms);
+    if (const Span row = processes_crowding_one_gpu(inputs); row.has_source()) {
+        symptoms.push_back({.kind = SymptomKind::gpus_idle, .at = row});
+    }
     add_foreign_gpus(inputs, symptoms);
     return symptoms;
 }

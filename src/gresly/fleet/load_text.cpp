@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace gresly {
 namespace {
@@ -60,6 +61,19 @@ Result<> read_rest(InputStream& stream, const Descriptor& file, std::string& tex
     return {};
 }
 
+/// Ends lines with LF where a file has only CR. Slurm misreads a configuration of that kind, so that stays as it is.
+void convert_bare_returns(Source& source) {
+    if (source.path.ends_with(".conf") || source.text.find('\n') != std::string::npos) {
+        return;
+    }
+    if (const auto returns = std::ranges::count(source.text, '\r'); returns > 0) {
+        std::ranges::replace(source.text, '\r', '\n');
+        // With numbered lines it counts as an extract, which no fix is written over.
+        source.line_numbers.resize(static_cast<std::size_t>(returns) + 1);
+        std::iota(source.line_numbers.begin(), source.line_numbers.end(), 1U);
+    }
+}
+
 }  // namespace
 
 Result<Source> load_text(const Descriptor& file, std::string path) {
@@ -86,6 +100,7 @@ Result<Source> load_text(const Descriptor& file, std::string path) {
         source.text = *std::move(decoded);
         source.storage = Storage::utf16;
     }
+    convert_bare_returns(source);
     source.text.shrink_to_fit();
     return source;
 }

@@ -86,6 +86,26 @@ void describe_arguments(const Invocation& call, Process& process) {
     }
 }
 
+/// A model server that splits its model over as many GPUs as it is told. On several nodes the others may give some.
+void describe_model_server(const Invocation& call, Process& process) {
+    const std::span<const ShellWord> words = call.entry.arguments;
+    if (call.job_nodes > 1 || (!call.entry.name.starts_with("vllm") && !call.entry.name.starts_with("sglang"))) {
+        return;
+    }
+    for (std::size_t index = 0; index < words.size(); ++index) {
+        const std::string_view text = words[index].value.view();
+        const std::size_t equals = text.find('=');
+        const bool has_value = equals != std::string_view::npos || index + 1 == words.size();
+        const ShellWord& value = has_value ? words[index] : words[index + 1];
+        const std::optional<int> count = parse_integer(has_value ? text.substr(equals + 1) : value.value.view());
+        if (count > 0 && count <= limits::index &&
+            is_among(text.substr(0, equals), "--tensor-parallel-size --tensor_parallel_size -tp --tp --tp-size")) {
+            process.choice = {
+                .by = By::number, .ordinals = index_range(0, *count), .at = value.at, .is_convention = true};
+        }
+    }
+}
+
 }  // namespace
 
 DeviceChoice choice_by_rank(DeviceChoice::By by, const Fact<int>& rank, Span at) {
@@ -162,6 +182,7 @@ void describe_program(const Invocation& call, const ProgramSource& source, Proce
         process.choice = says_little ? choice_under(*process.launcher, call) : process.choice;
     } else if (says_little) {
         describe_arguments(call, process);
+        describe_model_server(call, process);
     }
     // Nothing shows that it cannot do with CPUs.
     if (!process.needs_gpu && call.visible_gpus.value_or(1) == 0) {

@@ -44,7 +44,9 @@ DocumentKind kind_of_code(std::string_view text, std::string_view name) {
     if (looks_like_program(text) || name.ends_with(".py")) {
         return DocumentKind::program;
     }
-    return looks_like_script(text) ? DocumentKind::script : DocumentKind::unrecognised;
+    // A file that is only sourced has no first line to tell it by.
+    static const Pattern shell_name(R"((?:\.(?:sh|bash|sbatch|slurm)|bashrc)$)");
+    return looks_like_script(text) || shell_name.occurs_in(name) ? DocumentKind::script : DocumentKind::unrecognised;
 }
 
 DocumentKind kind_of_listing(std::string_view text) {
@@ -69,9 +71,9 @@ DocumentKind kind_of_plain_text(std::string_view text, std::string_view name) {
         return DocumentKind::system;
     }
     kind = kind == DocumentKind::unrecognised ? kind_of_code(text, name) : kind;
-    const bool tells_something =
-        kind == DocumentKind::unrecognised &&
-        (contains(text, "execve = [") || contains(sample, "Submitted batch job") || has_known_message(text));
+    const bool tells_something = kind == DocumentKind::unrecognised &&
+                                 (contains(text, "execve = [") || contains(sample, "Submitted batch job") ||
+                                  contains(sample, "| Processes:") || has_known_message(text));
     return tells_something ? DocumentKind::output : kind;
 }
 

@@ -6,7 +6,7 @@
 namespace gresly {
 
 bool looks_like_front_end(std::string_view text, std::string_view name) {
-    static const Pattern call(R"((?m)^[^#\n]*(?:\bSLURMCluster|\.update_parameters)\()");
+    static const Pattern call(R"((?m)^[^#\n]*(?:\bSLURMCluster|\.update_parameters)\(|^[^#\n]*\bSLURMCluster as \w)");
     static const Pattern dask_settings(R"((?m)^[ \t]*jobqueue:\s*$(?s:.*)^[ \t]+slurm:)");
     static const Pattern portal_settings(R"((?m)^[ \t]*script:\s*$(?s:.*)^[ \t]+(?:native|queue_name|gpus_per_node):)"
                                          R"(|^[ \t]*batch_connect:\s*$|"native"\s*:\s*\[)");

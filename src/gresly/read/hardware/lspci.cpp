@@ -11,7 +11,7 @@ namespace gresly {
 std::optional<Listing> read_lspci(const ListingText& text) {
     static const LazyRE2 card = {
         R"(\s*([0-9a-f:]{5,}\.\d) (?:VGA compatible controller|3D controller|Display controller|Processing accelerators))"
-        R"((?: \[\w+\])?: (NVIDIA Corporation|Advanced Micro Devices, Inc\. \[AMD/ATI\]) (.*))",
+        R"((?: \[\w+\])?: (NVIDIA Corporation|Advanced Micro Devices, Inc\. \[AMD/ATI\]|Intel Corporation) (.*))",
         RE2::Latin1};
     static const LazyRE2 model = {R"(\[([^\]:]+)\])", RE2::Latin1};
     std::vector<Gpu> gpus;
@@ -19,8 +19,11 @@ std::optional<Listing> read_lspci(const ListingText& text) {
         re2::StringPiece address;
         re2::StringPiece maker;
         re2::StringPiece rest;
-        if (RE2::FullMatch(line, *card, &address, &maker, &rest)) {
-            Gpu gpu{.vendor = maker.starts_with("NVIDIA") ? Vendor::nvidia : Vendor::amd,
+        // Most of Intel's are the processor's own graphics.
+        if (RE2::FullMatch(line, *card, &address, &maker, &rest) &&
+            (!maker.starts_with("Intel") || contains(rest, "Data Center GPU") || contains(rest, "Ponte Vecchio"))) {
+            const Vendor other = maker.starts_with("Intel") ? Vendor::intel : Vendor::amd;
+            Gpu gpu{.vendor = maker.starts_with("NVIDIA") ? Vendor::nvidia : other,
                     .pci_address = normal_pci_address(address),
                     // A card that has fallen off the bus answers every read with ones.
                     .lost = contains(rest, "(rev ff)"),

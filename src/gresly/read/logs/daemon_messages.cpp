@@ -9,6 +9,7 @@ std::span<const KnownMessage> daemon_messages() {
     using enum SymptomKind;
     static constexpr auto messages = std::to_array<KnownMessage>({
         {option_removed, " has been removed", R"(Support for (\S+)(?: option| plugin)? has been removed)"},
+        {option_removed, " has been removed", R"(fatal: .*?(\w+)\W? (?:option|parameter|plugin) has been removed)"},
         {option_removed, "option is no longer supported", R"((\w+) option is no longer supported)"},
         {option_removed, "select/cons_res", R"((?:find|create|removed|open).*(select/cons_res))"},
         {config_refused, "Parsing error at unrecognized key", R"(unrecognized key:? *(\w*))"},

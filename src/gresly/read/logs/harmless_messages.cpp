@@ -10,6 +10,8 @@ std::span<const KnownMessage> harmless_messages() {
         "the card does not list its clock frequencies, which only --gpu-freq needs";
     static constexpr std::string_view no_usage =
         "slurmstepd could not sample the GPU's use for accounting; the job keeps its GPU";
+    static constexpr std::string_view no_plugins =
+        "plugstack.conf includes SPANK plugins from a folder that has none, as Debian's packages leave it";
     static constexpr auto messages = std::to_array<KnownMessage>({
         {harmless, "Failed to get supported memory frequencies", "", no_clock_list},
         {harmless, "Failed to get supported graphics frequencies", "", no_clock_list},
@@ -17,8 +19,8 @@ std::span<const KnownMessage> harmless_messages() {
         {harmless, "NVML: Failed to get Compute running proc", "", no_usage},
         {harmless, "Failed to get nvlink connection state", "",
          "the card has no such NVLink; Slurm records no link and uses the GPU"},
-        {harmless, "\"Include\" failed in file", R"(file \S*plugstack\.conf)",
-         "plugstack.conf includes SPANK plugins from a folder that has none, as Debian's packages leave it"},
+        {harmless, "\"Include\" failed in file", R"(file \S*plugstack\.conf)", no_plugins},
+        {harmless, "plugstack.conf.d/*", "", no_plugins},
         {harmless, "Duplicate plugin gres/", "", "GresTypes lists the resource twice, and Slurm loads it once"},
         {harmless, "has CPUs configured for only some of the records", "",
          "only some lines of gres.conf have Cores=, and the node registers all of its GPUs"},
@@ -35,6 +37,7 @@ std::span<const KnownMessage> harmless_messages() {
          "TensorFlow uses the GPU without TensorRT, which is optional"},
         {harmless, "NET/Plugin", "Failed to find|Could not find|No plugin found|cannot open",
          "NCCL looks for an optional network plugin, and uses its own transports without one"},
+        {harmless, "Failed to open libibverbs", "", "NCCL finds no InfiniBand library, and uses sockets between nodes"},
         {harmless, "Unable to initialize backend '", "backend '(?:tpu|rocm)'",
          "JAX tries each kind of accelerator, and this is not the one in use"},
         {harmless, "destroy_process_group() was not called", "",

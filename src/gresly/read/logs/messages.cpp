@@ -48,7 +48,8 @@ public:
             const bool is_of_a_daemon = match->message->kind < SymptomKind::invalid_gres;
             add(match->symptom(), without_long_preamble(line, match->words),
                 is_of_a_daemon ? node_named_in(line.message) : "");
-        } else if (!read_node_state(line) && !read_rendezvous(line) && is_gpu_error(line.message)) {
+        } else if (!read_node_state(line) && !read_late_device(line) && !read_rendezvous(line) &&
+                   is_gpu_error(line.message)) {
             add({.kind = SymptomKind::other_gpu_error}, line, "");
         }
     }
@@ -97,6 +98,18 @@ private:
             return false;
         }
         return true;
+    }
+
+    /// slurmd waits for a device file, and goes on if it appears in time.
+    bool read_late_device(const LogLine& line) {
+        static const Pattern appeared(R"(gres\.conf file (/dev\S*) now exists)");
+        const std::string_view path = appeared.group_in(line.message);
+        const auto waited = index_.find(Key{{}, line.host, SymptomKind::device_file_missing, std::string(path), {}});
+        if (!path.empty() && waited != index_.end()) {
+            symptoms_[waited->second].occurrences = 0;
+            index_.erase(waited);
+        }
+        return !path.empty();
     }
 
     /// Lightning prints a line as each rank joins and one when all have. It says nothing while it waits.
@@ -212,7 +225,7 @@ bool has_known_message(std::string_view text) {
 std::span<const std::string_view> context_words() {
     static constexpr auto words =
         std::to_array<std::string_view>({": state for ", "gres_cnt found:", "state set to IDLE", "returned to service",
-                                         "MEMBER: ", "All distributed processes registered"});
+                                         " now exists", "MEMBER: ", "All distributed processes registered"});
     return words;
 }
 

@@ -26,9 +26,13 @@ std::span<const KnownMessage> program_messages() {
         {gpu_lost, "fallen off the bus"},
         {gpu_lost, "Unable to determine the device handle for GPU"},
         {gpu_lost, "RmInitAdapter failed"},
+        {gpu_lost, "rm_init_adapter failed"},
+        {gpu_lost, "device lost from bus", "amdgpu"},
 
         // NCCL opens a peer's memory in these places, so there the CUDA error is about the peer.
         {peer_access_failed, "NCCL WARN", R"(transport/(?:p2p|nvls|shm)\.cc.*Cuda failure)"},
+        // PyTorch repeats NCCL's last error bare. The rank had opened its own device by then.
+        {peer_access_failed, "'invalid device ordinal'", R"(^(?:\S+: )?Cuda failure (?:\d+ )?')"},
         {peer_access_failed, "IpcOpenMemHandle"},
         {peer_access_failed, "IpcGetMemHandle"},
         {peer_access_failed, "hsa_amd_ipc_memory_attach"},
@@ -50,6 +54,8 @@ std::span<const KnownMessage> program_messages() {
         {too_few_gpus, "Invalid number of GPUs"},
         {too_few_gpus, "exceeds the total number of available GPUs"},
         {too_few_gpus, "is larger than the number of available GPUs"},
+        {too_few_gpus, "must be >= the product of mesh_shape"},
+        {too_few_gpus, "is greater than the number of available GPUs"},
 
         {no_driver, "Found no NVIDIA driver"},
         {no_driver, "libcuda.so", R"(libcuda\.so[.\d]*'?:? (?:cannot open|not found))"},
@@ -71,6 +77,13 @@ std::span<const KnownMessage> program_messages() {
         {no_gpu_visible, "No GPU/TPU found"},
         {no_gpu_visible, "No supported gpu backend found"},
         {no_gpu_visible, "no GPUs found"},
+        {no_gpu_visible, "no GPU ", R"(\bno GPU (?:is |was )?(?:detected|found|available)|because no GPU is\b)"},
+        {no_gpu_visible, "no GPUs ", R"(\bno GPUs (?:are |were )?(?:detected|available|visible))"},
+        {no_gpu_visible, "no compatible GPUs"},
+        {no_gpu_visible, "no CUDA device",
+         R"(\bno CUDA devices? (?:is |are |was |were )?(?:detected|found|available))"},
+        {no_gpu_visible, "CUDA is not available"},
+        {no_gpu_visible, "CUDA not available"},
         {no_gpu_visible, "GPU available: False"},
         {no_gpu_visible, "CUDA available: False"},
         {no_gpu_visible, "Num GPUs Available: ", R"(Available: +0\b)"},

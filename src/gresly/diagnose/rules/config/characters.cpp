@@ -66,6 +66,15 @@ std::vector<std::pair<std::string_view, const Lookalike*>> lookalikes_in(std::st
     return found;
 }
 
+/// Slurm ends a line only at LF, so to it such a file is one line, or one comment.
+Finding bare_returns(const Context& context, const ConfigFile& file, SourceView view) {
+    const Span first = view.span_of(view.text.substr(view.text.find('\r'), 1));
+    Finding finding = garbled(context, file, first, "ends its lines with CR alone");
+    finding.at = {{first, "no line end to Slurm"}};
+    finding.fix = Fix{R"(convert it: tr '\r' '\n')"};
+    return finding;
+}
+
 void find_in_source(const Context& context, const ConfigFile& file, SourceId source, Findings& findings) {
     const SourceView view(context.sources, source);
     if (std::ranges::none_of(view.text, [](char c) { return static_cast<unsigned char>(c) >= 0x80; })) {
@@ -103,6 +112,9 @@ void find_invisible_characters(const Context& context, const ConfigFile& file, F
             finding.at = {{whole, "UTF-16"}};
             finding.fix = Fix{"convert it: iconv -f UTF-16 -t UTF-8"};
             findings.add(std::move(finding));
+        } else if (const SourceView view(context.sources, source);
+                   contains(trim(view.text), "\r") && !contains(trim(view.text), "\n")) {
+            findings.add(bare_returns(context, file, view));
         } else {
             find_in_source(context, file, source, findings);
         }

@@ -36,10 +36,12 @@ Finding explain_missing_plugin(const Context& context, Span at) {
     const bool was_removed = plugin == "select/cons_res";
     const bool means_tres = was_removed || plugin == "cons_tres" ||
                             nearest_word(plugin, std::array<std::string_view, 1>{"select/cons_tres"});
-    Finding finding = controller_failure(select_plugin_missing_rule,
-                                         fmt::format("Slurm {} has no plugin {:.60}", context.release.name(), plugin),
-                                         {at, was_removed ? "removed in favour of select/cons_tres" : "no such plugin"},
-                                         {"write SelectType=select/cons_tres", means_tres, {{at, "select/cons_tres"}}});
+    Finding finding =
+        controller_failure(select_plugin_missing_rule,
+                           fmt::format("Slurm{} has no plugin {:.60}",
+                                       context.release_is_known ? " " + context.release.name() : "", plugin),
+                           {at, was_removed ? "removed in favour of select/cons_tres" : "no such plugin"},
+                           {"write SelectType=select/cons_tres", means_tres, {{at, "select/cons_tres"}}});
     if (was_removed) {
         finding.rule.kind = "removed-option";
         finding.predicts.push_back(SymptomKind::option_removed);

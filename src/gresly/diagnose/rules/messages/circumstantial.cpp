@@ -16,15 +16,6 @@
 namespace gresly {
 namespace {
 
-Finding likely_cause(const Symptom& symptom, std::string_view rule, std::string message, std::string fix) {
-    return {.rule = {rule},
-            .certainty = Certainty::likely,
-            .message = std::move(message),
-            .at = {{symptom.at, "shown here"}},
-            .predicts = {symptom.kind},
-            .fix = Fix{.summary = std::move(fix)}};
-}
-
 bool shows_a_node_with_gpus(const Context& context) {
     return std::ranges::any_of(context.cluster.nodes, [](const SameNodes& nodes) {
         return nodes.setup.definition != nullptr && nodes.setup.definition->count_of("gpu") > 0;
@@ -104,13 +95,46 @@ std::optional<Finding> cause_of_extra_gpus(const Context& context, const Symptom
     return finding;
 }
 
+/// Without the node's line, the message still says what it declares.
+std::optional<Finding> cause_in_gres_conf(const Context& context, const Symptom& symptom) {
+    static const Pattern reported(R"(\((\d+) < \d+\))");
+    const std::string node = symptom.nodes.empty() ? symptom.host : symptom.nodes.front();
+    const GresConf& conf = *context.cluster.config.on_host(node).gres;
+    std::vector<const GresLine*> lines = conf.lines_for(node);
+    if (node.empty() && conf.lines.size() == 1) {
+        lines = {&conf.lines.front()};
+    }
+    const auto detects = [](const GresLine* line) { return line->autodetect.has_value(); };
+    if (shows_a_node_with_gpus(context) || conf.find("AutoDetect") != nullptr || std::ranges::any_of(lines, detects)) {
+        return std::nullopt;
+    }
+    std::erase_if(lines, [](const GresLine* line) { return !line->name || line->name->value != "gpu"; });
+    std::int64_t files = 0;
+    for (const GresLine* line : lines) {
+        files += line->file ? std::ssize(line->file->value.paths) : static_cast<int>(line->multiple_files.has_value());
+    }
+    if (lines.empty() || (files > 0 && parse_integer(reported.group_in(context.sources.text(symptom.at))) != files)) {
+        return std::nullopt;
+    }
+    Finding finding =
+        files == 0
+            ? likely_cause(symptom, "gpu-without-file", "a GPU with no File counts for nothing while AutoDetect is off",
+                           "name the device files with File=, or set AutoDetect")
+            : likely_cause(symptom, "gpu-count-mismatch",
+                           "gres.conf lists fewer GPUs than the node's Gres= declares, so the node drains",
+                           "make both agree with what nvidia-smi -L lists on the node");
+    finding.at = {{lines.back()->at, files == 0 ? "no File" : "listed up to here"}};
+    finding.predicts = {SymptomKind::gres_without_file, SymptomKind::gres_count_low, SymptomKind::registration_refused};
+    return finding;
+}
+
 std::optional<Finding> cause_of_missing_gpus(const Context& context, const Symptom& symptom) {
     static const Pattern no_gres_conf(
         R"((?i)((?:\w*(?:n't|not|never) (?:have|created?|written|write|made|make|use) (?:a |any |the )?|(?:is|have|has) no )`?gres\.conf|)"
         R"(gres\.conf`? (?:is |exists )?only (?:exists )?on the (?:head|master|controller|login)))");
     const Span told = find_in_documents(context.inputs, {DocumentKind::prose}, no_gres_conf);
     if (!told.has_source()) {
-        return std::nullopt;
+        return cause_in_gres_conf(context, symptom);
     }
     Finding finding =
         likely_cause(symptom, "gres-conf-misses-node",
@@ -225,6 +249,15 @@ std::optional<Finding> cause_of_empty_container(const Context& context, const Sy
 }
 
 }  // namespace
+
+Finding likely_cause(const Symptom& symptom, std::string_view rule, std::string message, std::string fix) {
+    return {.rule = {rule},
+            .certainty = Certainty::likely,
+            .message = std::move(message),
+            .at = {{symptom.at, "shown here"}},
+            .predicts = {symptom.kind},
+            .fix = Fix{.summary = std::move(fix)}};
+}
 
 std::optional<Finding> circumstantial_cause(const Context& context, const Symptom& symptom) {
     switch (symptom.kind) {

@@ -43,7 +43,11 @@ void find_circumstantial_causes(const Context& context, const OpenSymptoms& open
     std::set<std::pair<SymptomKind, std::string_view>> tried;
     for (const Symptom* symptom : open) {
         const bool is_new = !settled.contains(symptom->kind) && tried.emplace(symptom->kind, symptom->subject).second;
-        if (auto finding = is_new ? circumstantial_cause(context, *symptom) : std::nullopt) {
+        std::optional<Finding> finding = is_new ? circumstantial_cause(context, *symptom) : std::nullopt;
+        if (is_new && !finding) {
+            finding = circumstantial_job_cause(context, *symptom);
+        }
+        if (finding) {
             settled.insert(finding->predicts.begin(), finding->predicts.end());
             std::erase_if(findings.list, [&](const Finding& other) {
                 return !is_problem(other) && other.rule.name == finding->rule.name;

@@ -20,6 +20,11 @@ void find_refusing_submit_host(const Context& context, const OpenSymptoms& open,
                                Findings& findings);
 /// The cause that the text around a message leaves, where too little is shown to simulate it.
 std::optional<Finding> circumstantial_cause(const Context& context, const Symptom& symptom);
+/// As `circumstantial_cause`, for what a job or its program shows.
+std::optional<Finding> circumstantial_job_cause(const Context& context, const Symptom& symptom);
+Finding likely_cause(const Symptom& symptom, std::string_view rule, std::string message, std::string fix);
+/// The setting or option that a message with one cause is about. Nowhere if the evidence does not show it.
+Span setting_named_by(const Context& context, const Symptom& symptom);
 
 /// Messages that have one cause, whatever the files that are not at hand hold.
 void find_self_evident_faults(const Context& context, const OpenSymptoms& open, Findings& findings);

@@ -101,7 +101,9 @@ void find_self_evident_faults(const Context& context, const OpenSymptoms& open, 
                         .at = {{seen.front()->at, "the message names the fault"}},
                         .predicts = aftermath_of(fault.symptom),
                         .fix = Fix{.summary = std::string(fault.fix)}};
-        if (fault.symptom != gpu_lost) {
+        if (const Span setting = setting_named_by(context, *seen.front()); setting.has_source()) {
+            finding.at.insert(finding.at.begin(), {setting, "what the message is about"});
+        } else if (fault.symptom != gpu_lost) {
             finding.notes = {"to find the line to change, add the output of: " + advice.needs};
         }
         for (const Symptom* symptom : seen) {

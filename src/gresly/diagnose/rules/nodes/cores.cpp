@@ -3,6 +3,7 @@
 #include "gresly/diagnose/rules/nodes/gpu_facts.hpp"
 #include "gresly/diagnose/rules/nodes/rules.hpp"
 
+#include "gresly/base/text.hpp"
 #include "gresly/diagnose/rules/nodes/core_lists.hpp"
 
 #include <fmt/core.h>
@@ -98,6 +99,17 @@ const GresLine* find_straddling_line(const NodeCase& node) {
                : *line;
 }
 
+/// The line whose cores the refusal quotes, or else `first`.
+const GresLine* line_quoted_in_log(const NodeCase& node, const GresLine* first) {
+    const Symptom* const refusal = node.context.saw(SymptomKind::gres_cores_invalid);
+    const auto quoted = std::ranges::find_if(node.setup.gres_lines, [&](const GresLine* line) {
+        return refusal != nullptr && line->cores &&
+               (contains(node.text(refusal->at), "=" + line->cores->value + " ") ||
+                contains(node.text(refusal->at), " " + line->cores->value + " for "));
+    });
+    return quoted == node.setup.gres_lines.end() ? first : *quoted;
+}
+
 /// The controller refused cores that the evidence does not show to be wrong.
 NodeFinding find_logged_refusal(const NodeCase& node, const GresLine* line) {
     const Given<std::string> detector = node.setup.autodetect();
@@ -158,7 +170,7 @@ NodeFinding find_invalid_cores(const NodeCase& node) {
         return explain_line_cores(node, *line, "Cores in gres.conf runs from one socket into the next",
                                   "not whole sockets");
     }
-    return find_logged_refusal(node, first);
+    return find_logged_refusal(node, line_quoted_in_log(node, first));
 }
 
 NodeFinding find_lacking_restricted_cores(const NodeCase& node) {

@@ -36,15 +36,19 @@ struct Detection {
         if (reason.effect != NodeEffect::none || node.registration.find<GpusWithoutFile>() != nullptr) {
             return node.failure(rule, cause, std::move(labels));
         }
+        // slurmd calls a detector that it does not know an invalid record.
+        const SymptomKind sign = rule.name == detector_unknown_rule.name && node.saw(SymptomKind::gres_record_invalid)
+                                     ? SymptomKind::gres_record_invalid
+                                     : SymptomKind::detection_unavailable;
         Finding finding =
-            node.lines_of("gpu").empty() && node.saw(SymptomKind::detection_unavailable)
+            node.lines_of("gpu").empty() && node.saw(sign)
                 ? make_finding(rule, Severity::error,
                                fmt::format("{}, so slurmd finds no GPU on {}", cause, node.nodes), std::move(labels))
                 : make_finding(
                       rule, Severity::note,
                       fmt::format("{}; {} {} on gres.conf alone", cause, node.nodes, node.verb("relies", "rely")),
                       std::move(labels));
-        finding.predicts = {SymptomKind::detection_unavailable};
+        finding.predicts = {SymptomKind::detection_unavailable, sign};
         return finding;
     }
 
@@ -125,15 +129,21 @@ Obstacle obstacle_of(Nvml state) {
 }
 
 NodeFinding explain_detection(const Detection& detection, const NodeReason& reason, const DetectorUnavailable& cause) {
+    const bool is_mismatch = cause.cause == Nvml::version_mismatch;
+    if (is_mismatch && !detection.node.fails() && detection.node.saw(SymptomKind::driver_mismatch)) {
+        // No job can use the GPUs, however the node registers, and the rule for that message says so.
+        return std::nullopt;
+    }
     const Obstacle obstacle = obstacle_of(cause.cause);
     Finding finding = detection.failure(
         detector_unavailable_rule, reason,
         fmt::format("AutoDetect={} cannot work: {}", name_of(cause.detector), obstacle.cause), "finds no GPU");
     if (const Span shown = detection.node.setup.machine->nvml.at(); shown.has_text()) {
-        finding.at.push_back({shown, "shown here"});
+        // The setting is right where the driver is at fault.
+        finding.at.insert(is_mismatch ? finding.at.begin() : finding.at.end(), {shown, "shown here"});
     }
-    if (cause.cause == Nvml::version_mismatch || cause.cause == Nvml::driver_not_loaded) {
-        finding.rule.kind = cause.cause == Nvml::version_mismatch ? "driver-mismatch" : "";
+    if (is_mismatch || cause.cause == Nvml::driver_not_loaded) {
+        finding.rule.kind = is_mismatch ? "driver-mismatch" : "";
         finding.predicts.insert(finding.predicts.end(), {SymptomKind::driver_mismatch, SymptomKind::driver_not_loaded});
         finding.fix = Fix{std::string(obstacle.remedy)};
     } else {

@@ -203,7 +203,7 @@ NodeFinding find_lost_gpu(const NodeCase& node) {
         labels.insert(labels.begin(), {files_on(node.line(missing->line)).at, missing->path + " is gone"});
     } else if (const Given<std::string> detector = node.setup.autodetect();
                detector && node.registration.detector != Detector::off) {
-        labels.insert(labels.begin(), {detector->at, "finds only the GPUs that answer"});
+        labels.insert(labels.begin() + 1, {detector->at, "finds only the GPUs that answer"});
     }
     constexpr std::string_view cause = "a GPU has failed or left the bus";
     Finding finding =

@@ -14,6 +14,7 @@ namespace {
 
 constexpr Rule undeclared_rule{.name = "node-gres-undeclared"};
 constexpr Rule unused_gpus_rule{.name = "gpu-count-mismatch"};
+constexpr Rule unmatched_type_rule{.name = "autodetect-type-mismatch"};
 
 /// What says that a node without Gres= has GPUs.
 struct SignOfGpus {
@@ -76,6 +77,16 @@ std::optional<SignOfGpus> find_sign_of_gpus(const NodeCase& node) {
     return std::nullopt;
 }
 
+/// Its name or a feature says that the node is there for its GPUs.
+bool is_called_a_gpu_node(const NodeCase& node) {
+    const auto mentions_gpus = [](const std::string& word) {
+        return starts_with_ignoring_case(word, "gpu") || starts_with_ignoring_case(word, "dgx");
+    };
+    const Given<std::vector<std::string>>& features = node.setup.definition->features;
+    return std::ranges::any_of(node.names, mentions_gpus) ||
+           (features && std::ranges::any_of(features->value, mentions_gpus));
+}
+
 /// A NodeName=DEFAULT line with GPUs that comes too late for this node, and serves no other.
 const NodeLine* find_late_default(const NodeCase& node) {
     const SlurmConf& conf = *node.setup.config.slurm;
@@ -115,6 +126,18 @@ Finding explain_unused(const NodeCase& node, const GpuTally& real, std::string_v
     return finding;
 }
 
+/// gres.conf names the files, so the node keeps GPUs that match nothing detected.
+Finding explain_listed_instead(const NodeCase& node) {
+    Finding finding =
+        make_finding(unmatched_type_rule, Severity::note,
+                     fmt::format("the configured type is no part of the detected name, so {} {} on gres.conf alone",
+                                 node.nodes, node.verb("relies", "rely")),
+                     {node.declaration(), hardware_label(*node.setup.machine)});
+    finding.predicts = {SymptomKind::detected_gpus_ignored};
+    finding.fix = Fix{fmt::format("write Gres={}, and the same type in gres.conf", as_gres(detected_gpus(node)))};
+    return finding;
+}
+
 }  // namespace
 
 NodeFinding find_undeclared_gpus(const NodeCase& node) {
@@ -127,7 +150,8 @@ NodeFinding find_undeclared_gpus(const NodeCase& node) {
     }
     const bool has_shown = request_was_refused(node) || node.saw(SymptomKind::node_without_gres);
     const std::string gpus = sign->tally.empty() ? "GPUs" : counted(total_of(sign->tally), "GPU");
-    Finding finding = make_finding(undeclared_rule, sign->is_intended ? Severity::warning : Severity::note,
+    const bool is_meant = sign->is_intended || (sign->is_certain && is_called_a_gpu_node(node));
+    Finding finding = make_finding(undeclared_rule, is_meant ? Severity::warning : Severity::note,
                                    fmt::format("the line for {} has no Gres=gpu, so Slurm ignores {} {}{}", node.nodes,
                                                node.verb("its", "the"), gpus, node.verb("", " of each")),
                                    {node.declaration(), sign->label});
@@ -159,6 +183,9 @@ NodeFinding find_unused_gpus(const NodeCase& node) {
     }
     const Machine& machine = *node.setup.machine;
     if (const auto* const ignored = node.registration.find<node_reason::DetectedIgnored>()) {
+        if (total_of(detected_gpus(node)) <= node.declared_gpus() && !node.fails()) {
+            return explain_listed_instead(node);
+        }
         Finding finding = explain_unused(node, detected_gpus(node), "AutoDetect finds", hardware_label(machine));
         if (only_other_models_are_left(node, *ignored) || !node.lines_of("gpu").empty()) {
             finding.severity = node.fails() ? Severity::error : Severity::note;

@@ -68,6 +68,10 @@ std::optional<Absentees> absentees_of(const ExaminedScript& script, const Run& r
         return Absentees{message + ", and Lightning waits for srun to start the others", Ground::likely, world->at};
     }
     const bool expects_peers = process.joins_group && process.choice.by == DeviceChoice::By::local_rank;
+    if (expects_peers && !process.choice.is_convention && script.job_gpus() > 1) {
+        return Absentees{
+            message + ", so it has no peers and the other GPUs idle", Ground::likely, {}, Severity::warning};
+    }
     return Absentees{message + (nodes > 1 ? ", so only the first node is used" : ""),
                      nodes > 1 || expects_peers ? Ground::suspect : Ground::guess};
 }
@@ -115,6 +119,31 @@ std::optional<Finding> launcher_in_every_task(const ExaminedScript& script, cons
     const Ground ground = launcher->nodes.is_unknown() && !overfills ? Ground::guess : Ground::likely;
     const Ground if_apart = reaches_all_nodes ? Ground::suspect : Ground::guess;
     return script.judged(std::move(finding), std::max(collides ? ground : if_apart, script.ground_of_layout(run)));
+}
+
+std::optional<Finding> spawner_in_every_task(const ExaminedScript& script, const Run& run) {
+    const NodeRun& node = run.nodes.front();
+    const Process& process = node.first();
+    const bool spawns =
+        process.choice.by == DeviceChoice::By::every_gpu && contains(script.text(process.choice.at), "spawn");
+    if (!spawns || run.step == nullptr || process.launcher || node.tasks < 2 || process.view.gpus->size() < 2 ||
+        *process.view.gpus != *node.members.back().process->view.gpus) {
+        return std::nullopt;
+    }
+    Finding finding{.rule = program_rules::launcher_times_tasks,
+                    .message =
+                        fmt::format("srun starts {} {} times a node, and each copy spawns its own workers on the "
+                                    "same {} GPUs",
+                                    program_text(process), node.tasks, process.view.gpus->size()),
+                    .predicts = {SymptomKind::address_in_use, SymptomKind::duplicate_gpu,
+                                 SymptomKind::rendezvous_stalled, SymptomKind::out_of_gpu_memory},
+                    .fix = fix_for(script, run.step, with_tasks_per_node(script, run, 1))};
+    if (const GivenOption* tasks = task_option_for(script, run.step)) {
+        add_label(finding, tasks->at, "one copy for each of these");
+    }
+    add_label(finding, process.choice.at, "starts the workers itself");
+    // Many programs spawn only when srun has not started them.
+    return script.judged(std::move(finding), std::max(Ground::suspect, script.ground_of_layout(run)));
 }
 
 std::optional<Finding> started_without_srun(const ExaminedScript& script, const Run& run) {

@@ -92,6 +92,13 @@ std::optional<Finding> job_without_gpus(const ExaminedScript& script) {
         (process == nullptr && script.started.script.complete)) {
         return std::nullopt;
     }
+    const auto empties_list = [](const DeviceOverride& setting) {
+        return setting.value == "" || setting.value == "-1";
+    };
+    if (process != nullptr && !process->needs_gpu && std::ranges::any_of(process->view.overrides, empties_list)) {
+        // It is kept on the CPU on purpose.
+        return std::nullopt;
+    }
     const bool takes_unasked = process != nullptr && sees_some_gpu(*process);
     Finding finding{.rule = program_rules::gpu_not_requested,
                     .message = takes_unasked

@@ -50,7 +50,8 @@ std::optional<Shortage> shortage_in(const ExaminedScript& script, const Run& run
     }
     // Of an unknown program: most of those that run once a GPU pick theirs by local rank.
     const GivenOption* binding = binding_of(run);
-    const bool may_be_narrower = binding != nullptr && binding->name == "accel-bind";
+    const bool may_be_narrower = (binding != nullptr && binding->name == "accel-bind") ||
+                                 (binds_by_unseen_layout(script, run) && run.first().choice.by != By::wrapped_rank);
     for (const NodeRun& node : run.nodes) {
         const Process& last = *node.members.back().process;
         const bool says_little =

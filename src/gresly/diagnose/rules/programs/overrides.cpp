@@ -146,6 +146,35 @@ std::optional<Finding> override_hides_gpus(const ExaminedScript& script, const R
     return script.judged(std::move(finding), ground);
 }
 
+/// The simulated job holds a node's first GPUs, where these lists happen to be right.
+std::optional<Finding> override_from_other_numbering(const ExaminedScript& script, const Run& run) {
+    for (const DeviceOverride& setting : run.first().view.overrides) {
+        const auto is_made_from = [&](std::string_view name) {
+            return std::ranges::any_of(setting.expansions, [&](Span at) { return contains(script.text(at), name); });
+        };
+        const bool copies_rocr = setting.variable != "ROCR_VISIBLE_DEVICES" && is_made_from("ROCR_VISIBLE") &&
+                                 run.first().view.has_rocr_list;
+        const bool counts_otherwise =
+            is_made_from("SLURM_JOB_GPUS") || is_made_from("SLURM_STEP_GPUS") || is_made_from("SLURM_ARRAY_TASK_ID");
+        if (!copies_rocr && !counts_otherwise) {
+            continue;
+        }
+        Finding finding{
+            .rule = copies_rocr ? program_rules::vendor_env_conflict : program_rules::visible_devices_overridden,
+            .message = copies_rocr ? fmt::format("ROCm applies {} to the GPUs that ROCR_VISIBLE_DEVICES leaves, so a "
+                                                 "copy of that list fits only a node's first GPUs",
+                                                 setting.variable)
+                                   : fmt::format("{} is set to numbers that do not count the job's own GPUs from 0, so "
+                                                 "it can name a GPU that the job cannot reach",
+                                                 setting.variable),
+            .at = {{setting.at, "Slurm has chosen the GPUs already"}},
+            .predicts = {SymptomKind::no_gpu_visible, SymptomKind::invalid_ordinal, SymptomKind::too_few_gpus},
+            .fix = removal_of(script, setting)};
+        return script.judged(std::move(finding), Ground::guess);
+    }
+    return std::nullopt;
+}
+
 std::optional<Finding> override_takes_foreign_gpus(const ExaminedScript& script, const Run& run) {
     const Fact<bool>& is_constrained = script.started.cluster.constrains_devices;
     const Culprit culprit = find_process(run, [&](const Process& process) {

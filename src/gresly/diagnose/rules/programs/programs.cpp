@@ -14,11 +14,24 @@ namespace {
 
 /// The first fault that a run meets, or else the first note.
 std::optional<Finding> first_fault_of(const ExaminedScript& script, const Run& run) {
-    static constexpr std::array rules{step_without_gpus,    container_without_driver, launcher_in_every_task,
-                                      started_without_srun, wrong_launcher_count,     constant_rank,
-                                      wrong_task_count,     devices_filtered_twice,   several_mig_instances,
-                                      override_hides_gpus,  missing_ordinals,         shared_gpus,
-                                      unheeded_rank,        binding_breaks_ipc,       override_takes_foreign_gpus};
+    static constexpr std::array rules{step_without_gpus,
+                                      container_without_driver,
+                                      launcher_in_every_task,
+                                      spawner_in_every_task,
+                                      started_without_srun,
+                                      wrong_launcher_count,
+                                      constant_rank,
+                                      wrong_task_count,
+                                      too_few_jax_tasks,
+                                      devices_filtered_twice,
+                                      several_mig_instances,
+                                      override_hides_gpus,
+                                      missing_ordinals,
+                                      shared_gpus,
+                                      unheeded_rank,
+                                      binding_breaks_ipc,
+                                      override_from_other_numbering,
+                                      override_takes_foreign_gpus};
     std::optional<Finding> note;
     for (const auto rule : rules) {
         std::optional<Finding> finding = rule(script, run);

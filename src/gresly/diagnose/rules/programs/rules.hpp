@@ -38,10 +38,12 @@ std::optional<Finding> blocked_step(const ExaminedScript& script, const StepOutc
 std::optional<Finding> step_without_gpus(const ExaminedScript& script, const Run& run);
 std::optional<Finding> container_without_driver(const ExaminedScript& script, const Run& run);
 std::optional<Finding> launcher_in_every_task(const ExaminedScript& script, const Run& run);
+std::optional<Finding> spawner_in_every_task(const ExaminedScript& script, const Run& run);
 std::optional<Finding> started_without_srun(const ExaminedScript& script, const Run& run);
 std::optional<Finding> wrong_launcher_count(const ExaminedScript& script, const Run& run);
 std::optional<Finding> constant_rank(const ExaminedScript& script, const Run& run);
 std::optional<Finding> wrong_task_count(const ExaminedScript& script, const Run& run);
+std::optional<Finding> too_few_jax_tasks(const ExaminedScript& script, const Run& run);
 std::optional<Finding> devices_filtered_twice(const ExaminedScript& script, const Run& run);
 std::optional<Finding> several_mig_instances(const ExaminedScript& script, const Run& run);
 std::optional<Finding> override_hides_gpus(const ExaminedScript& script, const Run& run);
@@ -49,6 +51,7 @@ std::optional<Finding> missing_ordinals(const ExaminedScript& script, const Run&
 std::optional<Finding> shared_gpus(const ExaminedScript& script, const Run& run);
 std::optional<Finding> unheeded_rank(const ExaminedScript& script, const Run& run);
 std::optional<Finding> binding_breaks_ipc(const ExaminedScript& script, const Run& run);
+std::optional<Finding> override_from_other_numbering(const ExaminedScript& script, const Run& run);
 std::optional<Finding> override_takes_foreign_gpus(const ExaminedScript& script, const Run& run);
 
 /// How many processes the run waits for: from its source or arguments, or else from what it printed.

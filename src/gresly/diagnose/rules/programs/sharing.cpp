@@ -162,7 +162,8 @@ std::optional<Finding> binding_breaks_ipc(const ExaminedScript& script, const Ru
     const Fact<bool>& is_constrained = script.started.cluster.constrains_devices;
     const auto is_divided = [](const NodeRun& node) { return node.first().view.given.size() < node.gpus.size(); };
     const GivenOption* flags = option_for(script, run.step, "gres-flags");
-    if (run.step == nullptr || !run.step->step.binding || !std::ranges::any_of(run.nodes, is_divided) ||
+    const bool is_shown_divided = std::ranges::any_of(run.nodes, is_divided);
+    if (run.step == nullptr || !run.step->step.binding || (!is_shown_divided && !binds_by_unseen_layout(script, run)) ||
         (is_constrained.is_known() && !*is_constrained) || run.first().choice.by == DeviceChoice::By::listing ||
         (flags != nullptr && contains(flags->value.text, "allow-task-sharing"))) {
         return std::nullopt;
@@ -191,7 +192,8 @@ std::optional<Finding> binding_breaks_ipc(const ExaminedScript& script, const Ru
         finding.then = "have each task select the device that its local rank names";
     }
     const bool stays_in_task = run.first().launcher && run.first().launcher->nodes.value_or(0) == 1;
-    const bool is_suspect = run.first().joins_group && !stays_in_task && !run.first().is_doubtful && *is_constrained;
+    const bool is_suspect =
+        is_shown_divided && run.first().joins_group && !stays_in_task && !run.first().is_doubtful && *is_constrained;
     return script.judged(std::move(finding), is_suspect ? Ground::suspect : Ground::guess);
 }
 

@@ -29,6 +29,11 @@ bool has_own_shape(const StepOutcome& step) {
 
 }  // namespace
 
+bool binds_by_unseen_layout(const ExaminedScript& script, const Run& run) {
+    return run.step != nullptr && run.step->step.binding && contains(run.step->step.binding->value.text, "closest") &&
+           script.started.cluster_is_assumed && run.nodes.front().gpus.size() > 1 && run.nodes.front().tasks > 1;
+}
+
 bool is_own(const GivenOption* option) {
     return option != nullptr && option->origin == Origin::command_line;
 }

@@ -15,6 +15,9 @@ const GivenOption* gpu_option_for(const ExaminedScript& script, const StepOutcom
 /// The option that the user wrote, for a binding that a step may have from a variable which Slurm derives from it.
 const GivenOption& written_binding(const ExaminedScript& script, const Run& run, const GivenOption& binding);
 
+/// The step binds each task to its nearest GPUs, and the evidence does not show which those are.
+bool binds_by_unseen_layout(const ExaminedScript& script, const Run& run);
+
 /// Whether the step has the option from its own command line.
 bool is_own(const GivenOption* option);
 

@@ -99,6 +99,27 @@ std::optional<World> world_of(const ExaminedScript& script, const Run& run) {
     return is_counted && *process.world->nodes >= 0 ? process.world : world_printed(script);
 }
 
+std::optional<Finding> too_few_jax_tasks(const ExaminedScript& script, const Run& run) {
+    const NodeRun& node = run.nodes.front();
+    const Process& process = node.first();
+    const auto gpus = static_cast<int>(node.gpus.size());
+    if (process.framework != Framework::jax || process.choice.by != DeviceChoice::By::local_rank ||
+        run.step == nullptr || process.launcher || run.step->step.binding || node.tasks >= gpus) {
+        return std::nullopt;
+    }
+    Finding finding{.rule = program_rules::task_count_mismatch,
+                    .severity = Severity::warning,
+                    .message = fmt::format("under Slurm JAX gives each task one GPU, and a node has {} for {}",
+                                           counted(node.tasks, "task"), counted(gpus, "GPU")),
+                    .predicts = {SymptomKind::too_few_gpus, SymptomKind::gpus_idle},
+                    .fix = fix_for(script, run.step, with_tasks_per_node(script, run, gpus))};
+    finding.fix->summary += ", or pass local_device_ids";
+    const GivenOption* option = task_option_for(script, run.step);
+    add_label(finding, option != nullptr ? option->at : process.command, counted(node.tasks, "task") + " a node");
+    add_label(finding, process.choice.at, "takes only the GPU of its local rank");
+    return script.judged(std::move(finding), std::max(Ground::likely, script.ground_of(run, process)));
+}
+
 std::optional<Finding> wrong_task_count(const ExaminedScript& script, const Run& run) {
     const Process& process = run.first();
     const std::optional<World> world = world_of(script, run);

@@ -268,6 +268,11 @@ void diagnose_jobs(const Context& context, Findings& findings) {
     if (submissions.jobs.empty() && std::ranges::none_of(context.symptoms, is_about_submission)) {
         return;
     }
+    for (const Submission& submission : submissions.jobs) {
+        if (auto finding = script_run_without_sbatch(context, submission)) {
+            findings.add(std::move(*finding));
+        }
+    }
     JobDiagnosis diagnosis(context, submissions.jobs, findings);
     for (const Submission& submission : submissions.jobs) {
         // The portal's record of a job does not change when its source is mended.

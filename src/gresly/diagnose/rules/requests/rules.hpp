@@ -13,6 +13,8 @@ Finding unreadable_text(const ExaminedJob& job, const OptionFault& fault);
 
 /// Directives that Slurm passes over, and options that later ones replace.
 std::vector<Finding> lost_options(const ExaminedJob& job);
+/// A batch script that finds no GPU because a shell or srun ran it, and neither reads its directives.
+std::optional<Finding> script_run_without_sbatch(const Context& context, const Submission& job);
 
 /// A GPU option that is a slip on any cluster, although Slurm may read it as a type or a count.
 std::optional<Finding> slip_in_gpu_option(const ExaminedJob& job);

@@ -1,3 +1,4 @@
+#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/diagnose/rules/requests/gres_text.hpp"
 #include "gresly/diagnose/rules/requests/rules.hpp"
@@ -110,6 +111,19 @@ std::optional<Finding> missing_gpu_shown(const ExaminedJob& job) {
         .then = "or, if the job needs no GPU, use another partition"};
 }
 
+/// A site could name a resource so, and some releases take "gpu=2", so only the refusal shows the slip.
+std::optional<Finding> slip_shown(const ExaminedJob& job, const Symptom& symptom) {
+    static const Pattern slip(R"((?i)^(?:gpu(?::\w+)?=\d|(?:[a-z]{1,3}|tesla_?\w)\d{1,4}[a-z]?(?::\d+)?$))");
+    const GivenOption* setting = job.request().find(Option::gres);
+    if (setting == nullptr || !slip.occurs_in(setting->value.text)) {
+        return std::nullopt;
+    }
+    return blaming(
+        *setting, symptom, request_rules::request_malformed,
+        fmt::format("{} does not have the form of a GPU request, so Slurm refuses the job", setting->spelling()),
+        "write --gres=gpu[:TYPE]:COUNT");
+}
+
 /// The options that decide where a job fits, and that `other` lacks or gives another value.
 std::vector<const GivenOption*> sizes_not_in(const Request& request, const Request& other) {
     std::vector<const GivenOption*> differing;
@@ -157,6 +171,9 @@ std::optional<Finding> refusal_shown_by(const ExaminedJob& job, const Symptom& s
     if (symptom.kind == SymptomKind::select_plugin_unsupported && !was_accepted &&
         job.cluster().gres.select.is_unknown()) {
         return plugin_shown(job);
+    }
+    if (symptom.kind == SymptomKind::invalid_gres && !was_accepted) {
+        return slip_shown(job, symptom);
     }
     if (symptom.kind == SymptomKind::gpu_required) {
         return missing_gpu_shown(job);
