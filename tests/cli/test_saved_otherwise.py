@@ -7,6 +7,7 @@ from harness import TESTS, gresly_json, write_files
 
 WAYS = {
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "CR": lambda text: text.replace("\n", "\r").encode(),
     "byte order mark": lambda text: text.encode("utf-8-sig"),
     "UTF-16": lambda text: text.encode("utf-16"),
     "UTF-16, big end first": lambda text: ("\ufeff" + text).encode("utf-16-be"),
@@ -24,8 +25,8 @@ def problems(files):
     return [(f["rule"], f["at"][0]["file"], f["at"][0]["line"]) for f in report["findings"] if f["severity"] != "note"]
 
 
-def is_read_by_slurm(name):
-    return name.endswith((".conf", ".sh"))
+def is_refused(way, name):
+    return name.endswith((".conf", ".sh")) if way in REFUSED_WAYS else way == "CR" and name.endswith(".conf")
 
 
 class SavedOtherwise(unittest.TestCase):
@@ -39,8 +40,7 @@ class SavedOtherwise(unittest.TestCase):
             expected = problems(files)
             for way, save in WAYS.items():
                 with self.subTest(case=case, way=way):
-                    saved = {name: text if way in REFUSED_WAYS and is_read_by_slurm(name) else save(text)
-                             for name, text in files.items()}
+                    saved = {name: text if is_refused(way, name) else save(text) for name, text in files.items()}
                     self.assertEqual(problems(saved), expected)
 
     def test_a_configuration_may_have_crlf(self):
@@ -50,8 +50,8 @@ class SavedOtherwise(unittest.TestCase):
                 self.assertEqual(problems(saved), problems(files))
 
     def test_what_slurm_refuses_is_a_finding_on_that_file(self):
-        for case, name, ways in (("case-011", "slurm.conf", REFUSED_WAYS - {"CRLF"}),
-                                 ("case-011", "gres.conf", REFUSED_WAYS - {"CRLF"}),
+        for case, name, ways in (("case-011", "slurm.conf", REFUSED_WAYS - {"CRLF"} | {"CR"}),
+                                 ("case-011", "gres.conf", REFUSED_WAYS - {"CRLF"} | {"CR"}),
                                  ("case-029", "job.sh", REFUSED_WAYS)):
             for way in ways:
                 with self.subTest(file=name, way=way):

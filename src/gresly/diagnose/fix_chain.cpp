@@ -117,8 +117,12 @@ private:
                 continue;
             }
             seen_.insert(identity(finding));
+            // What only a guessed fix would bring about must not go before the warning that it follows from.
+            const bool follows_warnings = guessed_ && finding.explains.empty() &&
+                                          std::ranges::count(all_.list, Severity::error, &Finding::severity) == 0;
             all_.add(finding);
             Finding& added = all_.list.back();
+            added.severity = follows_warnings ? Severity::warning : added.severity;
             added.certainty = guessed_ && added.explains.empty() ? Certainty::likely : added.certainty;
             added.notes.push_back(
                 fmt::format("this shows once {} {} fixed", listed(masks), masks.size() > 1 ? "are" : "is"));

@@ -99,8 +99,9 @@ Span listing_of_more(const Inputs& inputs, const Document& document, int asked) 
 Span foreign_gpu_listed_by_job(const Inputs& inputs) {
     static const Pattern leaves_the_job(R"(\b(?:docker|ssh)\b)");
     // Without the settings, a listing may be there only to show the hardware.
-    const bool shows_settings = std::ranges::any_of(inputs.documents, [](const Document& document) {
-        return document.kind == DocumentKind::cgroup_conf || document.kind == DocumentKind::slurm_conf;
+    const bool shows_settings = std::ranges::any_of(inputs.documents, [&](const Document& document) {
+        return document.kind == DocumentKind::cgroup_conf || document.kind == DocumentKind::slurm_conf ||
+               (document.kind == DocumentKind::slurm_output && contains(inputs.view(document).text, "TaskPlugin"));
     });
     const bool shows_cgroup_conf = std::ranges::count(inputs.documents, DocumentKind::cgroup_conf, &Document::kind) > 0;
     const std::vector<Submission> jobs = gather_submissions(inputs, {}).jobs;
@@ -142,6 +143,27 @@ Span processes_crowding_one_gpu(const Inputs& inputs) {
         if (rows.size() > 1 && programs_on_gpus.size() == 1 &&
             most_gpus_asked(gather_submissions(inputs, {}).jobs) > 1) {
             return inputs.sources->line_of(view.span_of(*rows.begin()));
+        }
+    }
+    return {};
+}
+
+Span only_busy_gpu(const Inputs& inputs) {
+    constexpr std::int64_t least_context_mb = 200;
+    const auto is_used = [](const Gpu& gpu) { return !gpu.used_memory_mb || *gpu.used_memory_mb >= least_context_mb; };
+    const auto is_busy = [](const Gpu& gpu) { return gpu.percent_busy > 0; };
+    for (const Document& document : inputs.documents) {
+        if ((document.kind != DocumentKind::hardware && document.kind != DocumentKind::output) ||
+            !contains(inputs.view(document).text, "MiB")) {
+            continue;
+        }
+        for (const Listing& listing : read_listings(inputs.view(document), "")) {
+            const std::vector<Gpu>& gpus = *listing.machine.gpus;
+            const auto used = std::ranges::find_if(gpus, is_used);
+            if (gpus.size() > 1 && std::ranges::count_if(gpus, is_used) == 1 && is_busy(*used) &&
+                most_gpus_asked(gather_submissions(inputs, {}).jobs) == std::ssize(gpus)) {
+                return used->at;
+            }
         }
     }
     return {};

@@ -21,4 +21,7 @@ Span foreign_gpu_listed_by_job(const Inputs& inputs);
 /// asks for more. Nowhere otherwise.
 Span processes_crowding_one_gpu(const Inputs& inputs);
 
+/// The one GPU at work, in a listing of as many as a job asks for. Nowhere if there is no such listing.
+Span only_busy_gpu(const Inputs& inputs);
+
 }  // namespace gresly

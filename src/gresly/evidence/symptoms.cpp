@@ -96,19 +96,39 @@ void add_unless_shown(const Inputs& inputs, DocumentKind kind, std::vector<Sympt
 
 /// The commonest test for a GPU answers in one word, which tells something only beside the question.
 void add_failed_probes(const Inputs& inputs, std::vector<Symptom>& symptoms) {
-    static const Pattern asked(R"(cuda\.(?:is_available|device_count)\(\))");
-    static const Pattern answer(R"(^\s*(False|0)\s*$)");
+    static const Pattern asked(R"(cuda\.(?:is_available|device_count)\(\)|list_physical_devices\(.GPU.\))");
+    static const Pattern answer(R"(^\s*(False|0|\[\])\s*$)");
     static const Pattern asked_and_answered(
-        R"((?m)cuda\.(?:is_available|device_count)\(\)\)?\n(?:Out\[\d+\]: )?(False|0)$)");
+        R"((?m)(?:cuda\.(?:is_available|device_count)\(|list_physical_devices\(.GPU.)\)\)?\n(?:Out\[\d+\]: )?(False|0|\[\])$)");
+    static const Pattern printed(
+        R"(print\((?:torch\.cuda\.is_available\(|tf\.[\w.]*list_physical_devices\(.GPU.)\)\))");
+    static const Pattern own_line(R"((?m)^(False|\[\])\r?$)");
+    const bool job_prints_it = std::ranges::any_of(inputs.documents, [&](const Document& document) {
+        return (document.kind == DocumentKind::script || document.kind == DocumentKind::program) &&
+               printed.occurs_in(inputs.view(document).text);
+    });
     for (const Document& document : inputs.documents) {
         const SourceView view = inputs.view(document);
-        if (!document.pasted) {
-            continue;
+        std::string_view word;
+        if (document.pasted) {
+            word = (asked.occurs_in(inputs.sources->text(document.command)) ? answer : asked_and_answered)
+                       .group_in(view.text);
         }
-        const Pattern& pattern = asked.occurs_in(inputs.sources->text(document.command)) ? answer : asked_and_answered;
-        if (const std::string_view word = pattern.group_in(view.text); !word.empty()) {
+        if (word.empty() && job_prints_it && document.kind == DocumentKind::output) {
+            word = own_line.group_in(view.text);
+        }
+        if (!word.empty()) {
             symptoms.push_back({.kind = SymptomKind::no_gpu_visible, .at = view.span_of(word), .host = document.host});
         }
+    }
+}
+
+/// Beside another complaint, a listing is there to show the hardware, and the work on it is someone else's.
+void add_idle_gpus(const Inputs& inputs, std::vector<Symptom>& symptoms) {
+    const Span row = processes_crowding_one_gpu(inputs);
+    const Span shown = row.has_source() || !symptoms.empty() ? row : only_busy_gpu(inputs);
+    if (shown.has_source()) {
+        symptoms.push_back({.kind = SymptomKind::gpus_idle, .at = shown});
     }
 }
 
@@ -174,9 +194,7 @@ std::vector<Symptom> gather_symptoms(const Inputs& inputs) {
     add_unless_shown(inputs, DocumentKind::slurm_output, read_symptoms, symptoms);
     add_unless_shown(inputs, DocumentKind::prose, read_told_symptoms, symptoms);
     add_failed_probes(inputs, symptoms);
-    if (const Span row = processes_crowding_one_gpu(inputs); row.has_source()) {
-        symptoms.push_back({.kind = SymptomKind::gpus_idle, .at = row});
-    }
+    add_idle_gpus(inputs, symptoms);
     add_foreign_gpus(inputs, symptoms);
     return symptoms;
 }

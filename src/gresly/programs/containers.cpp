@@ -3,6 +3,8 @@
 #include "gresly/programs/options.hpp"
 #include "gresly/programs/programs.hpp"
 
+#include <algorithm>
+
 namespace gresly {
 namespace {
 
@@ -16,6 +18,15 @@ Handover into_image(const ProgramOptions& options, std::string_view env_options)
         }
     }
     return result;
+}
+
+/// An unknown word may be options or the image, but what follows it is the command if it is an interpreter.
+std::span<const ShellWord> command_after_unknown_image(std::span<const ShellWord> words) {
+    const auto image = std::ranges::adjacent_find(words, [](const ShellWord& first, const ShellWord& second) {
+        return !first.value.is_known() &&
+               is_among(second.value.view(), "bash sh python python3 torchrun accelerate deepspeed nvidia-smi");
+    });
+    return image == words.end() ? std::span<const ShellWord>() : std::span(std::next(image), words.end());
 }
 
 /// Whether an image sets NVIDIA_VISIBLE_DEVICES, as far as its name tells.
@@ -45,6 +56,9 @@ std::optional<Handover> apptainer_handover(const Invocation& call) {
         words.subspan(1), "B bind H home o overlay S scratch W workdir app cwd pwd env env-file mount no-mount "
                           "hostname network dns security fusemount");
     Handover result = into_image(options, "env");
+    if (!options.is_complete()) {
+        result.command = command_after_unknown_image(words);
+    }
     result.clears_environment = options.find("e cleanenv C containall compat") != nullptr;
     result.container = Container{.runtime = Container::Runtime::apptainer, .at = words[0].at};
     if (const ProgramOptions::Given* flag = options.find("nv nvccli rocm")) {

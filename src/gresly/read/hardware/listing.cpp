@@ -32,7 +32,7 @@ constexpr auto line_formats = std::to_array<LineFormat>({
     {read_rocm_smi, {"GPU[", "Concise"}},
     {read_amd_smi, {"BDF:", "MARKET_NAME:"}},
     {read_lscpu, {"Thread(s)", "NUMA node", "SOCKET", ",Socket"}},
-    {read_lspci, {"NVIDIA Corporation", "[AMD/ATI]"}},
+    {read_lspci, {"NVIDIA Corporation", "[AMD/ATI]", "Intel Corporation"}},
     {read_device_files, {"nvidia0", "nvidiactl", "/dev/nv", "renderD", "/dev/kfd", "/dev/dri"}},
     {read_slurmd_hardware, {"SocketsPerBoard="}},
 });

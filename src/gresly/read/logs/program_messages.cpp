@@ -14,6 +14,7 @@ std::span<const KnownMessage> program_messages() {
         {driver_mismatch, "unsupported display driver / cuda driver combination"},
         {driver_mismatch, "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH"},
         {driver_mismatch, "does not match DSO version"},
+        {driver_mismatch, "forward compatibility was attempted on non supported HW"},
         {driver_not_loaded, "communicate with the NVIDIA driver"},
         {driver_not_loaded, "Driver Not Loaded"},
         // These three are notes of `gresly detect`.
@@ -27,6 +28,8 @@ std::span<const KnownMessage> program_messages() {
         {gpu_lost, "Unable to determine the device handle for GPU"},
         {gpu_lost, "RmInitAdapter failed"},
         {gpu_lost, "rm_init_adapter failed"},
+        {gpu_lost, "GPU Reset Required"},
+        {gpu_lost, "GPU requires reset"},
         {gpu_lost, "device lost from bus", "amdgpu"},
 
         // NCCL opens a peer's memory in these places, so there the CUDA error is about the peer.
@@ -62,6 +65,8 @@ std::span<const KnownMessage> program_messages() {
         {no_driver, "libnvidia-ml.so", "couldn't find|cannot open"},
         {no_driver, "nvidia-smi: ", R"(nvidia-smi: (?:command not found|not found|No such file))"},
         {no_driver, "The NVIDIA Driver was not detected"},
+        // Apptainer takes what follows the image for the command.
+        {no_driver, "\"--nv\": executable file not found"},
         {no_driver, "Could not find any nv files on this host"},
         {no_driver, "CUDA driver version is insufficient"},
         {no_gpu_visible, "No CUDA GPUs are available"},

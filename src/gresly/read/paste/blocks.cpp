@@ -148,6 +148,10 @@ private:
         if (text.starts_with("==>")) {
             return true;
         }
+        if (!open_.typed.empty() && !after_blank_ && open_.typed.front().prompt->command.starts_with("ls ") &&
+            !text.ends_with(':')) {
+            return false;
+        }
         if (text.starts_with('#')) {
             return open_.typed.empty() && (!is_code(open_.form) || (after_blank_ && text.ends_with(".conf")));
         }

@@ -71,6 +71,9 @@ Finding explain_lost_continuation(const FaultCase& fault_case) {
         {fault_case.key_at(), fault_case.fault.scope == KeyScope::gres_conf
                                   ? "expected NodeName, Name or AutoDetect"
                                   : "belongs on a NodeName or PartitionName line"});
+    if (fault_case.fault.scope != KeyScope::gres_conf && equal_ignoring_case(fault_case.fault.subject, "Gres")) {
+        finding.rule.kind = "node-gres-undeclared";
+    }
     const std::string_view above = gap.begin == 0 ? "" : sources.text(sources.line_of(gap.before()));
     const bool is_own_record = contains_ignoring_case(sources.text(sources.line_of(fault_case.fault.at)), "Name=");
     if (is_own_record) {

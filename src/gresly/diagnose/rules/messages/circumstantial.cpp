@@ -128,13 +128,55 @@ std::optional<Finding> cause_in_gres_conf(const Context& context, const Symptom&
     return finding;
 }
 
+/// A listing of Slurm's GPU plugins shows what it was built with.
+std::optional<Finding> cause_in_plugins(const Context& context, const Symptom& symptom) {
+    static const Pattern generic(R"((gpu_generic\.so))");
+    static const Pattern nvml(R"((gpu_nvml\.so))");
+    static const Pattern setting(R"((?im)^[^#\n]*(AutoDetect=nvml))");
+    using enum DocumentKind;
+    const Span listing = find_in_documents(context.inputs, {system, output, unrecognised}, generic);
+    const Span detector = find_in_documents(context.inputs, {gres_conf}, setting);
+    if (!listing.has_source() || !detector.has_source() ||
+        find_in_documents(context.inputs, {system, output, unrecognised}, nvml).has_source()) {
+        return std::nullopt;
+    }
+    Finding finding = likely_cause(symptom, "autodetect-unavailable",
+                                   "AutoDetect=nvml cannot work: this Slurm was built without its plugin",
+                                   "install a Slurm that was built with the library, or give File= for each GPU");
+    finding.at = {{detector, "finds no GPU"}, {listing, "no gpu_nvml.so beside it"}};
+    finding.predicts = {SymptomKind::gres_without_file, SymptomKind::gres_count_low, SymptomKind::registration_refused};
+    return finding;
+}
+
+/// The controller reads a node's Gres= when it starts.
+std::optional<Finding> cause_in_running_controller(const Context& context, const Symptom& symptom) {
+    const SlurmConf& conf = *context.cluster.config.controller.slurm;
+    for (const ShownNode& node : context.cluster.slurm.nodes) {
+        const NodeLine* line = conf.node(node.name);
+        if (line == nullptr || line->count_of("gpu") == 0 || !conf.has_gres_type("gpu") || !node.gres.is_absent() ||
+            !node.state->takes_jobs()) {
+            continue;
+        }
+        Finding finding = likely_cause(
+            symptom, "config-out-of-sync",
+            fmt::format("slurmctld is not running with this slurm.conf: it knows of no GPU on {}", node.name),
+            "copy this slurm.conf to every host, then restart slurmctld and slurmd");
+        finding.at = {{line->gres->at, "declared here"}, {node.gres.at(), "what the controller has"}};
+        finding.predicts = {SymptomKind::configuration_unavailable, SymptomKind::invalid_gres,
+                            SymptomKind::node_without_gres};
+        return finding;
+    }
+    return std::nullopt;
+}
+
 std::optional<Finding> cause_of_missing_gpus(const Context& context, const Symptom& symptom) {
     static const Pattern no_gres_conf(
         R"((?i)((?:\w*(?:n't|not|never) (?:have|created?|written|write|made|make|use) (?:a |any |the )?|(?:is|have|has) no )`?gres\.conf|)"
         R"(gres\.conf`? (?:is |exists )?only (?:exists )?on the (?:head|master|controller|login)))");
     const Span told = find_in_documents(context.inputs, {DocumentKind::prose}, no_gres_conf);
     if (!told.has_source()) {
-        return cause_in_gres_conf(context, symptom);
+        const std::optional<Finding> finding = cause_in_plugins(context, symptom);
+        return finding ? finding : cause_in_gres_conf(context, symptom);
     }
     Finding finding =
         likely_cause(symptom, "gres-conf-misses-node",
@@ -168,11 +210,16 @@ std::optional<Finding> cause_of_unknown_key(const Context& /*context*/, const Sy
     return finding;
 }
 
-/// A script is always simulated, so only commands and sentences are searched.
+/// A script is always simulated, so only commands, sentences and front ends are searched.
 std::optional<Finding> cause_in_binding(const Context& context, const Symptom& symptom) {
     static const Pattern binding(
         R"((--(?:gpus-per-task[= ]|ntasks-per-gpu[= ]|(?:gpu-bind[= ]|tres-bind[= ]gres/gpu:)(?:per_task|single|closest|map_gpu))[\w:,]*))");
-    const Span option = find_in_documents(context.inputs, {DocumentKind::command, DocumentKind::prose}, binding);
+    static const Pattern parameter(R"((?m)^[^#\n]*?(\w*gpus[-_]per[-_]task["']? ?[=:] ?[1-9]))");
+    Span option = find_in_documents(context.inputs, {DocumentKind::command, DocumentKind::prose}, binding);
+    if (!option.has_source() &&
+        !find_in_documents(context.inputs, {DocumentKind::front_end}, Pattern("(gpu.bind)")).has_source()) {
+        option = find_in_documents(context.inputs, {DocumentKind::front_end}, parameter);
+    }
     const auto is_script = [](const Document& document) { return document.kind == DocumentKind::script; };
     if (!option.has_source() || std::ranges::any_of(context.inputs.documents, is_script)) {
         return std::nullopt;
@@ -266,6 +313,8 @@ std::optional<Finding> circumstantial_cause(const Context& context, const Sympto
     case SymptomKind::gres_count_low:
     case SymptomKind::gres_without_file: return cause_of_missing_gpus(context, symptom);
     case SymptomKind::node_without_gres: return cause_of_null_gres(context, symptom);
+    case SymptomKind::invalid_gres:
+    case SymptomKind::configuration_unavailable: return cause_in_running_controller(context, symptom);
     case SymptomKind::gres_extra_ignored: return cause_of_extra_gpus(context, symptom);
     case SymptomKind::peer_access_failed:
     case SymptomKind::invalid_ordinal: return cause_in_binding(context, symptom);

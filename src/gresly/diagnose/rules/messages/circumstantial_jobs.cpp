@@ -44,6 +44,14 @@ std::optional<Finding> cause_in_container(const Context& context, const Symptom&
                            "the program uses AMD's GPUs, and its container is given only NVIDIA's driver",
                            "write --rocm in place of --nv", {flag, "for NVIDIA's GPUs"});
     }
+    static const Pattern other_runtime(R"((?m)^[^#\n]*?\b(enroot +start|ch-run|udocker +run)\b)");
+    if (const Span runtime = find_in_documents(inputs, {script, command}, other_runtime);
+        runtime.has_source() && symptom.kind == SymptomKind::no_driver) {
+        return without_gpu(symptom, "container-without-gpu", "the job has a GPU but its container has no driver",
+                           "have the runtime add it: NVIDIA_VISIBLE_DEVICES=all for enroot, ch-fromhost --nvidia, or "
+                           "udocker setup --nvidia",
+                           {runtime, "this container"});
+    }
     const Span typed = find_in_documents(inputs, {command}, starts_image);
     if (!typed.has_source() || find_in_documents(inputs, {script, command}, passes_driver).has_source()) {
         return std::nullopt;
@@ -78,6 +86,16 @@ Span request_without_gpus(const Context& context) {
 }
 
 std::optional<Finding> cause_of_no_gpu(const Context& context, const Symptom& symptom) {
+    static const Pattern variable(R"((?m)^(?:\S+:)?(?:export )?(SBATCH_GRES=\S+))");
+    static const Pattern directive(R"((?m)^#SBATCH.*(--gres[= ]gpu\S*))");
+    using enum DocumentKind;
+    const Span winner = find_in_documents(context.inputs, {output, script, system}, variable);
+    if (winner.has_source() && !contains(context.sources.text(winner), "gpu") &&
+        find_in_documents(context.inputs, {script}, directive).has_source()) {
+        return without_gpu(symptom, "request-overwritten",
+                           "SBATCH_GRES replaces the script's --gres, so the job gets no GPU", "unset SBATCH_GRES",
+                           {winner, "outranks #SBATCH lines"});
+    }
     const Span request = request_without_gpus(context);
     if (!request.has_source()) {
         return cause_in_container(context, symptom);
@@ -104,13 +122,21 @@ std::optional<Finding> cause_in_mig(const Context& context, const Symptom& sympt
 std::optional<Finding> cause_in_background_step(const Context& context, const Symptom& symptom) {
     static const Pattern background(R"((?m)^[ \t]*(srun (?:[^\n]|\\\n)*&)[ \t]*\n(?s:.*)^[ \t]*srun )");
     static const Pattern shares(R"(--(?:exact|exclusive|overlap))");
-    const Span step = find_in_documents(context.inputs, {DocumentKind::script}, background);
-    if (!step.has_source() || shares.occurs_in(context.sources.text(step))) {
+    static const Pattern in_parallel(R"((?m)^[^#\n]*\b(?:parallel|xargs)\b.*\b(srun .*))");
+    static const Pattern counts_gpus("--gres|--gpus| -G|--overlap");
+    static const Pattern inherited(R"((?m)^#SBATCH.*(--gres[= ]gpu|--gpus-per-node))");
+    Span step = find_in_documents(context.inputs, {DocumentKind::script}, background);
+    const Pattern* cure = &shares;
+    if (!step.has_source() && find_in_documents(context.inputs, {DocumentKind::script}, inherited).has_source()) {
+        step = find_in_documents(context.inputs, {DocumentKind::script}, in_parallel);
+        cure = &counts_gpus;
+    }
+    if (!step.has_source() || cure->occurs_in(context.sources.text(step))) {
         return std::nullopt;
     }
     Finding finding =
         likely_cause(symptom, "step-blocked",
-                     "a step in the background holds all that the job has on its nodes, so a later step waits",
+                     "a step in the background holds all of the job's GPUs on its nodes, so a later step waits",
                      "add --overlap to the later step, or give each its share with --exact, --gres and --mem");
     finding.at = {{step, "holds them until it ends"}};
     return finding;

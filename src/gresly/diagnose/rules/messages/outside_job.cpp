@@ -32,6 +32,12 @@ std::optional<std::pair<Span, Span>> login_that_sees_more(const Inputs& inputs, 
     return std::nullopt;
 }
 
+/// A cgroup.conf that turns it on counts, unless a slurm.conf shows that it has no effect.
+bool is_constrained(const Context& context) {
+    const Given<bool>& setting = context.cluster.config.common.cgroup->constrain_devices;
+    return context.cluster.config.constrains_devices("").value_or(setting && setting->value);
+}
+
 Finding escape_finding(std::string message, std::string fix) {
     return {.rule = outside_job_rule,
             .message = std::move(message),
@@ -69,6 +75,25 @@ std::optional<Finding> docker_escape(const Context& context, const Symptom* told
     return finding;
 }
 
+/// In a job that is confined, Slurm's list counts from 0, and Docker's daemon takes it for the node's numbers.
+std::optional<Finding> docker_renumbering(const Context& context, const Symptom* told,
+                                          std::span<const Submission> /*jobs*/) {
+    static const Pattern by_number(R"((?m)^[^#\n]*?\b(docker +run\b(?:[^\n]|\\\n)*?device=\$\{?CUDA_VISIBLE_DEVICES))");
+    const Span docker = find_in_documents(context.inputs, {DocumentKind::script, DocumentKind::command}, by_number);
+    const bool is_shown = told != nullptr || context.saw(SymptomKind::out_of_gpu_memory) != nullptr ||
+                          context.saw(SymptomKind::device_busy) != nullptr;
+    if (!docker.has_source() || !is_shown || !is_constrained(context)) {
+        return std::nullopt;
+    }
+    Finding finding =
+        escape_finding("Docker's daemon is outside the job's cgroup and numbers the whole node's GPUs, so "
+                       "every job's container gets the first ones",
+                       "pass the job's GPUs by the UUIDs that nvidia-smi -L prints in the job");
+    finding.certainty = Certainty::likely;
+    finding.at = {{docker, "counts from 0 in every job"}};
+    return finding;
+}
+
 std::optional<Finding> ssh_escape(const Context& context, const Symptom* told, std::span<const Submission> jobs) {
     static const Pattern adopt(R"((?m)^-?account\s[^#\n]*?(pam_slurm_adopt\.so))");
     static const Pattern systemd(R"((?m)^(?:\S+:)?-?session\s[^#\n]*?(pam_systemd\.so))");
@@ -88,8 +113,8 @@ std::optional<Finding> ssh_escape(const Context& context, const Symptom* told, s
     const Span said =
         told != nullptr && word.occurs_in(context.sources.text(context.sources.line_of(told->at))) ? told->at : Span();
     const bool has_conflict = adopter.has_source() && mover.has_source();
-    const bool is_corroborated = said.has_source() || cgroup.has_source() || mover.has_source() ||
-                                 context.cluster.config.constrains_devices("") == true;
+    const bool is_corroborated =
+        said.has_source() || cgroup.has_source() || mover.has_source() || is_constrained(context);
     if (!said.has_source() && !(login && is_corroborated) && !has_conflict) {
         return std::nullopt;
     }
@@ -113,7 +138,7 @@ std::optional<Finding> ssh_escape(const Context& context, const Symptom* told, s
 void find_process_outside_job(const Context& context, const OpenSymptoms& open, std::span<const Submission> jobs,
                               Findings& findings) {
     const std::vector<const Symptom*> told = of_kind(open, SymptomKind::foreign_gpus_visible);
-    for (const auto escape : {docker_escape, ssh_escape}) {
+    for (const auto escape : {docker_escape, docker_renumbering, ssh_escape}) {
         if (std::optional<Finding> finding = escape(context, told.empty() ? nullptr : told.front(), jobs)) {
             findings.add(std::move(*finding));
         }

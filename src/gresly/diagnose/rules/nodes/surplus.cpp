@@ -74,7 +74,8 @@ std::optional<SignOfGpus> find_sign_of_gpus(const NodeCase& node) {
     if (detects && (cluster_has_none || node.saw(SymptomKind::detected_gpus_ignored)) && may_be_the_gpu_node(node)) {
         return SignOfGpus{{}, {detector->at, "fills in only what slurm.conf declares"}};
     }
-    return std::nullopt;
+    const bool drops_gpus = node.saw(SymptomKind::gres_extra_ignored) || node.saw(SymptomKind::detected_gpus_ignored);
+    return drops_gpus && cluster_has_none && may_be_the_gpu_node(node) ? std::optional(SignOfGpus{}) : std::nullopt;
 }
 
 /// Its name or a feature says that the node is there for its GPUs.

@@ -1,5 +1,6 @@
 #include "gresly/diagnose/rules/programs/examined_script.hpp"
 
+#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 
 #include <fmt/core.h>
@@ -63,6 +64,12 @@ const Symptom* ExaminedScript::saw(const std::vector<SymptomKind>& kinds) const 
     const auto found = std::ranges::find_if(
         open_, [&](const Symptom* symptom) { return std::ranges::count(kinds, symptom->kind) > 0; });
     return found == open_.end() ? nullptr : *found;
+}
+
+bool ExaminedScript::saw_crowded_memory() const {
+    static const Pattern several(R"(Process \d+ has .*(?:Process \d+|this process) has )");
+    const Symptom* symptom = saw({SymptomKind::out_of_gpu_memory});
+    return symptom != nullptr && several.occurs_in(text(context.sources.line_of(symptom->at)));
 }
 
 std::optional<Finding> ExaminedScript::judged(Finding finding, Ground ground) const {

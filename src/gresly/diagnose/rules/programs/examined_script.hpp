@@ -39,6 +39,8 @@ public:
 
     /// The first symptom of one of these kinds that may be this job's and has no cause yet, or null.
     [[nodiscard]] const Symptom* saw(const std::vector<SymptomKind>& kinds) const;
+    /// PyTorch ran out of memory, and lists several processes on that GPU.
+    [[nodiscard]] bool saw_crowded_memory() const;
     /// The finding with the certainty and severity that its ground and the symptoms allow, or nothing.
     [[nodiscard]] std::optional<Finding> judged(Finding finding, Ground ground) const;
     /// How firmly it is known where the run's processes are, and what this one sees and opens.

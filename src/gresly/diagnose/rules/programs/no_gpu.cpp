@@ -1,3 +1,4 @@
+#include "gresly/base/pattern.hpp"
 #include "gresly/diagnose/rules/programs/rules.hpp"
 #include "gresly/diagnose/rules/programs/step_options.hpp"
 #include "gresly/diagnose/rules/requests/gres_text.hpp"
@@ -40,6 +41,15 @@ const Process* neediest(const ExaminedScript& script) {
         return &needy->first();
     }
     return script.runs.empty() ? nullptr : &script.runs.front().first();
+}
+
+/// The job names a partition whose node has no GPU, and its program only remarks that it does without.
+bool settles_for_cpus(const ExaminedScript& script) {
+    static const Pattern remark(R"((?i)(?:us(?:e|ing)|back to|running on)(?: the)? CPU|available: False)");
+    const NodeKind& kind = script.started.cluster.kind_of(script.job_nodes().front().node);
+    const Symptom* symptom = script.saw(signs_of_no_gpu());
+    return symptom != nullptr && !script.started.cluster_is_assumed && kind.gpus->empty() &&
+           script.request().has(Option::partition) && remark.occurs_in(script.text(symptom->at));
 }
 
 Span where_request_belongs(const ExaminedScript& script) {
@@ -95,7 +105,8 @@ std::optional<Finding> job_without_gpus(const ExaminedScript& script) {
     const auto empties_list = [](const DeviceOverride& setting) {
         return setting.value == "" || setting.value == "-1";
     };
-    if (process != nullptr && !process->needs_gpu && std::ranges::any_of(process->view.overrides, empties_list)) {
+    if (process != nullptr && !process->needs_gpu &&
+        (std::ranges::any_of(process->view.overrides, empties_list) || settles_for_cpus(script))) {
         // It is kept on the CPU on purpose.
         return std::nullopt;
     }

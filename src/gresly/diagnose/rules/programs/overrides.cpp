@@ -1,3 +1,4 @@
+#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
 #include "gresly/diagnose/rules/programs/rules.hpp"
@@ -18,6 +19,12 @@ bool follows_slurm(const ExaminedScript& script, const DeviceOverride& setting) 
     return std::ranges::any_of(setting.expansions, [&](Span at) {
         return contains(script.text(at), "VISIBLE_DEVICES") || contains(script.text(at), "_GPUS");
     });
+}
+
+/// A program that takes the list from its `--gpu` option is written for a machine without Slurm.
+bool is_set_from_argument(const ExaminedScript& script, const DeviceOverride& setting) {
+    static const Pattern from_option(R"(environ\[.*\] *=.*\b(?:args|opts?|cfg|config|FLAGS)\b)");
+    return from_option.occurs_in(script.text(setting.at));
 }
 
 /// A shell line that is put before the first command which may use a GPU.
@@ -154,8 +161,8 @@ std::optional<Finding> override_from_other_numbering(const ExaminedScript& scrip
         };
         const bool copies_rocr = setting.variable != "ROCR_VISIBLE_DEVICES" && is_made_from("ROCR_VISIBLE") &&
                                  run.first().view.has_rocr_list;
-        const bool counts_otherwise =
-            is_made_from("SLURM_JOB_GPUS") || is_made_from("SLURM_STEP_GPUS") || is_made_from("SLURM_ARRAY_TASK_ID");
+        const bool counts_otherwise = is_made_from("SLURM_JOB_GPUS") || is_made_from("SLURM_STEP_GPUS") ||
+                                      is_made_from("SLURM_ARRAY_TASK_ID") || is_set_from_argument(script, setting);
         if (!copies_rocr && !counts_otherwise) {
             continue;
         }
@@ -202,7 +209,7 @@ std::optional<Finding> override_takes_foreign_gpus(const ExaminedScript& script,
                     .predicts = {SymptomKind::device_busy, SymptomKind::wrong_gpu_model,
                                  SymptomKind::foreign_gpus_visible, SymptomKind::gpus_idle},
                     .fix = removal_of(script, setting)};
-    if (is_open || script.saw({SymptomKind::foreign_gpus_visible}) != nullptr) {
+    if (is_open || script.saw_crowded_memory() || script.saw({SymptomKind::foreign_gpus_visible}) != nullptr) {
         finding.predicts.push_back(SymptomKind::out_of_gpu_memory);
         add_label(finding, is_constrained.at(), "nothing keeps a job to its own GPUs");
     }

@@ -22,6 +22,7 @@ std::optional<Finding> first_fault_of(const ExaminedScript& script, const Run& r
                                       wrong_launcher_count,
                                       constant_rank,
                                       wrong_task_count,
+                                      fewer_tasks_than_awaited,
                                       too_few_jax_tasks,
                                       devices_filtered_twice,
                                       several_mig_instances,

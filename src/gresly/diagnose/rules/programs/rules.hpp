@@ -43,6 +43,7 @@ std::optional<Finding> started_without_srun(const ExaminedScript& script, const 
 std::optional<Finding> wrong_launcher_count(const ExaminedScript& script, const Run& run);
 std::optional<Finding> constant_rank(const ExaminedScript& script, const Run& run);
 std::optional<Finding> wrong_task_count(const ExaminedScript& script, const Run& run);
+std::optional<Finding> fewer_tasks_than_awaited(const ExaminedScript& script, const Run& run);
 std::optional<Finding> too_few_jax_tasks(const ExaminedScript& script, const Run& run);
 std::optional<Finding> devices_filtered_twice(const ExaminedScript& script, const Run& run);
 std::optional<Finding> several_mig_instances(const ExaminedScript& script, const Run& run);

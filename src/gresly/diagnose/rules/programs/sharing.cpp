@@ -130,10 +130,12 @@ std::optional<Finding> shared_gpus(const ExaminedScript& script, const Run& run)
     }
     Finding finding = crowded_gpu(script, run, crowd);
     finding.predicts = {SymptomKind::duplicate_gpu, SymptomKind::gpus_idle, SymptomKind::device_busy};
+    if (!crowd.is_guessed || script.saw_crowded_memory()) {
+        finding.predicts.push_back(SymptomKind::out_of_gpu_memory);
+    }
     if (crowd.is_guessed) {
         return script.judged(std::move(finding), Ground::guess);
     }
-    finding.predicts.push_back(SymptomKind::out_of_gpu_memory);
     const bool is_unknown = crowd.process->choice.by == DeviceChoice::By::unknown;
     const bool rests_on_sockets = run.step != nullptr && run.step->step.binding &&
                                   !script.started.cluster.kind_of(crowd.node->node).layout.is_known();
@@ -177,6 +179,13 @@ std::optional<Finding> binding_breaks_ipc(const ExaminedScript& script, const Ru
                     .predicts = {SymptomKind::peer_access_failed}};
     add_label(finding, binding.at, "hides the other tasks' GPUs");
     add_label(finding, is_constrained.at(), "the hiding is enforced");
+    if (const Symptom* error = script.saw({SymptomKind::other_gpu_error});
+        error != nullptr && (contains(script.text(error->at), "Cuda failure") ||
+                             contains_ignoring_case(script.text(error->at), "unhandled cuda error") ||
+                             contains(script.text(error->at), "ncclUnhandledCudaError"))) {
+        // That is all that NCCL says without NCCL_DEBUG.
+        finding.predicts.push_back(SymptomKind::other_gpu_error);
+    }
     const DeviceChoice& choice = run.first().choice;
     if (choice.by != DeviceChoice::By::unknown && !choice.is_convention) {
         // Its own ordinal exists, so an invalid one is a peer's.

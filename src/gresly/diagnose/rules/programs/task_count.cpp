@@ -99,6 +99,30 @@ std::optional<World> world_of(const ExaminedScript& script, const Run& run) {
     return is_counted && *process.world->nodes >= 0 ? process.world : world_printed(script);
 }
 
+std::optional<Finding> fewer_tasks_than_awaited(const ExaminedScript& script, const Run& run) {
+    static const Pattern awaited(R"((?:world_size=|\d/)(\d+)(?:, worker_count| clients joined))");
+    static const Pattern joined(R"((?:worker_count=|\. )(\d+)(?:,|/\d+ clients))");
+    const Symptom* symptom = script.saw({SymptomKind::rendezvous_stalled});
+    if (symptom == nullptr || run.step == nullptr || run.first().launcher ||
+        run.first().choice.by == DeviceChoice::By::listing) {
+        return std::nullopt;
+    }
+    const std::string_view line = script.text(symptom->at);
+    const int world = count_printed(awaited, line).value_or(0);
+    const auto nodes = static_cast<int>(run.nodes.size());
+    if (count_printed(joined, line).value_or(0) != run.tasks() || world <= run.tasks() || world % nodes != 0) {
+        return std::nullopt;
+    }
+    Finding finding{.rule = program_rules::task_count_mismatch,
+                    .message = fmt::format("{} waits for {} processes, and srun starts {}", program_text(run.first()),
+                                           world, run.tasks()),
+                    .predicts = {SymptomKind::rendezvous_stalled},
+                    .fix = fix_for(script, run.step, with_tasks_per_node(script, run, world / nodes))};
+    const GivenOption* option = task_option_for(script, run.step);
+    add_label(finding, option != nullptr ? option->at : run.first().command, counted(run.tasks(), "task") + " in all");
+    return script.judged(std::move(finding), Ground::guess);
+}
+
 std::optional<Finding> too_few_jax_tasks(const ExaminedScript& script, const Run& run) {
     const NodeRun& node = run.nodes.front();
     const Process& process = node.first();

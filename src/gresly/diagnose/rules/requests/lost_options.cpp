@@ -207,6 +207,13 @@ std::optional<Finding> overwritten_request(const ExaminedJob& job, const GivenOp
                                     lost.spelling()),
                     .at = {{winner->at, "this one counts"}, {lost.at, "replaced"}},
                     .fix = Fix{.summary = by_variable ? "unset " + winner->variable : "keep the one that you mean"}};
+    static constexpr std::array signs_of_too_few{SymptomKind::invalid_ordinal, SymptomKind::too_few_gpus};
+    const std::vector<GresEntry> asked = entries_of(lost);
+    if (kept.size() == 1 && asked.size() == 1 && job.saw_any(signs_of_too_few) &&
+        parse_integer(kept.front().count).value_or(1) < parse_integer(asked.front().count)) {
+        finding.severity = Severity::error;
+        finding.predicts.assign(signs_of_too_few.begin(), signs_of_too_few.end());
+    }
     if (loses_gpus) {
         finding.predicts.assign(signs_of_no_gpu.begin(), signs_of_no_gpu.end());
     }

@@ -74,7 +74,7 @@ Finding malformed(const ExaminedJob& job, const GivenOption& setting, std::strin
 
 /// What is wrong with an entry that Slurm reads, but not as it is meant. Empty if nothing is.
 std::string slip_in(const GivenOption& setting, const GresEntry& entry) {
-    static const Pattern near_count(R"(^(?:[-+]?\d+\.\d*|-\d+|\d+x|x\d+|[<{\[].*[>}\]])$)");
+    static const Pattern near_count(R"(^(?:[-+]?\d+\.\d*|-\d+|\d+x|x\d+|None|null|undefined|[<{\[].*[>}\]])$)");
     static const Pattern model_number(R"(^\d0\d0$)");
     if (entry.name != "gpu") {
         const bool is_slip = is_word_for_gpu(entry.name) || parse_integer(entry.name);

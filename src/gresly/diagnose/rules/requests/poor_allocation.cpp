@@ -99,6 +99,16 @@ Finding all_memory(const ExaminedJob& job, const NodeUse& use) {
     return finding;
 }
 
+Finding all_cpus(const ExaminedJob& job, const NodeUse& use, const GivenOption& asked) {
+    Finding finding = waste(job, use, request_rules::whole_node_taken);
+    finding.message = fmt::format("{} takes all of a node's CPUs for {}, {}", asked.spelling(),
+                                  counted(use.gpus, "GPU"), stranded(use));
+    finding.at = {{asked.at, "leaves none for other jobs"}};
+    finding.fix = Fix{.summary = fmt::format("ask for at most {} for each GPU",
+                                             counted(*use.kind.cpus / std::ssize(*use.kind.gpus), "CPU"))};
+    return finding;
+}
+
 bool takes_all_memory(const ExaminedJob& job, const NodeUse& use) {
     if (!use.kind.memory_mb.is_known()) {
         return job.demand().mem_per_node == 0;
@@ -129,6 +139,11 @@ std::optional<Finding> stranded_gpus(const ExaminedJob& job) {
         Finding finding = whole_node(job, use, &*partition);
         finding.severity = job.saw_any(finding.predicts) ? Severity::warning : Severity::note;
         return finding;
+    }
+    const GivenOption* cpus = job.request().find(Option::cpus_per_task);
+    if (cpus != nullptr && use.kind.cpus.is_known() && use.kind.gpus.is_known() && grant.cpus >= *use.kind.cpus &&
+        job.context.saw(SymptomKind::job_waits_for_resources) != nullptr) {
+        return all_cpus(job, use, *cpus);
     }
     return takes_all_memory(job, use) ? std::optional(all_memory(job, use)) : std::nullopt;
 }

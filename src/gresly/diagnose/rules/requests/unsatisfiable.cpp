@@ -70,6 +70,21 @@ std::string obstacle_of(const Refusal& refusal, const Cluster& cluster) {
     }
 }
 
+/// The partition's MaxCPUsPerNode, if that and not the nodes' size is what the job exceeds. Else null.
+const Located<std::int64_t>* cpu_limit_met(const Refusal& refusal, const Cluster& cluster) {
+    if (refusal.funnel.empty() || refusal.funnel.back().test != NodeTest::cpus) {
+        return nullptr;
+    }
+    const auto partition = std::ranges::find(cluster.partitions, refusal.funnel.front().subject, &Partition::name);
+    if (partition == cluster.partitions.end() || !partition->max_cpus_per_node) {
+        return nullptr;
+    }
+    const auto would_fit = [&](std::size_t node) {
+        return *cluster.kind_of(node).cpus >= refusal.funnel.back().wanted;
+    };
+    return std::ranges::any_of(partition->nodes, would_fit) ? &*partition->max_cpus_per_node : nullptr;
+}
+
 void offer_nearest(const ExaminedJob& job, Finding& finding) {
     if (const auto nearest = nearest_that_starts(job)) {
         finding.fix = job.fix(*nearest);
@@ -103,7 +118,14 @@ Finding unsatisfiable_request(const ExaminedJob& job, const Refusal& refusal) {
                     .message = fmt::format("{}: {}", fate_after(refusal), obstacle_of(refusal, job.cluster())),
                     .at = {{option_at_fault(job, refusal), "cannot be met"}},
                     .predicts = {SymptomKind::configuration_unavailable}};
-    add_second_label(finding, what_there_is(refusal, job.cluster()));
+    const Located<std::int64_t>* limit = cpu_limit_met(refusal, job.cluster());
+    add_second_label(finding, limit != nullptr ? Label{limit->at, "the limit"} : what_there_is(refusal, job.cluster()));
+    if (limit != nullptr) {
+        finding.rule = request_rules::partition_limit_exceeded;
+        finding.message =
+            fmt::format("{}: it asks for {} a node and partition {} allows {}", fate_after(refusal),
+                        counted(refusal.funnel.back().wanted, "CPU"), refusal.funnel.front().subject, limit->value);
+    }
     if (refusal.objection == Objection::unknown_partition || refusal.objection == Objection::no_default_partition) {
         finding.predicts = {SymptomKind::invalid_partition};
     } else if (refusal.pends || job.submission.form == SubmissionForm::job_record) {
