@@ -71,7 +71,10 @@ Finding bare_returns(const Context& context, const ConfigFile& file, SourceView 
     const Span first = view.span_of(view.text.substr(view.text.find('\r'), 1));
     Finding finding = garbled(context, file, first, "ends its lines with CR alone");
     finding.at = {{first, "no line end to Slurm"}};
-    finding.fix = Fix{R"(convert it: tr '\r' '\n')"};
+    finding.fix = Fix{"end each line with LF", true};
+    for (std::size_t at = view.text.find('\r'); at != std::string_view::npos; at = view.text.find('\r', at + 1)) {
+        finding.fix->edits.push_back({view.span_of(view.text.substr(at, 1)), "\n"});
+    }
     return finding;
 }
 

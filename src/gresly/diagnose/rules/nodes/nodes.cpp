@@ -60,7 +60,11 @@ public:
     [[nodiscard]] bool touch(const NodeSetup& setup) const {
         const SlurmConf& conf = *setup.config.slurm;
         const Setting* const types = places_.empty() ? nullptr : conf.find("GresTypes");
+        // A gres.conf can be garbled so that no line of it is left.
+        const GresConf& gres = *setup.config.gres;
+        const auto is_in_gres_conf = [&](Span place) { return std::ranges::count(gres.sources, place.source) > 0; };
         return (types != nullptr && lie_in(types->at)) ||
+               (gres.lines.empty() && gres.settings.empty() && std::ranges::any_of(places_, is_in_gres_conf)) ||
                (setup.definition != nullptr && lie_in(setup.definition->at)) ||
                (!conf.gres_types && lie_in(conf.nodes.empty() ? conf.at : conf.nodes.front().at)) ||
                std::ranges::any_of(setup.gres_lines, [&](const GresLine* line) { return lie_in(line->at); });

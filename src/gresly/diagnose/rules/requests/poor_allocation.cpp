@@ -141,8 +141,8 @@ std::optional<Finding> stranded_gpus(const ExaminedJob& job) {
         return finding;
     }
     const GivenOption* cpus = job.request().find(Option::cpus_per_task);
-    if (cpus != nullptr && use.kind.cpus.is_known() && use.kind.gpus.is_known() && grant.cpus >= *use.kind.cpus &&
-        job.context.saw(SymptomKind::job_waits_for_resources) != nullptr) {
+    if (cpus != nullptr && use.kind.cpus.is_known() && use.kind.gpus.is_known() &&
+        std::ssize(grant.cpus) >= *use.kind.cpus && job.context.saw(SymptomKind::job_waits_for_resources) != nullptr) {
         return all_cpus(job, use, *cpus);
     }
     return takes_all_memory(job, use) ? std::optional(all_memory(job, use)) : std::nullopt;
