@@ -118,7 +118,7 @@ TEST(DeviceFiles, MustExistOnceAndBeGpus) {
     EXPECT_EQ(with_gres_conf("Name=gpu File=/dev/nvidia0,/dev/null"), "file-is-no-gpu gres.conf:1");
     EXPECT_TRUE(only_notes("file-is-no-gpu", SampleNode{"gpu:1", "Name=gpu File=/dev/null", {}}.files()));
     EXPECT_EQ(verdict_on({.gpus = second_gpu_with(R"("device_file": false)")}), "device-file-missing gres.conf:1");
-    EXPECT_EQ(verdict_on({"gpu:2", detect_with_nvml, second_gpu_with(R"("lost": true)")}), "gpu-lost gres.conf:1");
+    EXPECT_EQ(verdict_on({"gpu:2", detect_with_nvml, second_gpu_with(R"("lost": true)")}), "gpu-lost slurm.conf:6");
 }
 
 TEST(Types, MustAgreeWithEachOtherAndWithTheHardware) {

@@ -43,8 +43,8 @@ TEST(MissingSrun, IsQuietWhereTheOtherNodesMayBeReachedOtherwise) {
     EXPECT_EQ(verdicts_on(four_tasks_a_node, "mpirun ./solve"), "");
 }
 
-TEST(MissingSrun, IsANoteOnOneNodeOnlyIfTheProgramExpectsPeers) {
-    EXPECT_EQ(verdicts_on("-N1 -n4 --gres=gpu:4", "python train.py", by_local_rank), "note missing-srun job.sh:3");
+TEST(MissingSrun, IsReportedOnOneNodeOnlyIfTheProgramExpectsPeers) {
+    EXPECT_EQ(verdicts_on("-N1 -n4 --gres=gpu:4", "python train.py", by_local_rank), "warning missing-srun job.sh:3");
     EXPECT_EQ(verdicts_on("-N1 -n4 --gres=gpu:1", "python train.py", on_first_gpu), "");
 }
 
