@@ -14,6 +14,7 @@ dependencies:
   - cpp-expected
   - fmt=9
   - libhwloc
+  - libxml2-devel  # hwloc.pc names it.
   - libsqlite
   - nlohmann_json
   - pugixml
