@@ -2,12 +2,13 @@ include(GNUInstallDirs)
 
 if(GRESLY_BUNDLE_LIBRARIES)
   set(bundle ${CMAKE_INSTALL_LIBDIR}/gresly)
-  set_target_properties(gresly PROPERTIES INSTALL_RPATH "$ORIGIN/../${bundle}")
   install(TARGETS gresly RUNTIME_DEPENDENCY_SET libraries)
+  # INSTALL_RPATH would keep the builder's own conda folder, which conda's compiler adds.
+  install(CODE "file(RPATH_SET FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_BINDIR}/gresly\"
+                               NEW_RPATH \"$ORIGIN/../${bundle}\")")
   # glibc stays the host's, as NVIDIA's library needs.
   install(RUNTIME_DEPENDENCY_SET libraries
     DESTINATION ${bundle}
-    DIRECTORIES $ENV{CONDA_PREFIX}/lib
     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so")
   install(DIRECTORY ${PROJECT_BINARY_DIR}/licenses DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 else()
