@@ -74,7 +74,8 @@ TEST(SchedulerView, ComesFromScontrolWithoutAConfiguration) {
 TEST(SchedulerView, WhatTheControllerShowsBeatsTheFile) {
     const Cluster cluster = view_of(
         {{"slurm.conf", two_kinds_conf},
-         {"node.txt", "NodeName=x1 CoresPerSocket=8\n   CPUAlloc=0 CPUTot=8\n   Gres=gpu:t4:1\n   State=IDLE+DYNAMIC_NORM\n"},
+         {"node.txt",
+          "NodeName=x1 CoresPerSocket=8\n   CPUAlloc=0 CPUTot=8\n   Gres=gpu:t4:1\n   State=IDLE+DYNAMIC_NORM\n"},
          {"partition.txt", "PartitionName=all\n   AllowGroups=ALL Default=YES\n   MaxNodes=2 MaxTime=00:30:00\n"
                            "   Nodes=n10,x1\n   State=DOWN TotalCPUs=16 TotalNodes=2\n"}});
     const Partition& partition = cluster.partitions.at(0);

@@ -16,10 +16,11 @@ inline const std::string on_first_gpu = "import torch\nmodel = torch.nn.Linear(8
 inline Files job_files(const std::string& directives, const std::string& body, const std::string& program = "") {
     Files files{{"job.sh", batch_script({directives}, body)},
                 {"cgroup.conf", "ConstrainDevices=yes\n"},
-                {"slurm.conf", "SlurmctldHost=ctl\nSelectType=select/cons_tres\nSelectTypeParameters=CR_Core_Memory\n"
-                               "TaskPlugin=task/cgroup\nProctrackType=proctrack/cgroup\nDefMemPerCPU=1000\n"
-                               "GresTypes=gpu\nNodeName=a[1-2] Sockets=1 CoresPerSocket=32 RealMemory=256000 Gres=gpu:4\n"
-                               "PartitionName=gpu Nodes=a[1-2] Default=YES\n"}};
+                {"slurm.conf",
+                 "SlurmctldHost=ctl\nSelectType=select/cons_tres\nSelectTypeParameters=CR_Core_Memory\n"
+                 "TaskPlugin=task/cgroup\nProctrackType=proctrack/cgroup\nDefMemPerCPU=1000\n"
+                 "GresTypes=gpu\nNodeName=a[1-2] Sockets=1 CoresPerSocket=32 RealMemory=256000 Gres=gpu:4\n"
+                 "PartitionName=gpu Nodes=a[1-2] Default=YES\n"}};
     if (!program.empty()) {
         files["train.py"] = program;
     }
@@ -38,7 +39,8 @@ inline std::string verdicts_on(const Files& files) {
     return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
-inline std::string verdicts_on(const std::string& directives, const std::string& body, const std::string& program = "") {
+inline std::string verdicts_on(const std::string& directives, const std::string& body,
+                               const std::string& program = "") {
     return verdicts_on(job_files(directives, body, program));
 }
 
