@@ -34,10 +34,10 @@ def check(scratch: Path) -> None:
     lab = write_lab(scratch / "lab")
     cluster = write_cluster(lab / "hosts" / FIRST_NODE / "large", 10_000)
     (cluster / "cgroup.conf").write_text("CgroupPlugin=disabled\n")  # The lab has no cgroups.
-    peer = cost_of(["slurmd", "-G", "-f", "/etc/slurm/large/slurm.conf"], 3, lab)
+    peer = cost_of(["slurmd", "-G", "-f", "/etc/slurm/large/slurm.conf"], 7, lab)
     ours = check_cost(cluster)
     report("`check`, 10,000 nodes", ours, "`slurmd -G`, one of them", peer, 1 / 20, 2)
-    report("`check`, 100,000 nodes", check_cost(write_cluster(scratch / "larger", 100_000), 3),
+    report("`check`, 100,000 nodes", check_cost(write_cluster(scratch / "larger", 100_000)),
            "10,000 nodes", ours, 12, 12)
     report("`check`, 10,000 different nodes", check_cost(write_cluster(scratch / "varied", 10_000, True)),
            "10,000 equal nodes", ours, 3, 3)

@@ -38,7 +38,8 @@ def cost_of(command: list[str | Path], runs: int, lab: Path | None = None) -> Co
     line = shlex.join(map(str, command))
     output = shell(f"""scratch=$(mktemp -d); trap 'rm -r "$scratch"' EXIT
         env time -f %M -o "$scratch/memory" {line} >"$scratch/output" 2>&1 || {{ cat "$scratch/output" >&2; exit 1; }}
-        hyperfine -N --style none --output pipe --runs {runs} --export-json "$scratch/times" {shlex.quote(line)} 2>&-
+        hyperfine -N --style none --output pipe --warmup 1 --runs {runs} --export-json "$scratch/times" \
+            {shlex.quote(line)} 2>&-
         cat "$scratch/memory" "$scratch/times"
     """, lab)
     kilobytes, times = output.split("\n", 1)

@@ -2,6 +2,7 @@
 
 #include "gresly/base/wording.hpp"
 #include "gresly/cli/console.hpp"
+#include "gresly/cli/heap.hpp"
 #include "gresly/evidence/documents.hpp"
 #include "gresly/evidence/scenes.hpp"
 #include "gresly/evidence/slurm_state.hpp"
@@ -110,6 +111,7 @@ Result<GatheredEvidence> gather_evidence(const EvidenceArguments& arguments, con
     recognise_documents(inputs);
     leave_out_malformed(inputs);
     separate_clusters(inputs);
+    prepare_heap_for(inputs);
     if (!arguments.paths.empty() && !has_evidence(inputs)) {
         return tl::unexpected(nothing_recognised(inputs, arguments.paths));
     }

@@ -3,6 +3,7 @@
 #include "gresly/base/text.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace gresly {
 namespace {
@@ -38,13 +39,21 @@ template <typename Test> std::size_t skip_while(std::string_view text, std::size
 }
 
 std::size_t end_of_word(std::string_view text, std::size_t from) {
-    return skip_while(text, from, [](char c) { return !is_space(c); });
+    return skip_while(text, from, [](char c) { return c > ' ' || !is_space(c); });
 }
+
+/// A table, since a large file spends much of its time here.
+constexpr std::array<bool, 256> is_of_key = [] {
+    std::array<bool, 256> table{};
+    for (char c = ' '; c <= 'z'; ++c) {
+        table[static_cast<unsigned char>(c)] = is_letter(c) || is_digit(c) || c == '_' || c == '.';
+    }
+    return table;
+}();
 
 /// The pair at the very start of the text.
 std::optional<Pair> leading_pair(std::string_view text) {
-    const std::size_t key_end =
-        skip_while(text, 0, [](char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '.'; });
+    const std::size_t key_end = skip_while(text, 0, [](char c) { return is_of_key[static_cast<unsigned char>(c)]; });
     std::size_t at = skip_while(text, key_end, is_space);
     if (at < text.size() && (text[at] == '+' || text[at] == '-' || text[at] == '*' || text[at] == '/')) {
         ++at;

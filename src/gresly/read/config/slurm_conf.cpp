@@ -78,6 +78,10 @@ private:
         }
         check_addresses(record, names->size());
         line.names.at = head.value_at;
+        line.names.value.reserve(names->size());
+        if (names->size() > conf_.node_index.bucket_count()) {
+            conf_.node_index.reserve(conf_.node_index.size() + names->size());
+        }
         bool has_duplicate = false;
         for (std::string& name : *names) {
             const auto [entry, is_new] = conf_.node_index.emplace(name, conf_.nodes.size());
