@@ -7,10 +7,10 @@ RECORD = """JobId=7 JobName=train
    Partition=gpu
    NodeList={nodes}
    NumNodes=1 NumCPUs={tasks} NumTasks={tasks} CPUs/Task=1
-   Command={folder}/work/job.sh
-   WorkDir={folder}/work
-   StdErr={folder}/work/slurm-7.out
-   StdOut={folder}/work/slurm-7.out
+   Command={folder}/runs/job.sh
+   WorkDir={folder}/runs
+   StdErr={folder}/runs/slurm-7.out
+   StdOut={folder}/runs/slurm-7.out
    TresPerNode=gres/gpu:{gpus}
 """
 SCRIPT = "#!/bin/sh\n#SBATCH --gres=gpu:2\n#SBATCH -n 2\n#SBATCH -o %x-%j.log -J train\nsrun python train.py\n"
@@ -21,7 +21,7 @@ ORDINAL = "RuntimeError: CUDA error: invalid device ordinal\n"
 class CheckJob(StandInHost):
     def setUp(self):
         super().setUp()
-        self.put({"work/job.sh": SCRIPT, "shown/batch_script": SCRIPT, "work/train.py": PROGRAM,
+        self.put({"runs/job.sh": SCRIPT, "shown/batch_script": SCRIPT, "runs/train.py": PROGRAM,
                   "shown/config": (self.folder / "shown/config").read_text().replace("Match", "Different")})
 
     def findings(self, state, reason="None", gpus=2, tasks=2):
@@ -47,32 +47,32 @@ class CheckJob(StandInHost):
         self.assertEqual(self.last["unexplained"], [])
 
     def test_other_states_are_put_in_words(self):
-        self.put({"work/slurm-7.out": ""})
+        self.put({"runs/slurm-7.out": ""})
         for state, reason, severity in (("PENDING", "Dependency", "note"), ("PENDING", "SomethingNew", "note"),
                                         ("PENDING", "DependencyNeverSatisfied", "error"), ("TIMEOUT", "None", "error"),
                                         ("COMPLETED", "None", "note")):
             self.assertEqual(self.findings(state, reason), [("job-state", severity)], reason)
 
     def test_a_failure_that_shows_no_gpu_fault_is_unexplained(self):
-        self.put({"work/slurm-7.out": "ModuleNotFoundError: No module named 'yaml'\n"})
+        self.put({"runs/slurm-7.out": "ModuleNotFoundError: No module named 'yaml'\n"})
         self.assertEqual(self.findings("FAILED", "NonZeroExitCode"), [])
         self.assertEqual(len(self.last["unexplained"]), 1)
 
     def test_a_failure_that_the_command_line_caused(self):
-        self.put({"work/slurm-7.out": ORDINAL})
+        self.put({"runs/slurm-7.out": ORDINAL})
         self.assertEqual(self.findings("FAILED", "NonZeroExitCode", gpus=1), [("ranks-exceed-gpus", "error")])
-        self.assertEqual(self.last["findings"][0]["explains"], [{"file": f"{self.folder}/work/slurm-7.out", "line": 1}])
+        self.assertEqual(self.last["findings"][0]["explains"], [{"file": f"{self.folder}/runs/slurm-7.out", "line": 1}])
 
     def test_a_job_that_only_the_accounts_remember(self):
-        self.put({"work/train-7.log": ORDINAL})
+        self.put({"runs/train-7.log": ORDINAL})
         self.stand_in("sacct", f"""case $* in
             *SubmitLine) echo sbatch --gres=gpu:1 job.sh ;;
-            *WorkDir) echo {self.folder}/work ;;
+            *WorkDir) echo {self.folder}/runs ;;
             *) printf 'JobID|JobName|Partition|State|ExitCode|NodeList\\n7|train|gpu|FAILED|1:0|g1\\n' ;;
             esac""")
         finding, = self.report("check", "--job", "7")["findings"]
         self.assertEqual((finding["rule"], finding["explains"][0]["file"]),
-                         ("ranks-exceed-gpus", f"{self.folder}/work/train-7.log"))
+                         ("ranks-exceed-gpus", f"{self.folder}/runs/train-7.log"))
 
     def test_bad_and_unknown_ids(self):
         for job, message in (("7;id", "is not a job id"), ("8", "Invalid job id specified")):
