@@ -31,7 +31,7 @@ struct JsonNode {
     [[nodiscard]] std::optional<std::int64_t> integer() const;
 };
 
-/// Fails as `parse_json` does.
+/// Fails on bad syntax and past `limits::nesting`.
 Result<JsonNode> parse_json_tree(SourceView source);
 
 }  // namespace gresly

@@ -54,13 +54,15 @@ void add_cluster(CLI::App& command, EvidenceArguments& evidence, const std::stri
     add_slurm(command, evidence.release);
 }
 
+void add_timeout(CLI::App& command, int& seconds, const std::string& help) {
+    command.add_option("--timeout", seconds, help)->option_text("SECONDS")->check(CLI::Range(1, 86400));
+}
+
 void add_fleet(CLI::App& command, FleetArguments& fleet) {
     command.add_option("-w,--nodelist", fleet.hosts, "Also ask these hosts")->option_text("HOSTLIST");
     command.add_option("--remote-shell", fleet.remote_shell, "How to reach them: clush, ssh, srun or a command")
         ->option_text("CMD");
-    command.add_option("--timeout", fleet.timeout_seconds, "How long to wait for a host, the controller or the driver")
-        ->option_text("SECONDS")
-        ->check(CLI::Range(1, 86400));
+    add_timeout(command, fleet.timeout_seconds, "How long to wait for a host, the controller or the driver");
 }
 
 void describe_check(CLI::App& command, CheckArguments& check) {
@@ -108,9 +110,7 @@ public:
         CLI::App& detect = add("detect", "Show this machine's GPUs and CPUs", [this] { return run_detect(detect_); });
         add_slurm(detect, detect_.release);
         add_format(detect, detect_.format, {"text", "json", "conf"});
-        detect.add_option("--timeout", detect_.timeout_seconds, "How long to wait for the driver")
-            ->option_text("SECONDS")
-            ->check(CLI::Range(1, 86400));
+        add_timeout(detect, detect_.timeout_seconds, "How long to wait for the driver");
         detect.add_option("--root", detect_.root, "Read /proc, /sys and /dev below this folder")
             ->option_text("DIR")
             ->check(CLI::ExistingDirectory);

@@ -1,21 +1,18 @@
 #include "gresly/cli/console.hpp"
 
 #include "gresly/base/file.hpp"
+#include "gresly/base/process.hpp"
 #include "gresly/base/wording.hpp"
 
 #include <unistd.h>
 
 #include <cstdio>
-#include <cstdlib>
 
 namespace gresly {
 
 Style output_style() {
-    const auto variable = [](const char* name) {
-        const char* const value = std::getenv(name);
-        return std::string_view(value == nullptr ? "" : value);
-    };
-    return {.colour = ::isatty(STDOUT_FILENO) == 1 && variable("NO_COLOR").empty() && variable("TERM") != "dumb"};
+    return {.colour = ::isatty(STDOUT_FILENO) == 1 && environment_variable("NO_COLOR").empty() &&
+                      environment_variable("TERM") != "dumb"};
 }
 
 Result<int> print_result(std::string_view text, int status) {
