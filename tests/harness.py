@@ -1,6 +1,7 @@
 """What the tests that run the binary have in common."""
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -11,6 +12,11 @@ TESTS = Path(__file__).resolve().parent
 ROOT = TESTS.parent
 GRESLY = str(Path(os.environ.get("GRESLY") or ROOT / "build/gresly").resolve())
 LAB = TESTS / "lab/slurm_lab.py"
+
+# A shell's background job and nohup ignore these, and so would every program that a test starts and then signals.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def gresly(*args, **how):
