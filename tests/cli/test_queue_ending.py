@@ -101,6 +101,12 @@ class Ending(QueueTest):
         self.output("scancel", "--user=somebody-else")
         self.assertEqual(self.output("squeue", "-h", "-o", "%j"), "a\n")
 
+    def test_an_empty_word_names_no_job(self):
+        self.submit_idle()
+        self.output("scancel", "--nodelist", "")
+        self.assertEqual(self.refusal("scancel", "--me", ""), "scancel: error: No job identification provided\n")
+        self.assertEqual(self.show(1), "RUNNING")
+
     def test_complaints(self):
         self.run_job("true", "--no-requeue")
         self.assertEqual(self.output("scancel", 1, 99), "")

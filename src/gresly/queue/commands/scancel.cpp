@@ -121,7 +121,8 @@ Result<int> cancel_jobs(const QueueCall& call, const Flags& flags) {
     if (const Error* error = first_error(targets, filter)) {
         return tl::unexpected(*error);
     }
-    if (targets->empty() && !filter->has_criteria()) {
+    // An empty word, as from a variable that is not set, must not leave the filter to choose from all jobs.
+    if (targets->empty() && (!filter->has_criteria() || !flags.operands().empty())) {
         return fail("No job identification provided");
     }
     const std::optional<int> signal = signal_named(flags.value("signal"));

@@ -93,7 +93,7 @@ bool JobFilter::admits(const JobRecord& job) const {
            flags_->admits("partition", job.partition) &&
            flags_->admits("account", job.submission->option("account").value_or("")) &&
            flags_->admits("qos", job.submission->option("qos").value_or("")) &&
-           (nodes_.empty() || std::ranges::any_of(job.grants, is_listed));
+           (!flags_->has("nodelist") || std::ranges::any_of(job.grants, is_listed));
 }
 
 }  // namespace gresly
