@@ -1,4 +1,7 @@
 """Cancelling, time limits, signals and requeueing."""
+import os
+import select
+
 from harness import write_files
 from queue_harness import QueueTest, is_alive
 
@@ -55,6 +58,15 @@ class Ending(QueueTest):
         self.assertIn("DUE TO TIME LIMIT ***", self.read("slurm-1.out"))
         self.assertEqual(self.output("sacct", "-nP", "-o", "JobID,State,ExitCode"),
                          "1|TIMEOUT|0:15\n1.batch|CANCELLED|0:15\n")
+
+    def test_a_job_whose_output_is_a_full_pipe_can_be_cancelled(self):
+        os.mkfifo(self.folder / "pipe")
+        pipe = os.open(self.folder / "pipe", os.O_RDWR)
+        self.addCleanup(os.close, pipe)
+        self.submit("cat /dev/zero", "-o", "pipe")
+        self.await_true(lambda: not select.select([], [pipe], [], 0)[1], "the pipe to fill")
+        self.output("scancel", 1)
+        self.assertEqual(self.final_state(1), "CANCELLED")
 
     def start_listeners(self, *options):
         """A script and its task, which note in `heard` each signal that they get."""

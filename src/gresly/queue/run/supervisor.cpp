@@ -9,6 +9,7 @@
 #include "gresly/queue/schedule/change.hpp"
 #include "gresly/queue/schedule/lifecycle.hpp"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -28,6 +29,13 @@ std::chrono::milliseconds pause_until(Timestamp time) {
     const auto left = std::chrono::system_clock::from_time_t(std::min(time, current_time() + patrol_seconds)) -
                       std::chrono::system_clock::now();
     return std::max(std::chrono::ceil<std::chrono::milliseconds>(left), 10ms);
+}
+
+/// A job's output may be a pipe that nobody reads, and that must not keep the job from ending.
+void write_if_there_is_room(const Descriptor& file, std::string_view line) {
+    if (pollfd room{file.get(), POLLOUT, 0}; ::poll(&room, 1, 0) == 1) {
+        std::ignore = write_all(file.get(), line);
+    }
 }
 
 class Supervisor {
@@ -194,7 +202,7 @@ private:
             return Result<>();
         });
         const std::string subject = fmt::format("JOB {}", job_.id);
-        std::ignore = write_all(script_.error.get(), ending_notice(subject, job_.grants.front().node, cause));
+        write_if_there_is_room(script_.error, ending_notice(subject, job_.grants.front().node, cause));
         tell_steps({Note::Kind::job_ends});
         termination_.begin(family());
     }
