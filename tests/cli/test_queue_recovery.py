@@ -41,6 +41,15 @@ class Recovery(QueueTest):
         self.kill_own(self.supervisor_of("1"))
         self.assertEqual(waiting.wait(60), 1)
 
+    def test_a_step_that_waits_does_not_start_once_the_supervisor_is_gone(self):
+        self.submit_idle("--gpus=1")
+        self.start("srun", "--jobid=1", "sh", "-c", "touch first; exec sleep 600")
+        self.await_file("first")
+        waiting = self.start("srun", "--jobid=1", "touch", "second")
+        self.assertIn("step creation temporarily disabled", waiting.stderr.readline())
+        self.kill_own(self.supervisor_of("1"))
+        self.assertEqual((waiting.wait(60), (self.folder / "second").exists()), (1, False))
+
     def test_after_a_reboot_only_a_job_that_asked_runs_again(self):
         self.submit(COUNT_RUNS + IDLE, "--gpus=2")
         self.submit(COUNT_RUNS + '[ "$SLURM_RESTART_COUNT" ] || { ' + IDLE + "; }", "--gpus=2", "--requeue")

@@ -41,6 +41,9 @@ public:
     }
 
 private:
+    /// A job that has lost its supervisor is RUNNING only until the next command gives its GPUs out again.
+    [[nodiscard]] bool is_supervised() const { return is_held(call_.queue.folder().supervisor_lifeline(record_)); }
+
     /// What the job's other steps hold. One whose srun was killed is over.
     InUse look_at_other_steps(std::vector<std::string>& lifelines) {
         InUse in_use;
@@ -59,7 +62,7 @@ private:
 
     Result<> try_to_claim(std::vector<std::string>& rivals) {
         const auto current = store_.job(record_.id);
-        if (!current || current->state != JobState::running || current->mark != record_.mark) {
+        if (!current || current->state != JobState::running || current->mark != record_.mark || !is_supervised()) {
             return fail("Unable to create step for job {}: Job/step already completing or completed", record_.id);
         }
         step_ = bind_step(request_, job_, site_.cluster, site_.release, look_at_other_steps(rivals));

@@ -44,6 +44,9 @@ public:
 
 private:
     Result<> start_all() {
+        if (!supervisor_watch_) {
+            return fail("the job ended before its tasks could start");
+        }
         for (std::size_t rank = 0; rank < set_.tasks.size(); ++rank) {
             const auto id = start_process(set_.tasks[rank]);
             if (!id) {
