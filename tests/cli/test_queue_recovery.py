@@ -86,6 +86,16 @@ class Recovery(QueueTest):
             1, "", f"sbatch: error: cannot use the queue's database {self.queue_folder()}/queue.db: File too large\n"))
         self.assertEqual(self.submit("true"), "1")
 
+    def test_the_outcome_of_an_srun_is_recorded_once_there_is_room(self):
+        running = self.start("srun", "sh", "-c", "touch ready; until [ -e go ]; do sleep 0.05; done")
+        self.await_file("ready")
+        usual = resource.prlimit(running.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(running.pid, resource.RLIMIT_FSIZE, (0, usual[1]))
+        (self.folder / "go").touch()
+        self.assertRegex(running.stderr.readline(), "^srun: warning: cannot use the queue's database")
+        resource.prlimit(running.pid, resource.RLIMIT_FSIZE, usual)
+        self.assertEqual((running.wait(60), self.final_state(1)), (0, "COMPLETED"))
+
     def test_the_state_is_private(self):
         self.output("squeue", umask=0)
         folder = self.queue_folder()

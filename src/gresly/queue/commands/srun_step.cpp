@@ -122,16 +122,25 @@ private:
         if (outcomes.cause && outcomes.cause != JobState::failed) {
             entry_.state = outcomes.cause == JobState::timeout ? JobState::timeout : JobState::cancelled;
         }
-        const Result<> written = store_.write([&] {
+        Result<> written = save_entry();
+        if (!written) {
+            call_.say("warning: " + written.error().message);
+        }
+        // The first step of an attached job is that job's outcome, and while the disk is full only this process has it.
+        while (!written && record_.attached && entry_.number == 0 && is_supervised()) {
+            await_release({call_.queue.folder().supervisor_lifeline(record_)});
+            written = save_entry();
+        }
+    }
+
+    Result<> save_entry() {
+        return store_.write([&] {
             if (const auto current = store_.job(record_.id);
                 current && current->started && current->mark == record_.mark) {
                 store_.save(entry_);
             }
             return Result<>();
         });
-        if (!written) {
-            call_.say("warning: " + written.error().message);
-        }
     }
 
     [[nodiscard]] int report(const StepPlan& plan, const TaskOutcomes& outcomes) const {
