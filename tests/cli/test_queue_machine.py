@@ -65,6 +65,15 @@ class Machine(QueueTest):
         self.sql("UPDATE settings SET value = 'an earlier boot' WHERE name = 'machine-boot'")
         self.assertIn("gpu:t4:1", self.output("sinfo", "-h", "-o", "%G"))
 
+    def test_an_srun_that_waits_follows_a_new_detection(self):
+        self.use_mock_gpus(SPLIT)
+        waiting = self.start("srun", "--hold", "--gres=gpu:3g.20gb:1", "printenv", "CUDA_VISIBLE_DEVICES")
+        self.assertIn("queued and waiting", waiting.stderr.readline())
+        (self.folder / "nvml.txt").write_text(SPLIT.replace("MIG-x", "MIG-z"))
+        self.enter()
+        self.output("scontrol", "release", 1)
+        self.assertEqual((waiting.stdout.read(), waiting.wait(60)), ("MIG-z\n", 0))
+
     def test_too_many_gpus_are_refused_with_the_cause(self):
         self.use_mock_gpus(MIXED)
         lines = self.refusal("sbatch", "--gres=gpu:4", "--wrap", "true").splitlines()

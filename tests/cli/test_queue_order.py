@@ -63,6 +63,14 @@ class Order(QueueTest):
         self.await_file("ran")
         self.assertEqual(self.show(1, "%T %r"), "PENDING BeginTime")
 
+    def test_a_job_that_ends_schedules_the_cluster_as_it_is_then(self):
+        self.submit("touch started; until [ -e go ]; do sleep 0.05; done")
+        self.await_file("started")
+        self.rehearse({**ONE_NODE, "slurm.conf": ONE_NODE["slurm.conf"] + "PartitionName=new Nodes=g1\n"})
+        self.submit("touch ran", "-p", "new", "-d", "afterok:1")
+        (self.folder / "go").touch()
+        self.await_file("ran")
+
     def test_a_job_that_can_never_start_blocks_nobody_and_starts_when_the_cluster_changes(self):
         limited = ONE_NODE["slurm.conf"].replace("Default=YES", "Default=YES MaxTime=10")
         self.rehearse({**ONE_NODE, "slurm.conf": limited})

@@ -62,7 +62,7 @@ Result<Site> Queue::load_machine() {
 
 Result<> Queue::detect_again() {
     const LocalMachine detected = local_machine(detect_machine());
-    site_.reset();
+    forget_site();
     return store_.write([&] {
         if (store_.active_jobs().empty()) {
             remember(detected);
@@ -91,7 +91,7 @@ Result<Site> Queue::load_rehearsal() {
 }
 
 Result<> Queue::rehearse(const std::vector<std::string>& paths, std::optional<Release> release) {
-    site_.reset();
+    forget_site();
     return store_.write([&] {
         store_.set_setting(paths_setting, paths);
         store_.set_setting(release_setting, release ? std::vector{release->name()} : std::vector<std::string>());

@@ -27,6 +27,8 @@ public:
 
     /// Loaded on first use, which must be outside a transaction. This machine is detected once a boot.
     Result<const Site*> site();
+    /// For a process that has waited: the cluster may have changed meanwhile. What `site` gave before is gone.
+    void forget_site() { site_.reset(); }
     /// Detects this machine again, unless jobs are running on it as it was.
     Result<> detect_again();
     /// Says which cluster a rehearsal's queue pretends to be. It is read anew by each command.

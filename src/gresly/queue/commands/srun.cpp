@@ -50,7 +50,17 @@ Result<JobRecord> await_allocation(const QueueCall& call, const Request& request
     return job;
 }
 
-Result<int> run_as_new_job(const QueueCall& call, const Site& site, const Request& request, const Environment& own) {
+Result<int> run_first_step(const QueueCall& call, const JobRecord& record, const Request& request,
+                           const Environment& own) {
+    return call.queue.site().and_then([&](const Site* site) {
+        return restore_job(record, *site).and_then([&](const Job& job) {
+            return run_step(call, *site, record, job, request,
+                            environment_in_job(record, job, *site, call.queue.folder(), own));
+        });
+    });
+}
+
+Result<int> run_as_new_job(const QueueCall& call, const Request& request, const Environment& own) {
     const auto vetted = vet(call, request, std::nullopt);
     if (!vetted || vetted->exit_status) {
         return vetted.map([](const Vetted& done) { return *done.exit_status; });
@@ -65,7 +75,7 @@ Result<int> run_as_new_job(const QueueCall& call, const Site& site, const Reques
     std::optional<Lifeline> lifeline;
     const Result<> queued = link_commands(queue.folder()).and_then([&] {
         return change_queue(queue, [&] {
-            return enqueue(queue.store(), site, wanted)
+            return enqueue(queue.store(), **queue.site(), wanted)
                 .and_then([&](JobId given) { return Lifeline::create(queue.folder().client_lifeline(id = given)); })
                 .map([&](Lifeline made) { lifeline = std::move(made); });
         });
@@ -74,10 +84,7 @@ Result<int> run_as_new_job(const QueueCall& call, const Site& site, const Reques
         return pass_on(queued);
     }
     Result<int> status = await_allocation(call, request, id, *lifeline).and_then([&](const JobRecord& record) {
-        return restore_job(record, site).and_then([&](const Job& job) {
-            return run_step(call, site, record, job, request,
-                            environment_in_job(record, job, site, queue.folder(), own));
-        });
+        return run_first_step(call, record, request, own);
     });
     // Letting go ends the job. The next command should find its GPUs free.
     lifeline.reset();
@@ -126,10 +133,11 @@ Result<int> run_srun(const QueueCall& call) {
         return fail("No command given to execute.");
     }
     // A script that unsets SLURM_JOB_ID asks for a job of its own, as under Slurm.
-    return call.queue.site().and_then([&](const Site* site) {
-        return request.has(Option::jobid) ? run_in_job(call, *site, value_of(request, Option::jobid), environment)
-                                          : run_as_new_job(call, *site, request, environment);
-    });
+    if (!request.has(Option::jobid)) {
+        return run_as_new_job(call, request, environment);
+    }
+    return call.queue.site().and_then(
+        [&](const Site* site) { return run_in_job(call, *site, value_of(request, Option::jobid), environment); });
 }
 
 }  // namespace gresly

@@ -53,6 +53,7 @@ public:
         }
         while (is_under_way()) {
             await_any(std::array{signals_.descriptor(), lifeline_.descriptor(), client_.get()}, next_pause());
+            queue_.forget_site();
             attend();
         }
         end_leftovers();
@@ -320,6 +321,7 @@ Result<> keep_alarm(Queue& queue, Lifeline lifeline) {
             return done;
         }
         await_any(std::array{lifeline.descriptor()}, pause_until(std::max(*next, current_time() + 1)));
+        queue.forget_site();
     }
 }
 

@@ -164,6 +164,7 @@ Result<> await_queue(Queue& queue, const std::function<bool()>& is_over, int als
             return looked;
         }
         await_release(supervisors, also);
+        queue.forget_site();
     }
 }
 

@@ -22,7 +22,7 @@ inline Result<> no_change() {
 Result<> catch_up(Queue& queue);
 
 /// Keeps catching up until `is_over`, which is asked inside a read: when a job ends, when the descriptor `also` has
-/// input, and each second.
+/// input, and each second. It makes the queue forget its site.
 Result<> await_queue(Queue& queue, const std::function<bool()>& is_over, int also = -1);
 
 }  // namespace gresly
