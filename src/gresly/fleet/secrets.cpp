@@ -18,8 +18,9 @@ std::string without_secrets(std::string_view text) {
     static const LazyRE2 setting = {
         R"((?im)((?:^|[\s#])\w*(?:pass|passwd|password|secret|token)[ \t]*=[ \t]*)(?:"[^"\n]*"|(?:\\.|[^\s])+))",
         RE2::Latin1};
-    static const LazyRE2 parameter = {R"((?i)([=,;?&][\w.-]*(?:pass|passwd|password|secret|token|api_?key)=)[^\s,&;]+)",
-                                      RE2::Latin1};
+    // A quote at its end closes the setting's value.
+    static const LazyRE2 parameter = {
+        R"((?i)((?:pass|passwd|password|secret|token|api_?key)=)(?:"[^"\n]*"|[^\s,&;]*[^\s,&;"]))", RE2::Latin1};
     static const LazyRE2 in_url = {R"((://[^\s/:@]*:)[^\s/]+@)", RE2::Latin1};
     static const LazyRE2 web_token = {R"(\beyJ[\w-]+\.[\w-]+\.[\w-]+)", RE2::Latin1};
     std::string result(text);

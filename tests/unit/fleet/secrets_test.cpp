@@ -12,6 +12,10 @@ TEST(Secrets, ValuesAreReplacedWhereverTheyStand) {
         {"#StoragePass=old", "#StoragePass=REMOVED"},
         {"ProfileInfluxDBPass     = pw\n", "ProfileInfluxDBPass     = REMOVED\n"},
         {"JobCompParams=sasl.password=pw,flush=1", "JobCompParams=sasl.password=REMOVED,flush=1"},
+        {"JobCompParams           = sasl.password=pw,flush=1",
+         "JobCompParams           = sasl.password=REMOVED,flush=1"},
+        {R"(JobCompParams="sasl.password=p"w" X=1)", R"(JobCompParams="sasl.password=REMOVED" X=1)"},
+        {R"(run --api-token="a b" API_KEY=c)", "run --api-token=REMOVED API_KEY=REMOVED"},
         {"JobCompLoc=https://me:p@ss@db:9200/x", "JobCompLoc=https://me:REMOVED@db:9200/x"},
         {"error: SLURM_JWT=eyJhbGci.eyJleHAi.c2ln-_x refused", "error: SLURM_JWT=REMOVED refused"},
     };
