@@ -59,6 +59,13 @@ class Collect(StandInHost):
         self.assertEqual(self.collected("g1")["parts/owl.conf"], odd)
         self.assertEqual((self.folder / "out").stat().st_mode & 0o777, 0o700)
 
+    def test_an_include_from_the_folder_above_replaces_no_file(self):
+        self.put({"far/g1/gres.conf": "Include ../gres.conf\n", "far/gres.conf": GRES_CONF})
+        self.collect("-w", "g1")
+        self.assertEqual([self.collected("g1")[name].decode() for name in ("gres.conf", "included/gres.conf")],
+                         ["Include ../gres.conf\n", GRES_CONF])
+        self.assertEqual(self.problems("out"), [])
+
     def test_the_folder_says_what_the_live_check_does(self):
         self.put({"etc/slurm.conf": SLURM_CONF.replace("GresTypes=gpu\n", ""), "far/g2/gres.conf": "",
                   "shown/config": SHOWN_CONFIG.format("Different")})

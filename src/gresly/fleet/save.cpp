@@ -6,6 +6,7 @@
 #include <fcntl.h>
 
 #include <filesystem>
+#include <map>
 
 namespace gresly {
 namespace {
@@ -43,9 +44,14 @@ Result<> make_evidence_folder(const std::string& folder) {
 }
 
 Result<> save_evidence(const Inputs& inputs, const std::string& folder) {
+    std::map<std::filesystem::path, std::string_view> name_saved_at;
     for (const Document& document : inputs.documents) {
         std::filesystem::path path = std::filesystem::path(folder) / "hosts" / kept_inside(document.host);
         path /= kept_inside(document.name);
+        // The ../gres.conf that a gres.conf includes must not take its place.
+        while (name_saved_at.try_emplace(path, document.name).first->second != document.name) {
+            path = path.parent_path() / "included" / path.filename();
+        }
         path += document.extent == Extent::absent ? absent_suffix : "";
         if (const Result<> written = write_new_file(path, inputs.view(document).text); !written) {
             return fail("cannot write {}: {}", path.string(), written.error().message);
