@@ -74,6 +74,17 @@ class CheckJob(StandInHost):
         self.assertEqual((finding["rule"], finding["explains"][0]["file"]),
                          ("ranks-exceed-gpus", f"{self.folder}/runs/train-7.log"))
 
+    def test_the_output_of_an_arrays_task_goes_by_its_own_number(self):
+        self.put({"runs/a%u-9.log": ORDINAL})
+        self.stand_in("sacct", f"""case $* in
+            *SubmitLine) echo sbatch --gres=gpu:1 --array=1-3 job.sh ;;
+            *WorkDir) echo {self.folder}/runs ;;
+            *JobIDRaw) echo 9 ;;
+            *) echo 'JobID|JobName|Partition|State|ExitCode|NodeList'; echo '7_2|a%u|gpu|FAILED|1:0|g1' ;;
+            esac""")
+        finding, = self.report("check", "--job", "7_2")["findings"]
+        self.assertEqual([place["file"] for place in finding["explains"]], [f"{self.folder}/runs/a%u-9.log"])
+
     def test_bad_and_unknown_ids(self):
         for job, message in (("7;id", "is not a job id"), ("8", "Invalid job id specified")):
             done = self.gresly("check", "--job", job)

@@ -176,12 +176,14 @@ private:
 
     [[nodiscard]] std::string with_fields_filled(std::string path) const {
         const std::size_t task = job_.id.find('_');
+        const bool has_own_number = job_.id.find_first_of("_+") != std::string::npos && contains(path, "%j");
+        // The name comes last, since it may hold anything.
         const std::array<std::pair<std::string_view, std::string>, 5> fields{{
-            {"%j", job_.id},
+            {"%j", has_own_number ? accounted("JobIDRaw") : job_.id},
             {"%A", job_.id.substr(0, task)},
             {"%a", job_.id.substr(task + 1)},
-            {"%x", *job_.name},
             {"%u", environment_variable("USER")},
+            {"%x", *job_.name},
         }};
         for (const auto& [field, value] : fields) {
             path = replace_all(path, field, value);
