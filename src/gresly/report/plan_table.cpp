@@ -282,7 +282,8 @@ std::string TablePainter::paint(const NodeTable& table) {
     }
     grid.add_border("└", "┴", "┘", false);
     if (table.rows.size() > rows.size()) {
-        grid.text += fmt::format("  and {} more rows, which --format json has\n", table.rows.size() - rows.size());
+        grid.text += fmt::format("  and {}, which --format json has\n",
+                                 counted(std::ssize(table.rows) - std::ssize(rows), "more row"));
     }
     return caption_of(table, cluster_, style_) + grid.text;
 }

@@ -125,14 +125,14 @@ private:
 
     std::string tables(const std::vector<NodeTable>& all) {
         std::string text;
-        std::size_t nodes_left_out = 0;
+        std::int64_t nodes_left_out = 0;
         for (std::size_t index = 0; index < all.size(); ++index) {
             text += index < most_tables ? painter_.paint(all[index]) : "";
-            nodes_left_out += index < most_tables ? 0 : all[index].nodes.size();
+            nodes_left_out += index < most_tables ? 0 : std::ssize(all[index].nodes);
         }
         return nodes_left_out == 0
                    ? text
-                   : text + fmt::format("  and {} more nodes, which --format json has\n", nodes_left_out);
+                   : text + fmt::format("  and {}, which --format json has\n", counted(nodes_left_out, "more node"));
     }
 
     [[nodiscard]] std::string remarks_on(const Stage& stage) const {

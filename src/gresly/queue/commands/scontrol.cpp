@@ -1,8 +1,8 @@
 #include "gresly/base/hostlist.hpp"
+#include "gresly/base/process.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
 #include "gresly/queue/commands/selection.hpp"
-#include "gresly/queue/process/identity.hpp"
 #include "gresly/queue/process/lifeline.hpp"
 #include "gresly/queue/schedule/change.hpp"
 #include "gresly/queue/schedule/conditions.hpp"
@@ -78,7 +78,7 @@ Result<int> show_partitions(const QueueCall& call, const Flags& flags, const std
 
 /// "hostnames", "hostlist" or "hostlistsorted".
 Result<int> show_hosts(std::string_view entity, const std::vector<std::string>& lists) {
-    const std::string list = lists.empty() ? value_in(own_environment(), "SLURM_JOB_NODELIST") : join(lists, ",");
+    const std::string list = lists.empty() ? environment_variable("SLURM_JOB_NODELIST") : join(lists, ",");
     if (list.empty()) {
         return fail("host list is empty");
     }

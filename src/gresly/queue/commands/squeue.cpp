@@ -1,3 +1,4 @@
+#include "gresly/base/process.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/queue/commands/selection.hpp"
 #include "gresly/queue/show/queue_fields.hpp"
@@ -64,7 +65,6 @@ std::string every_letter_format() {
 }
 
 TableFormat squeue_format(const Flags& flags) {
-    const char* const chosen = std::getenv("SQUEUE_FORMAT");
     if (flags.value("format") == "%all") {
         return parse_letter_format(every_letter_format());
     }
@@ -74,7 +74,8 @@ TableFormat squeue_format(const Flags& flags) {
     if (flags.has("long")) {
         return flags.table_format("%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R");
     }
-    return flags.table_format(chosen != nullptr ? chosen : "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R");
+    const std::string chosen = environment_variable("SQUEUE_FORMAT");
+    return flags.table_format(chosen.empty() ? "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R" : chosen);
 }
 
 Result<int> list_queue(const QueueCall& call, const Flags& flags) {

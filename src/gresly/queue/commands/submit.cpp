@@ -112,8 +112,6 @@ Result<std::vector<std::optional<std::int64_t>>> array_indexes(const Request& re
             return refused_by_controller(request.command, "Invalid job array specification");
         }
         indexes.assign(array->indexes.begin(), array->indexes.end());
-        std::ranges::sort(indexes);
-        indexes.erase(std::unique(indexes.begin(), indexes.end()), indexes.end());
     }
     return indexes;
 }

@@ -31,8 +31,8 @@ void put_array_variables(Environment& environment, const JobRecord& record) {
     put(environment, "SLURM_ARRAY_JOB_ID", record.submission->id);
     put(environment, "SLURM_ARRAY_TASK_ID", *record.array_index);
     put(environment, "SLURM_ARRAY_TASK_COUNT", indexes.size());
-    put(environment, "SLURM_ARRAY_TASK_MIN", std::ranges::min(indexes));
-    put(environment, "SLURM_ARRAY_TASK_MAX", std::ranges::max(indexes));
+    put(environment, "SLURM_ARRAY_TASK_MIN", indexes.front());
+    put(environment, "SLURM_ARRAY_TASK_MAX", indexes.back());
     put(environment, "SLURM_ARRAY_TASK_STEP", is_even ? stride : 1);
 }
 

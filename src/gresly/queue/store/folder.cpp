@@ -1,6 +1,7 @@
 #include "gresly/queue/store/folder.hpp"
 
 #include "gresly/base/file.hpp"
+#include "gresly/base/process.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/host/detect.hpp"
 #include "gresly/queue/process/identity.hpp"
@@ -13,7 +14,6 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cstdlib>
 
 namespace gresly {
 namespace {
@@ -27,11 +27,10 @@ std::string machine_folder_name() {
 }
 
 std::filesystem::path machine_folder() {
-    const char* const chosen = std::getenv("XDG_STATE_HOME");
-    const char* const home = std::getenv("HOME");
-    std::filesystem::path state = chosen != nullptr ? chosen : "";
+    std::filesystem::path state = environment_variable("XDG_STATE_HOME");
     if (!state.is_absolute()) {
-        state = std::filesystem::path(home != nullptr && *home == '/' ? home : current_user().home) / ".local/state";
+        const std::string home = environment_variable("HOME");
+        state = std::filesystem::path(home.starts_with('/') ? home : current_user().home) / ".local/state";
     }
     return state / "gresly" / machine_folder_name();
 }
@@ -57,8 +56,8 @@ Result<> make_private_folder(const std::filesystem::path& path) {
 }  // namespace
 
 Result<QueueFolder> QueueFolder::of_environment() {
-    const char* const named = std::getenv(queue_variable);
-    return named != nullptr && *named != '\0' ? at(named) : own();
+    const std::string named = environment_variable(queue_variable);
+    return named.empty() ? own() : at(named);
 }
 
 Result<QueueFolder> QueueFolder::own() {
