@@ -1,12 +1,29 @@
 #include "gresly/fleet/secrets.hpp"
 
+#include "gresly/base/newlines.hpp"
 #include "gresly/base/pattern.hpp"
+#include "gresly/base/text_parts.hpp"
 
-#include <re2/re2.h>
+#include <fmt/core.h>
 
 #include <filesystem>
 
 namespace gresly {
+namespace {
+
+/// Replaces the first group of each match. The lines keep their numbers.
+std::string without_matches(std::string_view text, const Pattern& pattern) {
+    std::string result;
+    for (std::string_view secret; !(secret = pattern.group_in(text)).empty(); text = text_after(text, secret)) {
+        result.append(text_before(text, secret)).append("REMOVED");
+        for (std::size_t lines = count_newlines(secret); lines > 0; --lines) {
+            result += "\\\n";
+        }
+    }
+    return result.append(text);
+}
+
+}  // namespace
 
 bool names_a_secret(std::string_view path) {
     static const Pattern secret(R"((?:^|[/:])slurmdbd\.conf[^/]*$|\.(?:key|pem|jwks)$|jwks[^/]*$)");
@@ -14,20 +31,21 @@ bool names_a_secret(std::string_view path) {
 }
 
 std::string without_secrets(std::string_view text) {
+    constexpr std::string_view continuation = R"(\\[ \t\r]*\n)";
     // A setting's value may hold blanks and commas; a parameter inside one ends at the next comma.
-    static const LazyRE2 setting = {
-        R"((?im)((?:^|[\s#])\w*(?:pass|passwd|password|secret|token)[ \t]*=[ \t]*)(?:"[^"\n]*"|(?:\\.|[^\s])+))",
-        RE2::Latin1};
+    static const Pattern setting(fmt::format(R"((?im)(?:^|[\s#])\w*(?:pass|passwd|password|secret|token)[ \t]*=[ \t]*)"
+                                             R"(("(?:{0}|[^"\n])*"|(?:{0}|\\.|[^\s])+))",
+                                             continuation));
     // A quote at its end closes the setting's value.
-    static const LazyRE2 parameter = {
-        R"((?i)((?:pass|passwd|password|secret|token|api_?key)=)(?:"[^"\n]*"|[^\s,&;]*[^\s,&;"]))", RE2::Latin1};
-    static const LazyRE2 in_url = {R"((://[^\s/:@]*:)[^\s/]+@)", RE2::Latin1};
-    static const LazyRE2 web_token = {R"(\beyJ[\w-]+\.[\w-]+\.[\w-]+)", RE2::Latin1};
+    static const Pattern parameter(fmt::format(R"((?i)(?:pass|passwd|password|secret|token|api_?key)=)"
+                                               R"(("(?:{0}|[^"\n])*"|(?:{0}|[^\s,&;])*(?:{0}|[^\s,&;"])))",
+                                               continuation));
+    static const Pattern in_url(R"(://[^\s/:@]*:([^\s/]+)@)");
+    static const Pattern web_token(R"(\b(eyJ[\w-]+\.[\w-]+\.[\w-]+))");
     std::string result(text);
-    RE2::GlobalReplace(&result, *setting, R"(\1REMOVED)");
-    RE2::GlobalReplace(&result, *parameter, R"(\1REMOVED)");
-    RE2::GlobalReplace(&result, *in_url, R"(\1REMOVED@)");
-    RE2::GlobalReplace(&result, *web_token, "REMOVED");
+    for (const Pattern* const secret : {&setting, &parameter, &in_url, &web_token}) {
+        result = without_matches(result, *secret);
+    }
     return result;
 }
 

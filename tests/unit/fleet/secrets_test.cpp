@@ -9,6 +9,9 @@ TEST(Secrets, ValuesAreReplacedWhereverTheyStand) {
     const std::vector<std::pair<std::string_view, std::string_view>> cases{
         {"AccountingStoragePass=a,b#c\nClusterName=x\n", "AccountingStoragePass=REMOVED\nClusterName=x\n"},
         {"jobcomppass = \"two words\" JobCompUser=u", "jobcomppass = REMOVED JobCompUser=u"},
+        {"StoragePass=ab\\\ncd User=u\nX=1\n", "StoragePass=REMOVED\\\n User=u\nX=1\n"},
+        {"StoragePass=\"a \\\r\nb\"\nX=1\n", "StoragePass=REMOVED\\\n\nX=1\n"},
+        {"JobCompParams=sasl.password=a\\\nb,flush=1", "JobCompParams=sasl.password=REMOVED\\\n,flush=1"},
         {"#StoragePass=old", "#StoragePass=REMOVED"},
         {"ProfileInfluxDBPass     = pw\n", "ProfileInfluxDBPass     = REMOVED\n"},
         {"JobCompParams=sasl.password=pw,flush=1", "JobCompParams=sasl.password=REMOVED,flush=1"},
