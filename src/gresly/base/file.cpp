@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
@@ -53,6 +54,14 @@ void Descriptor::close() {
     if (number_ >= 0) {
         ::close(std::exchange(number_, -1));
     }
+}
+
+Result<PipeEnds> make_pipe() {
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
+        return fail("cannot make a pipe: {}", system_error_text());
+    }
+    return PipeEnds{Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
 std::string system_error_text() {

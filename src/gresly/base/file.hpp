@@ -27,6 +27,14 @@ private:
     int number_ = -1;
 };
 
+struct PipeEnds {
+    Descriptor reading;
+    Descriptor writing;
+};
+
+/// Neither end survives an exec.
+Result<PipeEnds> make_pipe();
+
 /// The system's words for the current `errno`.
 std::string system_error_text();
 

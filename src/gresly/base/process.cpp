@@ -107,13 +107,13 @@ Result<RunningProgram> start_program(const ProgramCall& call) {
     RunningProgram program;
     std::array<Descriptor, 3> streams{std::move(*input)};
     for (std::size_t i = 0; i < program.pipes.size(); ++i) {
-        std::array<int, 2> ends{};
-        if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
-            return fail("{}", system_error_text());
+        Result<PipeEnds> ends = make_pipe();
+        if (!ends) {
+            return pass_on(ends);
         }
-        ::fcntl(ends[0], F_SETFL, O_NONBLOCK);
-        program.pipes.at(i) = Descriptor(ends[0]);
-        streams.at(i + 1) = Descriptor(ends[1]);
+        ::fcntl(ends->reading.get(), F_SETFL, O_NONBLOCK);
+        program.pipes.at(i) = std::move(ends->reading);
+        streams.at(i + 1) = std::move(ends->writing);
     }
     const Result<pid_t> id = spawn_in_new_session(call.words, streams);
     if (!id) {

@@ -57,12 +57,11 @@ Arrival receive(int from, std::span<std::byte> bytes, std::chrono::milliseconds 
 
 Result<> work_in_child(std::span<std::byte> bytes, const std::function<void()>& work,
                        std::chrono::milliseconds timeout) {
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) {
-        return fail("could not be asked: {}", system_error_text());
+    Result<PipeEnds> ends = make_pipe();
+    if (!ends) {
+        return fail("could not be asked: {}", ends.error().message);
     }
-    const Descriptor reading(ends[0]);
-    Descriptor writing(ends[1]);
+    auto& [reading, writing] = *ends;
     const pid_t child = fork();
     if (child < 0) {
         return fail("could not be asked: {}", system_error_text());

@@ -17,19 +17,6 @@ namespace {
 
 constexpr std::size_t pipe_bytes = 65'536;
 
-struct PipeEnds {
-    Descriptor reading;
-    Descriptor writing;
-};
-
-Result<PipeEnds> make_pipe() {
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
-        return fail("cannot make a pipe: {}", system_error_text());
-    }
-    return PipeEnds{Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
 /// Opening a named pipe with nobody at its other end would leave the job beyond cancelling.
 Result<Descriptor> open_without_waiting(const std::string& path, int flags) {
     Descriptor file(::open(path.c_str(), flags | O_NONBLOCK | O_CLOEXEC | O_NOCTTY, 0666));
