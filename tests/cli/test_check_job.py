@@ -85,6 +85,16 @@ class CheckJob(StandInHost):
         finding, = self.report("check", "--job", "7_2")["findings"]
         self.assertEqual([place["file"] for place in finding["explains"]], [f"{self.folder}/runs/a%u-9.log"])
 
+    def test_an_output_that_is_named_by_padded_numbers_and_its_node(self):
+        self.put({"runs/g1-7-002%.log": ORDINAL})
+        self.stand_in("sacct", f"""case $* in
+            *SubmitLine) echo sbatch --gres=gpu:1 --array=1-3 -o %N-%A-%3a%%.log job.sh ;;
+            *WorkDir) echo {self.folder}/runs ;;
+            *) echo 'JobID|JobName|Partition|State|ExitCode|NodeList'; echo '7_2|train|gpu|FAILED|1:0|g1' ;;
+            esac""")
+        finding, = self.report("check", "--job", "7_2")["findings"]
+        self.assertEqual([place["file"] for place in finding["explains"]], [f"{self.folder}/runs/g1-7-002%.log"])
+
     def test_bad_and_unknown_ids(self):
         for job, message in (("7;id", "is not a job id"), ("8", "Invalid job id specified")):
             done = self.gresly("check", "--job", job)

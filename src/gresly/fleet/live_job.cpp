@@ -10,6 +10,7 @@
 #include "gresly/fleet/live_slurm.hpp"
 #include "gresly/fleet/load.hpp"
 #include "gresly/fleet/named_programs.hpp"
+#include "gresly/model/file_pattern.hpp"
 #include "gresly/read/options/request.hpp"
 
 #include <algorithm>
@@ -38,9 +39,6 @@ std::vector<std::string> options_over_header(const ShownJob& record, const Reque
                                   Option::cpus_per_task,  Option::gres,  Option::gpus,   Option::gpus_per_task,
                                   Option::gpus_per_socket};
     const Request held = submission_of(record).value_or(Submission()).request;
-    const auto value_of = [](const Request& request, Option option) {
-        return request.has(option) ? request.find(option)->value.text : "";
-    };
     std::vector<std::string> words;
     for (const Option option : deciding) {
         const std::string value = value_of(held, option);
@@ -174,21 +172,19 @@ private:
             {file_for("output", contains(job_.id, "_") ? "slurm-%A_%a.out" : "slurm-%j.out"), file_for("error", "")});
     }
 
-    [[nodiscard]] std::string with_fields_filled(std::string path) const {
+    [[nodiscard]] std::optional<std::string> file_name_part(char code, int width) const {
+        const auto padded = [&](const std::string& number) { return fmt::format("{:0>{}}", number, width); };
         const std::size_t task = job_.id.find('_');
-        const bool has_own_number = job_.id.find_first_of("_+") != std::string::npos && contains(path, "%j");
-        // The name comes last, since it may hold anything.
-        const std::array<std::pair<std::string_view, std::string>, 5> fields{{
-            {"%j", has_own_number ? accounted("JobIDRaw") : job_.id},
-            {"%A", job_.id.substr(0, task)},
-            {"%a", job_.id.substr(task + 1)},
-            {"%u", environment_variable("USER")},
-            {"%x", *job_.name},
-        }};
-        for (const auto& [field, value] : fields) {
-            path = replace_all(path, field, value);
+        switch (code) {
+        case 'J':
+        case 'j': return padded(job_.id.find_first_of("_+") == std::string::npos ? job_.id : accounted("JobIDRaw"));
+        case 'A': return padded(job_.id.substr(0, task));
+        case 'a': return padded(job_.id.substr(task + 1));
+        case 'N': return job_.nodes->empty() ? std::nullopt : std::optional(job_.nodes->front());
+        case 'u': return environment_variable("USER");
+        case 'x': return *job_.name;
+        default: return std::nullopt;
         }
-        return path;
     }
 
     void add_outputs(std::vector<std::string> patterns) {
@@ -197,7 +193,8 @@ private:
             if (pattern.empty() || pattern == "/dev/null") {
                 continue;
             }
-            const std::string path = with_fields_filled(pattern);
+            const std::string path =
+                fill_file_pattern(pattern, [this](char code, int width) { return file_name_part(code, width); });
             const Document output{.kind = DocumentKind::output};
             if (const Result<> loaded = load_file(inputs_, path, output, MissingInclude::unknown); !loaded) {
                 inputs_.skipped.push_back({path, loaded.error().message});

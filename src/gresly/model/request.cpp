@@ -32,6 +32,11 @@ void Request::remove(Option option) {
     std::erase_if(settings, [option](const GivenOption& setting) { return setting.option == option; });
 }
 
+std::string value_of(const Request& request, Option option) {
+    const GivenOption* const given = request.find(option);
+    return given != nullptr ? given->value.text : std::string();
+}
+
 std::string_view name_of(SlurmCommand command) {
     static constexpr std::array<std::string_view, 3> names{"sbatch", "srun", "salloc"};
     return names.at(static_cast<std::size_t>(command));

@@ -212,6 +212,9 @@ struct Request {
     void remove(Option option);
 };
 
+/// Empty if the option is not given.
+std::string value_of(const Request& request, Option option);
+
 std::string_view name_of(SlurmCommand command);
 std::optional<SlurmCommand> slurm_command_named(std::string_view name);
 

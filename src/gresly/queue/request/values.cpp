@@ -1,6 +1,7 @@
 #include "gresly/queue/request/values.hpp"
 
 #include "gresly/base/text.hpp"
+#include "gresly/model/file_pattern.hpp"
 #include "gresly/queue/process/identity.hpp"
 #include "gresly/queue/process/signals.hpp"
 
@@ -46,9 +47,8 @@ std::string spelt_out(std::string_view word) {
 std::optional<std::string> file_name_part(char code, const NameFacts& facts, int width) {
     constexpr std::int64_t no_array_index = 4'294'967'294;
     const JobRecord& job = facts.job;
-    const auto padded = [&](std::int64_t number) { return fmt::format("{:0{}}", number, std::max(width, 1)); };
+    const auto padded = [&](std::int64_t number) { return fmt::format("{:0{}}", number, width); };
     switch (code) {
-    case '%': return "%";
     case 'A': return padded(job.submission->id);
     case 'a': return padded(job.array_index.value_or(no_array_index));
     case 'b': return padded(job.array_index.value_or(no_array_index) % 10);
@@ -77,11 +77,6 @@ Environment login_environment(const Environment& all) {
 }
 
 }  // namespace
-
-std::string value_of(const Request& request, Option option) {
-    const GivenOption* const given = request.find(option);
-    return given != nullptr ? given->value.text : std::string();
-}
 
 std::optional<JobName> parse_job_name(std::string_view text) {
     const std::size_t bar = text.find('_');
@@ -161,23 +156,7 @@ Environment exported(const Environment& all, std::string_view choice) {
 }
 
 std::string expand_file_name(std::string_view pattern, const NameFacts& facts) {
-    constexpr int widest = 10;
-    // A backslash turns all codes off.
-    if (contains(pattern, "\\")) {
-        return replace_all(pattern, "\\", "");
-    }
-    std::string name;
-    for (std::size_t i = 0; i < pattern.size(); ++i) {
-        std::optional<std::string> part;
-        const std::size_t code = pattern[i] == '%' ? pattern.find_first_not_of("0123456789", i + 1) : pattern.size();
-        if (code < pattern.size()) {
-            const int width = parse_integer(pattern.substr(i + 1, code - i - 1)).value_or(0);
-            part = file_name_part(pattern[code], facts, std::min(width, widest));
-        }
-        name += part.value_or(std::string(1, pattern[i]));
-        i = part ? code : i;
-    }
-    return name;
+    return fill_file_pattern(pattern, [&](char code, int width) { return file_name_part(code, facts, width); });
 }
 
 }  // namespace gresly

@@ -10,9 +10,6 @@
 // The values of options that concern running a job, rather than placing it.
 namespace gresly {
 
-/// Empty if it is not given.
-std::string value_of(const Request& request, Option option);
-
 /// "7" is job 7, or all of array 7; "7_2" is one task.
 struct JobName {
     JobId id = 0;
