@@ -4,6 +4,7 @@
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/read/logs/detected_gpus.hpp"
+#include "gresly/read/logs/gres_dump.hpp"
 #include "gresly/read/logs/start_up.hpp"
 
 #include <algorithm>
@@ -120,18 +121,17 @@ bool tells_something(const LogFacts& facts) {
 
 std::vector<LogFacts> read_log_facts(SourceView log) {
     static const Pattern reported(R"(gres/gpu count (?:reported lower than configured|too low) \((\d+) <)");
-    static const Pattern dumped(R"(gres_cnt found:(\d+))");
     std::map<std::string_view, std::vector<std::string_view>> messages_of_host;
     std::map<std::string_view, Located<int>> reported_by_node;
-    std::string_view dumped_node;
+    GresDump dump;
     for (const LogLine& line : current_lines(log.text)) {
         const std::string_view node = node_named_in(line.message);
-        if (contains(line.message, ": state for ")) {
-            dumped_node = contains(line.message, "gres/gpu") ? node : "";
+        if (GresDump::has_line(line.message)) {
+            if (const auto counts = dump.read(line.message); counts && !counts->node.empty()) {
+                reported_by_node[counts->node] = {counts->found, log.span_of(line.message)};
+            }
         } else if (const auto count = count_in(log, line.message, reported); count && !node.empty()) {
             reported_by_node[node] = *count;
-        } else if (const auto found = count_in(log, line.message, dumped); found && !dumped_node.empty()) {
-            reported_by_node[dumped_node] = *found;
         } else if (line.daemon != Daemon::slurmctld) {
             messages_of_host[line.host].push_back(line.message);
         }

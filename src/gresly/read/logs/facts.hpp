@@ -26,7 +26,7 @@ struct LogFacts {
 
 std::vector<LogFacts> read_log_facts(SourceView log);
 
-/// Every line from which a fact is read has one of these.
+/// Every line from which a fact is read, and that is no known message, has one of these.
 std::span<const std::string_view> fact_words();
 
 }  // namespace gresly

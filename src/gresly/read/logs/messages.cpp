@@ -4,6 +4,7 @@
 #include "gresly/base/text.hpp"
 #include "gresly/base/text_parts.hpp"
 #include "gresly/read/logs/catalogue.hpp"
+#include "gresly/read/logs/gres_dump.hpp"
 #include "gresly/read/logs/keywords.hpp"
 #include "gresly/read/logs/start_up.hpp"
 
@@ -81,13 +82,10 @@ private:
 
     /// slurmctld's dump of a node's GRES, and a node's return to service, which ends its story.
     bool read_node_state(const LogLine& line) {
-        static const Pattern counts(R"(gres_cnt found:(\d+) configured:(\d+))");
         static const Pattern resumed(R"(node (\S+) (?:state set to IDLE|returned to service))");
-        if (contains(line.message, ": state for ")) {
-            dumped_node_ = contains(line.message, "gres/gpu") ? node_named_in(line.message) : "";
-        } else if (const auto groups = counts.find(line.message)) {
-            if (parse_integer((*groups)[1]) < parse_integer((*groups)[2])) {
-                add({.kind = SymptomKind::gres_count_low}, line, dumped_node_);
+        if (GresDump::has_line(line.message)) {
+            if (const auto counts = dump_.read(line.message); counts && counts->found < counts->configured) {
+                add({.kind = SymptomKind::gres_count_low}, line, counts->node);
             }
         } else if (const std::string_view node = resumed.group_in(line.message); !node.empty()) {
             auto entry = index_.lower_bound(Key{node, {}, {}, {}, {}});
@@ -153,7 +151,7 @@ private:
     std::vector<Symptom> symptoms_;
     std::map<Key, std::size_t> index_;
     bool from_daemon_ = false;
-    std::string_view dumped_node_;
+    GresDump dump_;
     std::set<std::string_view> joined_ranks_;
     int world_size_ = 0;
     bool all_joined_ = false;

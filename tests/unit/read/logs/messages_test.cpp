@@ -171,5 +171,11 @@ TEST(Keywords, LetALargeLogBeFiltered) {
     EXPECT_TRUE(is_useful_log_line("slurmd version 24.11.5 started"));
 }
 
+TEST(Messages, TakesOnlyTheDumpOfGpusForTooFewGpus) {
+    const std::string counts = "slurmctld:   gres_cnt found:0 configured:2\n";
+    EXPECT_THAT(symptoms_in("slurmctld: gres/nic: state for a\n" + counts), IsEmpty());
+    EXPECT_THAT(symptoms_in(counts), ElementsAre(told(gres_count_low, 1)));
+}
+
 }  // namespace
 }  // namespace gresly
