@@ -96,8 +96,9 @@ LogLine read_log_line(std::string_view line) {
 }
 
 std::string_view node_named_in(std::string_view message) {
-    static const Pattern node(R"((?:Setting node |(?:on|for) node |node=|_node: node |state for |^(?:error: )?Node ))"
-                              R"((\w(?:[\w.-]*\w)?))");
+    static const Pattern node(
+        R"((?:Setting node |(?:on|for|from) node |node=|_node: node |state for |^(?:error: )?Node ))"
+        R"((\w(?:[\w.-]*\w)?))");
     const std::string_view name = node.group_in(message);
     return name == "configuration" || name == "reconfigured" ? std::string_view() : name;
 }

@@ -2,6 +2,7 @@
 
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
+#include "gresly/read/logs/gres_dump.hpp"
 #include "gresly/read/logs/keywords.hpp"
 
 #include <algorithm>
@@ -30,25 +31,32 @@ bool ends_an_attempt(const LogLine& line) {
     return daemon_started_by(line) != Daemon::unknown || (line.from_daemon && line.message.starts_with("fatal: "));
 }
 
+/// Until slurmctld says that it has started it only reads its files, and hears from no node and no command.
+bool shows_controller_at_work(std::string_view message) {
+    return !node_named_in(message).empty() || GresDump::has_line(message) || contains(message, "_slurm_rpc_");
+}
+
+/// Whether a line that precedes the `end` of an attempt to start cannot be part of that attempt.
+bool is_of_earlier_run(const LogLine& line, const LogLine& end) {
+    const Daemon started = daemon_started_by(line);
+    const Daemon starting = daemon_started_by(end);
+    const bool of_the_other_daemon = started != Daemon::unknown && starting != Daemon::unknown && started != starting;
+    const bool long_ago = line.time && end.time && *end.time - *line.time > longest_start_up_seconds;
+    return long_ago || (ends_an_attempt(line) && !of_the_other_daemon) ||
+           contains(line.message, "shutdown completing") ||
+           (starting == Daemon::slurmctld && shows_controller_at_work(line.message));
+}
+
 /// A daemon reads its configuration, and complains of it, before it says that it has started or dies. So its latest
-/// start-up begins after the end of the attempt before, and not long before its own end.
+/// start-up begins after the last line of the run before.
 std::size_t begin_of_latest_start_up(const std::vector<LogLine>& lines, const std::vector<std::size_t>& own) {
     const auto is_end = [&](std::size_t index) { return ends_an_attempt(lines[index]); };
     const auto last = std::find_if(own.rbegin(), own.rend(), is_end);
     if (last == own.rend()) {
         return 0;
     }
-    const LogLine& end = lines[*last];
-    const auto before = std::find_if(std::next(last), own.rend(), [&](std::size_t index) {
-        const LogLine& line = lines[index];
-        const Daemon started = daemon_started_by(line);
-        const bool of_the_other_daemon = started != Daemon::unknown && daemon_started_by(end) != Daemon::unknown &&
-                                         started != daemon_started_by(end);
-        const bool long_ago = line.time && end.time && *end.time - *line.time > longest_start_up_seconds;
-        return long_ago || (is_end(index) && !of_the_other_daemon) || contains(line.message, "shutdown completing") ||
-               (daemon_started_by(end) == Daemon::slurmctld &&
-                (contains(line.message, "_node") || contains(line.message, "Setting node ")));
-    });
+    const auto before = std::find_if(std::next(last), own.rend(),
+                                     [&](std::size_t index) { return is_of_earlier_run(lines[index], lines[*last]); });
     return before == own.rend() ? 0 : *before + 1;
 }
 

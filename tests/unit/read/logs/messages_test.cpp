@@ -177,5 +177,22 @@ TEST(Messages, TakesOnlyTheDumpOfGpusForTooFewGpus) {
     EXPECT_THAT(symptoms_in(counts), ElementsAre(told(gres_count_low, 1)));
 }
 
+TEST(Messages, DropsWhatAControllerHeardJustBeforeItsRestart) {
+    const auto before_restart = [](std::string_view message) {
+        return symptoms_in(fmt::format("[2024-01-01T10:00:00.000] {}\n"
+                                       "[2024-01-01T10:00:30.000] slurmctld version 23.11.4 started on cluster c\n",
+                                       message));
+    };
+    for (const char* message :
+         {"error: Setting node a state to INVAL with reason:gres/gpu count reported lower",
+          "error: Node a has low real_memory size (100 < 200)",
+          "error: Node a appears to have a different slurm.conf than the slurmctld.", "  gres_cnt found:0 configured:2",
+          "_slurm_rpc_submit_batch_job: Invalid generic resource (gres) specification"}) {
+        EXPECT_THAT(before_restart(message), IsEmpty()) << message;
+    }
+    EXPECT_THAT(before_restart("error: Parse error in file /etc/slurm/gpu_nodes.conf line 3"),
+                ElementsAre(told(config_refused, 1)));
+}
+
 }  // namespace
 }  // namespace gresly
