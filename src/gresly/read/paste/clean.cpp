@@ -44,6 +44,23 @@ struct Replacement {
     std::string text;
 };
 
+/// "=3D" also stands in "--job-name=3DUNet", so those must outnumber the equals signs that such a mail would not have.
+bool is_quoted_printable(std::string_view text) {
+    if (!contains(text, "=3D")) {
+        return false;
+    }
+    static const Pattern other_escape(R"(^(?:$|[\r\n]|20|0[9AD]|[89A-F][0-9A-F]))");
+    int lead = 0;
+    for (std::size_t at = text.find('='); at != std::string_view::npos; at = text.find('=', at + 1)) {
+        if (const std::string_view code = text.substr(at + 1, 2); code == "3D") {
+            ++lead;
+        } else if (!other_escape.occurs_in(code)) {
+            --lead;
+        }
+    }
+    return lead > 0 || contains_ignoring_case(text, "quoted-printable");
+}
+
 class Cleaner {
 public:
     Cleaner(const SourceSet& sources, SourceId paste) : paste_(sources, paste), result_(sources, paste) {
@@ -52,7 +69,7 @@ public:
             R"((?i)(?:sbatch|srun|salloc|slurm\w*|fatal|error): [^\n]*(?:open file|directive|argument|unrecognized|)"
             R"(execve|pars\w+ error|invalid (?:numeric|\w+ value))[^\n]*[ =`"'\[\d]\xE2\x80[\x93\x94]\w)");
         keeps_dashes_ = complaint.occurs_in(paste_.text);
-        quoted_printable_ = contains(paste_.text, "=3D");
+        quoted_printable_ = is_quoted_printable(paste_.text);
     }
 
     /// Returns false if the line goes on in the next.

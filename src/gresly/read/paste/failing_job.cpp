@@ -101,7 +101,7 @@ void apply(const ToldChange& change, Part& job) {
     }
     for (const WholeLine& option : added) {
         // Two --gres of different resources are the user's own mistake, and stay.
-        const bool overrides = !contains(change.sentence, "add") && !contains(change.sentence, "srun");
+        const bool overrides = !contains_ignoring_case(change.sentence, "add") && !contains(change.sentence, "srun");
         const bool was_in_command = overrides && remove_option(job, option_name(option.front()));
         add_option(job, option, to_command || was_in_command);
     }

@@ -72,6 +72,16 @@ std::string_view quoted_message(std::string_view sentence, std::string_view phra
     return trim(text_through(phrase, rest.substr(0, to_mark > longest ? std::min(rest.find(' '), longest) : to_mark)));
 }
 
+/// Whether a count of GPUs, in these words, is what a job or its tasks get and not what the nodes have.
+bool is_share_of_a_job(std::string_view prose, std::string_view words) {
+    static const Pattern asks(R"((?i)\b(?:(?:ask|request|want|need|allocat|reserv)\w*(?:\s+(?:for|only|just|a))*|)"
+                              R"((?:task|rank|process|worker|job)\w*,?\s+with)\s+$)");
+    static const Pattern of_tasks(R"((?i)^(?:each|every)(?: of the)?(?: \w+)? (?:task|rank|process|worker|job))");
+    constexpr std::size_t near = 60;
+    const std::string_view before = text_before(prose, words);
+    return asks.occurs_in(before.substr(before.size() - std::min(before.size(), near))) || of_tasks.occurs_in(words);
+}
+
 }  // namespace
 
 std::vector<Symptom> read_told_symptoms(SourceView prose) {
@@ -104,7 +114,10 @@ std::optional<Located<int>> read_told_gpus_per_node(SourceView prose) {
         R"((?:[\w-]+ ){0,3}(?:GPUs?|cards?|[A-Z]\d+\w*))\b)");
     static constexpr auto numbers = std::to_array<std::pair<std::string_view, int>>(
         {{"one", 1}, {"single", 1}, {"two", 2}, {"four", 4}, {"eight", 8}});
-    const auto groups = each.find(prose.text);
+    auto groups = each.find(prose.text);
+    while (groups && is_share_of_a_job(prose.text, (*groups)[0])) {
+        groups = each.find(text_after(prose.text, (*groups)[0]));
+    }
     if (!groups) {
         return std::nullopt;
     }

@@ -176,5 +176,18 @@ RC_GTEST_PROP(Split, EveryPartLeadsBackIntoThePaste, ()) {
     }
 }
 
+TEST(Split, TakesAValueThatStartsWith3DForNoEscape) {
+    EXPECT_THAT(parts_in("$ sbatch --job-name=3DUNet --mem=16G a.sh\n"),
+                ElementsAre("command: sbatch --job-name=3DUNet --mem=16G a.sh"));
+    EXPECT_THAT(parts_in("$ sbatch --job-name=3D3DUNet --mem=3D1=\n6G a.sh\n"),
+                ElementsAre("command: sbatch --job-name=3DUNet --mem=16G a.sh"));
+}
+
+TEST(Split, AddsAnOptionAlsoAtTheStartOfASentence) {
+    EXPECT_THAT(
+        parts_in("My script works:\n\n#!/bin/sh\n#SBATCH --gres=gpu:1\n./a\n\nAdding --gres=tmp:9 breaks it.\n"),
+        ElementsAre("script: #!/bin/sh\n#SBATCH --gres=gpu:1\n#SBATCH --gres=tmp:9\n./a"));
+}
+
 }  // namespace
 }  // namespace gresly

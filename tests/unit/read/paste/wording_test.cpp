@@ -48,5 +48,17 @@ TEST(ToldSymptoms, AreNotWishesHealthyNodesOrThePast) {
     }
 }
 
+TEST(ToldHardware, IsWhatTheNodesHaveAndNotWhatAJobGets) {
+    const auto gpus_told_in = [](std::string paragraph) {
+        SourceSet sources;
+        const auto told = read_told_gpus_per_node({sources, sources.add("-", std::move(paragraph))});
+        return told ? told->value : 0;
+    };
+    EXPECT_EQ(gpus_told_in("We have two nodes with one V100 each."), 1);
+    EXPECT_EQ(gpus_told_in("I asked for one GPU per node, and each node has four GPUs."), 4);
+    EXPECT_EQ(gpus_told_in("I run 4 tasks with one GPU each."), 0);
+    EXPECT_EQ(gpus_told_in("Each MPI rank has one GPU."), 0);
+}
+
 }  // namespace
 }  // namespace gresly
