@@ -40,6 +40,7 @@ private:
     }
     [[nodiscard]] Span span_at(std::size_t index) const { return source_.span_of(at(index).text); }
     [[nodiscard]] bool at_item_end() const;
+    [[nodiscard]] bool is_assigned_at(std::size_t index) const;
     void note_use(std::size_t index);
     Datum bracket(int depth);
     Datum item(int depth);
@@ -59,12 +60,27 @@ private:
 LiteralReader::LiteralReader(SourceView source, std::string_view text)
     : source_(source), tokens_(code_tokens(text)), end_{.text = text.substr(text.size()), .starts_line = true} {
     int depth = 0;
+    // The depth of the `def`, `lambda` or `for` whose parameters or targets these tokens are.
+    std::optional<int> binder;
     for (std::size_t index = 0; index < tokens_.size(); ++index) {
-        depth += static_cast<int>(opens_bracket(tokens_[index])) - static_cast<int>(closes_bracket(tokens_[index]));
-        if (tokens_[index].kind == CodeToken::Kind::name && tokens_[index].starts_line && depth <= 0) {
+        const CodeToken& token = tokens_[index];
+        depth += static_cast<int>(opens_bracket(token)) - static_cast<int>(closes_bracket(token));
+        if (binder == depth && (token.is(":") || token.text == "in")) {
+            binder.reset();
+        } else if (!binder && (token.text == "def" || token.text == "lambda" || token.text == "for")) {
+            binder = depth;
+        } else if (token.kind == CodeToken::Kind::name && token.starts_line && depth <= 0) {
             note_use(index);
+        } else if (token.kind == CodeToken::Kind::name && (binder || (depth <= 0 && is_assigned_at(index)))) {
+            variables_[token.text].is_changed = true;
         }
     }
+}
+
+/// For a name in the middle of a statement, as in `a, b = ...` and `if big: b += ...`.
+bool LiteralReader::is_assigned_at(std::size_t index) const {
+    const std::size_t sign = at(index + 1).is("+") ? index + 2 : index + 1;
+    return at(sign).is("=") && !at(index - 1).is(".");
 }
 
 /// Any statement that starts with the name and is not its first assignment may change it.

@@ -11,7 +11,7 @@
 namespace gresly {
 
 /// The arguments of each call of a function or method, as a map whose `at` is the function's name. An argument that
-/// names a variable has that variable's value, if it is assigned once and used nowhere else.
+/// names a variable has that variable's value, if it is assigned once and nothing else may change it.
 Result<std::vector<Datum>> python_calls(SourceView source, std::string_view function);
 
 /// The list that `text`, a view into the source, starts with. Inside a logged string its quotes are escaped once more.

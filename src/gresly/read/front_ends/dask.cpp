@@ -48,10 +48,10 @@ Submission dask_job(const SourceSet& sources, const Datum& call, const Datum& se
     const DaskParameters parameters{call, settings};
     JobWords words(sources, SubmissionForm::dask, call ? call.at : settings.key_at);
     const Datum& skipped = parameters.either("job_directives_skip", "header_skip");
+    const bool may_skip_any = skipped.is_computed() || std::ranges::any_of(skipped.items, &Datum::is_computed);
     const auto is_kept = [&](std::string_view line) {
-        return !skipped.is_computed() && std::ranges::none_of(skipped.items, [&](const Datum& part) {
-            return part.is_computed() || contains(line, part.text);
-        });
+        return !may_skip_any &&
+               std::ranges::none_of(skipped.items, [&](const Datum& part) { return contains(line, part.text); });
     };
     if (const Datum& queue = parameters["queue"]; is_kept("#SBATCH -p " + queue.text)) {
         words.add_member("partition", queue);
@@ -73,7 +73,7 @@ Submission dask_job(const SourceSet& sources, const Datum& call, const Datum& se
     words.add_directives(parameters.either("job_extra_directives", "job_extra"));
     // `**settings` may add anything, and so may a jobqueue.yaml or a call that is not in the evidence.
     const auto is_unnamed = [](const Datum& argument) { return argument.key.empty(); };
-    if (!call || !parameters["queue"] || std::ranges::any_of(call.items, is_unnamed)) {
+    if (may_skip_any || !call || !parameters["queue"] || std::ranges::any_of(call.items, is_unnamed)) {
         words.note_unknown_options();
     }
     return std::move(words).finish();

@@ -11,7 +11,7 @@ struct Template {
     /// Texts as long as the template, with its code blanked out and holes for what it prints. The first has nothing
     /// that stands under a condition or in a loop, and each of the others has one such branch.
     std::vector<std::string> variants;
-    /// The code of its tags, as views into the template.
+    /// The code of the tags that stand alone on their lines, as views into the template.
     std::vector<std::string_view> code;
 };
 

@@ -2,7 +2,9 @@
 
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
+#include "gresly/read/options/header.hpp"
 #include "gresly/read/options/request.hpp"
+#include "gresly/read/options/table.hpp"
 
 namespace gresly {
 namespace {
@@ -11,6 +13,11 @@ constexpr std::size_t most_job_words = 1000;
 
 bool awaits_value(const std::vector<Argument>& words) {
     return !words.empty() && words.back().text.starts_with('-') && !contains(words.back().text, "=");
+}
+
+bool ends_in_bare_foreign_option(const Request& request) {
+    return !request.settings.empty() && request.settings.back().option == Option::foreign &&
+           request.settings.back().value.text.empty();
 }
 
 /// Whether a GPU option is known but for its count, so that its type can still be checked.
@@ -62,13 +69,15 @@ void JobWords::add_required(std::string_view option, const Datum& member, std::s
     const bool is_beside_key = member.key_at.source == member.outer.source && member.key_at.end <= member.outer.begin;
     const Span key_at = is_beside_key ? member.key_at : member.outer;
     const std::string name = "--" + std::string(option);
+    const OptionSpec* const spec = option_named(SlurmCommand::sbatch, option);
+    value = value.empty() ? std::string_view(member.text) : value;
     if (equal_ignoring_case(member.text, "true")) {
         add_word(name, key_at.through(member.outer));
-    } else if (option == "exclusive" || option == "nice") {
-        add_word(name + "=" + member.text, key_at.through(member.outer));
+    } else if (spec == nullptr || spec->arity != Arity::required) {
+        add_word(name + "=" + std::string(value), key_at.through(member.outer));
     } else {
         add_word(name, key_at);
-        add_word(value.empty() ? member.text : value, member.outer);
+        add_word(value, member.outer);
     }
 }
 
@@ -100,11 +109,11 @@ void JobWords::add_words(const Datum& list) {
 void JobWords::add_directives(const Datum& list) {
     for (const Datum& item : items_of(list)) {
         const bool is_verbatim = sources_.text(item.at) == item.text;
-        for (const std::string_view word : split_words(item.text)) {
-            const std::string_view written = sources_.text(item.at).substr(
-                is_verbatim ? static_cast<std::size_t>(word.data() - item.text.data()) : 0,
-                is_verbatim ? word.size() : std::string_view::npos);
-            add_word(replace_all(replace_all(word, "\"", ""), "'", ""), sources_.span_of(item.at.source, written));
+        SourceView value;
+        value.text = item.text;
+        for (const Argument& word : directive_words(value)) {
+            const Span written{item.at.source, item.at.begin + word.at.begin, item.at.begin + word.at.end};
+            add_word(word.text, is_verbatim ? written : item.at);
         }
         if (item.kind == Datum::Kind::text) {
             add_entry(item.at, item.outer);
@@ -114,8 +123,10 @@ void JobWords::add_directives(const Datum& list) {
 
 Submission JobWords::finish() && {
     Request& request = job_.request = read_request(SlurmCommand::sbatch, words_);
-    // The script comes from the front end, so a word that is no option is a mistake.
-    if (!request.fault && !request.operands.empty() && request.operands.front().known) {
+    // The script comes from the front end, so a word that is no option is a mistake, or the value of a site's own.
+    if (!request.operands.empty() && ends_in_bare_foreign_option(request)) {
+        job_.partial = true;
+    } else if (!request.fault && !request.operands.empty() && request.operands.front().known) {
         const Argument& stray = request.operands.front();
         request.fault = OptionFault{.kind = OptionFault::Kind::stray_word, .at = stray.at, .word = stray.text};
     }

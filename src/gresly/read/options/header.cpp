@@ -167,6 +167,10 @@ BatchHeader read_batch_header(SourceView script) {
     return HeaderReader(script).read();
 }
 
+std::vector<Argument> directive_words(SourceView rest) {
+    return split_directive(rest, rest.text).words;
+}
+
 std::optional<OptionFault> script_file_fault(SourceView script) {
     const std::string_view text = script.text;
     if (trim(text).empty()) {

@@ -22,6 +22,9 @@ struct BatchHeader {
 
 BatchHeader read_batch_header(SourceView script);
 
+/// The words of a text that follows "#SBATCH".
+std::vector<Argument> directive_words(SourceView rest);
+
 /// Why sbatch would refuse the file as such.
 std::optional<OptionFault> script_file_fault(SourceView script);
 

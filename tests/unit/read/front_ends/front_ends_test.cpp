@@ -196,5 +196,39 @@ TEST(FrontEndRecognition, GoesByContent) {
     EXPECT_FALSE(looks_like_front_end("test:\n  script:\n    - make\n", ".gitlab-ci.yml"));
 }
 
+TEST_F(FrontEnds, AVariableIsNotFollowedIfItsNameIsAlsoBoundOtherwise) {
+    const auto partition_after = [&](std::string_view code) {
+        return dask(fmt::format("q = 'cpu'\n{}SLURMCluster(queue=q)\n", code)).request.has(Option::partition);
+    };
+    for (const char* code : {"def make(n: int, q):\n    ", "for q in queues:\n    ",
+                             "make = lambda q: ", "if big: q = 'gpu'\n", "n, q = sizes()\n"}) {
+        EXPECT_FALSE(partition_after(code)) << code;
+    }
+    for (const char* code : {"def make(n):\n    ", "for n in sizes(q):\n    ", "show(q=1)\n", "args.q = 'gpu'\n"}) {
+        EXPECT_TRUE(partition_after(code)) << code;
+    }
+}
+
+TEST_F(FrontEnds, ADirectiveIsSplitAsSbatchSplitsIt) {
+    const Submission job = dask(R"(SLURMCluster(queue='q', job_extra=['--comment="my run" -G 1 # one']))");
+    EXPECT_FALSE(job.request.fault);
+    EXPECT_EQ(job.request.find(Option::comment)->value.text, "my run");
+    EXPECT_EQ(sources.text(job.request.find(Option::gpus)->at), "-G 1");
+}
+
+TEST_F(FrontEnds, TheValueOfAnOptionalOrForeignOptionIsNoStrayWord) {
+    const SourceId code = file("e.update_parameters(additional_parameters={'propagate': 'STACK', 'zone_tag': 'b'})");
+    EXPECT_THAT(shown(read_submitit_jobs(sources, code).value()),
+                ElementsAre("--nodes=1@1 --propagate=STACK@1 --zone-tag=b@1"));
+    const Submission job = dask("SLURMCluster(queue='q', job_extra=['--zone-tag b', '-G 1'])");
+    EXPECT_FALSE(job.request.fault);
+    EXPECT_TRUE(job.partial);
+}
+
+TEST_F(FrontEnds, NothingFollowsFromALackIfDaskMaySkipAnyDirective) {
+    EXPECT_TRUE(dask("SLURMCluster(queue='q', job_directives_skip=skips())").partial);
+    EXPECT_TRUE(dask("SLURMCluster(queue='q', job_directives_skip=[skip])").partial);
+}
+
 }  // namespace
 }  // namespace gresly
