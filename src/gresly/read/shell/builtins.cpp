@@ -169,7 +169,7 @@ void Interpreter::evaluate(const Simple& simple, const ShellText& text) {
     const auto is_set_up = [](const WordPart& part) { return only_sets_up_software(part.text.view()); };
     if (text.view().starts_with(ShellText::unknown_mark) &&
         std::ranges::none_of(simple.words.back().parts, is_set_up)) {
-        scope_->doubt_assignments();
+        pass_unread_text();
     }
     run_text(text);
 }
@@ -179,8 +179,13 @@ void Interpreter::source(std::string_view path) {
         run_text(*script);
         jump_ = jump_ == Jump::leave_function ? Jump::none : jump_;
     } else if (!only_sets_up_software(path)) {
-        scope_->doubt_assignments();
+        pass_unread_text();
     }
+}
+
+void Interpreter::pass_unread_text() {
+    scope_->doubt_assignments();
+    passed_unread_text_ = true;
 }
 
 bool Interpreter::jump_builtin(Words words) {
@@ -224,7 +229,7 @@ void Interpreter::declare(const Simple& simple, Words words) {
     const std::string_view command = words[0].value.view();
     const bool exports = command == "export" || has_flag(words, 'x');
     const auto declare_one = [&](std::string_view name, const std::function<void()>& give_value) {
-        if (command != "export" && command != "readonly") {
+        if (command != "export" && command != "readonly" && !has_flag(words, 'g')) {
             hide(name);
         }
         give_value();
@@ -246,6 +251,8 @@ void Interpreter::declare(const Simple& simple, Words words) {
         declare_one(name, [&] {
             if (equals != std::string_view::npos) {
                 scope_->assign(name, {word.value.slice(equals + 1)}, word.at);
+            } else if (command == "local") {
+                scope_->set(name, {.from_script = true, .at = word.at});
             }
         });
     }

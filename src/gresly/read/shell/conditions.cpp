@@ -61,7 +61,9 @@ std::optional<bool> test_holds(std::span<const ShellText> words, bool has_patter
     bool all = true;
     for (auto begin = words.begin();;) {
         const auto end = std::find_if(begin, words.end(), joins);
-        const std::optional<bool> holds = primary_holds({begin, end}, has_patterns);
+        // With nothing on one side, -a or -o is an operand or the test for a file.
+        const bool is_one_sided = begin == end && !words.empty();
+        const std::optional<bool> holds = is_one_sided ? std::nullopt : primary_holds({begin, end}, has_patterns);
         if (!holds) {
             return std::nullopt;
         }

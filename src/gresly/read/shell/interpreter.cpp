@@ -95,7 +95,9 @@ ShellText Interpreter::substitute(const Commands& commands, Span at) {
 Interpreter::Status Interpreter::in_subshell(const std::function<Status()>& action) {
     ShellScope inner(*scope_, ShellScope::Kind::subshell);
     ShellScope* const outer = std::exchange(scope_, &inner);
+    const bool passed_outside = std::exchange(passed_unread_text_, false);
     const Status status = action();
+    passed_unread_text_ = passed_outside;
     scope_ = outer;
     jump_ = Jump::none;
     return status;
@@ -105,15 +107,20 @@ void Interpreter::perhaps(const std::function<void()>& action) {
     const bool was_conditional = std::exchange(circumstances_.conditional, true);
     const int programs_before = programs_run_;
     bool replaces_the_rest = false;
+    bool may_set_anything = false;
     ShellScope::Variables changed;
     in_subshell([&] {
         action();
         changed = scope_->own();
+        may_set_anything = passed_unread_text_;
         // A branch that does work and then exits is an alternative to what follows, and not a mere check.
         replaces_the_rest = jump_ == Jump::leave_shell && programs_run_ > programs_before;
         return Status::unknown;
     });
     circumstances_.conditional = was_conditional || replaces_the_rest;
+    if (may_set_anything) {
+        pass_unread_text();
+    }
     for (const auto& [name, variable] : changed) {
         scope_->forget(name, variable.at);
         if (variable.exported) {

@@ -56,6 +56,8 @@ private:
     bool jump_builtin(Words words);
     void evaluate(const Simple& simple, const ShellText& text);
     void source(std::string_view path);
+    /// Commands that cannot be read have run in this shell, and may have set any variable.
+    void pass_unread_text();
     void declare(const Simple& simple, Words words);
     void read(const Simple& simple, Words words, Span at);
     void shift(Words words, Span at);
@@ -68,6 +70,8 @@ private:
     Circumstances circumstances_;
     Jump jump_ = Jump::none;
     int programs_run_ = 0;
+    /// In the current subshell.
+    bool passed_unread_text_ = false;
     /// Kept because functions point into them.
     std::deque<Commands> scripts_;
     std::map<std::string, const Function*, std::less<>> functions_;

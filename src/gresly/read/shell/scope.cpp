@@ -1,8 +1,7 @@
 #include "gresly/read/shell/scope.hpp"
 
-#include <utility>
-
 #include <algorithm>
+#include <utility>
 
 namespace gresly {
 

@@ -170,5 +170,26 @@ TEST(BrokenShell, GrowthIsLimited) {
     EXPECT_THAT(endless.lines(), IsEmpty());
 }
 
+TEST(ShellVariables, AnUnreadFileMayOverrideThemAlsoFromABranch) {
+    const auto is_default_after = [](const std::string& commands) {
+        return Recording("N=4\n" + commands + "\na $N").commands.back().words.at(1).value.is_assumed();
+    };
+    EXPECT_TRUE(is_default_after(". site.env"));
+    EXPECT_TRUE(is_default_after("[ -f site.env ] && . site.env"));
+    EXPECT_TRUE(is_default_after("for f in *.env; do if [ -r $f ]; then . $f; fi; done"));
+    EXPECT_FALSE(is_default_after("[ -f site.env ] && ( . site.env )"));
+    EXPECT_FALSE(is_default_after(". site.env; N=4; [ -f x ] && b"));
+}
+
+TEST(ShellVariables, ALocalStartsUnsetAndAGlobalOutlivesItsFunction) {
+    EXPECT_THAT(followed("N=4; M=4; f() { local N; declare -g M=2; a ${N:-1}; }; f; b $N $M"),
+                ElementsAre("a|1", "b|4|2"));
+}
+
+TEST(ShellBranches, TheTestForAFileIsUnknownInEachSpelling) {
+    EXPECT_THAT(followed("[ -a x ] && a; [[ -e x ]] && b; [ 1 = 1 -a x ] && c; [ ] || d"),
+                ElementsAre("maybe a", "maybe b", "c", "d"));
+}
+
 }  // namespace
 }  // namespace gresly
