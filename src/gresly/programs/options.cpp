@@ -12,6 +12,12 @@ bool starts_like_option(const ShellWord& word) {
     return word.value.view().starts_with('-') && word.value.size() > 1;
 }
 
+/// A flag that is newer than the table, or has its value attached, does not swallow the next option or the script.
+bool may_be_value(std::string_view word) {
+    const bool is_short_option = word.size() > 1 && word[0] == '-' && is_letter(word[1]) && !contains(word, " ");
+    return !is_short_option && !word.starts_with("--") && !word.ends_with(".py");
+}
+
 /// An unknown word that does not go on to name a file may be any number of options.
 bool may_hide_options(const ShellWord& word) {
     return word.value.view().starts_with(ShellText::unknown_mark) && !contains(word.value.view(), "/");
@@ -56,10 +62,7 @@ ProgramOptions::ProgramOptions(std::span<const ShellWord> words,
         if (equals != std::string_view::npos) {
             option.value = word.value.slice(equals + 1);
         }
-        // A flag that is newer than the table does not swallow the next option or the script.
-        for (; wanted > 0 && !words.empty() && !words[0].value.view().starts_with("--") &&
-               !words[0].value.view().ends_with(".py");
-             --wanted) {
+        for (; wanted > 0 && !words.empty() && may_be_value(words[0].value.view()); --wanted) {
             option.value = words[0].value;
             words = words.subspan(1);
         }

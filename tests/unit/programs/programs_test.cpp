@@ -121,5 +121,10 @@ TEST_F(Programs, OfAnUnknownProgramOnlyItsArgumentsTell) {
     EXPECT_THAT(described("caller --device=cuda:0,2").choice.ordinals, ElementsAre(0, 2));
 }
 
+TEST_F(Programs, AnAttachedValueLeavesTheNextOptionAlone) {
+    EXPECT_THAT(described("all_reduce_perf -b8 -g2").choice.ordinals, ElementsAre(2, 3));
+    EXPECT_THAT(described("all_reduce_perf -b8 -e 1G -w -1 -g 2").choice.ordinals, ElementsAre(2, 3));
+}
+
 }  // namespace
 }  // namespace gresly
