@@ -7,6 +7,7 @@
 #include "gresly/evidence/symptoms.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
@@ -40,6 +41,15 @@ std::vector<ListedNode> configured_nodes(const SlurmConf& conf) {
     return nodes;
 }
 
+/// Whether the same text gives both nodes all that their definitions are made from.
+bool are_shown_together(const ShownNode& left, const ShownNode& right) {
+    const auto places = [](const ShownNode& node) {
+        return std::array{node.at,          node.gres.at(),      node.reason.at(),   node.cpus.at(),
+                          node.layout.at(), node.memory_mb.at(), node.features.at(), node.weight.at()};
+    };
+    return places(left) == places(right) && left.state->invalid == right.state->invalid;
+}
+
 void add_shown_nodes(ClusterEvidence& cluster, std::vector<ListedNode>& nodes) {
     const ShownNode* previous = nullptr;
     for (const ShownNode& shown : cluster.slurm.nodes) {
@@ -48,9 +58,7 @@ void add_shown_nodes(ClusterEvidence& cluster, std::vector<ListedNode>& nodes) {
         }
         // The nodes of one row of sinfo share a line.
         const NodeLine* line = nullptr;
-        if (previous != nullptr && previous->at == shown.at && previous->gres.at() == shown.gres.at() &&
-            previous->reason.at() == shown.reason.at() && previous->cpus.at() == shown.cpus.at() &&
-            nodes.back().line != nullptr) {
+        if (previous != nullptr && are_shown_together(*previous, shown) && nodes.back().line != nullptr) {
             cluster.shown_definitions.back()->names.value.push_back(shown.name);
             line = nodes.back().line;
         } else if (std::optional<NodeLine> made = definition_from(shown)) {

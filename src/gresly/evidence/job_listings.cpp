@@ -3,7 +3,6 @@
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/evidence/submissions.hpp"
-#include "gresly/evidence/typed_jobs.hpp"
 #include "gresly/read/hardware/listing.hpp"
 
 #include <algorithm>
@@ -12,6 +11,17 @@
 
 namespace gresly {
 namespace {
+
+/// Shares of a GPU count as one. Nothing for another resource.
+std::optional<int> gpus_asked_by(const GivenOption& given) {
+    const std::string_view value = without_prefix(without_prefix(given.value.text, "gres:"), "gres/");
+    const std::string_view resource = given.option == Option::gres ? value.substr(0, value.find(':')) : "gpu";
+    if (resource != "gpu") {
+        return resource == "shard" || resource == "mps" ? std::optional(1) : std::nullopt;
+    }
+    const int count = parse_integer(value.substr(value.rfind(':') + 1)).value_or(1);
+    return count < 0 ? 1 : count;
+}
 
 bool is_one_task(const Request& request) {
     return std::ranges::all_of(std::array{Option::nodes, Option::ntasks, Option::ntasks_per_node}, [&](Option option) {
@@ -56,8 +66,11 @@ std::vector<const Document*> listed_by_script(const Inputs& inputs, const Submis
     static const Pattern interferes(R"(\b(?:docker|ssh|mpirun)\b|(?m:^\s*(?:export +)?\w+_VISIBLE_DEVICES=))");
     const std::string_view script = inputs.sources->text(job.script);
     std::vector<const Document*> found;
+    if (!lists.occurs_in(script) || interferes.occurs_in(script)) {
+        return found;
+    }
     for (const Document& document : inputs.documents) {
-        if (document.kind == DocumentKind::output && lists.occurs_in(script) && !interferes.occurs_in(script)) {
+        if (document.kind == DocumentKind::output) {
             found.push_back(&document);
         }
     }
@@ -67,20 +80,24 @@ std::vector<const Document*> listed_by_script(const Inputs& inputs, const Submis
 }  // namespace
 
 std::optional<int> most_gpus_asked(std::span<const Submission> jobs) {
-    static const Pattern count(R"((?:^|:)(\d+)$)");
     std::optional<int> most;
     for (const Submission& job : jobs) {
-        if (job.reception == Reception::refused || job.request.has(Option::exclusive)) {
-            return std::nullopt;
-        }
+        const Request& request = job.request;
+        std::optional<int> own;
         for (const Option option : {Option::gres, Option::gpus, Option::gpus_per_node}) {
-            if (const GivenOption* given = job.request.find(option)) {
+            if (const GivenOption* given = request.find(option)) {
                 if (!given->value.known || contains(given->value.text, ",")) {
                     return std::nullopt;
                 }
-                most = std::max(most, std::optional(parse_integer(count.group_in(given->value.text)).value_or(1)));
+                own = std::max(own, gpus_asked_by(*given));
             }
         }
+        const bool follows_from_shape =
+            !own && (request.has(Option::gpus_per_task) || request.has(Option::gpus_per_socket));
+        if (follows_from_shape || job.reception == Reception::refused || request.has(Option::exclusive)) {
+            return std::nullopt;
+        }
+        most = std::max(most, own);
     }
     return most;
 }

@@ -1,6 +1,10 @@
 #include "gresly/evidence/release.hpp"
 
+#include "gresly/evidence/symptoms.hpp"
+
 #include <re2/re2.h>
+
+#include <algorithm>
 
 namespace gresly {
 namespace {
@@ -24,7 +28,7 @@ struct Statement {
     int trust = 0;
 };
 
-Statement release_statement(DocumentKind kind) {
+Statement release_statement(DocumentKind kind, bool is_current_log) {
     static const LazyRE2 listed{
         R"re((?m)(?:\bVersion=|^SLURM_VERSION\s*=\s*|"(?:version|release)":\s*"|^\s*slurm(?:-wlm)? )(\d\d\.\d\d\.\d+))re"};
     static const LazyRE2 logged{
@@ -35,10 +39,10 @@ Statement release_statement(DocumentKind kind) {
     static const LazyRE2 told{
         R"((?i)\b(?:slurm(?:d|ctld|-wlm)?|up(?:grad|dat)(?:e|ed|ing))[ -](?:\(?(?:version|release|ver\.?|is|from|to|at)\b:? )*\(?v?(?:\d\d\.\d\d[\w.-]* (?:to|->) (?:slurm )?v?)?(\d\d\.(?:02|05|08|11))\b)"};
     switch (kind) {
-    case DocumentKind::slurm_output: return {&listed, 4};
+    case DocumentKind::slurm_output: return {&listed, 5};
     case DocumentKind::output:
-    case DocumentKind::unrecognised: return {&printed, 3};
-    case DocumentKind::daemon_log: return {&logged, 2};
+    case DocumentKind::unrecognised: return {&printed, 4};
+    case DocumentKind::daemon_log: return {&logged, is_current_log ? 3 : 2};
     case DocumentKind::prose: return {&told, 1};
     default: return {};
     }
@@ -49,8 +53,9 @@ Statement release_statement(DocumentKind kind) {
 std::optional<Located<Release>> gather_release(const Inputs& inputs) {
     std::optional<Located<Release>> best;
     int best_trust = 0;
+    const std::vector<const Document*> logs = current_logs(inputs);
     for (const Document& document : inputs.documents) {
-        const Statement statement = release_statement(document.kind);
+        const Statement statement = release_statement(document.kind, std::ranges::binary_search(logs, &document));
         if (statement.trust <= best_trust) {
             continue;
         }

@@ -7,8 +7,8 @@
 
 namespace gresly {
 
-/// The Slurm release that the evidence states. Slurm's own output outranks a log, which outranks prose;
-/// within one document the last statement counts, as after an upgrade.
+/// The Slurm release that the evidence states. Slurm's own output outranks a log, which outranks prose.
+/// Within one document the last statement counts, as after an upgrade, and among rotated logs the latest start-up.
 std::optional<Located<Release>> gather_release(const Inputs& inputs);
 
 /// The release that the user named, or else the one that the evidence states.

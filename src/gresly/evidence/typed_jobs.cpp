@@ -156,8 +156,12 @@ void TypedJobs::read_command(const Document& document, const TypedCommand& typed
     if (program == "exit" || program == "logout") {
         leave_allocation();
     }
-    for (const Located<std::string>& word : program == "export" ? typed.words : decltype(typed.words){}) {
-        assign_typed(word, typed.has_expansion, exported_);
+    for (const Located<std::string>& word : typed.words) {
+        if (program == "export") {
+            assign_typed(word, typed.has_expansion, exported_);
+        } else if (program == "unset") {
+            exported_.erase(word.value);
+        }
     }
     const auto name = slurm_word_of(typed);
     if (name == typed.words.end() || jobs_.size() >= most_typed_jobs) {

@@ -1,6 +1,7 @@
 #include "gresly/evidence/submissions.hpp"
 
 #include "gresly/base/text.hpp"
+#include "gresly/evidence/job_listings.hpp"
 #include "gresly/evidence/slurm_state.hpp"
 #include "support/inputs.hpp"
 
@@ -88,6 +89,22 @@ TEST(Submissions, APendingRecordBecomesOptions) {
                                         "   TresPerNode=gres:gpu:a30:2 TresPerTask=cpu=4,gres/gpu:a30=1\n"}}),
                 testing::ElementsAre("accepted: sbatch --gres=gpu:a30:2 --gpus-per-task=a30:1 --job-name=fit "
                                      "--partition=big --nodes=2-2 --time=1-00:00:00 --ntasks=4 --cpus-per-task=4 ..."));
+}
+
+TEST(Submissions, AVariableThatWasUnsetGivesNoOption) {
+    EXPECT_THAT(jobs_among({{"terminal.txt", "$ export SLURM_GRES=gpu:9\n$ unset SLURM_GRES\n$ srun -N1 true\n"}}),
+                testing::ElementsAre("unknown: srun --nodes=1"));
+}
+
+TEST(Submissions, OnlyGpusCountAsGpusAsked) {
+    const auto asked = [](const std::string& transcript) {
+        return most_gpus_asked(gather_submissions(inputs_of({{"terminal.txt", transcript}}), {}).jobs);
+    };
+    EXPECT_EQ(asked("$ srun --gres=gpu:a100:2 a\n$ srun --gres=gpu:a100 a\n"), 2);
+    EXPECT_EQ(asked("$ srun --gres=mps:50 a\n"), 1);
+    EXPECT_EQ(asked("$ srun --gres=scratch:10 -G 2 a\n"), 2);
+    EXPECT_EQ(asked("$ srun --gres=scratch:10 a\n"), std::nullopt);
+    EXPECT_EQ(asked("$ srun -G 1 a\n$ srun -n 4 --gpus-per-task=1 a\n"), std::nullopt);
 }
 
 }  // namespace
