@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 
 namespace gresly {
 namespace {
@@ -185,10 +186,21 @@ constexpr auto narrower_rows = std::to_array<NarrowerRow>({
       "CUDA_LAUNCH_BLOCKING=1 PROGRAM"}},
 });
 
+const std::deque<Pattern>& narrower_patterns() {
+    static const std::deque<Pattern> patterns = [] {
+        std::deque<Pattern> all;
+        for (const NarrowerRow& row : narrower_rows) {
+            all.emplace_back(row.pattern);
+        }
+        return all;
+    }();
+    return patterns;
+}
+
 const AdviceRow& row_for(SymptomKind kind, std::string_view message) {
-    for (const auto& [pattern, advice] : narrower_rows) {
-        if (advice.kind == kind && Pattern(pattern).occurs_in(message)) {
-            return advice;
+    for (std::size_t index = 0; index < narrower_rows.size(); ++index) {
+        if (narrower_rows[index].advice.kind == kind && narrower_patterns()[index].occurs_in(message)) {
+            return narrower_rows[index].advice;
         }
     }
     const auto* const found = std::ranges::find(advice_rows, kind, &AdviceRow::kind);
