@@ -1,6 +1,5 @@
 #include "gresly/evidence/documents.hpp"
 
-#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/read/config/recognise.hpp"
 #include "gresly/read/paste/split.hpp"
@@ -8,6 +7,7 @@
 #include "gresly/read/recognise.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <string>
 #include <unordered_map>
@@ -22,8 +22,11 @@ bool is_config_kind(DocumentKind kind) {
 
 /// A repository's own pages show examples, which are not the cluster's.
 bool is_documentation(std::string_view name) {
-    static const Pattern page(R"((?i)(?:^|/)(?:readme|changelog|contributing|sources|licen[cs]e)[^/]*$|(?:^|/)docs?/)");
-    return page.occurs_in(name);
+    static constexpr auto pages =
+        std::to_array<std::string_view>({"readme", "changelog", "contributing", "sources", "licence", "license"});
+    const std::string path = "/" + to_lower(name);
+    return contains(path, "/doc/") || contains(path, "/docs/") ||
+           std::ranges::any_of(pages, [&](std::string_view page) { return base_name(path).starts_with(page); });
 }
 
 /// Slurm trips over a byte order mark in a configuration or a script, so there it stays.

@@ -43,7 +43,7 @@ bool restore_count(const ShownNode& node, std::vector<DeclaredGres>& entries) {
         R"(gres/(\w+) count (?:reported lower than configured|too low) \(\d+ < (\d{1,9})\))", RE2::Latin1};
     std::string name;
     std::int64_t configured = 0;
-    if (!RE2::PartialMatch(*node.reason, *shortfall, &name, &configured)) {
+    if (node.reason->empty() || !RE2::PartialMatch(*node.reason, *shortfall, &name, &configured)) {
         const auto has_sockets = [](const ShownGres& item) { return item.sockets.has_value(); };
         const bool was_refused = node.state->invalid || contains(*node.reason, "gres/");
         return !was_refused || (std::ranges::none_of(*node.gres, has_sockets) && !contains(*node.reason, "GRES "));

@@ -10,6 +10,9 @@
 #include "gresly/read/programs/recognise.hpp"
 #include "gresly/read/slurm_output/recognise.hpp"
 
+#include <algorithm>
+#include <array>
+
 namespace gresly {
 namespace {
 
@@ -28,6 +31,20 @@ bool is_job_output(std::string_view sample, std::string_view name) {
     static const Pattern listing_name(R"((?i)smi|lscpu|lspci|sinfo|squeue|scontrol|sacct|slurmd|slurmctld|topo)");
     static const Pattern job_lines(R"((?m)^(?:(?:srun|slurmstepd[\w-]*): |\d+: GPU \d+: |Traceback \(most))");
     return (output_name.occurs_in(name) && !listing_name.occurs_in(base_name(name))) || job_lines.occurs_in(sample);
+}
+
+bool is_json_or_xml(std::string_view text) {
+    if (trim(text).substr(0, 1).find_first_of("{[<") != 0) {
+        return false;
+    }
+    static const Pattern opening(R"(^\s*(?:\{\s*"|\[\s*[{"]|<[?!a-z]))");
+    return opening.occurs_in(text);
+}
+
+/// "slurmd.log.2" or "slurmd.log-20240301".
+bool names_rotated_log(std::string_view name) {
+    const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+    return stem != name && (stem.ends_with(".log.") || stem.ends_with(".log-"));
 }
 
 DocumentKind kind_of_code(std::string_view text, std::string_view name) {
@@ -80,7 +97,6 @@ DocumentKind kind_of_plain_text(std::string_view text, std::string_view name) {
 }  // namespace
 
 DocumentKind kind_of_text(std::string_view text, std::string_view name) {
-    static const Pattern structured(R"(^\s*(?:\{\s*"|\[\s*[{"]|<[?!a-z]))");
     const std::string_view content = without_prefix(text, byte_order_mark);
     if (trim(content).starts_with("#!") || name.ends_with(".py")) {
         return kind_of_code(content, name);
@@ -90,17 +106,20 @@ DocumentKind kind_of_text(std::string_view text, std::string_view name) {
             return kind;
         }
     }
-    if (structured.occurs_in(content)) {
+    if (is_json_or_xml(content)) {
         return looks_like_front_end(content, name) ? DocumentKind::front_end : kind_of_listing(content);
     }
     return kind_of_plain_text(content, name);
 }
 
 bool names_a_format(std::string_view name) {
-    static const Pattern format(
-        R"((?:\.(?:conf|sh|bash|sbatch|slurm|py|json|xml|csv|ya?ml|erb|def|service|lua|out|err|log(?:[.-]\d+)?)|Dockerfile))"
-        R"((?:\.gz)?$)");
-    return format.occurs_in(name);
+    static constexpr auto endings = std::to_array<std::string_view>(
+        {".conf", ".sh", ".bash", ".sbatch", ".slurm", ".py", ".json", ".xml", ".csv", ".yaml", ".yml", ".erb", ".def",
+         ".service", ".lua", ".out", ".err", ".log", "Dockerfile"});
+    constexpr std::string_view compressed = ".gz";
+    name.remove_suffix(name.ends_with(compressed) ? compressed.size() : 0);
+    return names_rotated_log(name) ||
+           std::ranges::any_of(endings, [&](std::string_view ending) { return name.ends_with(ending); });
 }
 
 }  // namespace gresly

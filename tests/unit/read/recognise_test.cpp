@@ -33,5 +33,14 @@ TEST(Recognise, LeavesOtherFilesAlone) {
     EXPECT_EQ(kind_of_text("milk, eggs\n", "list.txt"), unrecognised);
 }
 
+TEST(Recognise, KnowsTheNamesOfFormatsAlsoRotatedAndCompressed) {
+    for (const char* name : {"gres.conf", "a/job.sh", "gpu.Dockerfile", "slurmd.log.2.gz", "slurmd.log-20240301"}) {
+        EXPECT_TRUE(names_a_format(name)) << name;
+    }
+    for (const char* name : {"", "12", "mail.txt", "mail.gz", "gres.conf.1", "slurmd.log.", "catalog-1"}) {
+        EXPECT_FALSE(names_a_format(name)) << name;
+    }
+}
+
 }  // namespace
 }  // namespace gresly

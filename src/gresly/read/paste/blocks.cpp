@@ -169,14 +169,15 @@ private:
     }
 
     static bool goes_on_in(const PasteLine& line, const PasteLine& next) {
-        static const Pattern lacks_program(R"((?:srun|sbatch|salloc) (?:.* )?-[^\s]+\s*$)");
-        static const Pattern option(R"(^\s*--?[A-Za-z][\w-]*(?:$|[ =]))");
         if (trim(line.text).ends_with('\\')) {
             return true;
         }
-        const bool may_follow = next.form == Form::unknown || next.form == Form::shell;
-        return may_follow && could_be_wrapped(line.text, next.text) &&
-               (option.occurs_in(next.text) || lacks_program.occurs_in(line.text));
+        if ((next.form != Form::unknown && next.form != Form::shell) || !could_be_wrapped(line.text, next.text)) {
+            return false;
+        }
+        static const Pattern lacks_program(R"((?:srun|sbatch|salloc) (?:.* )?-[^\s]+\s*$)");
+        static const Pattern option(R"(^\s*--?[A-Za-z][\w-]*(?:$|[ =]))");
+        return option.occurs_in(next.text) || lacks_program.occurs_in(line.text);
     }
 
     bool continues(const PasteLine& line) const {

@@ -61,24 +61,37 @@ bool is_quoted_printable(std::string_view text) {
     return lead > 0 || contains_ignoring_case(text, "quoted-printable");
 }
 
+/// Then the dash was in the user's file, and is not the mail's.
+bool slurm_quotes_a_long_dash(std::string_view text) {
+    if (!contains(text, "\u2013") && !contains(text, "\u2014")) {
+        return false;
+    }
+    static const Pattern complaint(
+        R"((?i)(?:sbatch|srun|salloc|slurm\w*|fatal|error): [^\n]*(?:open file|directive|argument|unrecognized|)"
+        R"(execve|pars\w+ error|invalid (?:numeric|\w+ value))[^\n]*[ =`"'\[\d]\xE2\x80[\x93\x94]\w)");
+    return complaint.occurs_in(text);
+}
+
+bool has_emphasis(std::string_view line) {
+    if (!contains(line, "**")) {
+        return false;
+    }
+    static const Pattern emphasis(R"((?:^|[\s`])\*\*[^\s*][^*]*\*\*(?:$|[\s`:.,])|^\*\*\[|[^\s*]\*\*$)");
+    return emphasis.occurs_in(line);
+}
+
 class Cleaner {
 public:
-    Cleaner(const SourceSet& sources, SourceId paste) : paste_(sources, paste), result_(sources, paste) {
-        // If Slurm quotes the dash in its complaint, it was in the user's file.
-        static const Pattern complaint(
-            R"((?i)(?:sbatch|srun|salloc|slurm\w*|fatal|error): [^\n]*(?:open file|directive|argument|unrecognized|)"
-            R"(execve|pars\w+ error|invalid (?:numeric|\w+ value))[^\n]*[ =`"'\[\d]\xE2\x80[\x93\x94]\w)");
-        keeps_dashes_ = complaint.occurs_in(paste_.text);
-        quoted_printable_ = is_quoted_printable(paste_.text);
-    }
+    Cleaner(const SourceSet& sources, SourceId paste)
+        : paste_(sources, paste), result_(sources, paste), keeps_dashes_(slurm_quotes_a_long_dash(paste_.text)),
+          quoted_printable_(is_quoted_printable(paste_.text)) {}
 
     /// Returns false if the line goes on in the next.
     bool add_line(std::string_view line) {
-        static const Pattern emphasis(R"((?:^|[\s`])\*\*[^\s*][^*]*\*\*(?:$|[\s`:.,])|^\*\*\[|[^\s*]\*\*$)");
         const bool is_broken = quoted_printable_ && line.ends_with('=');
         const Span end = paste_.span_of(line).after();
         line.remove_suffix(is_broken ? 1 : 0);
-        is_emphasised_ = emphasis.occurs_in(line);
+        is_emphasised_ = has_emphasis(line);
         std::size_t copied = 0;
         for (std::size_t at = 0; at < line.size(); ++at) {
             if (const std::optional<Replacement> found = replacement_at(line.substr(at))) {
@@ -97,11 +110,11 @@ public:
 
 private:
     std::optional<Replacement> replacement_at(std::string_view rest) const {
-        static const Pattern noise(
-            R"(^(?:\x1B\[[\d;?]*[A-Za-z]|\^\[\[[\d;]*m|\x1B\][^\x07]{0,200}\x07|)"
-            R"(<(?:https?://|mailto:)[^\s<>]{1,500}>|</?(?:pre|code|tt|p|ul|li|details)>|<br ?/?>|<-{2,} .*))");
         const char first = rest.front();
         if (first == '\x1B' || first == '^' || first == '<') {
+            static const Pattern noise(
+                R"(^(?:\x1B\[[\d;?]*[A-Za-z]|\^\[\[[\d;]*m|\x1B\][^\x07]{0,200}\x07|)"
+                R"(<(?:https?://|mailto:)[^\s<>]{1,500}>|</?(?:pre|code|tt|p|ul|li|details)>|<br ?/?>|<-{2,} .*))");
             const auto groups = noise.find(rest);
             return groups ? std::optional(Replacement{(*groups)[0].size(), ""}) : std::nullopt;
         }
@@ -156,8 +169,8 @@ private:
 
     SourceView paste_;
     Derivation result_;
-    bool keeps_dashes_ = false;
-    bool quoted_printable_ = false;
+    bool keeps_dashes_;
+    bool quoted_printable_;
     bool is_emphasised_ = false;
 };
 
@@ -175,6 +188,9 @@ int take_quoting(std::string_view& line) {
 /// Takes off Python's prompt, or the time and name before a line of a chat. A mail that is quoted three times looks
 /// like the first, so only a line of code counts, and the lines that continue it.
 bool take_speaker(std::string_view& line, bool follows_one) {
+    if (!follows_one && !line.starts_with('[') && !line.starts_with("In [") && !line.starts_with(">>> ")) {
+        return false;
+    }
     static const Pattern speaker(
         R"(^(?:(In \[\d+\]: |\[\d\d?:\d\d(?: ?[AaPp][Mm])?\] <?[\w. -]{1,30}[>:] )|(>>> )(?:from \S+ import |import |[\w.]+ = |[\w.]+\()))");
     static const Pattern continuation(R"(^( *\.\.\.:? ) *\S)");
@@ -186,9 +202,12 @@ bool take_speaker(std::string_view& line, bool follows_one) {
 
 /// People often start or end their text on the line of its fence.
 std::vector<std::string_view> apart_from_fences(std::string_view line) {
+    if (!contains(line, "```")) {
+        return {line};
+    }
     static const Pattern glued(R"(^(?:(```+)([^`]*[^\w`\s+.-][^`]*?)(```+)?|()([^`]+)(```+))\s*$)");
     static const Pattern commented_fence(R"(^```+\w+ #)");
-    const auto groups = contains(line, "```") && !commented_fence.occurs_in(line) ? glued.find(line) : std::nullopt;
+    const auto groups = commented_fence.occurs_in(line) ? std::nullopt : glued.find(line);
     if (!groups) {
         return {line};
     }
@@ -223,6 +242,9 @@ CleanPaste clean_paste(SourceSet& sources, SourceId paste) {
 }
 
 std::string_view find_typography(std::string_view text) {
+    if (text.find_first_of("\xC2\xE2") == std::string_view::npos) {
+        return {};
+    }
     static const Pattern character(R"((\xC2\xA0|\xE2\x80[\x8B\x91\x93\x94\x98\x99\x9C-\x9E\xAF]|\xE2\x88\x92))");
     return character.group_in(text);
 }

@@ -6,6 +6,7 @@
 #include "gresly/read/logs/log_line.hpp"
 #include "gresly/read/logs/messages.hpp"
 #include "gresly/read/paste/wording.hpp"
+
 #include <algorithm>
 
 namespace gresly {
@@ -99,10 +100,15 @@ std::optional<Form> form_of_code(std::string_view line) {
 }
 
 bool is_setting(std::string_view line) {
-    static const Pattern include(R"((?i)^include +\S+$)");
+    if (starts_with_ignoring_case(line, "include ")) {
+        return split_words(line).size() == 2 && !is_space(line.back());
+    }
+    if (!contains(line, "=")) {
+        return false;
+    }
     static const Pattern setting(R"(^[A-Za-z]+ ?=)");
-    return include.occurs_in(line) || (setting.occurs_in(line) && !reads_as_sentence(line.substr(0, line.find('#'))) &&
-                                       config_kind_of_line(line) != DocumentKind::unrecognised);
+    return setting.occurs_in(line) && !reads_as_sentence(line.substr(0, line.find('#'))) &&
+           config_kind_of_line(line) != DocumentKind::unrecognised;
 }
 
 /// The first line that `slurmd -C` or scontrol prints could be one of slurm.conf.
@@ -120,17 +126,20 @@ bool is_shown_setting(std::string_view line) {
 /// People blank out names, and show templates for files. Such a line is not what Slurm reads, so it is left out. A GPU
 /// option stays if the job was refused, since it may have been copied from a manual with its placeholder.
 void leave_out_placeholder(PasteLine& line, bool was_refused) {
+    if (trim(line.text).starts_with("{%")) {
+        line.form = Form::omission;
+        return;
+    }
+    if (line.form != Form::config && !trim(line.text).starts_with("#SBATCH")) {
+        return;
+    }
     static const Pattern placeholder(
         R"(^[^#]*(?:#SBATCH[^#]*?)?(?:mail-user=\S+ at |<[A-Za-z][\w .@-]*>|\{\{|[^$]\{\w+\}|=(?:xxx+|XXX+|\*\*\*+)(?:$|\s)))");
-    static const Pattern template_statement(R"(^\s*\{%)");
     static const Pattern only_labels(
         R"(^\s*#SBATCH +(?:--(?:account|job-name|mail-\w+|output|error|chdir)|-[AJoeD])\b)");
     static const Pattern asks_for_gpus(R"(^\s*#SBATCH +--g(?:res|pus))");
-    const bool is_directive = trim(line.text).starts_with("#SBATCH");
-    if (template_statement.occurs_in(line.text)) {
-        line.form = Form::omission;
-    } else if ((is_directive || line.form == Form::config) && placeholder.occurs_in(line.text) &&
-               !(was_refused && asks_for_gpus.occurs_in(line.text) && contains(line.text, "<"))) {
+    if (placeholder.occurs_in(line.text) &&
+        !(was_refused && asks_for_gpus.occurs_in(line.text) && contains(line.text, "<"))) {
         const bool is_harmless = only_labels.occurs_in(line.text);
         line.form = is_harmless ? Form::comment : Form::omission;
         line.text = is_harmless ? trim(line.text).substr(0, 1) : line.text;
@@ -140,8 +149,6 @@ void leave_out_placeholder(PasteLine& line, bool was_refused) {
 /// A line that grep or `cat -n` numbered, a list item or an emphasised line counts as its content, unless that is
 /// nothing special.
 std::string_view without_decoration(std::string_view line) {
-    static const Pattern decorated(
-        R"(^\s*(?:(?:[*+-]|\xE2\x80\xA2|\d+[.)]) +)?(?:`+([^`]+)`+|\*+([^*]+)\**|([^-\s].*?))\s*$)");
     static const Pattern numbered(R"(^\s*(?:\S+\.conf[:-](?:\d+[:-])?|\d+[:\t]) ?(.*))");
     if (const std::string_view content = numbered.group_in(line); is_setting(content)) {
         return content;
@@ -150,6 +157,8 @@ std::string_view without_decoration(std::string_view line) {
                                  "0123456789") != 0) {
         return line;
     }
+    static const Pattern decorated(
+        R"(^\s*(?:(?:[*+-]|\xE2\x80\xA2|\d+[.)]) +)?(?:`+([^`]+)`+|\*+([^*]+)\**|([^-\s].*?))\s*$)");
     const Groups groups = decorated.find(line).value_or(Groups{});
     const std::string_view content = std::ranges::max({groups[1], groups[2], groups[3]}, {}, &std::string_view::size);
     const Form form = form_of(content);

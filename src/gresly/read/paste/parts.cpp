@@ -73,6 +73,9 @@ std::string_view host_named_in(std::string_view sentence) {
 /// Where an introduction such as "On gpu01:" says that the commands below it were typed. For a job a role will do,
 /// as in "On the login node:", since it matters only that two hosts differ.
 std::string host_introduced_by(std::string_view lead_in, std::string_view command) {
+    if (!lead_in.ends_with(':')) {
+        return "";
+    }
     static const Pattern named(R"(\b(?:[Oo]n|[Ff]rom) (?:node |host )?`?([a-z][a-z-]+\d[a-z\d-]*)`?:$)");
     static const Pattern role(
         R"(\b(?:[Oo]n|[Ff]rom) (?:the|an?|our) ((?:\w+ ){1,2}(?:node|host|server)|portal)[\w ]{0,30}:$)");
@@ -100,9 +103,11 @@ DocumentKind kind_told_by(std::string_view lead_in, Form form) {
 
 /// Only a named host's listing counts: the controller needs no gres.conf.
 bool lists_folder_without_gres_conf(const Block& block, const Part& listing) {
+    if (block.typed.empty() || listing.document.host.empty() || listing.document.extent != Extent::whole) {
+        return false;
+    }
     static const Pattern whole_folder(R"((?:^| )(?:ls|ll)(?: +-\w+)* +/etc/slurm(?:-llnl)?/?\s*$)");
-    return !block.typed.empty() && !listing.document.host.empty() && listing.document.extent == Extent::whole &&
-           whole_folder.occurs_in(block.typed.front().prompt->command) && contains(listing.text(), "slurm.conf") &&
+    return whole_folder.occurs_in(block.typed.front().prompt->command) && contains(listing.text(), "slurm.conf") &&
            !contains(listing.text(), "gres.conf");
 }
 
@@ -185,8 +190,11 @@ private:
     }
 
     bool is_missing_file(const Part& part) {
-        static const Pattern missing(R"(^\w+: (?:cannot \w+ )?'?(\S*/slurm\S*\.conf|gres\.conf)'?: No such file)");
         const std::string text = part.text();
+        if (!contains(text, "No such file")) {
+            return false;
+        }
+        static const Pattern missing(R"(^\w+: (?:cannot \w+ )?'?(\S*/slurm\S*\.conf|gres\.conf)'?: No such file)");
         const std::string_view name = base_name(missing.group_in(text));
         if (name != "gres.conf" && name != "cgroup.conf") {
             return false;

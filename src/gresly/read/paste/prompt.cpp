@@ -3,6 +3,7 @@
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/read/paste/wording.hpp"
+
 #include <algorithm>
 
 namespace gresly {
@@ -13,9 +14,12 @@ bool is_well_known_command(std::string_view text) {
         R"(^(?:sudo +)?(?:(?:/[\w/.-]+/)?(?:srun|sbatch|salloc|sinfo|squeue|scontrol|sacct|nvidia-smi|rocm-smi|amd-smi|)"
         R"(lscpu|lspci|journalctl|systemctl|dmesg)(?:$| +[^\s:=(]| *\|)|(?:\S*/)?slurm(?:ctl)?d +-|)"
         R"((?:cat|less|more|tail|head|ls|ll|e?grep) +(?:\S+ +){0,4}[\w~*-]*[./][\w/*]))");
+    if (!command.occurs_in(text) || reads_as_sentence(text)) {
+        return false;
+    }
     static const Pattern caption(R"(^(?:srun|sbatch|salloc)(?: +[a-z]+){1,3} *(?::|\([^)]*\):?)?$)");
     static const Pattern program(R"(^srun +(?:hostname|bash|env|printenv)$)");
-    return command.occurs_in(text) && !reads_as_sentence(text) && (!caption.occurs_in(text) || program.occurs_in(text));
+    return !caption.occurs_in(text) || program.occurs_in(text);
 }
 
 /// What is left of a command without sudo, and without ssh and its host.
@@ -36,11 +40,11 @@ bool drops_only_comments(std::string_view stage) {
 
 std::optional<Printed> shown_file(std::string_view command) {
     static const Pattern viewer(R"(^(?:(z?cat|less|more|bat|vim?|nano|view)|tail|head|[ez]?grep|sed|awk) )");
-    static const Pattern last_path(R"( ['"]?([^\s'"-][^\s'"]*)['"]?\s*$)");
     const auto groups = viewer.find(command);
     if (!groups) {
         return std::nullopt;
     }
+    static const Pattern last_path(R"( ['"]?([^\s'"-][^\s'"]*)['"]?\s*$)");
     static const Pattern several(R"(\.conf .*\.conf|\*\S*$)");
     Printed printed{.shows_several_files = several.occurs_in(command.substr(0, command.find(" |")))};
     // Only a bar between blanks is taken for a pipe: a pattern's bars have none.
@@ -60,9 +64,12 @@ std::optional<Printed> shown_file(std::string_view command) {
 
 /// A search of `nvidia-smi -q` picks fields, and leaves every GPU.
 bool may_drop_records(std::string_view command) {
+    if (!contains(command, "|")) {
+        return false;
+    }
     static const Pattern picks_fields(
         R"(^nvidia-smi +-[qa] *\| *e?grep +(?:-[iEe]+ +)*(?:'[^']*'|"[^"]*"|[\w ]+)\s*$)");
-    return contains(command, "|") && !picks_fields.occurs_in(command);
+    return !picks_fields.occurs_in(command);
 }
 
 DocumentKind kind_printed_by(std::string_view command) {

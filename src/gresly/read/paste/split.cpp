@@ -31,21 +31,24 @@ bool starts_with_prompt(std::string_view text) {
 /// Looking at each line is dear, so a file that is named as a format, or is far longer than any mail, is a paste
 /// only if it starts as one.
 bool may_be_paste(std::string_view text, std::string_view name) {
-    static const Pattern is_structured(R"(^\s*(?:\{\s*["}]|<\?xml))");
     constexpr std::size_t longest_mail = std::size_t{256} * 1024;
-    constexpr std::size_t first_lines = 2000;
+    constexpr std::size_t opening_bytes = 2000;
     if (text.size() > limits::paste_bytes) {
         return false;
     }
     if (starts_with_prompt(text)) {
         return true;
     }
-    if (names_a_format(name) || is_structured.occurs_in(text)) {
+    if (names_a_format(name)) {
         return false;
     }
-    return text.size() <= longest_mail || std::ranges::any_of(split_lines(text.substr(0, first_lines)), [](auto line) {
-               return form_of(line) == Form::prose && is_personal(line);
-           });
+    static const Pattern is_structured(R"(^\s*(?:\{\s*["}]|<\?xml))");
+    if (is_structured.occurs_in(text)) {
+        return false;
+    }
+    return text.size() <= longest_mail ||
+           std::ranges::any_of(split_lines(text.substr(0, opening_bytes)),
+                               [](auto line) { return form_of(line) == Form::prose && is_personal(line); });
 }
 
 bool is_written_by_a_person(const Block& block) {

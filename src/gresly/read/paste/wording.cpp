@@ -110,6 +110,9 @@ bool announces_excerpt(std::string_view sentence) {
 }
 
 std::string_view last_file_name(std::string_view text) {
+    if (!contains(text, ".") && !contains(text, "Dockerfile")) {
+        return {};
+    }
     static const Pattern name(
         R"(^.*(?:^|[^\w.-])-*(\w[\w.-]*\.(?:conf|log|sh|sbatch|slurm|py|out|err|ya?ml|erb|json|def|)"
         R"(service)|Dockerfile)\b)");

@@ -29,6 +29,9 @@ Fact<int> count_in(const PythonCode& code, std::string_view value) {
 }
 
 std::optional<Trainer> trainer_in(const PythonCode& code) {
+    if (!contains(code.text(), "lightning")) {
+        return std::nullopt;
+    }
     static const LazyRE2 imports{R"((?:import|from) +(?:pytorch_)?lightning)"};
     static const LazyRE2 call{R"(\b(?:Trainer|Fabric)\()"};
     static const LazyRE2 opts_out{
@@ -59,6 +62,9 @@ std::optional<Trainer> trainer_in(const PythonCode& code) {
 }
 
 std::optional<DeviceOverride> override_in(const PythonCode& code) {
+    if (!contains(code.text(), "_VISIBLE_DEVICES")) {
+        return std::nullopt;
+    }
     static const LazyRE2 assignment{
         R"((?:os\.)?environ\[["']((?:CUDA|HIP|ROCR)_VISIBLE_DEVICES)["']\] *= *(?:["']([\d, -]*)["'] *(?m:$|;)|[^=\n;][^\n;]*))"};
     const std::vector<std::string_view> found = code.find_all(*assignment);
@@ -88,7 +94,7 @@ std::optional<Span> place_of_certain(const PythonCode& code, const RE2& pattern)
     return std::nullopt;
 }
 
-/// The first of these calls whose arguments do not mention `word`.
+/// The first of these calls, unless its arguments mention `word`.
 std::optional<Span> call_without(const PythonCode& code, const RE2& call, std::string_view word) {
     const std::optional<std::string_view> found = code.find(call);
     if (!found || contains(code.arguments_after(*found), word)) {
