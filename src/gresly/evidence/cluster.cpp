@@ -26,16 +26,10 @@ struct ListedNode {
 std::vector<ListedNode> configured_nodes(const SlurmConf& conf) {
     std::vector<ListedNode> nodes;
     nodes.reserve(conf.node_index.size());
-    const bool has_duplicates =
-        std::ranges::count(conf.faults, SyntaxFaultKind::duplicate_node, &SyntaxFault::kind) > 0;
-    std::unordered_set<std::string_view> seen;
     for (const NodeLine& line : conf.nodes) {
         const std::vector<std::string>& names = line.names.value;
         for (std::size_t index = 0; index < names.size(); ++index) {
-            if (!has_duplicates || seen.insert(names[index]).second) {
-                nodes.push_back(
-                    {&names[index], &line, index < line.hostnames.size() ? &line.hostnames[index] : nullptr});
-            }
+            nodes.push_back({&names[index], &line, index < line.hostnames.size() ? &line.hostnames[index] : nullptr});
         }
     }
     return nodes;

@@ -11,12 +11,7 @@ namespace gresly {
 namespace {
 
 std::string_view usual_name_of(DocumentKind kind) {
-    switch (kind) {
-    case DocumentKind::slurm_conf: return "slurm.conf";
-    case DocumentKind::gres_conf: return "gres.conf";
-    case DocumentKind::cgroup_conf: return "cgroup.conf";
-    default: return "";
-    }
+    return is_config_kind(kind) ? name_of(kind) : "";
 }
 
 std::string_view file_name_of(const Document& document) {
@@ -71,7 +66,7 @@ ConfigCopies::ConfigCopies(const Inputs& inputs) {
     std::vector<const Document*> documents;
     for (const Document& document : inputs.documents) {
         const bool may_be_included = document.kind == DocumentKind::unrecognised && !document.name.empty();
-        if (may_be_included || !usual_name_of(document.kind).empty()) {
+        if (may_be_included || is_config_kind(document.kind)) {
             documents.push_back(&document);
         }
     }

@@ -16,10 +16,6 @@
 namespace gresly {
 namespace {
 
-bool is_config_kind(DocumentKind kind) {
-    return kind == DocumentKind::slurm_conf || kind == DocumentKind::gres_conf || kind == DocumentKind::cgroup_conf;
-}
-
 /// A repository's own pages show examples, which are not the cluster's.
 bool is_documentation(std::string_view name) {
     static constexpr auto pages =

@@ -55,6 +55,7 @@ void add_log_facts(ListingsByHost& by_host, const Inputs& inputs, const Document
             facts.machine.gpus =
                 Fact<std::vector<Gpu>>::known(std::vector(static_cast<std::size_t>(count), Gpu{.at = at}), at);
         }
+        // A node that only the controller's log names gets an entry too, and is thereby known to exist.
         by_host[facts.host.empty() ? log.host : facts.host].push_back(
             {.machine = std::move(facts.machine), .witness = Witness::slurmd});
     }

@@ -50,6 +50,23 @@ bool submits_nothing(const Request& request) {
            request.has(Option::jobid);
 }
 
+/// What a command's output shows Slurm to have said.
+Reception reception_of(SlurmCommand command, std::string_view output) {
+    static const Pattern accepted("Submitted batch job|(?:Granted|Pending) job allocation|queued and waiting|"
+                                  "has been allocated|: tasks? [0-9]|Unable to create step");
+    static const Pattern refused("(?:sbatch|srun|salloc): (?:error|fatal|unrecognized|invalid|option)");
+    if (accepted.occurs_in(output)) {
+        return Reception::accepted;
+    }
+    if (refused.occurs_in(output)) {
+        return Reception::refused;
+    }
+    // Anything that srun prints without a complaint comes from the program.
+    const bool ran = command == SlurmCommand::srun && !trim(output).empty() && !contains(output, "srun") &&
+                     !contains(output, "allocat");
+    return ran ? Reception::accepted : Reception::unknown;
+}
+
 class TypedJobs {
 public:
     explicit TypedJobs(const Inputs& inputs);
@@ -206,22 +223,6 @@ std::vector<Submission> TypedJobs::finish() && {
 }
 
 }  // namespace
-
-Reception reception_of(SlurmCommand command, std::string_view output) {
-    static const Pattern accepted("Submitted batch job|(?:Granted|Pending) job allocation|queued and waiting|"
-                                  "has been allocated|: tasks? [0-9]|Unable to create step");
-    static const Pattern refused("(?:sbatch|srun|salloc): (?:error|fatal|unrecognized|invalid|option)");
-    if (accepted.occurs_in(output)) {
-        return Reception::accepted;
-    }
-    if (refused.occurs_in(output)) {
-        return Reception::refused;
-    }
-    // Anything that srun prints without a complaint comes from the program.
-    const bool ran = command == SlurmCommand::srun && !trim(output).empty() && !contains(output, "srun") &&
-                     !contains(output, "allocat");
-    return ran ? Reception::accepted : Reception::unknown;
-}
 
 std::vector<Submission> typed_jobs(const Inputs& inputs) {
     TypedJobs jobs(inputs);

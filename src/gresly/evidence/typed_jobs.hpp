@@ -11,7 +11,4 @@ namespace gresly {
 /// it names. An srun typed inside an allocation is a step of that job.
 std::vector<Submission> typed_jobs(const Inputs& inputs);
 
-/// What a command's output shows Slurm to have said.
-Reception reception_of(SlurmCommand command, std::string_view output);
-
 }  // namespace gresly

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-// One function a program that gresly knows, each in a file of its name.
+// One function a program that gresly knows.
 namespace gresly {
 
 // These give nothing for a command that is not theirs.

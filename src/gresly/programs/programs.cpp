@@ -95,9 +95,9 @@ void describe_model_server(const Invocation& call, Process& process) {
     for (std::size_t index = 0; index < words.size(); ++index) {
         const std::string_view text = words[index].value.view();
         const std::size_t equals = text.find('=');
-        const bool has_value = equals != std::string_view::npos || index + 1 == words.size();
-        const ShellWord& value = has_value ? words[index] : words[index + 1];
-        const std::optional<int> count = parse_integer(has_value ? text.substr(equals + 1) : value.value.view());
+        const bool is_attached = equals != std::string_view::npos || index + 1 == words.size();
+        const ShellWord& value = is_attached ? words[index] : words[index + 1];
+        const std::optional<int> count = parse_integer(is_attached ? text.substr(equals + 1) : value.value.view());
         if (count > 0 && count <= limits::index &&
             is_among(text.substr(0, equals), "--tensor-parallel-size --tensor_parallel_size -tp --tp --tp-size")) {
             process.choice = {

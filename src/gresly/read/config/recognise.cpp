@@ -35,10 +35,8 @@ DocumentKind kind_of_node_line(std::string_view rest) {
 
 DocumentKind kind_of_name(std::string_view path) {
     const std::string name = to_lower(base_name(path));
-    for (const auto& [word, kind] : {std::pair{"gres", DocumentKind::gres_conf},
-                                     {"cgroup", DocumentKind::cgroup_conf},
-                                     {"slurm", DocumentKind::slurm_conf}}) {
-        if (name == std::string(word) + ".conf" || name == std::string(word) + ".conf.absent") {
+    for (const DocumentKind kind : config_kinds) {
+        if (name == name_of(kind) || name == std::string(name_of(kind)) + ".absent") {
             return kind;
         }
     }
@@ -78,6 +76,10 @@ LineTally tally_lines(std::string_view text) {
 }
 
 }  // namespace
+
+bool is_config_kind(DocumentKind kind) {
+    return std::ranges::find(config_kinds, kind) != config_kinds.end();
+}
 
 DocumentKind config_kind_of(std::string_view text, std::string_view name) {
     const LineTally tally = tally_lines(text);

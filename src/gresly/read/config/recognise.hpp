@@ -3,11 +3,16 @@
 #include "gresly/base/source.hpp"
 #include "gresly/model/inputs.hpp"
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace gresly {
+
+inline constexpr std::array config_kinds{DocumentKind::slurm_conf, DocumentKind::gres_conf, DocumentKind::cgroup_conf};
+
+bool is_config_kind(DocumentKind kind);
 
 /// slurm_conf, gres_conf or cgroup_conf for such a file, an excerpt or an included part; else unrecognised.
 /// The name, which may be empty, decides only where the text does not.

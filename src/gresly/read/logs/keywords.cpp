@@ -19,19 +19,16 @@ std::vector<std::string_view> words_beside_messages() {
     return words;
 }
 
-}  // namespace
-
-const std::vector<std::string_view>& log_keywords() {
-    static const std::vector<std::string_view> keywords = [] {
-        std::vector<std::string_view> words = words_beside_messages();
-        words.insert(words.end(), error_words().begin(), error_words().end());
-        for (const KnownMessage& message : known_messages()) {
-            words.push_back(message.phrase);
-        }
-        return words;
-    }();
-    return keywords;
+std::vector<std::string_view> log_keywords() {
+    std::vector<std::string_view> words = words_beside_messages();
+    words.insert(words.end(), error_words().begin(), error_words().end());
+    for (const KnownMessage& message : known_messages()) {
+        words.push_back(message.phrase);
+    }
+    return words;
 }
+
+}  // namespace
 
 bool is_useful_log_line(std::string_view line) {
     static const WordSearch beside_messages(words_beside_messages());

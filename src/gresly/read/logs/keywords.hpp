@@ -3,11 +3,9 @@
 #include <string_view>
 #include <vector>
 
+// Every log line from which gresly reads a symptom, a fact or a start-up holds a keyword. A reader of a large log may
+// drop the other lines.
 namespace gresly {
-
-/// Every log line from which gresly reads a symptom, a fact or a start-up holds one of these.
-/// A reader of a large log may drop the other lines.
-const std::vector<std::string_view>& log_keywords();
 
 /// Whether a line that holds a keyword does tell something. Many errors, for one, are not about GPUs.
 bool is_useful_log_line(std::string_view line);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gresly/model/inputs.hpp"
+#include "gresly/read/config/recognise.hpp"
 #include "gresly/read/paste/unwrap.hpp"
 
 #include <span>
@@ -24,9 +25,7 @@ struct Part {
     bool is_from_sentence = false;
 
     [[nodiscard]] bool is(DocumentKind kind) const { return document.kind == kind; }
-    [[nodiscard]] bool is_config() const {
-        return is(DocumentKind::slurm_conf) || is(DocumentKind::gres_conf) || is(DocumentKind::cgroup_conf);
-    }
+    [[nodiscard]] bool is_config() const { return is_config_kind(document.kind); }
     [[nodiscard]] std::string text() const;
 };
 
