@@ -114,14 +114,20 @@ std::optional<Located<int>> read_told_gpus_per_node(SourceView prose) {
         R"((?:[\w-]+ ){0,3}(?:GPUs?|cards?|[A-Z]\d+\w*))\b)");
     static constexpr auto numbers = std::to_array<std::pair<std::string_view, int>>(
         {{"one", 1}, {"single", 1}, {"two", 2}, {"four", 4}, {"eight", 8}});
+    static const Pattern other_noun(R"((?i)\b(?:(?:node|VM|machine|server|host|task|rank)s?|with|and) )");
+    const auto count_in = [](const Groups& found) { return found[1].empty() ? found[2] : found[1]; };
+    // As "two" does in "two nodes with one V100 each".
+    const auto counts_something_else = [&](const Groups& found) {
+        return other_noun.occurs_in(text_after(found[0], count_in(found)));
+    };
     auto groups = each.find(prose.text);
-    while (groups && is_share_of_a_job(prose.text, (*groups)[0])) {
-        groups = each.find(text_after(prose.text, (*groups)[0]));
+    while (groups && (counts_something_else(*groups) || is_share_of_a_job(prose.text, (*groups)[0]))) {
+        groups = each.find(text_after(prose.text, count_in(*groups)));
     }
     if (!groups) {
         return std::nullopt;
     }
-    const std::string word = to_lower((*groups)[1].empty() ? (*groups)[2] : (*groups)[1]);
+    const std::string word = to_lower(count_in(*groups));
     const auto* const named = std::ranges::find(numbers, word, &std::pair<std::string_view, int>::first);
     return Located<int>{named == numbers.end() ? parse_integer(word).value_or(1) : named->second,
                         prose.span_of((*groups)[0])};

@@ -55,6 +55,7 @@ TEST(ToldHardware, IsWhatTheNodesHaveAndNotWhatAJobGets) {
         return told ? told->value : 0;
     };
     EXPECT_EQ(gpus_told_in("We have two nodes with one V100 each."), 1);
+    EXPECT_EQ(gpus_told_in("There are 2 servers and 8 GPUs per server."), 8);
     EXPECT_EQ(gpus_told_in("I asked for one GPU per node, and each node has four GPUs."), 4);
     EXPECT_EQ(gpus_told_in("I run 4 tasks with one GPU each."), 0);
     EXPECT_EQ(gpus_told_in("Each MPI rank has one GPU."), 0);
