@@ -14,7 +14,7 @@ namespace gresly {
 namespace {
 
 std::int64_t ranks_asked(const Request& request, Release release) {
-    const Demand demand = admit(request, Cluster{.complete = false}, release).job.demand;
+    const Demand demand = demand_of(request, release);
     return std::max<std::int64_t>(demand.tasks, std::int64_t{demand.min_nodes} * std::max(demand.tasks_per_node, 1));
 }
 

@@ -2,11 +2,14 @@
 
 #include "gresly/base/indexes.hpp"
 #include "gresly/model/cpu_layout.hpp"
+#include "gresly/model/device_variables.hpp"
 #include "gresly/model/fact.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 // The cluster as the scheduler sees it. An unknown fact never refuses a job.
@@ -25,6 +28,10 @@ struct Device {
     /// What stands for it in CUDA_VISIBLE_DEVICES if not its index: a MIG instance's UUID.
     std::string unique_id;
 
+    /// Its `shards` or `mps`, by the name of the GRES.
+    [[nodiscard]] std::int64_t& shares(std::string_view name) { return name == "mps" ? mps : shards; }
+    [[nodiscard]] std::int64_t shares(std::string_view name) const { return name == "mps" ? mps : shards; }
+
     bool operator==(const Device&) const = default;
 };
 
@@ -35,16 +42,6 @@ struct CountedGres {
     std::int64_t count = 0;
 
     bool operator==(const CountedGres&) const = default;
-};
-
-/// Which variables name a job's GPUs: gres.conf's Flags=, or the vendor that AutoDetect found.
-struct VendorVariables {
-    bool cuda = true;
-    bool rocr = true;
-    bool level_zero = true;
-    bool opencl = true;
-
-    bool operator==(const VendorVariables&) const = default;
 };
 
 /// What equal nodes share. The engine works once a kind, so let equal nodes have the same one.
@@ -61,7 +58,7 @@ struct NodeKind {
     std::vector<CountedGres> other_gres;
     Fact<std::vector<std::string>> features;
     std::int64_t weight = 1;
-    VendorVariables variables;
+    DeviceVariables variables{.cuda = true, .rocr = true, .level_zero = true, .opencl = true};
 };
 
 struct ClusterNode {
@@ -144,6 +141,11 @@ struct Cluster {
     Fact<bool> constrains_devices;
 
     [[nodiscard]] const NodeKind& kind_of(std::size_t node) const { return kinds[nodes[node].kind]; }
+    /// Null if there is none.
+    [[nodiscard]] const Partition* default_partition() const {
+        const auto found = std::ranges::find_if(partitions, &Partition::is_default);
+        return found == partitions.end() ? nullptr : &*found;
+    }
 };
 
 }  // namespace gresly

@@ -26,6 +26,8 @@ struct GresDemand {
     [[nodiscard]] bool is_gpu() const { return name == "gpu"; }
     /// A part of a GPU.
     [[nodiscard]] bool is_share() const { return name == "shard" || name == "mps"; }
+    /// "gpu" or "gpu:a100".
+    [[nodiscard]] std::string name_and_type() const { return type.empty() ? name : name + ":" + type; }
 };
 
 /// How the GPUs of a step on a node are dealt to its tasks.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gresly/model/device_variables.hpp"
 #include "gresly/model/node_reasons.hpp"
 
 #include <cstdint>
@@ -9,20 +10,6 @@
 #include <vector>
 
 namespace gresly {
-
-/// Which variables name a device to a job.
-struct DeviceVariables {
-    /// CUDA_VISIBLE_DEVICES.
-    bool cuda = false;
-    /// ROCR_VISIBLE_DEVICES.
-    bool rocr = false;
-    /// ZE_AFFINITY_MASK.
-    bool level_zero = false;
-    /// GPU_DEVICE_ORDINAL.
-    bool opencl = false;
-
-    bool operator==(const DeviceVariables&) const = default;
-};
 
 /// A GPU or MIG instance, or another resource's device, as slurmd holds it.
 struct NodeDevice {

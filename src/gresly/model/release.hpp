@@ -66,7 +66,7 @@ constexpr SeriesSet between(Series first, Series last) {
 inline constexpr SeriesSet recorded_series =
     only(Series::v20_11) | only(Series::v22_05) | only(Series::v24_11) | only(Series::v26_05);
 
-/// A Slurm version. Code asks it for a named behaviour (node_behaviours.hpp, job_behaviours.hpp) and never compares it.
+/// A Slurm version. Code asks it for a named behaviour (*_behaviours.hpp) and never compares it.
 class Release {
 public:
     explicit Release(Series series = all_series.back());

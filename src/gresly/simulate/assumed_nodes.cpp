@@ -1,6 +1,7 @@
 #include "gresly/simulate/assumed_nodes.hpp"
 
 #include "gresly/base/limits.hpp"
+#include "gresly/engine/job/arithmetic.hpp"
 
 #include <algorithm>
 #include <array>
@@ -17,10 +18,6 @@ constexpr std::int64_t cpus_of_a_whole_node = 128;
 /// Counts past this fit no cluster, and their products must not overflow.
 std::int64_t bounded(std::int64_t count) {
     return std::min<std::int64_t>(count, limits::ranks);
-}
-
-std::int64_t divide_up(std::int64_t total, std::int64_t parts) {
-    return (total + parts - 1) / std::max<std::int64_t>(parts, 1);
 }
 
 std::int64_t gpus_in_all(const Demand& demand, const GresDemand& gres) {
@@ -68,8 +65,7 @@ void assume_gres(NodeKind& kind, const Demand& demand, std::span<const Gpu> seen
             devices.insert(devices.end(), static_cast<std::size_t>(std::clamp<std::int64_t>(count, 0, room)),
                            {.type = gres.type});
         } else if (gres.is_share()) {
-            Device& device = devices.emplace_back(Device{.type = gres.type});
-            (gres.name == "shard" ? device.shards : device.mps) = count;
+            devices.emplace_back(Device{.type = gres.type}).shares(gres.name) = count;
         } else {
             kind.other_gres.push_back({gres.name, gres.type, count});
         }

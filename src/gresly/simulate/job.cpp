@@ -7,11 +7,6 @@
 namespace gresly {
 namespace {
 
-/// The request in numbers. No cluster is needed for that.
-Demand demand_of(const Request& request, Release release) {
-    return admit(request, Cluster{.complete = false}, release).job.demand;
-}
-
 bool is_partition_limit(Objection objection) {
     return objection == Objection::over_time_limit || objection == Objection::outside_node_limits;
 }

@@ -34,12 +34,12 @@ bool has_partition(const Cluster& cluster, const std::string& name) {
 void assume_partitions(const Demand& demand, Cluster& cluster) {
     std::vector<std::size_t> all(cluster.nodes.size());
     std::iota(all.begin(), all.end(), 0);
-    std::vector<Partition> known = std::exchange(cluster.partitions, {});
     std::vector<std::string> names = demand.partitions;
     if (names.empty()) {
-        const auto fallback = std::ranges::find_if(known, &Partition::is_default);
-        names.emplace_back(fallback == known.end() ? stand_in_partition : fallback->name);
+        const Partition* const fallback = cluster.default_partition();
+        names.emplace_back(fallback == nullptr ? stand_in_partition : fallback->name);
     }
+    const std::vector<Partition> known = std::exchange(cluster.partitions, {});
     for (const std::string& name : names) {
         const auto found = std::ranges::find(known, name, &Partition::name);
         cluster.partitions.push_back(found == known.end() ? Partition{.name = name} : *found);
@@ -79,8 +79,8 @@ bool goes_elsewhere(const Demand& demand, const Cluster& shown, const SlurmState
         return false;
     }
     if (demand.partitions.empty()) {
-        const auto fallback = std::ranges::find_if(shown.partitions, &Partition::is_default);
-        return fallback != shown.partitions.end() && fallback->nodes.empty();
+        const Partition* const fallback = shown.default_partition();
+        return fallback != nullptr && fallback->nodes.empty();
     }
     const bool may_exist =
         !slurm.all_partitions_shown || std::ranges::any_of(demand.partitions, [&](const std::string& name) {
@@ -112,9 +112,9 @@ bool holds_for_partitions(bool ShownPartition::* property, const Demand& demand,
         const auto shown = std::ranges::find(slurm.partitions, name, &ShownPartition::name);
         return shown != slurm.partitions.end() && (*shown).*property;
     };
-    const auto fallback = std::ranges::find_if(cluster.partitions, &Partition::is_default);
     if (demand.partitions.empty()) {
-        return fallback != cluster.partitions.end() && holds(fallback->name);
+        const Partition* const fallback = cluster.default_partition();
+        return fallback != nullptr && holds(fallback->name);
     }
     return std::ranges::all_of(demand.partitions, holds);
 }
@@ -159,7 +159,7 @@ JobCluster cluster_for(const Demand& demand, std::shared_ptr<const Cluster> show
         assume_partitions(demand, cluster);
         cluster.complete = false;
         result.assumptions.emplace_back("the job's partition holds the nodes that are shown");
-    } else if (demand.partitions.empty() && std::ranges::none_of(cluster.partitions, &Partition::is_default)) {
+    } else if (demand.partitions.empty() && cluster.default_partition() == nullptr) {
         assume_default_partition(result, cluster);
     }
     assume_memory_default(demand, evidence, cluster);

@@ -15,10 +15,6 @@ bool is_share_name(std::string_view name) {
     return name == "shard" || name == "mps";
 }
 
-std::int64_t& share_on(Device& device, std::string_view name) {
-    return name == "shard" ? device.shards : device.mps;
-}
-
 void add_devices(std::vector<Device>& devices, const std::string& type, std::int64_t count) {
     const auto room = most_devices - std::ssize(devices);
     devices.insert(devices.end(), static_cast<std::size_t>(std::clamp<std::int64_t>(count, 0, room)), {.type = type});
@@ -27,7 +23,7 @@ void add_devices(std::vector<Device>& devices, const std::string& type, std::int
 void spread_share(std::vector<Device>& devices, std::string_view name, std::int64_t count) {
     for (std::int64_t left = std::ssize(devices); Device & device : devices) {
         const std::int64_t part = count / left--;
-        share_on(device, name) += part;
+        device.shares(name) += part;
         count -= part;
     }
 }
@@ -68,7 +64,7 @@ void add_registered_share(std::vector<Device>& devices, const NodeResource& shar
         return;
     }
     for (std::size_t index = 0; index < devices.size(); ++index) {
-        share_on(devices[index], share.name) = static_cast<std::int64_t>(share.devices[index].count);
+        devices[index].shares(share.name) = static_cast<std::int64_t>(share.devices[index].count);
     }
 }
 
@@ -121,8 +117,7 @@ NodeKind registered_kind(const Registration& registration, const NodeLine& line)
     if (const NodeResource* gpus = registration.resource("gpu")) {
         devices = registered_devices(*gpus, registration.layout);
         if (!gpus->devices.empty()) {
-            const DeviceVariables& set = gpus->devices.front().variables;
-            kind.variables = {set.cuda, set.rocr, set.level_zero, set.opencl};
+            kind.variables = gpus->devices.front().variables;
         }
     }
     for (const NodeResource& resource : registration.resources) {

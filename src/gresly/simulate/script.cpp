@@ -1,5 +1,6 @@
 #include "gresly/simulate/script.hpp"
 
+#include "gresly/engine/job/device_names.hpp"
 #include "gresly/engine/job/messages.hpp"
 #include "gresly/engine/job/step.hpp"
 #include "gresly/engine/job/variables.hpp"
@@ -32,16 +33,6 @@ std::vector<ShellWord> as_shell_words(std::span<const Argument> arguments, const
         }
         result.push_back({std::move(text), argument.at});
     }
-    return result;
-}
-
-Indexes gpus_of(const NodeGrant& grant) {
-    Indexes result = grant.gpus;
-    for (const DeviceShare& share : grant.shares) {
-        result.push_back(share.device);
-    }
-    std::ranges::sort(result);
-    result.erase(std::unique(result.begin(), result.end()), result.end());
     return result;
 }
 
@@ -95,7 +86,7 @@ private:
         const Request& request = setting_.job.request;
         const NodeGrant& first = setting_.job.allocation.nodes.front();
         Seat seat = setting_.seat_on(first.node);
-        seat.given = gpus_of(first);
+        seat.given = devices_in(first);
         confine(seat, setting_.cluster, *setting_.cluster.constrains_devices ? std::optional(seat.given) : std::nullopt,
                 scope);
         for (const std::string_view name : {"SLURM_PROCID", "SLURM_NODEID", "SLURM_LOCALID"}) {

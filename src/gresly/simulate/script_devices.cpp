@@ -1,9 +1,9 @@
 #include "gresly/simulate/script_devices.hpp"
 
+#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
@@ -51,15 +51,15 @@ const Device* first_device(const Seat& seat) {
 }
 
 bool is_mig_instance(const Device* device) {
-    static const LazyRE2 profile{R"(\dg\.\d+gb)"};
-    return device != nullptr && (device->unique_id.starts_with("MIG-") || RE2::PartialMatch(device->type, *profile));
+    static const Pattern profile(R"(\dg\.\d+gb)");
+    return device != nullptr && (device->unique_id.starts_with("MIG-") || profile.occurs_in(device->type));
 }
 
 Fact<bool> runs_rocm(const Seat& seat, bool script_sets_amd_list) {
-    static const LazyRE2 amd{R"((?i)(?:^|[^a-z])(?:mi\d\d|amd|instinct|radeon))"};
+    static const Pattern amd(R"((?i)(?:^|[^a-z])(?:mi\d\d|amd|instinct|radeon))");
     const Device* device = first_device(seat);
-    const VendorVariables& variables = seat.kind->variables;
-    if ((device != nullptr && RE2::PartialMatch(device->type, *amd)) || (variables.rocr && !variables.cuda)) {
+    const DeviceVariables& variables = seat.kind->variables;
+    if ((device != nullptr && amd.occurs_in(device->type)) || (variables.rocr && !variables.cuda)) {
         return Fact<bool>::known(true, {});
     }
     const bool may_be_amd = variables.rocr && (device == nullptr || device->type.empty());

@@ -223,6 +223,12 @@ Admission admit(const Request& request, const Cluster& cluster, Release release,
     return admission;
 }
 
+Demand demand_of(const Request& request, Release release) {
+    const Cluster unseen{.complete = false};
+    std::vector<Notice> notices;
+    return check_request(request, unseen, release, unseen.gres, notices).value_or(Demand{});
+}
+
 std::optional<Allocation> place(const Demand& demand, const Cluster& cluster, Release release, const InUse& in_use) {
     const Request unspelt;
     const auto partitions = partitions_for(demand, unspelt, cluster);

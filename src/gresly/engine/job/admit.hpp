@@ -13,6 +13,9 @@ inline Admission admit(const Request& request, const Cluster& cluster, Release r
     return admit(request, cluster, release, cluster.gres);
 }
 
+/// The request in numbers, for which no cluster is needed. All are zero if the command refuses it.
+Demand demand_of(const Request& request, Release release);
+
 /// Where an admitted job would run beside the jobs that hold `in_use`. Nothing: it has to wait.
 std::optional<Allocation> place(const Demand& demand, const Cluster& cluster, Release release, const InUse& in_use);
 

@@ -7,7 +7,7 @@
 // For counts that users give, which are never negative and may be absurd.
 namespace gresly {
 
-/// Stands for "no limit". Many of these can be added without overflow.
+/// Stands for "no limit". `times` and `plus` stop at it.
 inline constexpr std::int64_t plenty = std::int64_t{1} << 60U;
 
 constexpr std::int64_t times(std::int64_t left, std::int64_t right) {

@@ -23,12 +23,8 @@ std::string device_names(const Indexes& gpus, const NodeKind& kind, const std::o
     std::vector<std::string> names;
     for (const int gpu : gpus) {
         const std::string& id = device_of(kind, gpu).unique_id;
-        // A bare number is the device's own, and is lost when the others are hidden; a UUID always holds.
-        if (permitted && (id.empty() || parse_integer(id))) {
-            names.push_back(std::to_string(std::ranges::lower_bound(*permitted, gpu) - permitted->begin()));
-        } else {
-            names.push_back(id.empty() ? std::to_string(gpu) : id);
-        }
+        const auto ordinal = permitted ? std::ranges::lower_bound(*permitted, gpu) - permitted->begin() : gpu;
+        names.push_back(id.empty() ? std::to_string(ordinal) : id);
     }
     return join(names, ",");
 }

@@ -100,7 +100,7 @@ void grant_shares(const Room& room, const GresDemand& gres, std::int64_t count, 
 void grant_counted(const Room& room, const GresDemand& gres, std::int64_t count, NodeGrant& grant) {
     for (const CountedGres& stock : room.other_gres) {
         const std::int64_t part = std::min(count, stock.count);
-        if (stock.name == gres.name && (gres.type.empty() || gres.type == stock.type) && part > 0) {
+        if (is_stock_of(stock, gres) && part > 0) {
             grant.other_gres.push_back({stock.name, stock.type, part});
             count -= part;
         }

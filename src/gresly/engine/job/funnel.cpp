@@ -31,17 +31,13 @@ std::vector<GivenOption> options_behind(const Shortfall& shortfall, const Needs&
     }
 }
 
-std::string spelling_of(const GresDemand& gres) {
-    return gres.type.empty() ? gres.name : gres.name + ":" + gres.type;
-}
-
 FunnelStage stage_for(const Shortfall& shortfall, const Needs& needs, const Request& request) {
     FunnelStage stage{.test = shortfall.test, .wanted = shortfall.wanted};
     if (const auto options = options_behind(shortfall, needs, request); !options.empty()) {
         stage.setting = options.front();
     }
     if (shortfall.test == NodeTest::gres_kind || shortfall.test == NodeTest::gres_count) {
-        stage.subject = spelling_of(needs.demand.gres[shortfall.gres]);
+        stage.subject = needs.demand.gres[shortfall.gres].name_and_type();
     } else if (shortfall.test == NodeTest::features) {
         stage.subject = needs.demand.constraint;
     }
@@ -152,7 +148,7 @@ void blame_totals(std::span<const Offer* const> fit, const Needs& needs, const R
         refusal.limit = best_sum(fit, needs.max_nodes, count_in);
         if (refusal.limit < refusal.wanted) {
             refusal.objection = Objection::too_few_gpus;
-            refusal.subject = spelling_of(gres);
+            refusal.subject = gres.name_and_type();
             refusal.settings = given_among(request, {gres.option, Option::nodes, Option::ntasks});
             refusal.pends =
                 gres.per_job > 0 && best_sum(fit, plenty, count_in) >= refusal.wanted && passes_submission(needs);

@@ -80,11 +80,11 @@ Checked<std::vector<const Partition*>> partitions_for(const Demand& demand, cons
     if (!found.empty()) {
         return found;
     }
-    const auto usual = std::ranges::find_if(cluster.partitions, &Partition::is_default);
-    if (usual == cluster.partitions.end()) {
+    const Partition* const usual = cluster.default_partition();
+    if (usual == nullptr) {
         return controller_refuses(Objection::no_default_partition, request, {}, "");
     }
-    return std::vector{&*usual};
+    return std::vector{usual};
 }
 
 Checked<> check_names(const Demand& demand, const Request& request, const Cluster& cluster) {
@@ -150,7 +150,6 @@ Checked<> check_partition_limits(const Needs& needs, const Request& request) {
 }
 
 void note_oversize(const Needs& needs, Refusal& refusal) {
-
     std::int64_t cpus = 0;
     for (const std::size_t node : needs.partition.nodes) {
         const CpuShape shape = CpuShape::of(needs.cluster.kind_of(node));

@@ -72,6 +72,10 @@ bool has_type(const Device& device, const GresDemand& gres) {
     return gres.type.empty() || gres.type == device.type;
 }
 
+bool is_stock_of(const CountedGres& stock, const GresDemand& gres) {
+    return stock.name == gres.name && (gres.type.empty() || gres.type == stock.type);
+}
+
 Room::Room(const NodeKind& kind, const Needs& needs, std::span<const NodeGrant* const> in_use)
     : shape(CpuShape::of(kind, imagined_cores(needs))), layout_is_known(kind.layout.has_value()),
       memory_mb(kind.memory_mb.value_or(plenty)), devices(*kind.gpus), other_gres(kind.other_gres),
@@ -119,7 +123,7 @@ void Room::take_out(const NodeGrant& grant) {
         }
         for (const DeviceShare& share : grant.shares) {
             if (share.device == index) {
-                (share.name == "mps" ? device.mps : device.shards) -= share.count;
+                device.shares(share.name) -= share.count;
                 std::erase(idle_devices, index);
             }
         }
@@ -139,7 +143,7 @@ Indexes Room::gpus_for(const GresDemand& gres) const {
 
 std::int64_t Room::shares_on(int device, const GresDemand& gres) const {
     const Device& shared = devices[device];
-    return has_type(shared, gres) ? std::max<std::int64_t>(gres.name == "mps" ? shared.mps : shared.shards, 0) : 0;
+    return has_type(shared, gres) ? std::max<std::int64_t>(shared.shares(gres.name), 0) : 0;
 }
 
 std::int64_t Room::supply_of(const GresDemand& gres) const {
@@ -151,7 +155,7 @@ std::int64_t Room::supply_of(const GresDemand& gres) const {
         supply = plus(supply, shares_on(device, gres));
     }
     for (const CountedGres& stock : other_gres) {
-        if (stock.name == gres.name && (gres.type.empty() || gres.type == stock.type)) {
+        if (is_stock_of(stock, gres)) {
             supply = plus(supply, std::max<std::int64_t>(stock.count, 0));
         }
     }

@@ -33,6 +33,7 @@ std::int64_t usable_cpus(const NodeGrant& grant, const Demand& demand, const Clu
 const Device& device_of(const NodeKind& kind, int index);
 bool is_near(const Device& device, int socket);
 bool has_type(const Device& device, const GresDemand& gres);
+bool is_stock_of(const CountedGres& stock, const GresDemand& gres);
 
 /// What is free on a node. An unknown fact is filled in with enough for the job.
 struct Room {

@@ -51,8 +51,7 @@ private:
             const bool is_known_type = gres.type.empty() || release_.has(behaviour::typed_step_in_untyped_job) ||
                                        std::ranges::count(job_.demand.gres, gres.type, &GresDemand::type) > 0;
             if (!is_held || !is_known_type) {
-                return object(Objection::step_gres_not_in_job, {gres.option}, 1, 0,
-                              gres.type.empty() ? gres.name : gres.name + ":" + gres.type);
+                return object(Objection::step_gres_not_in_job, {gres.option}, 1, 0, gres.name_and_type());
             }
         }
         return {};

@@ -11,10 +11,6 @@
 namespace gresly {
 namespace {
 
-bool is_stock_of(const CountedGres& stock, const GresDemand& gres) {
-    return stock.name == gres.name && (gres.type.empty() || gres.type == stock.type);
-}
-
 void remove_held(Indexes& free, const Indexes& held) {
     std::erase_if(free, [&](int index) { return std::ranges::binary_search(held, index); });
 }

@@ -20,15 +20,15 @@ namespace {
 
 struct VendorVariable {
     std::string_view name;
-    bool VendorVariables::* is_set;
+    bool DeviceVariables::* is_set;
     SeriesSet on = every_series;
 };
 
 constexpr std::array vendor_variables{
-    VendorVariable{"CUDA_VISIBLE_DEVICES", &VendorVariables::cuda},
-    VendorVariable{"ROCR_VISIBLE_DEVICES", &VendorVariables::rocr},
-    VendorVariable{"GPU_DEVICE_ORDINAL", &VendorVariables::opencl},
-    VendorVariable{"ZE_AFFINITY_MASK", &VendorVariables::level_zero, behaviour::newer_device_variables},
+    VendorVariable{"CUDA_VISIBLE_DEVICES", &DeviceVariables::cuda},
+    VendorVariable{"ROCR_VISIBLE_DEVICES", &DeviceVariables::rocr},
+    VendorVariable{"GPU_DEVICE_ORDINAL", &DeviceVariables::opencl},
+    VendorVariable{"ZE_AFFINITY_MASK", &DeviceVariables::level_zero, behaviour::newer_device_variables},
 };
 
 struct RepeatedOption {
@@ -130,8 +130,7 @@ void put_tres_variables(Environment& environment, const Job& job) {
         if (gres.per_task == 0) {
             continue;
         }
-        entries.push_back(
-            fmt::format("gres/{}{}{}={}", gres.name, gres.type.empty() ? "" : ":", gres.type, gres.per_task));
+        entries.push_back(fmt::format("gres/{}={}", gres.name_and_type(), gres.per_task));
         if (!job.request.has(Option::tres_bind)) {
             put(environment, "SLURM_TRES_BIND", fmt::format("gres/{}:per_task:{}", gres.name, gres.per_task), at);
         }

@@ -35,8 +35,7 @@ void fetch_files(Boot& boot) {
 void read_slurm_conf(Boot& boot) {
     const NodeSetup& setup = boot.setup;
     const SlurmConf& conf = *setup.config.slurm;
-    for (const ConfigFile* const file :
-         {static_cast<const ConfigFile*>(&conf), static_cast<const ConfigFile*>(setup.config.cgroup)}) {
+    for (const ConfigFile* const file : std::initializer_list<const ConfigFile*>{&conf, setup.config.cgroup}) {
         if (const SyntaxFault* const fault = file->refusal(boot.release)) {
             boot.stop(node_reason::FileRefused{fault->at});
         }

@@ -126,7 +126,6 @@ std::vector<GresItem> check_topology(Boot& boot, const Resource& resource, std::
     const CpuLayout& layout = boot.result.layout;
     const Indexes fallback =
         fills_in_cores(resource) && boot.layout_is_known ? index_range(0, layout.sockets) : Indexes();
-
     for (const Record& record : resource.records) {
         const NodeDevice& device = record.device;
         if (!check_cores(boot, resource, device)) {
@@ -139,7 +138,6 @@ std::vector<GresItem> check_topology(Boot& boot, const Resource& resource, std::
         items.push_back({device.type, record.count, is_placed ? sockets_of(*device.cores, layout) : fallback});
     }
     check_links(boot, resource, count);
-
     return items;
 }
 
