@@ -168,9 +168,8 @@ void note_passed_over(const Request& request, const Demand& demand, std::vector<
             notices.push_back({Notice::Kind::foreign_option, {given}});
         }
     }
-    const GivenOption* gres = request.find(Option::gres);
-    const bool is_overruled = gres != nullptr && gres->value.text.find("gpu") != std::string::npos &&
-                              std::ranges::count_if(demand.gres, &GresDemand::is_gpu) <= 1;
+    const bool is_overruled =
+        lists_entry(request.find(Option::gres), "gpu") && std::ranges::count_if(demand.gres, &GresDemand::is_gpu) <= 1;
     if (is_overruled && request.has(Option::gpus_per_node)) {
         notices.push_back(
             {Notice::Kind::option_overruled, given_among(request, {Option::gpus_per_node, Option::gres})});

@@ -1,6 +1,7 @@
 #include "gresly/engine/job/conflicts.hpp"
 
 #include "gresly/base/text.hpp"
+#include "gresly/engine/job/gres_list.hpp"
 #include "gresly/model/job_behaviours.hpp"
 
 #include <algorithm>
@@ -24,13 +25,6 @@ constexpr std::array exclusions{
     Exclusion{Option::gpus_per_socket, Option::ntasks_per_gpu},
     Exclusion{Option::ntasks_per_node, Option::ntasks_per_gpu},
 };
-
-bool lists_entry(const GivenOption* given, std::string_view name) {
-    return given != nullptr && std::ranges::any_of(split(given->value.text, ','), [&](std::string_view item) {
-               return without_prefix(item, "gres/").substr(0, without_prefix(item, "gres/").find_first_of(":=")) ==
-                      name;
-           });
-}
 
 Checked<> check_tres_per_task(const Request& request, const Demand& demand, Release release) {
     const GivenOption* tres = request.find(Option::tres_per_task);

@@ -50,8 +50,7 @@ private:
     }
 
     [[nodiscard]] Option per_node_option() const {
-        const GivenOption* gres = request_.find(Option::gres);
-        const bool names_gpus = gres != nullptr && gres->value.text.find("gpu") != std::string::npos;
+        const bool names_gpus = lists_entry(request_.find(Option::gres), "gpu");
         return names_gpus || !request_.has(Option::gpus_per_node) ? Option::gres : Option::gpus_per_node;
     }
 

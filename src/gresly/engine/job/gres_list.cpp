@@ -181,6 +181,13 @@ Checked<std::vector<GresDemand>> read_gres(const Request& request, const GresSup
     return std::move(reader).finish();
 }
 
+bool lists_entry(const GivenOption* given, std::string_view name) {
+    return given != nullptr && std::ranges::any_of(split(given->value.text, ','), [&](std::string_view item) {
+               const std::string_view entry = without_prefix(without_prefix(item, "gres/"), "gres:");
+               return entry.substr(0, entry.find_first_of(":=")) == name;
+           });
+}
+
 Checked<> check_typing(const std::vector<GresDemand>& gres, const Request& request) {
     for (const GresDemand& untyped : gres) {
         const auto typed = std::ranges::find_if(

@@ -27,6 +27,19 @@ TEST(GresSpelling, DiffersBetweenReleases) {
     EXPECT_EQ(objection_to("-n1 --tres-per-task=gres/gpu:1", Series::v22_05), Objection::option_too_new);
 }
 
+TEST(GresSpelling, OnlyAnEntryNamedGpuOverrulesGpusPerNode) {
+    Cluster cluster = three_quads();
+    cluster.gres.types->emplace_back("gpumem");
+    cluster.kinds[0].other_gres = {{"gpumem", "", 16}};
+    const Trial beside("--gres=gpumem:8 --gpus-per-node=2", cluster);
+    EXPECT_EQ(beside.admission.job.allocation.nodes.at(0).gpus.size(), 2);
+    EXPECT_THAT(beside.admission.notices, testing::IsEmpty());
+    const Refusal refusal = Trial("--gres=gpumem:8 --gpus-per-node=2 --gpus=3", cluster).admission.refusal.value();
+    EXPECT_EQ(refusal.settings.at(1).option, Option::gpus_per_node);
+    EXPECT_EQ(Trial("--gres=gres:gpu:1 --gpus-per-node=2", Series::v22_05).admission.notices.at(0).kind,
+              Notice::Kind::option_overruled);
+}
+
 TEST(Consistency, EachContradictionIsNamed) {
     for (const auto& [options, objection] : {
              std::pair("--gpus=1 --gres=gpu:a100:1", Objection::typed_and_untyped),
