@@ -39,7 +39,7 @@ Indexes sockets_touched(const NodeDevice& device, const CpuLayout& layout) {
     return sockets;
 }
 
-std::vector<Device> registered_devices(const NodeResource& gpus, const CpuLayout& layout) {
+std::vector<Device> registered_devices(const NodeResource& gpus, const Fact<CpuLayout>& layout) {
     std::vector<Device> devices;
     // A drained node keeps its declared count and fewer devices.
     if (gpus.devices.size() != gpus.count) {
@@ -51,7 +51,7 @@ std::vector<Device> registered_devices(const NodeResource& gpus, const CpuLayout
     }
     for (const NodeDevice& each : gpus.devices) {
         devices.push_back({.type = each.type,
-                           .sockets = sockets_touched(each, layout),
+                           .sockets = layout.has_value() ? sockets_touched(each, *layout) : Indexes{},
                            .links = each.links,
                            .unique_id = parse_integer(each.visible_as) ? "" : each.visible_as});
     }
@@ -100,9 +100,26 @@ template <typename T> bool same_fact(const Fact<T>& left, const Fact<T>& right) 
     return left.knowledge() == right.knowledge() && *left == *right;
 }
 
+void fill_in_from(const ShownNode& shown, const NodeLine& line, NodeKind& kind) {
+    const NodeKind listed = shown_kind(shown);
+    if (!line.cpus && !line.cores_per_socket && (shown.cpus.is_known() || shown.layout.is_known())) {
+        kind.layout = listed.layout;
+        kind.cpus = listed.cpus;
+    }
+    if (!line.real_memory && shown.memory_mb.is_known()) {
+        kind.memory_mb = listed.memory_mb;
+    }
+    if (!line.features && shown.features.is_known()) {
+        kind.features = listed.features;
+    }
+    if (!line.weight) {
+        kind.weight = listed.weight;
+    }
+}
+
 }  // namespace
 
-NodeKind registered_kind(const Registration& registration, const NodeLine& line) {
+NodeKind registered_kind(const Registration& registration, const NodeLine& line, const ShownNode* shown) {
     NodeKind kind;
     kind.layout = Fact<CpuLayout>::known(registration.layout, line.at);
     kind.cpus = Fact<int>::known(registration.cpus, line.cpus ? line.cpus->at : line.at);
@@ -112,10 +129,13 @@ NodeKind registered_kind(const Registration& registration, const NodeLine& line)
     kind.features = line.features ? Fact<std::vector<std::string>>::known(line.features->value, line.features->at)
                                   : Fact<std::vector<std::string>>::absent(line.at);
     kind.weight = value_given(line.weight).value_or(1);
+    if (shown != nullptr) {
+        fill_in_from(*shown, line, kind);
+    }
 
     std::vector<Device> devices;
     if (const NodeResource* gpus = registration.resource("gpu")) {
-        devices = registered_devices(*gpus, registration.layout);
+        devices = registered_devices(*gpus, kind.layout);
         if (!gpus->devices.empty()) {
             kind.variables = gpus->devices.front().variables;
         }
@@ -160,7 +180,7 @@ bool schedules_alike(const NodeLine& left, const NodeLine& right) {
         return std::tuple(value_given(line.real_memory), value_given(line.mem_spec_limit), value_given(line.weight),
                           value_given(line.features));
     };
-    return &left == &right || values(left) == values(right);
+    return values(left) == values(right);
 }
 
 bool schedules_alike(const ShownNode& left, const ShownNode& right) {

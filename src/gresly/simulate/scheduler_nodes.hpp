@@ -8,7 +8,8 @@
 // A node as the scheduler sees it, from either kind of evidence.
 namespace gresly {
 
-NodeKind registered_kind(const Registration& registration, const NodeLine& line);
+/// A line in an excerpt may lack what an unseen NodeName=DEFAULT gives it. `shown`, unless null, then supplies that.
+NodeKind registered_kind(const Registration& registration, const NodeLine& line, const ShownNode* shown);
 NodeKind shown_kind(const ShownNode& node);
 
 /// Whether two nodes that register alike are of one kind.

@@ -13,11 +13,21 @@
 namespace gresly {
 namespace {
 
+template <typename Node> bool are_alike(const Node* left, const Node* right) {
+    return left == right || (left != nullptr && right != nullptr && schedules_alike(*left, *right));
+}
+
 /// Collects nodes and the partitions that listings put them in, and then brings both into Slurm's order.
 class ViewBuilder {
 public:
     explicit ViewBuilder(const ClusterEvidence& evidence)
-        : evidence_(evidence), conf_(*evidence.config.controller.slurm) {}
+        : evidence_(evidence), conf_(*evidence.config.controller.slurm) {
+        if (conf_.presence == Presence::partial) {
+            for (const ShownNode& node : evidence.slurm.nodes) {
+                fillers_.emplace(node.name, &node);
+            }
+        }
+    }
 
     void add_registered(const NodeGroup& group, bool controller_runs);
     void add_shown(const ShownNode& shown);
@@ -25,12 +35,15 @@ public:
 
 private:
     void add_node(std::string name, std::size_t kind, bool up, Span at);
+    [[nodiscard]] const ShownNode* filler_of(const std::string& name) const;
     void sort_nodes();
     void add_partitions();
     [[nodiscard]] std::vector<std::size_t> indexes_of(const std::vector<std::string>& names) const;
 
     const ClusterEvidence& evidence_;
     const SlurmConf& conf_;
+    /// By name, the nodes whose listings fill in an excerpt's lines.
+    std::unordered_map<std::string_view, const ShownNode*> fillers_;
     Cluster cluster_;
     std::unordered_map<std::string, std::size_t> index_of_name_;
     std::unordered_map<std::string, std::vector<std::string>> shown_members_;
@@ -44,20 +57,28 @@ void ViewBuilder::add_node(std::string name, std::size_t kind, bool up, Span at)
     cluster_.nodes.push_back({std::move(name), kind, up, at});
 }
 
+const ShownNode* ViewBuilder::filler_of(const std::string& name) const {
+    const auto found = fillers_.find(name);
+    return found == fillers_.end() ? nullptr : found->second;
+}
+
 void ViewBuilder::add_registered(const NodeGroup& group, bool controller_runs) {
     const NodeState state = group.registration.state;
     const bool registers = controller_runs && (state == NodeState::idle || state == NodeState::unknown);
-    const NodeLine* last = nullptr;
+    const NodeLine* last_line = nullptr;
+    const ShownNode* last_filler = nullptr;
     for (const SameNodes* member : group.members) {
         const NodeLine* line = member->names.empty() ? nullptr : conf_.node(member->names.front());
         if (line == nullptr) {
             continue;
         }
-        if (last == nullptr || !schedules_alike(*last, *line)) {
-            cluster_.kinds.push_back(registered_kind(group.registration, *line));
-            last = line;
-        }
         for (const std::string& name : member->names) {
+            const ShownNode* const filler = filler_of(name);
+            if (!are_alike(last_line, line) || !are_alike(last_filler, filler)) {
+                cluster_.kinds.push_back(registered_kind(group.registration, *line, filler));
+            }
+            last_line = line;
+            last_filler = filler;
             add_node(name, cluster_.kinds.size() - 1, registers && is_in_service(*line), line->at);
         }
     }
@@ -80,7 +101,7 @@ void ViewBuilder::add_shown(const ShownNode& shown) {
         has_left_out_rows_ = true;
         return;
     }
-    if (last_shown_ == nullptr || !schedules_alike(*last_shown_, shown)) {
+    if (!are_alike(last_shown_, &shown)) {
         cluster_.kinds.push_back(shown_kind(shown));
         last_shown_ = &shown;
     }

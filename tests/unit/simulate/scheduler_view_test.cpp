@@ -108,6 +108,20 @@ TEST(JobFate, WhatIsNotShownMakesItUnknown) {
               "rejected");
 }
 
+TEST(JobFate, AListingFillsInWhatAnExcerptLeavesOut) {
+    const std::string excerpt = "GresTypes=gpu\nNodeName=g[1-2] Gres=gpu:2\nPartitionName=p Nodes=g[1-2] Default=YES\n";
+    Files files{{"slurm.conf", excerpt},
+                {"sinfo.txt",
+                 "$ sinfo -o '%P %D %c %m %f %G %N'\nPARTITION NODES CPUS MEMORY AVAIL_FEATURES GRES NODELIST\n"
+                 "p* 1 4 4000 small gpu:2 g1\np* 1 32 256000 big gpu:2 g2\n"}};
+    for (const std::string option : {"--mem=8G", "-c8", "-C big"}) {
+        EXPECT_EQ(fate_of("srun --gres=gpu:1 " + option + " a", files), "starts g2:0") << option;
+    }
+    EXPECT_EQ(fate_of("srun --gres=gpu:1 --mem=1T a", files), "rejected");
+    files["slurm.conf"] = "SlurmctldHost=ctl\n" + excerpt;
+    EXPECT_EQ(fate_of("srun --gres=gpu:1 --mem=8G a", files), "rejected");
+}
+
 TEST(JobFate, WhatIsNotModelledMakesItUnknown) {
     EXPECT_EQ(fate_of("sbatch -t 61 --wrap a", {{"slurm.conf", two_kinds_conf}}), "never-starts");
     EXPECT_EQ(fate_of("sbatch -t 61 --qos=long --wrap a", {{"slurm.conf", two_kinds_conf}}), "unknown");
