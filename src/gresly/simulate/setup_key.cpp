@@ -1,5 +1,8 @@
 #include "gresly/simulate/setup_key.hpp"
 
+#include "gresly/engine/node/line_values.hpp"
+
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <type_traits>
@@ -68,6 +71,16 @@ const ConfigFile* unless_plain(const ConfigFile* file) {
     return file->faults.empty() && file->includes.empty() ? nullptr : file;
 }
 
+/// Jobs know whole GPUs by UUID only beside MIG instances or with `Flags=env_uuid`. Elsewhere UUIDs must not keep
+/// equal machines apart.
+bool may_name_by_uuid(const NodeSetup& setup) {
+    const auto asks = [](const GresLine* line) {
+        return line->flags && node_boot::read_flags(line->flags->value).by_uuid;
+    };
+    return std::ranges::any_of(setup.gres_lines, asks) ||
+           std::ranges::any_of(*setup.machine->gpus, [](const Gpu& gpu) { return gpu.mig.has_value(); });
+}
+
 }  // namespace
 
 const std::string& SetupKeys::key_of(const NodeSetup& setup) {
@@ -84,8 +97,14 @@ const std::string& SetupKeys::key_of(const NodeSetup& setup) {
             writer.write(*line);
         }
     }
+    writer.write(setup.gres_lines.size());
     for (const GresLine* const line : setup.gres_lines) {
         writer.write(*line);
+    }
+    if (may_name_by_uuid(setup)) {
+        for (const Gpu& gpu : *setup.machine->gpus) {
+            writer.write(gpu.uuid);
+        }
     }
     return key_;
 }
@@ -93,7 +112,6 @@ const std::string& SetupKeys::key_of(const NodeSetup& setup) {
 std::uint32_t SetupKeys::number_of(const Machine& machine) {
     const auto [known, is_new] = machine_numbers_.try_emplace(&machine);
     if (is_new) {
-        // A whole GPU's UUID matters only beside MIG instances, whose own UUIDs already tell machines apart.
         std::string value;
         KeyWriter(value).write(machine.layout, machine.memory_mb, machine.gpus, machine.other_devices,
                                machine.missing_devices, machine.nvml, machine.configless, machine.is_described);

@@ -244,5 +244,27 @@ TEST(Grouping, EqualValuesAreOneGroupWhereverTheirLinesStand) {
     EXPECT_THAT(groups, ElementsAre(ElementsAre("a", "c"), ElementsAre("b"), ElementsAre("d")));
 }
 
+TEST(Grouping, UuidsKeepNodesApartOnlyWhereJobsSeeThem) {
+    const auto machine = [](const std::string& uuid) {
+        return R"({"sockets": 1, "cores_per_socket": 4, "threads_per_core": 1, "memory_mb": 64000, "gpus": [)" +
+               gpu_json(0, 0, "NVIDIA L4", fmt::format(R"("uuid": "{}")", uuid)) + "]}";
+    };
+    const auto device_names = [&](const std::string& flags) {
+        const Inputs inputs =
+            inputs_of({{"slurm.conf", "SlurmctldHost=ctl\nGresTypes=gpu\nNodeName=a,b CoresPerSocket=4 Gres=gpu:1\n"},
+                       {"gres.conf", "AutoDetect=nvml\nName=gpu File=/dev/nvidia0 " + flags + "\n"},
+                       {"hardware.json",
+                        fmt::format(R"({{"nodes": {{"a": {}, "b": {}}}}})", machine("GPU-a"), machine("GPU-b"))}});
+        const ClusterEvidence evidence = gather_cluster(inputs);
+        std::vector<std::string> names;
+        for (const NodeGroup& group : simulate_cluster(evidence, Release(v26_05)).groups) {
+            names.push_back(group.registration.resource("gpu")->devices.at(0).visible_as);
+        }
+        return names;
+    };
+    EXPECT_THAT(device_names(""), ElementsAre("0"));
+    EXPECT_THAT(device_names("Flags=env_uuid"), ElementsAre("GPU-a", "GPU-b"));
+}
+
 }  // namespace
 }  // namespace gresly
