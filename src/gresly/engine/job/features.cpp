@@ -86,4 +86,8 @@ std::vector<std::string> Constraint::features() const {
     return names;
 }
 
+bool may_have_feature(const NodeKind& kind, std::string_view feature) {
+    return kind.features.is_unknown() || std::ranges::count(*kind.features, feature) > 0;
+}
+
 }  // namespace gresly

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "gresly/model/cluster.hpp"
+
 #include <optional>
 #include <span>
 #include <string>
@@ -29,5 +31,8 @@ private:
     std::vector<std::string> tokens_;
     std::vector<Quota> quotas_;
 };
+
+/// True also where the features are unknown.
+bool may_have_feature(const NodeKind& kind, std::string_view feature);
 
 }  // namespace gresly

@@ -48,12 +48,13 @@ FunnelStage stage_for(const Shortfall& shortfall, const Needs& needs, const Requ
 class Sieve {
 public:
     Sieve(NodeSearch& search, const Needs& needs, const Request& request) {
-        // Where -w names all the nodes that the job needs, or one of them is unfit, the others are beside the point.
+        // Where -w names all the nodes that the job needs, or one that is unfit or outside the partition, the others
+        // are beside the point.
         const auto& nodes = needs.partition.nodes;
-        const bool only_listed = std::ssize(needs.demand.required_nodes) >= given_or(needs.demand.max_nodes, plenty) ||
-                                 std::ranges::any_of(nodes, [&](auto node) {
-                                     return search.is_required(node) && search.shortfall_of(node);
-                                 });
+        const auto listed = std::ssize(needs.demand.required_nodes);
+        const auto usable = std::ranges::count_if(
+            nodes, [&](std::size_t node) { return search.is_required(node) && !search.shortfall_of(node); });
+        const bool only_listed = listed >= given_or(needs.demand.max_nodes, plenty) || usable < listed;
         for (const std::size_t node : nodes) {
             const auto shortfall =
                 only_listed && !search.is_required(node) ? Shortfall{NodeTest::listed} : search.shortfall_of(node);
@@ -61,6 +62,7 @@ public:
                 drop(node, *shortfall, needs, request);
             } else {
                 fit.push_back(&*search.offer_of(node, Reach::whole_node));
+                fit_nodes.push_back(node);
             }
         }
     }
@@ -77,7 +79,9 @@ public:
         return stages;
     }
 
+    /// The offers of the nodes that pass, and those nodes.
     std::vector<const Offer*> fit;
+    std::vector<std::size_t> fit_nodes;
     /// How many nodes fail only a test that Slurm does not make at submission.
     std::int64_t overlooked = 0;
 
@@ -140,6 +144,33 @@ bool passes_submission(const Needs& needs) {
            needs.max_nodes == needs.tasks;
 }
 
+/// Whether the counts in --constraint ask for more nodes than have a feature, or than the job may have.
+bool blame_quotas(std::span<const std::size_t> fit, const Constraint& constraint, const Needs& needs,
+                  const Request& request, Refusal& refusal) {
+    const auto blame = [&](std::int64_t wanted, std::int64_t limit) {
+        refusal.wanted = wanted;
+        refusal.limit = limit;
+        refusal.settings = given_among(request, {Option::constraint, Option::nodes});
+    };
+    std::int64_t total = 0;
+    for (const Constraint::Quota& quota : constraint.quotas()) {
+        const auto having = std::ranges::count_if(
+            fit, [&](std::size_t node) { return may_have_feature(needs.cluster.kind_of(node), quota.feature); });
+        if (having < quota.nodes) {
+            FunnelStage& stage = refusal.funnel.emplace_back(stage_for({NodeTest::features}, needs, request));
+            stage.subject = quota.feature;
+            stage.left = static_cast<std::size_t>(having);
+            blame(quota.nodes, having);
+            return true;
+        }
+        total += quota.nodes;
+    }
+    if (total > needs.max_nodes) {
+        blame(total, needs.max_nodes);
+    }
+    return total > needs.max_nodes;
+}
+
 void blame_totals(std::span<const Offer* const> fit, const Needs& needs, const Request& request, Refusal& refusal) {
     for (std::size_t index = 0; index < needs.demand.gres.size(); ++index) {
         const GresDemand& gres = needs.demand.gres[index];
@@ -178,7 +209,9 @@ Refusal explain_no_place(NodeSearch& search, const Needs& needs, const Request& 
         refusal.objection = Objection::nodes_unavailable;
         refusal.pends = true;
     } else if (refusal.limit >= refusal.wanted) {
-        blame_totals(sieve.fit, needs, request, refusal);
+        if (!blame_quotas(sieve.fit_nodes, search.constraint(), needs, request, refusal)) {
+            blame_totals(sieve.fit, needs, request, refusal);
+        }
     } else {
         const auto fatal = std::ranges::find_if(
             refusal.funnel, [&](const FunnelStage& stage) { return std::cmp_less(stage.left, needs.min_nodes); });

@@ -34,9 +34,8 @@ Checked<> check_features(const Demand& demand, const Request& request, const Clu
         return controller_refuses(Objection::unknown_feature, request, {Option::constraint}, demand.constraint);
     }
     for (const std::string& feature : constraint->features()) {
-        if (std::ranges::none_of(cluster.kinds, [&](const NodeKind& kind) {
-                return kind.features.is_unknown() || std::ranges::count(*kind.features, feature) > 0;
-            })) {
+        if (std::ranges::none_of(cluster.kinds,
+                                 [&](const NodeKind& kind) { return may_have_feature(kind, feature); })) {
             return controller_refuses(Objection::unknown_feature, request, {Option::constraint}, feature);
         }
     }

@@ -86,8 +86,7 @@ bool NodeSearch::require_quotas(std::vector<Candidate>& found) const {
     return std::ranges::all_of(constraint_.quotas(), [&](const Constraint::Quota& quota) {
         int left = quota.nodes;
         for (Candidate& candidate : found) {
-            const auto& features = needs_.cluster.kind_of(candidate.node).features;
-            if (left > 0 && (features.is_unknown() || std::ranges::count(*features, quota.feature) > 0)) {
+            if (left > 0 && may_have_feature(needs_.cluster.kind_of(candidate.node), quota.feature)) {
                 candidate.is_required = true;
                 --left;
             }

@@ -25,6 +25,7 @@ public:
     /// Whether -x, -w or --constraint rules a node out.
     [[nodiscard]] std::optional<NodeTest> barred(std::size_t node);
     [[nodiscard]] bool is_required(std::size_t node) const;
+    [[nodiscard]] const Constraint& constraint() const { return constraint_; }
 
 private:
     struct Examined {

@@ -118,6 +118,26 @@ TEST(Funnel, ATotalThatIsTooLargeIsMeasured) {
     EXPECT_EQ(refusal.limit, 8);
 }
 
+TEST(Funnel, AListedNodeOutsideThePartitionIsNoLackOfCpus) {
+    Cluster cluster = three_quads();
+    cluster.partitions[0].nodes = {0, 1};
+    EXPECT_EQ(Trial("-w n3", cluster).fate(), not_available);
+    const Refusal refusal = Trial("-w n[2-3]", cluster).admission.refusal.value();
+    EXPECT_EQ(refusal.objection, Objection::too_few_nodes);
+    EXPECT_EQ(refusal.funnel.back().test, NodeTest::listed);
+    EXPECT_EQ(refusal.funnel.back().left, 1);
+}
+
+TEST(Funnel, ACountedFeatureNeedsSoManyNodes) {
+    const Cluster mixed = cluster_of({gpu_node({2, 8, 1}, 4), gpu_node({2, 8, 1}, 8, "t4")}, {0, 0, 1, 1});
+    const Refusal refusal = Trial("-N3 -C a100*3", mixed).admission.refusal.value();
+    EXPECT_EQ(refusal.objection, Objection::too_few_nodes);
+    EXPECT_EQ(refusal.wanted, 3);
+    EXPECT_EQ(refusal.funnel.back().subject, "a100");
+    EXPECT_EQ(refusal.funnel.back().left, 2);
+    EXPECT_EQ(Trial("-N1 -C [a100*1&t4*1]", mixed).admission.refusal.value().wanted, 2);
+}
+
 TEST(Funnel, AJobWaitsForNodesThatAreDown) {
     Cluster cluster = three_quads();
     cluster.nodes[1].up = false;
