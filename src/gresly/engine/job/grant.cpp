@@ -145,7 +145,7 @@ std::int64_t memory_for(const Room& room, const NodeGrant& grant, const Needs& n
     if (needs.mem_per_node) {
         return given_or(*needs.mem_per_node, room.memory_mb < plenty ? room.memory_mb : 0);
     }
-    const std::int64_t cpus = std::ssize(grant.cpus) / room.shape.cpus_per_core * room.usable_per_core;
+    const std::int64_t cpus = std::ssize(grant.cpus) / room.shape.cpus_per_core * room.charged_per_core;
     return std::min(plus(times(needs.mem_per_cpu, cpus), times(needs.mem_per_gpu, std::ssize(grant.gpus))),
                     room.memory_mb);
 }

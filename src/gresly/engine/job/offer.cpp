@@ -136,12 +136,17 @@ private:
         if (needs_.mem_per_node == 0 && !room_.is_idle) {
             return at_least(NodeTest::memory, 0, 1);
         }
-        if (needs_.mem_per_cpu > 0) {
-            const std::int64_t charged = needs_.whole_nodes ? offer_.cpus : whole_cores(least_cpus());
-            offer_.cpus = std::min(offer_.cpus, room_.memory_mb / needs_.mem_per_cpu);
-            return at_least(NodeTest::memory, room_.memory_mb, times(charged, needs_.mem_per_cpu));
-        }
-        return {};
+        return needs_.mem_per_cpu > 0 ? fit_cpus_to_memory() : Tested();
+    }
+
+    /// Memory is charged for whole cores, except under CR_CPU.
+    Tested fit_cpus_to_memory() {
+        const bool by_cpu = needs_.cluster.unit == AllocationUnit::cpu;
+        const std::int64_t unit_cpus = by_cpu ? 1 : room_.usable_per_core;
+        const std::int64_t unit_memory = times(needs_.mem_per_cpu, by_cpu ? 1 : room_.charged_per_core);
+        const std::int64_t units = divide_up(needs_.whole_nodes ? offer_.cpus : least_cpus(), unit_cpus);
+        offer_.cpus = std::min(offer_.cpus, times(room_.memory_mb / unit_memory, unit_cpus));
+        return at_least(NodeTest::memory, room_.memory_mb, times(units, unit_memory));
     }
 
     /// GPUs are of use only with their CPUs and memory.

@@ -84,6 +84,9 @@ Room::Room(const NodeKind& kind, const Needs& needs, std::span<const NodeGrant* 
     if (needs.cluster.one_task_per_core && needs.demand.tasks_per_core == 0) {
         usable_per_core = to_int(std::min<std::int64_t>(usable_per_core, needs.cpus_per_task));
     }
+    const std::int64_t threads =
+        std::min<std::int64_t>(shape.cpus_per_core, given_or(needs.demand.threads_per_core, plenty));
+    charged_per_core = needs.cluster.unit == AllocationUnit::cpu ? usable_per_core : to_int(threads);
     for (int socket = 0; socket < shape.layout.sockets; ++socket) {
         cores.push_back(index_range(socket * shape.layout.cores_per_socket, shape.layout.cores_per_socket));
     }

@@ -42,6 +42,8 @@ struct Room {
     CpuShape shape;
     bool layout_is_known = true;
     int usable_per_core = 1;
+    /// The CPUs of a core that --mem-per-cpu counts, whether or not tasks may use them.
+    int charged_per_core = 1;
     /// The free cores of each socket.
     std::vector<Indexes> cores;
     /// `plenty` if unknown.

@@ -162,6 +162,15 @@ private:
         return fill_in_turn(gres.per_job, counts);
     }
 
+    /// A grant holds whole cores even where the job was charged for fewer CPUs. At the job's own --mem-per-cpu, a step
+    /// never needs more than the job has.
+    void keep_within_job_memory(NodeGrant& grant) const {
+        if (demand_.mem_per_cpu && demand_.mem_per_cpu <= job_.demand.mem_per_cpu) {
+            const auto of_job = std::ranges::lower_bound(job_.allocation.nodes, grant.node, {}, &NodeGrant::node);
+            grant.memory_mb = std::min(grant.memory_mb, of_job->memory_mb);
+        }
+    }
+
     [[nodiscard]] Checked<std::vector<NodeGrant>> carve(const std::vector<NodeGrant>& nodes,
                                                         const std::vector<std::int64_t>& tasks) const {
         std::vector<NodeGrant> grants;
@@ -180,6 +189,7 @@ private:
         }
         for (std::size_t index = 0; index < nodes.size(); ++index) {
             resources_.take_cpus_and_memory(nodes[index], grants[index]);
+            keep_within_job_memory(grants[index]);
             if (grants[index].memory_mb > nodes[index].memory_mb && job_.allocation.nodes.front().memory_mb > 0) {
                 return object(Objection::step_exceeds_memory, {Option::mem, Option::mem_per_cpu, Option::mem_per_gpu},
                               grants[index].memory_mb, nodes[index].memory_mb, "memory");

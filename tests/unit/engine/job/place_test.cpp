@@ -67,6 +67,34 @@ TEST(Placement, ShardsOfAJobLieOnOneGpu) {
     EXPECT_EQ(Trial("--gres=shard:5", cluster).fate(), "never-starts: Resources");
 }
 
+TEST(Memory, IsChargedForEveryThreadOfACore) {
+    Cluster cluster = cluster_of({gpu_node({2, 4, 2}, 0)}, {0, 0});
+    const auto memory_of = [&](std::string_view options) {
+        const Trial trial(options, cluster);
+        std::vector<std::int64_t> sizes;
+        for (const NodeGrant& grant : trial.admission.job.allocation.nodes) {
+            sizes.push_back(grant.memory_mb);
+        }
+        EXPECT_TRUE(sizes.empty() || trial.step().verdict() == Verdict::starts) << options;
+        return sizes;
+    };
+    EXPECT_THAT(memory_of("-n2 --mem-per-cpu=1000 --ntasks-per-core=1"), testing::ElementsAre(4000));
+    EXPECT_THAT(memory_of("-n2 --mem-per-cpu=1000 --threads-per-core=1"), testing::ElementsAre(2000));
+    EXPECT_THAT(memory_of("-n5 --mem-per-cpu=50000"), testing::ElementsAre(200000, 100000));
+    EXPECT_THAT(memory_of("-N1 -n3 --mem-per-cpu=50000 --ntasks-per-core=1"), testing::IsEmpty());
+    cluster.one_task_per_core = true;
+    EXPECT_THAT(memory_of("-n2 --mem-per-cpu=1000"), testing::ElementsAre(4000));
+}
+
+TEST(Memory, FitsByTheCpuUnderCrCpu) {
+    Cluster cluster = cluster_of({gpu_node({2, 4, 2}, 0)}, {0});
+    cluster.unit = AllocationUnit::cpu;
+    const Trial trial("-N1 -n5 --mem-per-cpu=50000", cluster);
+    ASSERT_EQ(trial.admission.verdict(), Verdict::starts);
+    EXPECT_EQ(trial.step().verdict(), Verdict::starts);
+    EXPECT_EQ(trial.step("--mem-per-cpu=60000").refusal.value().objection, Objection::step_exceeds_memory);
+}
+
 TEST(BusyCluster, AJobWaitsForGpusCpusOrMemory) {
     const Cluster one = cluster_of({gpu_node({2, 8, 1}, 4)}, {0});
     const auto fits_beside = [&](std::string_view first, std::string_view second) {
