@@ -24,6 +24,11 @@ inline constexpr SeriesSet binding_none_and_per_task = since(Series::v21_08);
 inline constexpr SeriesSet odd_binding_unsets_variables = between(Series::v21_08, Series::v23_02);
 inline constexpr SeriesSet gres_flags_are_a_list = since(Series::v23_11);
 inline constexpr SeriesSet quoted_directive_is_trimmed = since(Series::v21_08);
+/// "-m cyc".
+inline constexpr SeriesSet distribution_may_be_abbreviated = before(Series::v21_08);
+/// --exclusive=topo and --exclusive=allocation.
+inline constexpr SeriesSet exclusive_by_topology = since(Series::v23_02);
+inline constexpr SeriesSet exclusive_by_allocation = since(Series::v25_05);
 
 // Consistency
 /// The command checks GRES against its own slurm.conf, and names the conflict.

@@ -116,30 +116,41 @@ bool read_node_shape(std::string_view text, Demand& demand) {
     return true;
 }
 
-bool abbreviates_any(std::string_view text, std::initializer_list<std::string_view> words) {
-    return std::ranges::any_of(words,
-                               [lower = to_lower(text)](std::string_view word) { return word.starts_with(lower); });
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [&](std::string_view word) { return equal_ignoring_case(text, word); });
 }
 
 /// "nodes[:sockets[:cores]][,pack]".
-bool read_distribution(std::string_view text, Demand& demand) {
+bool read_distribution(std::string_view text, Release release, Demand& demand) {
+    const std::string_view nodes = text.substr(0, text.find_first_of(":,="));
+    const auto names = [&](std::string_view word) {
+        return release.has(behaviour::distribution_may_be_abbreviated) ? starts_with_ignoring_case(word, nodes)
+                                                                       : equal_ignoring_case(word, nodes);
+    };
     const auto levels = split(text.substr(0, text.find(',')), ':');
-    demand.cyclic_nodes = !levels.empty() && levels[0] == "cyclic";
-    demand.block_sockets = levels.size() > 1 && levels[1] == "block";
-    return abbreviates_any(text.substr(0, text.find_first_of(":,=")),
-                           {"*", "arbitrary", "block", "cyclic", "hostfile", "nopack", "pack", "plane"});
+    demand.cyclic_nodes = !nodes.empty() && names("cyclic");
+    demand.block_sockets = levels.size() > 1 && equal_ignoring_case(levels[1], "block");
+    constexpr std::array words{"*", "arbitrary", "block", "cyclic", "hostfile", "nopack", "pack", "plane"};
+    return nodes.empty() || std::ranges::any_of(words, names);
 }
 
 bool read_hint(std::string_view text, Demand& demand) {
-    demand.threads_per_core = text == "nomultithread" || text == "compute_bound" ? 1 : demand.threads_per_core;
-    return abbreviates_any(text.substr(0, text.find(',')),
-                           {"compute_bound", "help", "memory_bound", "multithread", "nomultithread"});
+    for (const std::string_view word : split(text, ',')) {
+        if (is_one_of(word, {"compute_bound", "memory_bound", "nomultithread"})) {
+            demand.threads_per_core = 1;
+        } else if (!is_one_of(word, {"", "help", "multithread"})) {
+            return false;
+        }
+    }
+    return true;
 }
 
-/// "user" and "mcs" only keep others off the node.
-bool read_exclusive(std::string_view text, Demand& demand) {
-    demand.exclusive = text.empty() || text == "exclusive" || text == "topo";
-    return abbreviates_any(text, {"allocation", "exclusive", "mcs", "oversubscribe", "topo", "user"});
+/// "user", "mcs" and "topo" only keep others away.
+bool read_exclusive(std::string_view text, Release release, Demand& demand) {
+    demand.exclusive = is_one_of(text, {"", "exclusive"}) ||
+                       (equal_ignoring_case(text, "allocation") && release.has(behaviour::exclusive_by_allocation));
+    return demand.exclusive || is_one_of(text, {"mcs", "oversubscribe", "user"}) ||
+           (equal_ignoring_case(text, "topo") && release.has(behaviour::exclusive_by_topology));
 }
 
 bool read_binding(std::string_view text, Release release, Demand& demand) {
@@ -188,11 +199,12 @@ bool read_value(const GivenOption& given, SlurmCommand command, Release release,
         }
         break;
     case Option::constraint: demand.constraint = text; break;
-    case Option::distribution: return read_distribution(text, demand);
-    case Option::exclusive: return read_exclusive(text, demand) || given.origin == Origin::variable;
+    case Option::distribution: return read_distribution(text, release, demand);
+    case Option::exclusive:
+        return read_exclusive(text, release, demand) || !given.value.known || given.origin == Origin::variable;
     case Option::contiguous: demand.contiguous = true; break;
     case Option::overcommit: demand.overcommit = true; break;
-    case Option::hint: return read_hint(text, demand);
+    case Option::hint: return !given.value.known || read_hint(text, demand);
     default: break;
     }
     return true;

@@ -65,6 +65,21 @@ TEST(Consistency, EachContradictionIsNamed) {
     }
 }
 
+TEST(Keywords, CountWholeAndInAnyCase) {
+    for (const std::string_view options :
+         {"-m cyc", "--hint=nomulti", "--hint=multithread,x", "--exclusive=excl", "--exclusive=allocation"}) {
+        EXPECT_EQ(objection_to(options), Objection::invalid_value) << options;
+    }
+    EXPECT_TRUE(Trial("-m Cyclic").admission.job.demand.cyclic_nodes);
+    EXPECT_TRUE(Trial("-m cyc", Series::v20_11).admission.job.demand.cyclic_nodes);
+    EXPECT_EQ(Trial("--hint=NoMultithread").admission.job.demand.threads_per_core, 1);
+    EXPECT_EQ(Trial("--hint=memory_bound").admission.job.demand.threads_per_core, 1);
+    EXPECT_EQ(Trial("--exclusive=Exclusive").fate(), "n1:0-3");
+    EXPECT_EQ(Trial("--exclusive=allocation", Series::v26_05).fate(), "n1:0-3");
+    EXPECT_EQ(Trial("--exclusive=topo").fate(), "n1:");
+    EXPECT_EQ(objection_to("--exclusive=topo", Series::v22_05), Objection::invalid_value);
+}
+
 TEST(Counts, MayStartWithABlank) {
     const std::vector<Argument> words{{"-N 2"}, {"-n 4"}};
     const Admission admission = admit(read_request(SlurmCommand::sbatch, words), three_quads(), Release());
