@@ -13,13 +13,15 @@ namespace {
 /// Takes nodes one by one, and keeps count of what the job still lacks.
 class Chooser {
 public:
-    explicit Chooser(const Needs& needs) : needs_(needs), cpus_left_(needs.total_cpus()) {
+    explicit Chooser(const Needs& needs)
+        : needs_(needs), wanted_nodes_(needs.wanted_nodes), cpus_left_(needs.total_cpus()) {
         for (const GresDemand& gres : needs.demand.gres) {
             gres_left_.push_back(needs.total_of(gres));
         }
     }
 
     std::optional<std::vector<Pick>> choose(std::span<const Candidate> candidates) && {
+        want_at_most(std::ssize(candidates));
         for (const Candidate& candidate : candidates) {
             if (candidate.is_required) {
                 take(candidate);
@@ -34,6 +36,7 @@ public:
             if (!needs_.demand.contiguous) {
                 take_from(*run);
             } else if (run->supply.covers(lack()) && run->has_required == !picks_.empty()) {
+                want_at_most(std::ssize(picks_) + run->supply.nodes);
                 take_from(*run);
                 break;
             }
@@ -46,7 +49,10 @@ public:
     }
 
 private:
-    [[nodiscard]] std::int64_t nodes_left() const { return needs_.wanted_nodes - std::ssize(picks_); }
+    /// Nothing is kept back for nodes of a range such as -N1-8 that are not there.
+    void want_at_most(std::int64_t nodes) { wanted_nodes_ = std::min(wanted_nodes_, nodes); }
+
+    [[nodiscard]] std::int64_t nodes_left() const { return wanted_nodes_ - std::ssize(picks_); }
     [[nodiscard]] bool lacks_resources() const {
         return cpus_left_ > 0 || std::ranges::any_of(gres_left_, [](std::int64_t left) { return left > 0; });
     }
@@ -108,11 +114,23 @@ private:
                 gres_left_[index] -= count;
             }
         }
-        cpus_left_ -= needs_.demand.overcommit ? pick.cpus : tasks * needs_.cpus_per_task;
+        cpus_left_ -= cpus_counted(pick, tasks);
         picks_.push_back(std::move(pick));
     }
 
+    /// What a node contributes to the job's CPUs. With only --ntasks-per-node, --mincpus may ask for more than the
+    /// tasks use.
+    [[nodiscard]] std::int64_t cpus_counted(const Pick& pick, std::int64_t tasks) const {
+        if (needs_.demand.overcommit) {
+            return pick.cpus;
+        }
+        const bool counts_by_node =
+            needs_.tasks == 0 && needs_.tasks_per_node > 0 && !needs_.has(behaviour::tasks_per_node_bounds_cpus);
+        return counts_by_node ? needs_.cpus_per_node() : tasks * needs_.cpus_per_task;
+    }
+
     const Needs& needs_;
+    std::int64_t wanted_nodes_;
     std::int64_t cpus_left_;
     std::vector<std::int64_t> gres_left_;
     std::vector<Pick> picks_;

@@ -22,6 +22,22 @@ TEST(Placement, TasksFillTheFirstNodeOnNewerReleases) {
     EXPECT_EQ(tasks_on(Series::v24_11), "7,1");
 }
 
+TEST(Placement, ARangeOfNodesMayPassThoseThatFit) {
+    const Cluster cluster = cluster_of({gpu_node({2, 4, 1}, 4), gpu_node({2, 4, 1}, 0)}, {0, 0, 1, 0});
+    const auto tasks_on = [&](const std::string& options) {
+        const Trial trial("--gres=gpu:1 -N1-4 " + options, cluster);
+        return trial.admission.refusal ? trial.fate() : trial.environment().at("SLURM_TASKS_PER_NODE").text;
+    };
+    EXPECT_EQ(tasks_on("-n12 -x n4"), "8,4");
+    EXPECT_EQ(tasks_on("-n4 -c2 -x n4"), "3,1");
+    EXPECT_EQ(tasks_on("-n12 --contiguous"), "8,4");
+}
+
+TEST(Placement, MincpusMayPassTheCpusOfANodesTasks) {
+    EXPECT_EQ(Trial("--gres=gpu:1 --ntasks-per-node=3 --mincpus=6").fate(), "n1:0");
+    EXPECT_EQ(Trial("--gres=gpu:1 --ntasks-per-node=3 --mincpus=6", Series::v22_05).fate(), "n1:0");
+}
+
 TEST(Placement, ExclusiveTakesEveryGpu) {
     EXPECT_EQ(Trial("--exclusive --gres=gpu:1").fate(), "n1:0-3");
 }
