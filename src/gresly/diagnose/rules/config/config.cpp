@@ -40,16 +40,29 @@ CopiesInUse copies_in_use(const ClusterEvidence& cluster) {
     return copies;
 }
 
+/// Whether the text holds it other than as a part of a longer word.
+bool quotes_whole(std::string_view text, std::string_view word) {
+    const auto is_in_word = [&](std::size_t at) {
+        return at < text.size() && (is_letter(text[at]) || is_digit(text[at]));
+    };
+    for (std::size_t at = text.find(word); !word.empty() && at != std::string_view::npos;
+         at = text.find(word, at + 1)) {
+        if ((at == 0 || !is_in_word(at - 1)) && !is_in_word(at + word.size())) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /// Slurm's own complaint settles what the release table and pasted text leave open.
 bool slurm_complained(const FaultCase& fault_case) {
     const Context& context = fault_case.context;
     return !context.fixes_applied && std::ranges::any_of(context.symptoms, [&](const Symptom& symptom) {
         const bool is_refusal =
             symptom.kind == SymptomKind::config_refused || symptom.kind == SymptomKind::option_removed;
-        const bool quotes_it =
-            !fault_case.fault.subject.empty() &&
-            contains(context.sources.text(context.sources.line_of(symptom.at)), fault_case.fault.subject);
-        return is_refusal && (quotes_it || equal_ignoring_case(symptom.subject, fault_case.fault.subject));
+        const std::string& subject = fault_case.fault.subject;
+        return is_refusal && (quotes_whole(context.sources.text(context.sources.line_of(symptom.at)), subject) ||
+                              equal_ignoring_case(symptom.subject, subject));
     });
 }
 

@@ -63,6 +63,16 @@ bool is_safe_to_detect(Release release) {
     return !release.has(behaviour::missing_detector_stops_slurmd);
 }
 
+std::optional<std::string_view> value_on_line(std::string_view line, std::string_view key) {
+    for (const std::string_view word : split_words(line.substr(0, line.find('#')))) {
+        if (starts_with_ignoring_case(word, key) && word.substr(key.size()).starts_with('=')) {
+            const std::string_view value = without_prefix(word.substr(key.size() + 1), "\"");
+            return value.substr(0, value.find('"'));
+        }
+    }
+    return std::nullopt;
+}
+
 Span place_for_setting(const SlurmConf& conf) {
     const auto is_in_main_file = [&](const auto& item) { return item.at.source == conf.at.source; };
     if (const auto line = std::ranges::find_if(conf.nodes, is_in_main_file); line != conf.nodes.end()) {

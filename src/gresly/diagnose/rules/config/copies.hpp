@@ -3,6 +3,7 @@
 #include "gresly/diagnose/context.hpp"
 #include "gresly/evidence/config.hpp"
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -25,11 +26,14 @@ std::string file_name_at(const Context& context, Span span);
 /// Not where slurmd exits if it was built without the detector, since the evidence seldom shows how it was built.
 bool is_safe_to_detect(Release release);
 
+/// The value of a key on a line of text that the reader refused or passed over. Case is ignored.
+std::optional<std::string_view> value_on_line(std::string_view line, std::string_view key);
+
 /// What makes Slurm read a changed slurm.conf.
 inline constexpr std::string_view after_changing_slurm_conf =
     "copy the file to every host, then restart slurmctld and slurmd";
 
-/// Where a top-level setting that slurm.conf lacks belongs: its first node line, or else the file as a whole.
+/// Where a top-level setting that slurm.conf lacks belongs: its first node line, or else its last setting.
 Span place_for_setting(const SlurmConf& conf);
 /// Adds a top-level setting there.
 Edit add_setting(const Context& context, const SlurmConf& conf, std::string_view setting);

@@ -1,8 +1,10 @@
 #include "gresly/diagnose/rules/config/copies.hpp"
 #include "gresly/diagnose/rules/config/rules.hpp"
 
+#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/evidence/cluster.hpp"
+#include "gresly/model/slurm_values.hpp"
 #include "gresly/read/config/keys.hpp"
 
 #include <fmt/core.h>
@@ -67,13 +69,18 @@ std::optional<Fix> move_to_other_file(const FaultCase& fault_case) {
     return std::nullopt;
 }
 
+/// "GPUs=4" or "GPUCount=4", and not "GPUMemory=40000".
+bool counts_gpus_by_key(std::string_view key, std::string_view value) {
+    static const Pattern count_key("(?i)^GPUs?_?(?:Count|Num|PerNode)?$");
+    return count_key.occurs_in(key) && parse_integer(value) > 0;
+}
+
 Fix fix_unknown_key(const FaultCase& fault_case) {
     const SyntaxFault& fault = fault_case.fault;
     const SourceSet& sources = fault_case.context.sources;
     const std::string_view line = sources.text(sources.line_of(fault.at));
-    const bool counts_gpus =
-        starts_with_ignoring_case(fault.subject, "GPU") && parse_integer(value_in(fault_case.text()));
-    if (fault.scope == KeyScope::node && counts_gpus && !contains_ignoring_case(line, "Gres=")) {
+    if (fault.scope == KeyScope::node && counts_gpus_by_key(fault.subject, value_in(fault_case.text())) &&
+        !value_on_line(line, "Gres")) {
         const std::string gres = fmt::format("Gres=gpu:{}", value_in(fault_case.text()));
         return {"write " + gres, true, {{fault.at, gres}}};
     }
@@ -81,9 +88,7 @@ Fix fix_unknown_key(const FaultCase& fault_case) {
         return *std::move(move);
     }
     if (const auto nearest = nearest_key(fault.scope, fault.subject, fault_case.context.release)) {
-        const bool is_set =
-            fault_case.file.find(*nearest) != nullptr || contains_ignoring_case(line, fmt::format(" {}=", *nearest));
-        if (is_set) {
+        if (fault_case.file.find(*nearest) != nullptr || value_on_line(line, *nearest)) {
             return {fmt::format("remove {}: {} is set already", fault.subject, *nearest),
                     false,
                     {remove_faulty(fault_case)}};
@@ -164,15 +169,25 @@ Finding explain_defunct(const FaultCase& fault_case) {
             .fix = Fix{fmt::format("remove {}", fault.subject), false, {remove_faulty(fault_case)}}};
 }
 
+/// Empty for "gpu" and "gpu:2".
+std::string_view type_of_item(std::span<const std::string_view> fields) {
+    return fields.size() > 2 || (fields.size() == 2 && !parse_gres_count(fields[1])) ? fields[1] : "";
+}
+
+/// An item with no type stands for all of its resource, so it cannot be meant to add to one that has a type.
+bool is_same_resource(std::string_view left, std::string_view right) {
+    const std::vector<std::string_view> one = split(left, ':');
+    const std::vector<std::string_view> other = split(right, ':');
+    return !one.empty() && !other.empty() && one.front() == other.front() &&
+           (type_of_item(one).empty() || type_of_item(other).empty() || type_of_item(one) == type_of_item(other));
+}
+
 /// The items of the earlier list whose resource the later one does not name.
 std::vector<std::string> items_lost(std::string_view earlier, std::string_view later) {
     std::vector<std::string> lost;
     const std::vector<std::string_view> kept = split(later, ',');
     for (const std::string_view item : split(earlier, ',')) {
-        const auto resource = [](std::string_view each) {
-            return each.substr(0, std::ranges::count(each, ':') > 1 ? each.rfind(':') : each.find(':'));
-        };
-        if (std::ranges::find(kept, resource(item), resource) == kept.end()) {
+        if (std::ranges::none_of(kept, [&](std::string_view each) { return is_same_resource(item, each); })) {
             lost.emplace_back(item);
         }
     }
@@ -214,8 +229,8 @@ Finding explain_repeated(const FaultCase& fault_case) {
         return explain_repeated_files(fault_case, std::move(finding));
     }
     constexpr std::size_t longest_list = 4096;
-    const bool lists_resources =
-        (fault.subject == "Gres" || fault.subject == "GresTypes") && later.size() < longest_list;
+    const bool lists_resources = (fault.subject == "Gres" || fault.subject == "GresTypes") &&
+                                 std::max(earlier.size(), later.size()) < longest_list;
     const std::vector<std::string> lost = lists_resources ? items_lost(earlier, later) : std::vector<std::string>{};
     if (!lost.empty()) {
         const std::string merged = fmt::format("{}={},{}", fault.subject, join(lost, ","), later);

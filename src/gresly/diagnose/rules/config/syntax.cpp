@@ -3,6 +3,7 @@
 #include "gresly/base/hostlist.hpp"
 #include "gresly/base/limits.hpp"
 #include "gresly/base/text.hpp"
+#include "gresly/diagnose/rules/config/copies.hpp"
 #include "gresly/model/slurm_values.hpp"
 #include "gresly/read/config/keys.hpp"
 
@@ -61,6 +62,17 @@ Finding explain_stray_word(const FaultCase& fault_case) {
     return finding;
 }
 
+/// The kind of line that takes further keys, if this is the start of one.
+std::optional<KeyScope> record_on(std::string_view line, KeyScope file) {
+    if (file == KeyScope::gres_conf) {
+        return value_on_line(line, "Name") || value_on_line(line, "NodeName") ? std::optional(file) : std::nullopt;
+    }
+    if (value_on_line(line, "NodeName")) {
+        return KeyScope::node;
+    }
+    return value_on_line(line, "PartitionName") ? std::optional(KeyScope::partition) : std::nullopt;
+}
+
 /// A key that starts a line and belongs to the line above.
 Finding explain_lost_continuation(const FaultCase& fault_case) {
     const SourceSet& sources = fault_case.context.sources;
@@ -75,11 +87,13 @@ Finding explain_lost_continuation(const FaultCase& fault_case) {
         finding.rule.kind = "node-gres-undeclared";
     }
     const std::string_view above = gap.begin == 0 ? "" : sources.text(sources.line_of(gap.before()));
-    const bool is_own_record = contains_ignoring_case(sources.text(sources.line_of(fault_case.fault.at)), "Name=");
-    if (is_own_record) {
+    const std::optional<KeyScope> record_above = record_on(above, fault_case.fault.scope);
+    const std::string& key = fault_case.fault.subject;
+    if (record_on(sources.text(sources.line_of(fault_case.fault.at)), fault_case.fault.scope)) {
         finding.fix = Fix{"start the line with its NodeName, Name or PartitionName"};
-    } else if (contains_ignoring_case(above, "Name=") && !contains(above, "#")) {
-        finding.fix = Fix{"join it to the line above", true, {{gap, " "}}};
+    } else if (record_above && find_key(*record_above, key) != nullptr && !contains(above, "#")) {
+        // With the same key above, it may be a line of its own that lost its start.
+        finding.fix = Fix{"join it to the line above", !value_on_line(above, key), {{gap, " "}}};
     }
     return finding;
 }
@@ -141,12 +155,19 @@ Finding explain_bad_value(const FaultCase& fault_case) {
     return finding;
 }
 
+/// Nothing for a list that is only too long. Lists are read through before they are expanded, so one that is made to
+/// end past the limit costs no more than its text.
+std::optional<std::string> fault_in_host_list(std::string_view list) {
+    const std::string overflow = fmt::format(" n[0-{}]", limits::hosts);
+    std::string fault = expand_hostlist(std::string(list) + overflow).error().message;
+    return fault == expand_hostlist(overflow).error().message ? std::nullopt : std::optional(std::move(fault));
+}
+
 Finding explain_bad_host_list(const FaultCase& fault_case) {
-    const auto names = expand_hostlist(fault_case.fault.subject);
-    return fault_case.refusal(
-        invalid_value_rule, fmt::format("{:.60} is no valid host list", fault_case.fault.subject),
-        {fault_case.fault.at,
-         names ? fmt::format("with it, the file names more than {} hosts", limits::hosts) : names.error().message});
+    const SyntaxFault& fault = fault_case.fault;
+    const std::string too_long = fmt::format("with it, the file names more than {} hosts", limits::hosts);
+    return fault_case.refusal(invalid_value_rule, fmt::format("{:.60} is no valid host list", fault.subject),
+                              {fault.at, fault_in_host_list(fault.subject).value_or(too_long)});
 }
 
 Finding explain_address_count(const FaultCase& fault_case) {

@@ -185,5 +185,42 @@ TEST(ConfigOutOfSync, BlamesTheCopyThatDisagreesWithTheHardware) {
     EXPECT_EQ(verdict(with_file("hosts/login/gres.conf", "Name=gpu Bogus=1\n")), "");
 }
 
+TEST(UnknownKey, BecomesGresOnlyIfItCountsGpus) {
+    EXPECT_EQ(verdict_on({.gres = "", .sizes = "GPUs=2"}), "unknown-key slurm.conf:6 => NodeName=n1 Gres=gpu:2");
+    EXPECT_EQ(with_lines("NodeName=c1 GPUMem=40000"), "unknown-key slurm.conf:7 =>? NodeName=c1");
+}
+
+TEST(KeyRepeated, IsANoteWhereTheSecondOnlyAddsOrDropsAType) {
+    EXPECT_TRUE(only_notes("key-repeated", SampleNode{"gpu:a100:2 Gres=gpu:2"}.files()));
+    EXPECT_TRUE(only_notes("key-repeated", SampleNode{"gpu:2 Gres=gpu:a100:2", detect_with_nvml}.files()));
+}
+
+TEST(ConfigSyntaxRule, JoinsAKeyOnlyToALineThatTakesIt) {
+    EXPECT_EQ(with_lines("PartitionName=p Nodes=n1\nGres=gpu:2"), "config-syntax slurm.conf:8");
+    EXPECT_EQ(with_lines("NodeName=c1\nNodeHostname=x"), "config-syntax slurm.conf:8 => NodeName=c1 NodeHostname=x");
+    EXPECT_EQ(with_lines("NodeName=c1 Weight=1\nWeight=2"),
+              "config-syntax slurm.conf:8 =>? NodeName=c1 Weight=1 Weight=2");
+}
+
+TEST(ConfigSyntaxRule, BlamesAPastedWordOnlyIfSlurmQuotesIt) {
+    const std::string mail =
+        "My slurm.conf:\n\nSlurmctldHost=ctl\nGresTypes=gpu\nNodeName=n1 Gres=gpu:2 a\nColour=1\n"
+        "PartitionName=p Nodes=n1\n\nThe log says:\n\n"
+        "[2026-01-05T10:00:00.000] error: _parse_next_key: Parsing error at unrecognized key: Colour\n";
+    EXPECT_THAT(check({{"mail.txt", mail}}).problems(), testing::ElementsAre("unknown-key mail.txt:6"));
+}
+
+TEST(InvalidValue, TellsALongHostListFromABrokenOne) {
+    const auto label_of = [](const std::string& list) {
+        return check(SampleNode{.settings = "NodeName=" + list + "\n"}.files(), "24.11")
+            .diagnosis.findings.at(0)
+            .at.at(0)
+            .text;
+    };
+    EXPECT_EQ(label_of("a,c[1-3"), "its brackets do not match");
+    EXPECT_EQ(label_of("c[3-1]"), "'3-1' is not an ascending range of numbers");
+    EXPECT_EQ(label_of("c[0-9999999]"), "with it, the file names more than 1000000 hosts");
+}
+
 }  // namespace
 }  // namespace gresly
