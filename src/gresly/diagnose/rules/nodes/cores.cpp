@@ -221,7 +221,7 @@ NodeFinding find_distant_cores(const NodeCase& node) {
         if (!gpu->minor) {
             finding.certainty = Certainty::likely;
             finding.fix->safe = false;
-            finding.notes = {"this takes GPU N to be /dev/nvidiaN; nvidia-smi -q | grep Minor would settle it"};
+            finding.notes.emplace_back(minors_are_assumed);
         }
         return finding;
     }

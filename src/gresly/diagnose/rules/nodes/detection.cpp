@@ -24,6 +24,10 @@ constexpr Rule no_mig_rule{.name = "autodetect-misses-mig", .kind = "autodetect-
 constexpr Rule empty_mig_rule{.name = "mig-without-instances", .kind = "gpu-count-mismatch"};
 constexpr Rule detection_mismatch_rule{.name = "autodetect-disagrees", .kind = "gres-conf-invalid"};
 
+bool is_known_to_have_nvml(const Machine& machine) {
+    return machine.nvml.is_known() && *machine.nvml == Nvml::ok;
+}
+
 /// What a detection rule has to work with.
 struct Detection {
     const NodeCase& node;
@@ -90,9 +94,10 @@ NodeFinding explain_detection(const Detection& detection, const NodeReason& reas
                           "expected nvml, nvidia, rsmi, oneapi, nrt or off");
     constexpr std::array<std::string_view, 6> known{"nvml", "nvidia", "rsmi", "oneapi", "nrt", "off"};
     const std::optional<std::string_view> meant = nearest_word(value, known);
-    finding.fix = Fix{fmt::format("write AutoDetect={}", meant.value_or("nvml")),
+    const std::string fitting(meant.value_or(name_of(detector_for(*detection.node.setup.machine))));
+    finding.fix = Fix{"write AutoDetect=" + fitting,
                       meant && is_safe_to_detect(detection.node.context.release),
-                      {{detection.setting.at, std::string(meant.value_or("nvml"))}}};
+                      {{detection.setting.at, fitting}}};
     return finding;
 }
 
@@ -101,9 +106,12 @@ NodeFinding explain_detection(const Detection& detection, const NodeReason& reas
                                         fmt::format("Slurm {} has no AutoDetect={} yet",
                                                     detection.node.context.release.name(), name_of(cause.detector)),
                                         "needs a later release");
-    const bool has_nvml = detection.node.setup.machine->nvml.value_or(Nvml::ok) == Nvml::ok;
-    finding.fix = has_nvml ? Fix{"upgrade Slurm, or write AutoDetect=nvml", false, {{detection.setting.at, "nvml"}}}
-                           : detection.list_by_hand("upgrade Slurm");
+    const Machine& machine = *detection.node.setup.machine;
+    const bool nvml_would_do = vendor_of(cause.detector) == Vendor::nvidia && detector_for(machine) == Detector::nvml &&
+                               machine.nvml.value_or(Nvml::ok) == Nvml::ok;
+    finding.fix = nvml_would_do
+                      ? Fix{"upgrade Slurm, or write AutoDetect=nvml", false, {{detection.setting.at, "nvml"}}}
+                      : detection.list_by_hand("upgrade Slurm");
     return finding;
 }
 
@@ -163,7 +171,7 @@ NodeFinding explain_detection(const Detection& detection, const NodeReason& reas
     finding.at.push_back(hardware_label(*detection.node.setup.machine));
     finding.fix = detection.switch_to(detector);
     // Whether Slurm has the other plugin is known only of NVIDIA's.
-    finding.fix->safe = cause.present == Vendor::nvidia && detection.node.setup.machine->nvml.is_known() &&
+    finding.fix->safe = cause.present == Vendor::nvidia && is_known_to_have_nvml(*detection.node.setup.machine) &&
                         is_safe_to_detect(detection.node.context.release);
     return finding;
 }
@@ -175,9 +183,7 @@ NodeFinding explain_detection(const Detection& detection, const NodeReason& /*re
         {{detection.setting.at, "sees whole GPUs only"},
          {machine.gpus->at(static_cast<std::size_t>(cause.gpu)).at, "in MIG mode"}},
         "jobs are given a GPU that they cannot use as a whole");
-    finding.fix = Fix{"write AutoDetect=nvml",
-                      machine.nvml.is_known() && *machine.nvml == Nvml::ok,
-                      {{detection.setting.at, "nvml"}}};
+    finding.fix = Fix{"write AutoDetect=nvml", is_known_to_have_nvml(machine), {{detection.setting.at, "nvml"}}};
     return finding;
 }
 

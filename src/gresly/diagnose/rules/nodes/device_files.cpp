@@ -6,8 +6,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
+#include <unordered_map>
 
 namespace gresly {
 namespace {
@@ -34,7 +34,7 @@ bool minors_are_known(const Machine& machine) {
 std::optional<Fix> relist_files(const NodeCase& node, const GresLine& line) {
     std::vector<std::string> files = unlisted_files(node);
     const std::vector<std::string> present = present_files(*node.setup.machine);
-    const std::vector<std::string> named = devices_on(line);
+    const std::span<const std::string> named = devices_on(line);
     std::ranges::copy_if(present, std::back_inserter(files),
                          [&](const std::string& file) { return std::ranges::count(named, file) > 0; });
     const std::int64_t due = node.declared_gpus() - (total_of(listed_gpus(node)) - std::ssize(named));
@@ -96,7 +96,7 @@ std::optional<Fix> give_unlisted_files(const NodeCase& node) {
             minors_are_known(*node.setup.machine)};
     std::set<std::string> seen;
     for (const GresLine* const line : node.lines_of("gpu")) {
-        const std::vector<std::string> files = devices_on(*line);
+        const std::span<const std::string> files = devices_on(*line);
         const std::size_t seen_before = seen.size();
         seen.insert(files.begin(), files.end());
         if (line->file && seen.size() == seen_before && files.size() <= left.size()) {
@@ -117,7 +117,7 @@ std::optional<node_reason::FileRepeated> first_repeated_file(const NodeCase& nod
         node.registration.find<node_reason::LineBeyondCount>() == nullptr) {
         return std::nullopt;
     }
-    std::map<std::string_view, LineIndex> first_uses;
+    std::unordered_map<std::string_view, LineIndex> first_uses;
     for (LineIndex index = 0; index < node.setup.gres_lines.size(); ++index) {
         const GresLine& line = node.line(index);
         if (!line.file || !line.name || line.name->value != "gpu") {
@@ -177,7 +177,8 @@ NodeFinding find_repeated_device(const NodeCase& node) {
     }
     if (std::optional<Fix> fix = give_unlisted_files(node)) {
         finding.fix = std::move(fix);
-    } else if (cause->first != cause->line && devices_on(line) == devices_on(node.line(cause->first))) {
+    } else if (cause->first != cause->line &&
+               std::ranges::equal(devices_on(line), devices_on(node.line(cause->first)))) {
         finding.fix = Fix{"remove one of the two lines, or take the node out of its NodeName"};
     } else {
         finding.fix = Fix{"list each GPU's file once"};

@@ -25,7 +25,7 @@ constexpr VendorFlag amd_flag{"amd_gpu_env", "ROCR_VISIBLE_DEVICES", &DeviceVari
 
 /// Null if the vendor is unknown.
 const VendorFlag* flag_for(const NodeCase& node, const GresLine& line) {
-    const std::vector<std::string> files = devices_on(line);
+    const std::span<const std::string> files = devices_on(line);
     if (!files.empty() && files.front().starts_with("/dev/nvidia")) {
         return &nvidia_flag;
     }

@@ -90,12 +90,12 @@ void FoldedFindings::add(NodeRule rule, const Finding& draft, const Registration
     // With less known of a node, its words differ and its fix is a poorer guess.
     if (const auto known = by_place_.find(place);
         known != by_place_.end() && !member.setup.machine->gpus.is_known() && !by_words_.contains(words)) {
-        folds_[known->second].members.push_back({&registration, &member});
+        folds_[known->second].members.push_back({rule, &registration, &member});
         return;
     }
     const auto [index, is_new] = by_words_.emplace(words, folds_.size());
     if (is_new) {
-        folds_.push_back({rule});
+        folds_.emplace_back();
     }
     if (member.setup.machine->gpus.is_known()) {
         by_place_.emplace(place, index->second);
@@ -105,7 +105,7 @@ void FoldedFindings::add(NodeRule rule, const Finding& draft, const Registration
     for (const Edit& edit : draft.fix ? draft.fix->edits : std::vector<Edit>{}) {
         adds_edits = fold.edited.insert(edit.at).second || adds_edits;
     }
-    fold.members.push_back({&registration, &member, adds_edits});
+    fold.members.push_back({rule, &registration, &member, adds_edits});
 }
 
 void FoldedFindings::report(Findings& findings) const {
@@ -133,13 +133,13 @@ Finding FoldedFindings::finish(const Fold& fold, const Readers& readers) const {
                         label,    names.size() > 1};
     };
     const NodeCase first = case_of(fold.members.front());
-    Finding finding = *fold.rule(first);
+    Finding finding = *fold.members.front().rule(first);
     if (finding.fix) {
         std::map<Span, std::string> made;
         finding.fix->edits.clear();
         for (const Member& member : fold.members) {
             if (member.adds_edits) {
-                add_edits(*finding.fix, *fold.rule(case_of(member))->fix, made);
+                add_edits(*finding.fix, *member.rule(case_of(member))->fix, made);
             }
         }
         std::erase_if(finding.fix->edits, [&](const Edit& edit) {

@@ -23,13 +23,14 @@ public:
 
 private:
     struct Member {
+        /// Two rules can word a fault alike.
+        NodeRule rule = nullptr;
         const Registration* registration = nullptr;
         const SameNodes* nodes = nullptr;
         /// It has edits to text that no earlier member changes.
         bool adds_edits = false;
     };
     struct Fold {
-        NodeRule rule = nullptr;
         std::vector<Member> members;
         std::set<Span> edited;
     };

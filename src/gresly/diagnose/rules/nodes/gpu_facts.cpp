@@ -102,6 +102,16 @@ std::vector<std::string> present_files(const Machine& machine) {
     return paths;
 }
 
+Detector detector_for(const Machine& machine) {
+    switch (machine.gpus->empty() ? Vendor::nvidia : machine.gpus->front().vendor) {
+    case Vendor::amd: return Detector::rsmi;
+    case Vendor::intel: return Detector::oneapi;
+    case Vendor::aws: return Detector::nrt;
+    case Vendor::nvidia: break;
+    }
+    return Detector::nvml;
+}
+
 const Gpu* physical_gpu(const NodeCase& node, const NodeDevice& device) {
     const Fact<std::vector<Gpu>>& gpus = node.setup.machine->gpus;
     return device.gpu && gpus.is_known() && *device.gpu < std::ssize(*gpus)
@@ -134,7 +144,7 @@ std::vector<Edit> redeclare_gpus(const NodeCase& node, const GpuTally& tally) {
 std::vector<std::string> unlisted_files(const NodeCase& node) {
     std::vector<std::string> files = present_files(*node.setup.machine);
     for (const GresLine* const line : node.lines_of("gpu")) {
-        const std::vector<std::string> named = devices_on(*line);
+        const std::span<const std::string> named = devices_on(*line);
         const std::set<std::string> sorted(named.begin(), named.end());
         std::erase_if(files, [&](const std::string& file) { return sorted.contains(file); });
     }
@@ -176,7 +186,7 @@ std::string short_type(const std::string& detected) {
 
 std::string product_on(const NodeCase& node, const GresLine& line) {
     const std::vector<Gpu>& gpus = *node.setup.machine->gpus;
-    const std::vector<std::string> files = devices_on(line);
+    const std::span<const std::string> files = devices_on(line);
     const bool are_alike = std::ranges::all_of(gpus, [&](const Gpu& gpu) { return gpu.name == gpus.front().name; });
     const auto gpu = std::ranges::find_if(
         gpus, [&](const Gpu& each) { return are_alike || (!files.empty() && device_file_of(each) == files.front()); });

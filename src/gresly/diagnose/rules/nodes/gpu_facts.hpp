@@ -10,6 +10,9 @@
 // What a node really has, and how to write it down.
 namespace gresly {
 
+inline constexpr std::string_view minors_are_assumed =
+    "this takes GPU N to be /dev/nvidiaN; nvidia-smi -q | grep Minor would settle it";
+
 /// So many GPUs of each type, in order. The type may be empty.
 using GpuTally = std::vector<std::pair<std::string, std::int64_t>>;
 
@@ -26,6 +29,8 @@ GpuTally detected_gpus(const NodeCase& node);
 std::optional<std::int64_t> present_gpus(const Machine& machine);
 /// The files of the whole GPUs. One whose minor number is unknown is taken to have its index. Empty if unknown.
 std::vector<std::string> present_files(const Machine& machine);
+/// The AutoDetect that sees the machine's GPUs. Where they are unknown, NVIDIA's.
+Detector detector_for(const Machine& machine);
 /// Null if unknown.
 const Gpu* physical_gpu(const NodeCase& node, const NodeDevice& device);
 /// Where the evidence shows the GPUs: "4 GPUs: 4 x NVIDIA L4".

@@ -31,10 +31,6 @@ std::string line_numbers(const NodeCase& node, std::span<const GresLine* const> 
     return fmt::format("line{} {}", lines.size() == 1 ? "" : "s", listed(numbers));
 }
 
-bool detects(const GresLine& line) {
-    return line.autodetect && !equal_ignoring_case(line.autodetect->value, "off");
-}
-
 /// A family that starts with a name on the node's own line of slurm.conf, so one of its likes.
 bool names_its_likes(const NodeCase& node, const LineFamily& family) {
     const std::vector<std::string>& names = family.names().value;
@@ -46,7 +42,7 @@ bool would_fit(const NodeCase& node, const LineFamily& family) {
     const std::vector<const DeclaredGres*> entries = node.entries_of("gpu");
     std::int64_t count = 0;
     for (const GresLine* const line : family.lines) {
-        if (detects(*line)) {
+        if (turns_detection_on(line->autodetect)) {
             return family.is_stray || names_its_likes(node, family);
         }
         if (!line->name || line->name->value != "gpu") {
@@ -80,8 +76,20 @@ const LineFamily* find_meant_family(const NodeCase& node, const LineFamilies& fa
 void rename_family(const NodeCase& node, const LineFamily& family, const std::string& list, Fix& fix) {
     for (const GresLine* const line : family.lines) {
         fix.edits.push_back({line->nodes->at, list});
-        fix.safe = fix.safe && (!detects(*line) || is_safe_to_detect(node.context.release));
+        fix.safe = fix.safe && (!turns_detection_on(line->autodetect) || is_safe_to_detect(node.context.release));
     }
+}
+
+/// The family's list, with each respelt name as slurm.conf has it.
+std::string respelt_list(const NodeCase& node, const LineFamilies& families, const LineFamily& family) {
+    std::vector<std::string> names = family.names().value;
+    for (std::string& name : names) {
+        const auto real = families.nodes_by_loose_name.find(loose_name(name));
+        if (real != families.nodes_by_loose_name.end() && node.setup.controller->node(name) == nullptr) {
+            name = real->second;
+        }
+    }
+    return fold_hosts(std::move(names));
 }
 
 /// For lines that spell the node's name in another way.
@@ -95,14 +103,7 @@ bool respell_names(const NodeCase& node, const LineFamilies& families, Finding& 
     }
     for (const std::size_t index : near_misses) {
         const LineFamily& family = families.all[index];
-        std::vector<std::string> names = family.names().value;
-        for (std::string& name : names) {
-            const auto real = families.nodes_by_loose_name.find(loose_name(name));
-            const bool is_misspelt =
-                real != families.nodes_by_loose_name.end() && node.setup.controller->node(name) == nullptr;
-            name = is_misspelt ? real->second : name;
-        }
-        rename_family(node, family, fold_hosts(names), *finding.fix);
+        rename_family(node, family, node.nodes.empty() ? "" : respelt_list(node, families, family), *finding.fix);
     }
     if (!near_misses.empty()) {
         finding.at.insert(finding.at.begin(),
@@ -130,6 +131,11 @@ std::string_view why_stray(const NodeCase& node, const LineFamily& family) {
     return node.setup.controller->is_complete() ? "not a node in slurm.conf" : "another node's name";
 }
 
+std::string widened_list(std::string_view list, std::string_view more) {
+    const auto names = expand_hostlist(fmt::format("{},{}", list, more));
+    return names ? fold_hosts(*names) : std::string(list);
+}
+
 void adopt_family(const NodeCase& node, const LineFamily& family, Finding& finding) {
     const std::string where = line_numbers(node, family.lines);
     const std::string_view list = node.text(family.names().at);
@@ -150,8 +156,7 @@ void adopt_family(const NodeCase& node, const LineFamily& family, Finding& findi
     finding.at.insert(finding.at.begin(), {family.names().at, fmt::format("leaves out {}{}", node.nodes, also)});
     finding.fix = Fix{fmt::format("add {} to NodeName on {}", node.nodes, where),
                       fits && present && names_its_likes(node, family)};
-    const auto names = expand_hostlist(fmt::format("{},{}", list, node.nodes));
-    rename_family(node, family, names ? fold_hosts(*names) : std::string(list), *finding.fix);
+    rename_family(node, family, node.nodes.empty() ? std::string(list) : widened_list(list, node.nodes), *finding.fix);
 }
 
 void add_own_line(const NodeCase& node, Finding& finding) {
@@ -159,7 +164,7 @@ void add_own_line(const NodeCase& node, Finding& finding) {
     const std::vector<const DeclaredGres*> entries = node.entries_of("gpu");
     const std::vector<std::string> files = present_files(*node.setup.machine);
     const bool files_fit = entries.size() == 1 && std::ssize(files) == entries.front()->count;
-    std::string line = fmt::format("NodeName={} AutoDetect=nvml", node.nodes);
+    std::string line = fmt::format("NodeName={} AutoDetect={}", node.nodes, name_of(detector_for(*node.setup.machine)));
     if (files_fit) {
         const std::string& type = entries.front()->type;
         line = fmt::format("NodeName={} Name=gpu{} File={}", node.nodes, type.empty() ? "" : " Type=" + type,
@@ -180,10 +185,9 @@ bool completes(const NodeCase& node, const LineFamily& family) {
     for (const std::vector<const GresLine*>& lines : {node.lines_of("gpu"), family.lines}) {
         for (const GresLine* const line : lines) {
             const bool is_gpu = line->name && line->name->value == "gpu";
-            for (std::string& file : is_gpu ? devices_on(*line) : std::vector<std::string>{}) {
-                files.insert(std::move(file));
-                ++listed_count;
-            }
+            const std::span<const std::string> named = is_gpu ? devices_on(*line) : std::span<const std::string>();
+            files.insert(named.begin(), named.end());
+            listed_count += std::ssize(named);
         }
     }
     return listed_count == node.declared_gpus() && listed_count == std::ssize(files);

@@ -125,12 +125,12 @@ Finding make_finding(Rule rule, Severity severity, std::string message, std::vec
     return {.rule = rule, .severity = severity, .message = std::move(message), .at = std::move(labels)};
 }
 
-std::vector<std::string> devices_on(const GresLine& line) {
+std::span<const std::string> devices_on(const GresLine& line) {
     if (line.file) {
         return line.file->value.paths;
     }
     const bool has_group = line.multiple_files && !line.multiple_files->value.paths.empty();
-    return has_group ? std::vector{line.multiple_files->value.paths.front()} : std::vector<std::string>{};
+    return has_group ? std::span(line.multiple_files->value.paths).first(1) : std::span<const std::string>();
 }
 
 }  // namespace gresly

@@ -19,7 +19,8 @@ struct NodeCase {
     const Registration& registration;
     const NodeSetup& setup;
     std::span<const std::string> names;
-    /// What a message calls all the nodes with this fault, which may be more than `names`.
+    /// What a message calls all the nodes with this fault, which may be more than `names`. Empty in the draft by which
+    /// equal faults are found, of whose edits only the places count.
     std::string_view nodes;
     bool is_plural = false;
 
@@ -53,6 +54,6 @@ struct NodeCase {
 Finding make_finding(Rule rule, Severity severity, std::string message, std::vector<Label> labels);
 
 /// The device files of a line; of MultipleFiles, the first.
-std::vector<std::string> devices_on(const GresLine& line);
+std::span<const std::string> devices_on(const GresLine& line);
 
 }  // namespace gresly

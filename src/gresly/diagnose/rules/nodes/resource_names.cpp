@@ -8,6 +8,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 
 namespace gresly {
 namespace {
@@ -24,10 +25,9 @@ std::optional<std::string_view> listed_name_near(const SlurmConf& conf, std::str
             names.push_back(type.value);
         }
     }
-    // These differ from "gpu" by one letter, and are resources of their own.
-    const bool is_known =
-        name == "gpu" || name == "npu" || name == "tpu" || name == "ipu" || name == "xpu" || name == "dpu";
-    return is_known ? std::nullopt : nearest_word(name, names);
+    // These are within a letter of "gpu", and are resources of their own.
+    constexpr auto known = std::to_array<std::string_view>({"gpu", "dpu", "hpu", "ipu", "npu", "tpu", "vpu", "xpu"});
+    return std::ranges::count(known, name) > 0 ? std::nullopt : nearest_word(name, names);
 }
 
 Finding explain_misspelt(const NodeCase& node, const Located<std::string>& name, std::string_view meant,
@@ -95,7 +95,7 @@ NodeFinding suspect_unlisted_gpu(const NodeCase& node) {
 /// A line that lists GPUs which the node lacks, under a Name that is something else: a type, or the rest of the line.
 NodeFinding explain_misnamed_gpus(const NodeCase& node, const GresLine& line) {
     const auto& [name, name_at] = *line.name;
-    const std::vector<std::string> files = devices_on(line);
+    const std::span<const std::string> files = devices_on(line);
     const bool lists_gpus =
         contains(name, "/dev/nvidia") || (!files.empty() && files.front().starts_with("/dev/nvidia"));
     if (!lists_gpus || name == "mps" || name == "shard" ||
@@ -124,7 +124,7 @@ NodeFinding explain_nameless_line(const NodeCase& node, const GresLine& line) {
     }
     Finding finding = node.failure(name_missing_rule, "a line of gres.conf has no Name=",
                                    {{line.at, "which resource is this?"}, node.declaration()}, "it is ignored");
-    const std::vector<std::string> files = devices_on(line);
+    const std::span<const std::string> files = devices_on(line);
     const bool is_gpu = !files.empty() && files.front().starts_with("/dev/nvidia") && !line.count;
     finding.fix = Fix{"add Name=gpu", is_gpu, {{line.at.after(), " Name=gpu"}}};
     return finding;
@@ -137,11 +137,17 @@ NodeFinding find_unlisted_entry(const NodeCase& node) {
     if (cause == nullptr) {
         return suspect_unlisted_gpu(node);
     }
-    const Located<std::string> name{node.entry(cause->entry).name, node.entry(cause->entry).name_at};
+    const DeclaredGres& entry = node.entry(cause->entry);
+    const Located<std::string> name{entry.name, entry.name_at};
     const auto meant = listed_name_near(*node.setup.config.slurm, name.value);
-    return meant ? explain_misspelt(node, name, *meant,
-                                    fmt::format("{} {} none", node.nodes, node.verb("offers", "offer")))
-                 : explain_unlisted(node, name);
+    // Beside that resource it is another one, unless the two are different types of it.
+    const auto would_repeat = [&](const DeclaredGres* other) {
+        return entry.type.empty() || other->type.empty() || other->type == entry.type;
+    };
+    return meant && std::ranges::none_of(node.entries_of(*meant), would_repeat)
+               ? explain_misspelt(node, name, *meant,
+                                  fmt::format("{} {} none", node.nodes, node.verb("offers", "offer")))
+               : explain_unlisted(node, name);
 }
 
 NodeFinding find_unlisted_line(const NodeCase& node) {

@@ -67,7 +67,9 @@ Finding explain_count(const NodeCase& node, const DeclaredGres& entry, const Gre
     finding.fix = Fix{"make the counts agree"};
     if (line.count && node.lines_of(entry.name).size() == 1 && entry.count_at.has_text()) {
         const std::string count(node.text(entry.count_at));
-        const bool counts_one_gpu = node.declared_gpus() > 0 && entry.count / node.declared_gpus() == line.count->value;
+        const bool is_share = entry.name == "shard" || entry.name == "mps";
+        const bool counts_one_gpu =
+            is_share && node.declared_gpus() > 0 && entry.count / node.declared_gpus() == line.count->value;
         finding.fix = Fix{"write Count=" + count, counts_one_gpu, {{line.count->at, count}}};
         if (counts_one_gpu) {
             finding.at.front().text = "the total for the line, not the share of each GPU";

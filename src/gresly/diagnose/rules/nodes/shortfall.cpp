@@ -1,6 +1,7 @@
 #include "gresly/base/hostlist.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
+#include "gresly/diagnose/rules/config/copies.hpp"
 #include "gresly/diagnose/rules/nodes/gpu_facts.hpp"
 #include "gresly/diagnose/rules/nodes/rules.hpp"
 
@@ -37,16 +38,20 @@ NodeFinding find_several_gpus_in_one(const NodeCase& node) {
     return std::nullopt;
 }
 
-/// A line that is commented out, and differs from one of the node's own only from its File on.
+/// A gpu line that is commented out, is for the same nodes as one of the node's own, and names other files.
 std::optional<Span> find_disabled_line(const NodeCase& node) {
+    const std::vector<const GresLine*> lines = node.lines_of("gpu");
     for (const Span disabled : node.survey.disabled_lines_of(*node.setup.config.gres)) {
-        const std::string text = to_lower(node.text(disabled));
+        const std::string_view text = node.text(disabled).substr(node.text(disabled).find_first_not_of("# \t"));
         const auto is_sibling = [&](const GresLine* line) {
-            const bool is_for_same_nodes =
-                line->nodes ? contains(text, to_lower(node.text(line->nodes->at))) : !contains(text, "nodename");
-            return is_for_same_nodes && line->file && contains(text, "name=gpu");
+            return line->file &&
+                   value_on_line(text, "NodeName").value_or("") == (line->nodes ? node.text(line->nodes->at) : "");
         };
-        if (std::ranges::any_of(node.lines_of("gpu"), is_sibling)) {
+        const auto has_its_files = [&](const GresLine* line) {
+            return line->file && value_on_line(text, "File") == line->file->value.text;
+        };
+        if (value_on_line(text, "Name") == "gpu" && std::ranges::any_of(lines, is_sibling) &&
+            std::ranges::none_of(lines, has_its_files)) {
             return disabled;
         }
     }

@@ -70,8 +70,8 @@ std::optional<SignOfGpus> find_sign_of_gpus(const NodeCase& node) {
         const bool was_detected = witness != nullptr && witness->kind == DocumentKind::daemon_log;
         return SignOfGpus{{{"", *present}}, hardware_label(machine), was_detected, true};
     }
-    const bool detects = detector && !equal_ignoring_case(detector->value, "off");
-    if (detects && (cluster_has_none || node.saw(SymptomKind::detected_gpus_ignored)) && may_be_the_gpu_node(node)) {
+    if (turns_detection_on(detector) && (cluster_has_none || node.saw(SymptomKind::detected_gpus_ignored)) &&
+        may_be_the_gpu_node(node)) {
         return SignOfGpus{{}, {detector->at, "fills in only what slurm.conf declares"}};
     }
     const bool drops_gpus = node.saw(SymptomKind::gres_extra_ignored) || node.saw(SymptomKind::detected_gpus_ignored);

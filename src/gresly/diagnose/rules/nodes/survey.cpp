@@ -9,8 +9,7 @@ namespace gresly {
 namespace {
 
 bool supplies_gpus(const GresLine& line) {
-    return (line.name && line.name->value == "gpu") ||
-           (line.autodetect && !equal_ignoring_case(line.autodetect->value, "off"));
+    return (line.name && line.name->value == "gpu") || turns_detection_on(line.autodetect);
 }
 
 LineFamilies list_families(const Context& context, const GresConf& conf) {
@@ -41,15 +40,30 @@ LineFamilies list_families(const Context& context, const GresConf& conf) {
         }
         families.all.push_back(std::move(family));
     }
+    std::vector<std::string> ambiguous;
     for (const NodeLine& line : slurm.nodes) {
         for (const std::string& name : line.names.value) {
-            families.nodes_by_loose_name.emplace(loose_name(name), name);
+            if (const auto [first, is_new] = families.nodes_by_loose_name.emplace(loose_name(name), name); !is_new) {
+                ambiguous.push_back(first->first);
+            }
         }
+    }
+    for (const std::string& loose : ambiguous) {
+        families.nodes_by_loose_name.erase(loose);
+        families.by_loose_name.erase(loose);
     }
     return families;
 }
 
 }  // namespace
+
+bool turns_detection_on(const Given<std::string>& autodetect) {
+    return autodetect && !equal_ignoring_case(autodetect->value, "off");
+}
+
+bool declares_gpus(const SameNodes& nodes) {
+    return nodes.setup.definition != nullptr && nodes.setup.definition->count_of("gpu") > 0;
+}
 
 std::string loose_name(std::string_view name) {
     name = name.substr(0, name.find('.'));
@@ -74,13 +88,9 @@ ClusterSurvey::ClusterSurvey(const Context& context) : context_(context) {
     if (const Symptom* const ignored = context.saw(SymptomKind::detected_gpus_ignored)) {
         merge_report_ = read_merge_report({context.sources, ignored->at.source});
     }
-    any_node_declares_gpus_ = std::ranges::any_of(context.cluster.nodes, [](const SameNodes& nodes) {
-        return nodes.setup.definition != nullptr && nodes.setup.definition->count_of("gpu") > 0;
-    });
+    any_node_declares_gpus_ = std::ranges::any_of(context.cluster.nodes, declares_gpus);
     any_node_lacks_lines_ = std::ranges::any_of(context.cluster.nodes, [](const SameNodes& nodes) {
-        const NodeSetup& setup = nodes.setup;
-        return setup.definition != nullptr && setup.definition->count_of("gpu") > 0 && setup.gres_lines.empty() &&
-               !setup.autodetect();
+        return declares_gpus(nodes) && nodes.setup.gres_lines.empty() && !nodes.setup.autodetect();
     });
 }
 

@@ -12,6 +12,8 @@
 
 namespace gresly {
 
+struct SameNodes;
+
 /// The lines of gres.conf that share one NodeName value and supply GPUs, by listing or by detection.
 struct LineFamily {
     std::vector<const GresLine*> lines;
@@ -26,9 +28,12 @@ struct LineFamilies {
     std::vector<LineFamily> all;
     /// By the `loose_name` of each name that is no node.
     std::map<std::string, std::vector<std::size_t>> by_loose_name;
-    /// Each node of slurm.conf by its `loose_name`.
+    /// Each node of slurm.conf by its `loose_name`. One that two nodes share is in neither map.
     std::map<std::string, std::string> nodes_by_loose_name;
 };
+
+bool turns_detection_on(const Given<std::string>& autodetect);
+bool declares_gpus(const SameNodes& nodes);
 
 /// A host name without case, domain, punctuation and leading zeros: the ways in which people respell one.
 std::string loose_name(std::string_view name);

@@ -49,7 +49,7 @@ Finding explain_wrong_model(const NodeCase& node, const NodeDevice& device) {
     if (!gpu->minor && line != nullptr && std::ranges::any_of(*node.setup.machine->gpus, has_that_model)) {
         finding.severity = node.saw(SymptomKind::wrong_gpu_model) ? Severity::error : Severity::warning;
         finding.certainty = Certainty::likely;
-        finding.notes = {"this takes GPU N to be /dev/nvidiaN; nvidia-smi -q | grep Minor would settle it"};
+        finding.notes.emplace_back(minors_are_assumed);
     }
     return finding;
 }

@@ -258,5 +258,49 @@ TEST(SharedAndPlainCounts, MustAddUp) {
     EXPECT_EQ(with("bw:4G", "Name=bw Count=4096M Flags=CountOnly"), "");
 }
 
+TEST(GresConfMissesNode, RespellsNoNameThatCouldBeEitherOfTwoNodes) {
+    const SampleNode node{.gres_conf = "NodeName=n1 " + both_files + "\nNodeName=N1.b " + both_files,
+                          .gpus = {},
+                          .settings = "NodeName=n1.b Gres=gpu:2\n"};
+    EXPECT_EQ(verdict_on(node), "gres-conf-misses-node gres.conf:2 => NodeName=n1.b " + both_files);
+}
+
+TEST(GpuCountMismatch, BlamesACommentOnlyIfItHoldsTheMissingGpus) {
+    const auto blamed = [](const std::string& comment) {
+        const SampleNode node{.gres_conf = "NodeName=n1 Name=gpu File=/dev/nvidia0\n# " + comment, .gpus = {}};
+        return join(check(node.files(), "24.11").problems(), ", ");
+    };
+    EXPECT_EQ(blamed("NodeName=n1 Name=gpu File=/dev/nvidia1"), "gpu-count-mismatch gres.conf:2");
+    for (const std::string comment :
+         {"NodeName=n10 Name=gpu File=/dev/nvidia1", "NodeName=n1 Name=mps File=/dev/nvidia1",
+          "NodeName=n1 Name=gpu Type=k80 File=/dev/nvidia0"}) {
+        EXPECT_EQ(blamed(comment), "gpu-count-mismatch slurm.conf:6") << comment;
+    }
+}
+
+TEST(Declaration, OfAnotherResourceIsNotRespeltAsGpu) {
+    EXPECT_EQ(verdict_on({"gpu:2,vgpu:4"}), "grestypes-missing slurm.conf:5 => GresTypes=gpu,vgpu");
+    EXPECT_EQ(verdict_on({.settings = "NodeName=h1 Gres=hpu:8\n"}),
+              "grestypes-missing slurm.conf:5 => GresTypes=gpu,hpu");
+}
+
+TEST(ResourceCountMismatch, TakesOnlyAShareToBeCountedByTheGpu) {
+    EXPECT_EQ(
+        verdict_on({.gres = "gpu:2,nic:4", .gres_conf = both_files + "\nName=nic Count=2", .gres_types = "gpu,nic"}),
+        "resource-count-mismatch gres.conf:2 =>? Name=nic Count=4");
+}
+
+TEST(AutoDetectFixes, OfferNvmlOnlyWhereItCanWork) {
+    const auto fix_of = [](const SampleNode& node, std::string_view release) {
+        return check(node.files(), release).diagnosis.findings.at(0).fix.value();
+    };
+    const std::string amd = gpu_json(128, 0, "AMD Instinct MI210", R"("vendor": "amd")");
+    EXPECT_EQ(fix_of({"gpu:1", "AutoDetect=rocm", {amd}}, "24.11").summary, "write AutoDetect=rsmi");
+    EXPECT_EQ(fix_of({"gpu:2", "AutoDetect=nrt", {}}, "22.05").summary,
+              "upgrade Slurm, or set AutoDetect=off and list the files");
+    EXPECT_TRUE(fix_of({.gres_conf = "AutoDetect=rsmi"}, "24.11").safe);
+    EXPECT_FALSE(fix_of({.gres_conf = "AutoDetect=rsmi", .nvml = "no-plugin"}, "24.11").safe);
+}
+
 }  // namespace
 }  // namespace gresly
