@@ -67,14 +67,14 @@ void note_limit(ScriptOutcome::Limit limit, Findings& findings) {
 
 }  // namespace
 
-void diagnose_programs(const Context& context, const StartedJob& started, Findings& findings) {
+Findings diagnose_programs(const Context& context, const StartedJob& started, std::span<const Finding> earlier) {
     constexpr std::size_t most_findings = 20;
+    Findings findings;
     note_limit(started.script.limit, findings);
-    const ExaminedScript script(context, started, findings.list);
-    std::vector<Finding> found;
+    const ExaminedScript script(context, started, earlier);
     const auto add = [&](std::optional<Finding> finding) {
-        if (finding && found.size() < most_findings && !repeats(script, *finding, found)) {
-            found.push_back(std::move(*finding));
+        if (finding && findings.list.size() < most_findings && !repeats(script, *finding, findings.list)) {
+            findings.add(std::move(*finding));
         }
     };
     for (const StepOutcome& step : started.script.steps) {
@@ -87,7 +87,7 @@ void diagnose_programs(const Context& context, const StartedJob& started, Findin
     };
     if (script.job_gpus() > 0) {
         add(vendor_variables_refused(script));
-    } else if (std::ranges::none_of(findings.list, accounts_for_no_gpu)) {
+    } else if (std::ranges::none_of(earlier, accounts_for_no_gpu)) {
         add(job_without_gpus(script));
     }
     // A job with no GPU may be meant for CPUs, or for a site that gives GPUs unasked.
@@ -96,7 +96,7 @@ void diagnose_programs(const Context& context, const StartedJob& started, Findin
                                    (run.first().launcher && run.first().launcher->framework != Framework::mpirun);
         add(concerns_gpus ? first_fault_of(script, run) : std::nullopt);
     }
-    std::ranges::move(found, std::back_inserter(findings.list));
+    return findings;
 }
 
 }  // namespace gresly

@@ -16,6 +16,7 @@ struct StartedJob {
 };
 
 /// Steps that srun refuses or holds up, and programs that do not get the GPUs that they open.
-void diagnose_programs(const Context& context, const StartedJob& started, Findings& findings);
+/// What `earlier` findings account for is not explained again.
+Findings diagnose_programs(const Context& context, const StartedJob& started, std::span<const Finding> earlier);
 
 }  // namespace gresly

@@ -16,19 +16,35 @@ std::string as_shell_word(const GivenOption& setting) {
                                       : "--" + setting.name + "=" + shell_quoted(setting.value.text);
 }
 
-std::string summary_of(const OptionChange& change, const Submission& submission) {
+/// What stands before an option's value, such as "-n " or "--part=". Nothing unless it is written out plainly.
+std::optional<std::string_view> written_name(const GivenOption& setting, const SourceSet& sources) {
+    const std::string_view text =
+        setting.origin != Origin::variable && setting.at.has_text() ? sources.text(setting.at) : "";
+    const bool is_plain =
+        text.starts_with('-') && text.find_first_of("\"'$,\\\n") >= text.size() - setting.value.text.size();
+    if (!setting.value.known || !text.ends_with(setting.value.text) || text == setting.value.text || !is_plain) {
+        return std::nullopt;
+    }
+    return text.substr(0, text.size() - setting.value.text.size());
+}
+
+std::string summary_of(const OptionChange& change, const Submission& submission, const SourceSet& sources) {
     if (!change.from) {
         return "add " + as_shell_word(*change.to);
     }
     if (change.to) {
-        return fmt::format("write {} in place of {}", as_shell_word(*change.to), change.from->spelling());
+        const bool keeps_name = change.from->name == change.to->name && !change.from->value.text.empty();
+        const std::optional<std::string_view> name = keeps_name ? written_name(*change.from, sources) : std::nullopt;
+        return fmt::format("write {} in place of {}",
+                           name ? std::string(*name) + shell_quoted(change.to->value.text) : as_shell_word(*change.to),
+                           as_written(*change.from, sources));
     }
     if (is_written_by_dask(*change.from, submission)) {
         const bool is_ntasks = change.from->option == Option::ntasks;
         return fmt::format("add \"{}\" to job_directives_skip", is_ntasks ? "-n 1" : "--" + change.from->name + "=");
     }
     return change.from->origin == Origin::variable ? "unset " + change.from->variable
-                                                   : "remove " + change.from->spelling();
+                                                   : "remove " + as_written(*change.from, sources);
 }
 
 /// Turns changes into edits of a script, a command line or a front end's file.
@@ -137,6 +153,11 @@ bool is_written_by_dask(const GivenOption& setting, const Submission& submission
            std::ranges::none_of(submission.entries, holds_it);
 }
 
+std::string as_written(const GivenOption& setting, const SourceSet& sources) {
+    const std::optional<std::string_view> name = written_name(setting, sources);
+    return name ? std::string(*name) + setting.value.text : setting.spelling();
+}
+
 OptionChange dropping(const GivenOption& setting) {
     return {.from = setting};
 }
@@ -191,7 +212,7 @@ Fix fix_from(const Amendment& amendment, const Submission& submission, const Sou
     std::vector<std::string> steps;
     bool editable = true;
     for (const OptionChange& change : amendment) {
-        steps.push_back(summary_of(change, submission));
+        steps.push_back(summary_of(change, submission, sources));
         editable = editable && editor.make(change);
     }
     return {.summary = listed(steps), .edits = editable ? std::move(editor.edits) : std::vector<Edit>()};

@@ -21,6 +21,9 @@ using Amendment = std::vector<OptionChange>;
 /// Whether Dask generates it, so that only job_directives_skip can drop it.
 bool is_written_by_dask(const GivenOption& setting, const Submission& submission);
 
+/// "-n 6" where the user wrote that, so that it can be found. Otherwise its `spelling`.
+std::string as_written(const GivenOption& setting, const SourceSet& sources);
+
 OptionChange dropping(const GivenOption& setting);
 OptionChange changing(const GivenOption& setting, std::string value);
 OptionChange replacing(const GivenOption& setting, std::string_view name, std::string value);

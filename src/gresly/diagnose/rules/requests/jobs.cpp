@@ -17,13 +17,15 @@ bool predicts_symptom(const Finding& finding, SymptomKind kind) {
     return is_problem(finding) && std::ranges::count(finding.predicts, kind) > 0;
 }
 
-std::optional<Finding> cause_by_comparison(std::span<const Submission> jobs, const Symptom& symptom) {
+std::optional<Finding> cause_by_comparison(std::span<const Submission> jobs, const Symptom& symptom,
+                                           const SourceSet& sources) {
     const auto printed_it = [&](Span output) { return output.contains(symptom.at); };
     const auto refused =
         std::ranges::find_if(jobs, [&](const Submission& job) { return std::ranges::any_of(job.output, printed_it); });
     for (const Submission& other : refused == jobs.end() ? jobs.first(0) : jobs) {
-        if (auto finding = other.reception == Reception::accepted ? refusal_shown_by_twin(*refused, other, symptom)
-                                                                  : std::nullopt) {
+        if (auto finding = other.reception == Reception::accepted
+                               ? refusal_shown_by_twin(*refused, other, symptom, sources)
+                               : std::nullopt) {
             return finding;
         }
     }
@@ -131,16 +133,12 @@ void JobDiagnosis::examine_started(const ExaminedJob& job) {
 }
 
 std::vector<Finding> JobDiagnosis::faults_of_programs(const ExaminedJob& job) {
-    Findings of_programs;
-    // The program rules see what has been found so far.
-    of_programs.list = findings_.list;
-    const std::size_t earlier = of_programs.list.size();
-    diagnose_programs(
+    Findings of_programs = diagnose_programs(
         context_,
         {job.submission, job.outcome.admission.job, job.cluster(), job.outcome.nodes_are_assumed, job.outcome.script},
-        of_programs);
+        findings_.list);
     std::ranges::move(of_programs.assumptions, std::back_inserter(findings_.assumptions));
-    return {of_programs.list.begin() + static_cast<std::ptrdiff_t>(earlier), of_programs.list.end()};
+    return std::move(of_programs.list);
 }
 
 /// An invalid ordinal shows that a job which asks for no GPU sees some all the same: those of its whole node.
@@ -236,8 +234,9 @@ std::optional<Finding> JobDiagnosis::cause_of(const Symptom& symptom) const {
         }
     }
     std::optional<Finding> finding = cause_in_prose(symptom);
-    return finding || symptom.kind != SymptomKind::configuration_unavailable ? finding
-                                                                             : cause_by_comparison(jobs_, symptom);
+    return finding || symptom.kind != SymptomKind::configuration_unavailable
+               ? finding
+               : cause_by_comparison(jobs_, symptom, context_.sources);
 }
 
 bool is_about_submission(const Symptom& symptom) {

@@ -145,6 +145,16 @@ std::optional<Severity> severity_of_ignored(const ExaminedJob& job, Why why, con
     return may_be_meant && !needs_a_gpu(job) ? Severity::note : Severity::error;
 }
 
+/// Whether the lines, once read, would also contend with an option that is in force.
+bool contradicts_request(const IgnoredLines& group, const Request& request) {
+    const auto differs = [&](const GivenOption& setting) {
+        const GivenOption* given = request.find(setting.name);
+        return given != nullptr && given->value.text != setting.value.text;
+    };
+    return std::ranges::any_of(group.lines,
+                               [&](const IgnoredText* line) { return std::ranges::any_of(line->settings, differs); });
+}
+
 std::optional<Finding> ignored_directives(const ExaminedJob& job, Why why, const IgnoredLines& group) {
     const auto severity = severity_of_ignored(job, why, *group.worst);
     if (!severity) {
@@ -152,6 +162,7 @@ std::optional<Finding> ignored_directives(const ExaminedJob& job, Why why, const
     }
     Finding finding{.rule = request_rules::directive_ignored, .severity = *severity};
     const std::string reason = explain_ignored(job.context.sources, why, group, finding);
+    finding.fix->safe = finding.fix->safe && !contradicts_request(group, job.request());
     const bool loses_gpus = asks_for_gpus(*group.worst) && gpu_setting_of(job.request()) == nullptr;
     const std::size_t others = why == Why::misspelt ? 0 : group.lines.size() - 1;
     finding.message = fmt::format("sbatch ignores {} because {}{}", group.worst->spelling(), reason,

@@ -25,6 +25,14 @@ bool is_word_for_gpu(std::string_view word) {
     return equal_ignoring_case(word, "gpu") || equal_ignoring_case(word, "gpus");
 }
 
+/// "a100", "2080ti" or "1g.5gb", and not a garbled count such as "2x" or "2gpus".
+bool may_be_type(std::string_view word) {
+    const bool starts_with_model_number =
+        std::ranges::count_if(word, is_letter) > 1 && !parse_gres_count(word) && !contains_ignoring_case(word, "gpu");
+    return is_letter(word.front()) ? !is_word_for_gpu(word) && word != "gres"
+                                   : is_digit(word.front()) && starts_with_model_number;
+}
+
 /// A GPU entry put together from whichever of its fields can be made out, in any order.
 GresEntry rebuilt_entry(std::string_view text) {
     GresEntry entry{.name = "gpu", .count = "1"};
@@ -33,7 +41,7 @@ GresEntry rebuilt_entry(std::string_view text) {
     for (const std::string_view word : split_words(fields)) {
         if (const auto count = parse_integer(without_prefix(word, "+")); count > 0 && count <= most_gpus_in_a_node) {
             entry.count = std::to_string(*count);
-        } else if (!is_word_for_gpu(word) && word != "gres" && is_letter(word.front())) {
+        } else if (may_be_type(word)) {
             entry.type = word;
         }
     }

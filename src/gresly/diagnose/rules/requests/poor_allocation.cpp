@@ -53,13 +53,14 @@ std::string stranded(const NodeUse& use) {
     return fmt::format("so no other job can use the other {} of {}", counted(use.spare_gpus(), "GPU"), use.node.name);
 }
 
+/// `partition` is the one that gives whole nodes, or null where the job asks for them.
 Finding whole_node(const ExaminedJob& job, const NodeUse& use, const Partition* partition) {
     Finding finding = waste(job, use, request_rules::whole_node_taken);
-    const GivenOption* exclusive = job.request().find(Option::exclusive);
+    const GivenOption* exclusive = partition == nullptr ? job.request().find(Option::exclusive) : nullptr;
     finding.message = fmt::format("{} gives a whole node to a job with {}, {}",
                                   exclusive != nullptr ? "--exclusive" : "OverSubscribe=EXCLUSIVE",
                                   counted(use.gpus, "GPU"), stranded(use));
-    if (exclusive != nullptr) {
+    if (partition == nullptr) {
         finding.at.push_back({exclusive->at, "takes every CPU and GPU of the node"});
         finding.fix = job.fix({dropping(*exclusive)});
     } else {

@@ -40,6 +40,6 @@ std::optional<Finding> refusal_shown_by(const ExaminedJob& job, const Symptom& s
 
 /// No node fits a job, and one that differs from it in a single option is accepted.
 std::optional<Finding> refusal_shown_by_twin(const Submission& refused, const Submission& accepted,
-                                             const Symptom& symptom);
+                                             const Symptom& symptom, const SourceSet& sources);
 
 }  // namespace gresly

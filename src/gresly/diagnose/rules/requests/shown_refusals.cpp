@@ -124,6 +124,20 @@ std::optional<Finding> slip_shown(const ExaminedJob& job, const Symptom& symptom
         "write --gres=gpu[:TYPE]:COUNT");
 }
 
+/// Slurm names the partition in one of its two messages.
+bool may_be_refused_partition(const GivenOption& partition, std::span<const Symptom> symptoms) {
+    const auto names_one = [](const Symptom& symptom) {
+        return symptom.kind == SymptomKind::invalid_partition && !symptom.subject.empty();
+    };
+    const std::vector<std::string_view> asked = split(partition.value.text, ',');
+    const auto names_it = [&](const Symptom& symptom) {
+        return names_one(symptom) &&
+               (symptom.subject == partition.value.text || std::ranges::count(asked, symptom.subject) > 0);
+    };
+    return !partition.value.known || std::ranges::none_of(symptoms, names_one) ||
+           std::ranges::any_of(symptoms, names_it);
+}
+
 /// The options that decide where a job fits, and that `other` lacks or gives another value.
 std::vector<const GivenOption*> sizes_not_in(const Request& request, const Request& other) {
     std::vector<const GivenOption*> differing;
@@ -139,7 +153,7 @@ std::vector<const GivenOption*> sizes_not_in(const Request& request, const Reque
 }  // namespace
 
 std::optional<Finding> refusal_shown_by_twin(const Submission& refused, const Submission& accepted,
-                                             const Symptom& symptom) {
+                                             const Symptom& symptom, const SourceSet& sources) {
     const std::vector<const GivenOption*> own = sizes_not_in(refused.request, accepted.request);
     const std::vector<const GivenOption*> other = sizes_not_in(accepted.request, refused.request);
     if (own.size() > 1 || other.size() > 1 || gpu_setting_of(accepted.request) == nullptr) {
@@ -152,11 +166,11 @@ std::optional<Finding> refusal_shown_by_twin(const Submission& refused, const Su
         return std::nullopt;
     }
     const GivenOption& culprit = lacks_partition ? *gpus : *own.front();
-    Finding finding =
-        blaming(culprit, symptom, request_rules::request_unsatisfiable,
-                lacks_partition ? fmt::format("no node of the default partition can meet {}", culprit.spelling())
-                                : fmt::format("no node can run the job with {}", culprit.spelling()),
-                other.empty() ? "remove " + culprit.spelling() : "use " + other.front()->spelling());
+    Finding finding = blaming(
+        culprit, symptom, request_rules::request_unsatisfiable,
+        lacks_partition ? fmt::format("no node of the default partition can meet {}", culprit.spelling())
+                        : fmt::format("no node can run the job with {}", culprit.spelling()),
+        other.empty() ? "remove " + as_written(culprit, sources) : "use " + as_written(*other.front(), sources));
     finding.at.push_back(
         {other.empty() ? accepted.at : other.front()->at, "the one difference in a job that is accepted"});
     return finding;
@@ -184,7 +198,8 @@ std::optional<Finding> refusal_shown_by(const ExaminedJob& job, const Symptom& s
     if (was_accepted || !job.outcome.nodes_are_assumed) {
         return std::nullopt;
     }
-    if (symptom.kind == SymptomKind::invalid_partition && partition != nullptr) {
+    if (symptom.kind == SymptomKind::invalid_partition && partition != nullptr &&
+        may_be_refused_partition(*partition, job.context.symptoms)) {
         return blaming(*partition, symptom, request_rules::request_unsatisfiable,
                        fmt::format("the cluster has no partition {}, so Slurm refuses the job", partition->value.text),
                        "name one of those that `sinfo -s` lists");

@@ -9,11 +9,12 @@ namespace {
 
 using FaultKind = OptionFault::Kind;
 
-/// The en or em dash that a word starts with, and any hyphen beside it. Empty if it has none.
+/// The en or em dash that a word starts with, and any hyphen beside it. Empty if it has none, or no name.
 std::string_view long_dash_of(std::string_view word) {
     const std::string_view dashes =
         word.substr(0, static_cast<std::size_t>(std::ranges::find_if(word, is_letter) - word.begin()));
-    return contains(dashes, "\u2013") || contains(dashes, "\u2014") ? dashes : std::string_view();
+    const bool is_long = contains(dashes, "\u2013") || contains(dashes, "\u2014");
+    return is_long && dashes.size() < word.size() ? dashes : std::string_view();
 }
 
 void describe_long_dash(const SourceSet& sources, Span at, std::string_view command, Finding& finding) {

@@ -151,5 +151,13 @@ TEST(MigMultiSlice, OneProcessUsesOneInstance) {
     EXPECT_EQ(on_mig("-n2 --gpus-per-task=1", "srun ./train"), "");
 }
 
+TEST(TaskBindingHidesGpus, IsAWarningWhileTheReleaseMayBeOneThatDoesNotBind) {
+    const Files files = job_files("-N1 --ntasks-per-node=4 --gpus-per-task=1", "srun python train.py", by_local_rank);
+    const auto severity_in = [](const Files& evidence) { return check(evidence).diagnosis.findings.at(0).severity; };
+    EXPECT_THAT(check(files, "20.11").problems(), testing::IsEmpty());
+    EXPECT_EQ(severity_in(files), Severity::warning);
+    EXPECT_EQ(severity_in(with_output(files, "RuntimeError: CUDA error: invalid device ordinal")), Severity::error);
+}
+
 }  // namespace
 }  // namespace gresly

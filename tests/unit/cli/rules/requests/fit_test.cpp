@@ -37,7 +37,7 @@ TEST(RequestUnsatisfiable, SaysWhichConstraintRemovedWhichNodes) {
               "starts");
     EXPECT_EQ(problem_on_cluster({"-p gpu", "-N3", "--gres=gpu:3"}),
               "request-unsatisfiable job.sh:3: Slurm refuses the job: partition gpu has 5 nodes; 4 have GPUs; 2 "
-              "have 3; the job needs 3 nodes => write --nodes=2 in place of --nodes=3, the nearest request that "
+              "have 3; the job needs 3 nodes => write -N2 in place of -N3, the nearest request that "
               "starts");
     EXPECT_EQ(problem_on_cluster({"-p gpu", "--gres=gpu:t4:1", "--mem=100G"}),
               "request-unsatisfiable job.sh:4: Slurm refuses the job: partition gpu has 5 nodes; 2 have t4; none "
@@ -45,15 +45,15 @@ TEST(RequestUnsatisfiable, SaysWhichConstraintRemovedWhichNodes) {
               "nearest request that starts");
     EXPECT_EQ(problem_on_cluster({"-p gpu", "--gres=gpu:4", "--ntasks-per-node=4", "-c 12"}),
               "request-unsatisfiable job.sh:5: Slurm refuses the job: partition gpu has 5 nodes; 4 have GPUs; 2 "
-              "have 4; none has 48 CPUs, the most is 32 on a[1-2] => write --cpus-per-task=8 in place of "
-              "--cpus-per-task=12, the nearest request that starts");
+              "have 4; none has 48 CPUs, the most is 32 on a[1-2] => write -c 8 in place of -c 12, the nearest request "
+              "that starts");
     EXPECT_EQ(problem_on_cluster({"-p gpu", "--gpus=a100:12"}),
               "request-unsatisfiable job.sh:3: Slurm refuses the job: partition gpu has 5 nodes; 2 have a100; the "
               "nodes that the job may use hold 8 of its 12 GPUs => write --gpus=a100:8 in place of --gpus=a100:12, "
               "the nearest request that starts");
     EXPECT_EQ(problem_on_cluster({"-p gpus", "--gres=gpu:1"}),
               "request-unsatisfiable job.sh:2: Slurm refuses the job: there is no partition gpus, only cpu, gpu and"
-              " long => write --partition=gpu in place of --partition=gpus, the nearest request that starts");
+              " long => write -p gpu in place of -p gpus, the nearest request that starts");
 }
 
 TEST(RequestUnsatisfiable, TheSuggestedRequestAlwaysStarts) {
@@ -117,15 +117,15 @@ TEST(PendingJob, ThatWaitsForBusyGpusIsToldFromOneThatCanNeverStart) {
 TEST(PartitionLimit, OffersAnotherPartitionBeforeLess) {
     EXPECT_EQ(problem_on_cluster({"-p gpu", "-G1", "-t 1-0"}),
               "partition-limit-exceeded job.sh:4: the job is accepted and never starts: it asks for a time of "
-              "1-00:00:00 and partition gpu allows 12:00:00 => write --partition=long in place of --partition=gpu, "
+              "1-00:00:00 and partition gpu allows 12:00:00 => write -p long in place of -p gpu, "
               "the nearest request that starts");
     EXPECT_EQ(problem_on_cluster({"-p gpu", "--gres=gpu:4", "-t 1-0"}),
               "partition-limit-exceeded job.sh:4: the job is accepted and never starts: it asks for a time of "
-              "1-00:00:00 and partition gpu allows 12:00:00 => write --time=12:00:00 in place of --time=1-0, the "
+              "1-00:00:00 and partition gpu allows 12:00:00 => write -t 12:00:00 in place of -t 1-0, the "
               "nearest request that starts");
     EXPECT_EQ(problem_on_cluster({"-p gpu", "--gres=gpu:1", "-N4"}),
               "partition-limit-exceeded job.sh:4: the job is accepted and never starts: it asks for 4 nodes and "
-              "partition gpu allows 3 => write --nodes=3 in place of --nodes=4, the nearest request that starts");
+              "partition gpu allows 3 => write -N3 in place of -N4, the nearest request that starts");
 }
 
 TEST(StrandedGpus, AreAChoiceUntilJobsWait) {
@@ -139,6 +139,32 @@ TEST(StrandedGpus, AreAChoiceUntilJobsWait) {
     EXPECT_EQ(problem_of({"--gres=gpu:2", "--mem=0", "--array=1-9"}, cluster),
               "memory-strands-gpus job.sh:3: --mem=0 takes all of a node's memory, so no other job can use the "
               "other 2 GPUs of q1 => write --mem=96G in place of --mem=0");
+}
+
+TEST(RequestFixes, QuoteAnOptionAsItIsWritten) {
+    const Files cluster{{"slurm.conf", mixed_cluster}};
+    EXPECT_THAT(problem_of({"-p gpu -N 4 -G 4"}, cluster), testing::HasSubstr("write -N 3 in place of -N 4"));
+    EXPECT_THAT(problem_of({"-pgpus --gres gpu:1"}, cluster), testing::HasSubstr("write -pgpu in place of -pgpus"));
+    EXPECT_THAT(problem_of({"-G 1", "--gres=gpu:a100:1"}), testing::EndsWith("=> remove -G 1"));
+}
+
+TEST(RefusedPartition, IsBlamedOnlyOnAJobThatNamesIt) {
+    const auto problem_with = [](const std::string& partition) {
+        return problem_of(
+            {"-p " + partition},
+            {{"err.txt", "sbatch: error: invalid partition specified: big\n"
+                         "sbatch: error: Batch job submission failed: Invalid partition name specified\n"}});
+    };
+    EXPECT_THAT(problem_with("big"), testing::HasSubstr("the cluster has no partition big"));
+    EXPECT_EQ(problem_with("gpu"), "none");
+}
+
+TEST(WholeNodeTaken, BlamesThePartitionWhereTheJobWouldShare) {
+    const Checked checked = check({{"slurm.conf", mixed_cluster + "PartitionName=x Nodes=a1 OverSubscribe=EXCLUSIVE\n"},
+                                   {"job.sh", batch_script({"-p x --gres=gpu:1 --exclusive=user"})}},
+                                  "24.11");
+    ASSERT_NE(checked.find("whole-node-taken"), nullptr);
+    EXPECT_THAT(checked.find("whole-node-taken")->message, testing::StartsWith("OverSubscribe=EXCLUSIVE gives"));
 }
 
 }  // namespace

@@ -104,5 +104,24 @@ TEST(RequestOverwritten, AVariableIsASurpriseAndTheCommandLineIsNot) {
     EXPECT_EQ(typed("sbatch --gres=gpu:1"), "none");
 }
 
+TEST(RequestMalformed, KeepsATypeThatStartsWithADigit) {
+    EXPECT_THAT(problem_of({"--gres=gpu:2:2080ti"}),
+                testing::EndsWith("=> write --gres=gpu:2080ti:2 in place of --gres=gpu:2:2080ti"));
+}
+
+TEST(OptionUnreadable, TakesALoneDashForARemark) {
+    EXPECT_THAT(problem_of({"--gres=gpu:1 \u2013 one card"}), testing::EndsWith("or start a comment with #"));
+}
+
+TEST(DirectiveIgnored, IsNotSafeToRestoreOverAnOptionInForce) {
+    const auto is_safe = [](const std::string& late) {
+        const Checked checked =
+            check({{"job.sh", batch_script({"--time=10"}, "set -e\n#SBATCH " + late + "\n./solve")}}, "24.11");
+        return checked.diagnosis.findings.at(0).fix.value().safe;
+    };
+    EXPECT_TRUE(is_safe("--gres=gpu:1 --time=10"));
+    EXPECT_FALSE(is_safe("--gres=gpu:1 --time=99"));
+}
+
 }  // namespace
 }  // namespace gresly
