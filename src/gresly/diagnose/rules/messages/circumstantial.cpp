@@ -4,6 +4,7 @@
 #include "gresly/base/text.hpp"
 #include "gresly/diagnose/rules/messages/evidence_search.hpp"
 #include "gresly/diagnose/rules/messages/messages.hpp"
+#include "gresly/diagnose/rules/nodes/survey.hpp"
 #include "gresly/evidence/cluster.hpp"
 #include "gresly/read/config/keys.hpp"
 #include "gresly/read/logs/merge_report.hpp"
@@ -17,9 +18,7 @@ namespace gresly {
 namespace {
 
 bool shows_a_node_with_gpus(const Context& context) {
-    return std::ranges::any_of(context.cluster.nodes, [](const SameNodes& nodes) {
-        return nodes.setup.definition != nullptr && nodes.setup.definition->count_of("gpu") > 0;
-    });
+    return std::ranges::any_of(context.cluster.nodes, declares_gpus);
 }
 
 /// A node whose declared GPUs are not found says so too.
@@ -267,6 +266,7 @@ std::optional<Finding> cause_of_foreign_gpus(const Context& context, const Sympt
     static const Pattern other_way_in(R"((?i)\b(ssh|docker|shard|mps)\b)");
     using enum DocumentKind;
     if (context.cluster.config.common.cgroup->constrain_devices ||
+        context.cluster.slurm.settings.find("ConstrainDevices") != nullptr ||
         find_in_documents(context.inputs, {prose, command, script}, other_way_in).has_source()) {
         return std::nullopt;
     }

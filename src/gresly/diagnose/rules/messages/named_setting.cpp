@@ -14,6 +14,7 @@ Span find_written(const Context& context, std::initializer_list<DocumentKind> ki
 }
 
 /// An expression for the options that a message names, also by the variables that srun inherits them from.
+/// Empty if it names none.
 std::string options_named_in(std::string_view message) {
     static const Pattern name(R"((?:--|SLURM_)([\w-]+))");
     std::vector<std::string> names;
@@ -23,7 +24,7 @@ std::string options_named_in(std::string_view message) {
             names.push_back(option == "mem-per-node" ? "mem" : option);
         }
     }
-    return fmt::format(R"(--(?:{})[= ]\S+)", join(names, "|"));
+    return names.empty() ? "" : fmt::format(R"(--(?:{})[= ]\S+)", join(names, "|"));
 }
 
 }  // namespace
@@ -46,8 +47,10 @@ Span setting_named_by(const Context& context, const Symptom& symptom) {
         return find_written(context, {script, command, front_end}, R"(--(?:gres|gpus[\w-]*)[= ][^\s"']+)");
     case SymptomKind::options_conflict:
     case SymptomKind::inconsistent_request:
-    case SymptomKind::task_count_mismatch:
-        return find_written(context, {script, command, front_end}, options_named_in(message));
+    case SymptomKind::task_count_mismatch: {
+        const std::string options = options_named_in(message);
+        return options.empty() ? Span() : find_written(context, {script, command, front_end}, options);
+    }
     default: return {};
     }
 }

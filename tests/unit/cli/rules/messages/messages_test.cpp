@@ -88,5 +88,21 @@ TEST(SelfEvidentFaults, LeaveAMessageOfManyCausesUnexplained) {
     EXPECT_THAT(checked.diagnosis.unexplained[0].advice.candidates, testing::Contains("ranks-exceed-gpus"));
 }
 
+TEST(DevicesNotConstrained, IsNoGuessAgainstWhatScontrolShows) {
+    Files files{{"mail.txt", "Hello,\n\nI asked for one GPU but nvidia-smi shows all 4 GPUs in my job.\n"}};
+    EXPECT_THAT(check(files).problems(), ElementsAre("devices-not-constrained mail.txt:3"));
+    files["config.txt"] = "Configuration data as of 2026-01-05T10:00:00\nTaskPlugin              = task/cgroup\n\n"
+                          "Cgroup Support Configuration:\nConstrainDevices        = yes\n";
+    EXPECT_THAT(check(files).problems(), IsEmpty());
+    EXPECT_EQ(check(files).diagnosis.unexplained.size(), 1U);
+}
+
+TEST(SelfEvidentFault, PointsAtNoOptionWhereTheMessageNamesNone) {
+    EXPECT_THAT(check({{"job.sh", "#!/bin/sh\n#SBATCH --gres=gpu:1\nuv run -- ./solve\n"},
+                       {"job.out", "srun: error: Failed to validate job spec\n"}})
+                    .problems(),
+                ElementsAre("option-conflict job.out:1"));
+}
+
 }  // namespace
 }  // namespace gresly
