@@ -44,7 +44,7 @@ struct Fix {
     std::string summary;
     /// The intent is beyond doubt, so `--fix` may apply it.
     bool safe = false;
-    /// Dropped unless the finding is gone when the pipeline runs on the edited text.
+    /// A problem's are dropped unless it is gone when the pipeline runs on the edited text. A note's are not tried.
     std::vector<Edit> edits;
 };
 
