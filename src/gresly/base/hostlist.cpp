@@ -105,6 +105,30 @@ std::uint64_t count_names(const std::vector<NamePart>& parts) {
     return total;
 }
 
+struct ParsedList {
+    std::vector<std::vector<NamePart>> patterns;
+    std::uint64_t count = 0;
+};
+
+/// Stops once the count is past the limit.
+Result<ParsedList> parse_list(std::string_view list) {
+    ParsedList parsed;
+    for (const std::string_view field : fields_of(list)) {
+        for (const std::string_view name : split_words(field)) {
+            auto parts = parse_name(name);
+            if (!parts) {
+                return pass_on(parts);
+            }
+            parsed.count += count_names(*parts);
+            if (parsed.count > limits::hosts) {
+                return parsed;
+            }
+            parsed.patterns.push_back(*std::move(parts));
+        }
+    }
+    return parsed;
+}
+
 /// Calls `visit` with the text of each number of a bracket.
 template <typename Visit> void for_each_number(const std::vector<NumberRange>& ranges, Visit visit) {
     for (const NumberRange& range : ranges) {
@@ -181,27 +205,23 @@ Result<std::vector<std::string>> expand_hostlist(std::string_view list) {
         name.emplace_back(list);
         return name;
     }
-    std::vector<std::vector<NamePart>> patterns;
-    std::uint64_t total = 0;
-    for (const std::string_view field : fields_of(list)) {
-        for (const std::string_view name : split_words(field)) {
-            auto parts = parse_name(name);
-            if (!parts) {
-                return pass_on(parts);
-            }
-            total += count_names(*parts);
-            if (total > limits::hosts) {
-                return fail("it names more than {} hosts", limits::hosts);
-            }
-            patterns.push_back(*std::move(parts));
-        }
+    const Result<ParsedList> parsed = parse_list(list);
+    if (!parsed) {
+        return pass_on(parsed);
+    }
+    if (parsed->count > limits::hosts) {
+        return fail("it names more than {} hosts", limits::hosts);
     }
     std::vector<std::string> names;
-    names.reserve(total);
-    for (const std::vector<NamePart>& parts : patterns) {
+    names.reserve(parsed->count);
+    for (const std::vector<NamePart>& parts : parsed->patterns) {
         append_names(parts, names);
     }
     return names;
+}
+
+Result<std::uint64_t> count_hosts(std::string_view list) {
+    return parse_list(list).map([](const ParsedList& parsed) { return parsed.count; });
 }
 
 std::string compress_hostlist(std::span<const std::string> names) {

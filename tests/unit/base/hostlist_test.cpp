@@ -65,6 +65,12 @@ TEST(Hostlist, RefusesTooManyNamesBeforeMakingThem) {
     EXPECT_EQ(refusal_of_hostlist("a[1-1000]b[1-1000]c[1-1000]"), "it names more than 1000000 hosts");
 }
 
+TEST(Hostlist, CountsNamesWithoutMakingThem) {
+    EXPECT_EQ(count_hosts("a,r[1-2]n[01-03,7]").value(), 9U);
+    EXPECT_GT(count_hosts("n[0-999999999999]").value(), 1'000'000U);
+    EXPECT_EQ(count_hosts("n[1-").error().message, "its brackets do not match");
+}
+
 TEST(Hostlist, CompressesInTheOrderGiven) {
     EXPECT_EQ(compress_hostlist(HostNames{"n01", "n02", "n3", "login", "n9", "n10", "n011"}),
               "n[01-02,3],login,n[9-10,011]");

@@ -155,19 +155,12 @@ Finding explain_bad_value(const FaultCase& fault_case) {
     return finding;
 }
 
-/// Nothing for a list that is only too long. Lists are read through before they are expanded, so one that is made to
-/// end past the limit costs no more than its text.
-std::optional<std::string> fault_in_host_list(std::string_view list) {
-    const std::string overflow = fmt::format(" n[0-{}]", limits::hosts);
-    std::string fault = expand_hostlist(std::string(list) + overflow).error().message;
-    return fault == expand_hostlist(overflow).error().message ? std::nullopt : std::optional(std::move(fault));
-}
-
 Finding explain_bad_host_list(const FaultCase& fault_case) {
     const SyntaxFault& fault = fault_case.fault;
     const std::string too_long = fmt::format("with it, the file names more than {} hosts", limits::hosts);
+    const Result<std::uint64_t> count = count_hosts(fault.subject);
     return fault_case.refusal(invalid_value_rule, fmt::format("{:.60} is no valid host list", fault.subject),
-                              {fault.at, fault_in_host_list(fault.subject).value_or(too_long)});
+                              {fault.at, count ? too_long : count.error().message});
 }
 
 Finding explain_address_count(const FaultCase& fault_case) {
