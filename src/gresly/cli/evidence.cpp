@@ -29,7 +29,8 @@ bool has_evidence(const Inputs& inputs) {
 
 void leave_out_malformed(Inputs& inputs) {
     std::erase_if(inputs.documents, [&](const Document& document) {
-        const Result<std::string> summary = summarise(inputs, document);
+        // Only a hardware.json can be malformed, and Slurm's output is too long to read twice.
+        const Result<std::string> summary = document.kind == DocumentKind::hardware ? summarise(inputs, document) : "";
         if (!summary) {
             inputs.skipped.push_back({(*inputs.sources)[document.source].path, summary.error().message});
         }
