@@ -138,4 +138,18 @@ std::size_t count_characters(std::string_view text) {
     return static_cast<std::size_t>(std::ranges::count_if(text, starts_character));
 }
 
+std::size_t count_newlines(std::string_view text) {
+    // Blocks of a fixed size, with a sum that fits a byte, are counted with vector instructions.
+    constexpr std::size_t block = 128;
+    std::size_t count = 0;
+    for (; text.size() >= block; text.remove_prefix(block)) {
+        std::uint8_t in_block = 0;
+        for (std::size_t at = 0; at < block; ++at) {
+            in_block += text[at] == '\n' ? 1 : 0;
+        }
+        count += in_block;
+    }
+    return count + static_cast<std::size_t>(std::ranges::count(text, '\n'));
+}
+
 }  // namespace gresly

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -40,6 +41,21 @@ std::string_view without_prefix(std::string_view text, std::string_view prefix);
 std::string_view base_name(std::string_view path);
 std::string replace_all(std::string_view text, std::string_view old_part, std::string_view new_part);
 
+// `part` must be a view into `text`, as a pattern's groups are.
+
+inline std::string_view text_before(std::string_view text, std::string_view part) {
+    return {std::to_address(text.begin()), std::to_address(part.begin())};
+}
+
+inline std::string_view text_after(std::string_view text, std::string_view part) {
+    return {std::to_address(part.end()), std::to_address(text.end())};
+}
+
+/// From the start of one view to the end of a later one into the same text.
+inline std::string_view text_through(std::string_view first, std::string_view last) {
+    return {std::to_address(first.begin()), std::to_address(last.end())};
+}
+
 /// Keeps empty fields; an empty text has none.
 std::vector<std::string_view> split(std::string_view text, char separator);
 /// As `split`, but a separator inside () or [] belongs to its field.
@@ -59,5 +75,7 @@ template <typename Integer = int> std::optional<Integer> parse_integer(std::stri
 
 /// UTF-8 code points.
 std::size_t count_characters(std::string_view text);
+/// Fast enough for a log of gigabytes.
+std::size_t count_newlines(std::string_view text);
 
 }  // namespace gresly

@@ -1,7 +1,6 @@
 #include "gresly/fleet/load_log.hpp"
 
 #include "gresly/base/limits.hpp"
-#include "gresly/base/newlines.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/read/logs/keywords.hpp"
 #include "gresly/read/logs/start_up.hpp"

@@ -1,8 +1,7 @@
 #include "gresly/fleet/secrets.hpp"
 
-#include "gresly/base/newlines.hpp"
 #include "gresly/base/pattern.hpp"
-#include "gresly/base/text_parts.hpp"
+#include "gresly/base/text.hpp"
 
 #include <fmt/core.h>
 

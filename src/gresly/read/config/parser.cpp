@@ -2,7 +2,6 @@
 
 #include "gresly/base/hostlist.hpp"
 #include "gresly/base/limits.hpp"
-#include "gresly/base/newlines.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/model/config_behaviours.hpp"
 #include "gresly/read/config/values.hpp"

@@ -2,7 +2,6 @@
 
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
-#include "gresly/base/text_parts.hpp"
 #include "gresly/read/logs/catalogue.hpp"
 #include "gresly/read/paste/wording.hpp"
 

@@ -1,6 +1,6 @@
 #include "gresly/diagnose/rules/messages/messages.hpp"
 
-#include "gresly/base/text_parts.hpp"
+#include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
 #include "gresly/diagnose/symptom_links.hpp"
 #include "gresly/evidence/cluster.hpp"

@@ -1,5 +1,4 @@
 #include "gresly/base/text.hpp"
-#include "gresly/base/text_parts.hpp"
 #include "gresly/diagnose/rules/messages/evidence_search.hpp"
 #include "gresly/diagnose/rules/messages/messages.hpp"
 #include "gresly/evidence/cluster.hpp"
