@@ -5,18 +5,22 @@
 
 namespace gresly {
 
-Pattern::Pattern(std::string_view expression) : expression_({expression.data(), expression.size()}, RE2::Latin1) {
-    assert(expression_.ok());
+const RE2& Pattern::compiled() const {
+    if (!compiled_) {
+        compiled_.emplace(expression_, RE2::Latin1);
+        assert(compiled_->ok());
+    }
+    return *compiled_;
 }
 
 bool Pattern::occurs_in(std::string_view text) const {
-    return expression_.Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
+    return compiled().Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
 }
 
 std::optional<Groups> Pattern::find(std::string_view text) const {
     std::array<re2::StringPiece, std::tuple_size_v<Groups>> pieces;
-    const int count = std::min(expression_.NumberOfCapturingGroups() + 1, static_cast<int>(pieces.size()));
-    if (!expression_.Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, pieces.data(), count)) {
+    const int count = std::min(compiled().NumberOfCapturingGroups() + 1, static_cast<int>(pieces.size()));
+    if (!compiled().Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, pieces.data(), count)) {
         return std::nullopt;
     }
     Groups groups;

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace gresly {
@@ -14,7 +15,7 @@ using Groups = std::array<std::string_view, 8>;
 /// A regular expression over bytes, so that invalid UTF-8 hides nothing. Make it a function's static constant.
 class Pattern {
 public:
-    explicit Pattern(std::string_view expression);
+    explicit Pattern(std::string_view expression) : expression_(expression) {}
 
     [[nodiscard]] bool occurs_in(std::string_view text) const;
     /// The leftmost match.
@@ -23,7 +24,11 @@ public:
     [[nodiscard]] std::string_view group_in(std::string_view text) const;
 
 private:
-    RE2 expression_;
+    /// On first use: compiling takes longer than most runs spend matching, and many patterns are never reached.
+    [[nodiscard]] const RE2& compiled() const;
+
+    std::string expression_;
+    mutable std::optional<RE2> compiled_;
 };
 
 }  // namespace gresly
