@@ -29,7 +29,7 @@ TEST(Placement, ARangeOfNodesMayPassThoseThatFit) {
         return trial.admission.refusal ? trial.fate() : trial.environment().at("SLURM_TASKS_PER_NODE").text;
     };
     EXPECT_EQ(tasks_on("-n12 -x n4"), "8,4");
-    EXPECT_EQ(tasks_on("-n4 -c2 -x n4"), "3,1");
+    EXPECT_EQ(tasks_on("-n4 -c2 -x n4"), "2(x2)");
     EXPECT_EQ(tasks_on("-n12 --contiguous"), "8,4");
 }
 
