@@ -10,7 +10,4 @@ inline constexpr SeriesSet refuses_bad_values = since(Series::v22_05);
 /// AutoDetect may stand on a NodeName line of gres.conf.
 inline constexpr SeriesSet detector_per_node = since(Series::v20_11);
 
-/// sbatch and srun refuse --gpus if their own host's SelectType does not support it.
-inline constexpr SeriesSet client_checks_own_select_type = between(Series::v21_08, Series::v23_11);
-
 }  // namespace gresly::behaviour

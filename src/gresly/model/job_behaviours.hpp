@@ -33,6 +33,7 @@ inline constexpr SeriesSet exclusive_by_allocation = since(Series::v25_05);
 // Consistency
 /// The command checks GRES against its own slurm.conf, and names the conflict.
 inline constexpr SeriesSet command_checks_gres = since(Series::v21_08);
+/// It refuses --gpus if its own host's SelectType does not support it.
 inline constexpr SeriesSet command_checks_select_plugin = between(Series::v21_08, Series::v23_02);
 inline constexpr SeriesSet gres_excludes_gpus_per_node = since(Series::v25_05);
 inline constexpr SeriesSet cpus_per_gpu_excludes_cpus_per_task = since(Series::v21_08);

@@ -4,7 +4,7 @@
 #include "gresly/diagnose/rules/config/rules.hpp"
 #include "gresly/evidence/cluster.hpp"
 #include "gresly/evidence/running_controller.hpp"
-#include "gresly/model/config_behaviours.hpp"
+#include "gresly/model/job_behaviours.hpp"
 
 #include <fmt/core.h>
 
@@ -83,7 +83,7 @@ std::optional<Finding> compare_select_type(const OtherCopy& copy) {
         set == nullptr ? Located<std::string>() : Located<std::string>{set->value, set->value_at};
     const Located<std::string>* const controllers =
         copy.controllers.is_seen() ? &in_file : copy.context.cluster.slurm.settings.find("SelectType");
-    const bool matters = copy.context.release.has(behaviour::client_checks_own_select_type) ||
+    const bool matters = copy.context.release.has(behaviour::command_checks_select_plugin) ||
                          copy.context.saw(SymptomKind::select_plugin_unsupported) != nullptr;
     if (!matters || own == nullptr || controllers == nullptr || own->value == controllers->value ||
         controllers->value != "select/cons_tres") {
