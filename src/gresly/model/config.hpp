@@ -1,6 +1,5 @@
 #pragma once
 
-#include "gresly/base/indexes.hpp"
 #include "gresly/base/span.hpp"
 #include "gresly/model/cpu_layout.hpp"
 #include "gresly/model/release.hpp"
@@ -162,8 +161,6 @@ struct NodeLine {
     Given<int> threads_per_core;
     Given<std::int64_t> real_memory;
     Given<std::int64_t> mem_spec_limit;
-    Given<int> core_spec_count;
-    Given<Indexes> cpu_spec_list;
     Given<int> restricted_cores_per_gpu;
     Given<std::int64_t> weight;
     Given<std::vector<std::string>> features;
@@ -194,7 +191,6 @@ struct PartitionLine {
     Given<int> max_nodes;
     Given<int> min_nodes;
     Given<int> max_cpus_per_node;
-    Given<int> max_cpus_per_socket;
     Given<int> def_cpu_per_gpu;
     Given<std::int64_t> def_mem_per_cpu;
     Given<std::int64_t> def_mem_per_gpu;

@@ -12,7 +12,7 @@
 namespace gresly {
 namespace {
 
-constexpr std::array<KeyMember<NodeLine, int>, 9> node_sizes{{
+constexpr std::array<KeyMember<NodeLine, int>, 8> node_sizes{{
     {"CPUs", &NodeLine::cpus},
     {"Procs", &NodeLine::cpus},
     {"Boards", &NodeLine::boards},
@@ -20,7 +20,6 @@ constexpr std::array<KeyMember<NodeLine, int>, 9> node_sizes{{
     {"SocketsPerBoard", &NodeLine::sockets_per_board},
     {"CoresPerSocket", &NodeLine::cores_per_socket},
     {"ThreadsPerCore", &NodeLine::threads_per_core},
-    {"CoreSpecCount", &NodeLine::core_spec_count},
     {"RestrictedCoresPerGPU", &NodeLine::restricted_cores_per_gpu},
 }};
 
@@ -30,11 +29,10 @@ constexpr std::array<KeyMember<NodeLine, std::int64_t>, 3> node_amounts{{
     {"Weight", &NodeLine::weight},
 }};
 
-constexpr std::array<KeyMember<PartitionLine, int>, 5> partition_sizes{{
+constexpr std::array<KeyMember<PartitionLine, int>, 4> partition_sizes{{
     {"MaxNodes", &PartitionLine::max_nodes},
     {"MinNodes", &PartitionLine::min_nodes},
     {"MaxCPUsPerNode", &PartitionLine::max_cpus_per_node},
-    {"MaxCPUsPerSocket", &PartitionLine::max_cpus_per_socket},
     {"DefCPUPerGPU", &PartitionLine::def_cpu_per_gpu},
 }};
 
@@ -76,8 +74,6 @@ void read_node_field(ConfigParser& parser, const Field& field, NodeLine& line) {
         line.parameters = field.text();
     } else if (field.key == "NodeHostname") {
         line.hostnames = parser.expand(value).value_or(std::vector<std::string>{});
-    } else if (field.key == "CPUSpecList") {
-        line.cpu_spec_list = {parse_indexes(value).value_or(Indexes{}), field.value_at};
     }
 }
 
