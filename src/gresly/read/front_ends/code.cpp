@@ -1,6 +1,7 @@
 #include "gresly/read/front_ends/code.hpp"
 
 #include "gresly/base/limits.hpp"
+#include "gresly/base/text.hpp"
 #include "gresly/read/front_ends/code_tokens.hpp"
 
 #include <map>
@@ -124,7 +125,7 @@ Datum LiteralReader::atom(int depth) {
         return {.kind = Datum::Kind::text, .text = token.value, .at = source_.span_of(token.inner), .outer = place};
     }
     if (token.kind == CodeToken::Kind::number || token.text == "True" || token.text == "False") {
-        return {.kind = Datum::Kind::text, .text = std::string(token.text), .at = place, .outer = place};
+        return {.kind = Datum::Kind::text, .text = replace_all(token.text, "_", ""), .at = place, .outer = place};
     }
     return token.text == "None" || token.text == "nil" ? Datum() : variable(token, depth);
 }
