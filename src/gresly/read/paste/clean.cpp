@@ -80,11 +80,21 @@ bool has_emphasis(std::string_view line) {
     return emphasis.occurs_in(line);
 }
 
+/// Markdown takes the "#" of a script's first line for a heading's.
+bool is_shebang_without_hash(std::string_view line) {
+    if (!trim(line).starts_with('!')) {
+        return false;
+    }
+    static const Pattern shebang(R"(^\s*! ?(?:/\w+)*/bin/(?:env +)?[a-z]{0,2}sh(?: +-[\w-]+)*\s*$)");
+    return shebang.occurs_in(line);
+}
+
 class Cleaner {
 public:
     Cleaner(const SourceSet& sources, SourceId paste)
         : paste_(sources, paste), result_(sources, paste), keeps_dashes_(slurm_quotes_a_long_dash(paste_.text)),
-          quoted_printable_(is_quoted_printable(paste_.text)) {}
+          quoted_printable_(is_quoted_printable(paste_.text)),
+          sbatch_misses_shebang_(contains(paste_.text, "look like a batch script")) {}
 
     /// Returns false if the line goes on in the next.
     bool add_line(std::string_view line) {
@@ -92,6 +102,7 @@ public:
         const Span end = paste_.span_of(line).after();
         line.remove_suffix(is_broken ? 1 : 0);
         is_emphasised_ = has_emphasis(line);
+        has_lost_hash_ = !sbatch_misses_shebang_ && is_shebang_without_hash(line);
         std::size_t copied = 0;
         for (std::size_t at = 0; at < line.size(); ++at) {
             if (const std::optional<Replacement> found = replacement_at(line.substr(at))) {
@@ -123,6 +134,9 @@ private:
         }
         if (rest.starts_with("**") && is_emphasised_) {
             return Replacement{2, ""};
+        }
+        if (first == '!' && has_lost_hash_) {
+            return Replacement{1, "#!"};
         }
         if (first == '=') {
             return quoted_printable_ ? decoded_byte(rest) : std::nullopt;
@@ -171,7 +185,9 @@ private:
     Derivation result_;
     bool keeps_dashes_;
     bool quoted_printable_;
+    bool sbatch_misses_shebang_;
     bool is_emphasised_ = false;
+    bool has_lost_hash_ = false;
 };
 
 /// Takes "> > " off a line and counts the marks.

@@ -8,6 +8,7 @@
 #include "gresly/read/paste/wording.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace gresly {
 namespace {
@@ -134,7 +135,8 @@ void leave_out_placeholder(PasteLine& line, bool was_refused) {
         return;
     }
     static const Pattern placeholder(
-        R"(^[^#]*(?:#SBATCH[^#]*?)?(?:mail-user=\S+ at |<[A-Za-z][\w .@-]*>|\{\{|[^$]\{\w+\}|=(?:xxx+|XXX+|\*\*\*+)(?:$|\s)))");
+        R"(^[^#]*(?:#SBATCH[^#]*?)?(?:mail-user=\S+ at |<[A-Za-z][\w .@-]*>|\{\{|[^$]\{\w+\}|)"
+        R"(XXX\w+XXX|[ =:](?:@[A-Z_]+@|__[A-Z][A-Z_]*__)|=(?:xxx+|XXX+|\*\*\*+)(?:$|\s)))");
     static const Pattern only_labels(
         R"(^\s*#SBATCH +(?:--(?:account|job-name|mail-\w+|output|error|chdir)|-[AJoeD])\b)");
     static const Pattern asks_for_gpus(R"(^\s*#SBATCH +--g(?:res|pus))");
@@ -143,6 +145,26 @@ void leave_out_placeholder(PasteLine& line, bool was_refused) {
         const bool is_harmless = only_labels.occurs_in(line.text);
         line.form = is_harmless ? Form::comment : Form::omission;
         line.text = is_harmless ? trim(line.text).substr(0, 1) : line.text;
+    }
+}
+
+/// A title may open with a setting. Among a file's lines, such words are a remark that lacks its "#".
+void take_titles_for_prose(std::span<PasteLine> lines) {
+    static const Pattern goes_on(
+        R"(^\s*\w+=[^\s#"]+ +(?:(?:on|for|with|without|when|not|no|does|doesn't|won't|fails|gives|causes|breaks|makes) \S|)"
+        R"([^=#]*\b(?:[Ee]rror|fatal)\b))");
+    const auto is_apart = [&](std::size_t index) {
+        return index >= lines.size() || lines[index].form == Form::blank || lines[index].form == Form::prose;
+    };
+    bool in_file = false;
+    for (std::size_t index = 0; index < lines.size(); ++index) {
+        PasteLine& line = lines[index];
+        if (line.form == Form::config && !in_file && is_apart(index + 1) && goes_on.occurs_in(line.text)) {
+            line.form = Form::prose;
+        }
+        if (line.form != Form::blank) {
+            in_file = line.form != Form::prose || trim(line.text).ends_with(':');
+        }
     }
 }
 
@@ -211,6 +233,7 @@ std::vector<PasteLine> read_paste_lines(const SourceSet& sources, const CleanPas
         }
         lines.push_back(line);
     }
+    take_titles_for_prose(lines);
     return lines;
 }
 
