@@ -84,4 +84,14 @@ bool is_gpu_error(std::string_view line) {
            about_gpus.occurs_in(line) && !no_error.occurs_in(line);
 }
 
+bool is_refusal_of_job(std::string_view line) {
+    if (!contains(line, ": error: ")) {
+        return false;
+    }
+    static const Pattern refusal(
+        R"((?:sbatch|srun|salloc): error: )"
+        R"((?:Batch job submission failed|Unable to allocate resources|Job submit/allocate failed): )");
+    return refusal.occurs_in(line);
+}
+
 }  // namespace gresly

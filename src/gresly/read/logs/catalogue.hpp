@@ -43,7 +43,9 @@ std::optional<MessageMatch> find_message(std::string_view text);
 
 /// Whether a line reports an error and speaks of GPUs, whatever its wording.
 bool is_gpu_error(std::string_view line);
-/// Every line for which that holds has one of these.
+/// Whether a line says that the controller refused a job, whatever the reason.
+bool is_refusal_of_job(std::string_view line);
+/// Every line for which either holds has one of these.
 std::span<const std::string_view> error_words();
 
 }  // namespace gresly

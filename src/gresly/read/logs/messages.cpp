@@ -51,6 +51,8 @@ public:
         } else if (!read_node_state(line) && !read_late_device(line) && !read_rendezvous(line) &&
                    is_gpu_error(line.message)) {
             add({.kind = SymptomKind::other_gpu_error}, line, "");
+        } else if (is_refusal_of_job(line.message)) {
+            unknown_refusal_ = line;
         }
     }
 
@@ -59,6 +61,12 @@ public:
             add({.kind = SymptomKind::rendezvous_stalled}, last_join_, "");
         }
         std::erase_if(symptoms_, [](const Symptom& symptom) { return symptom.occurrences == 0; });
+        // The lines before a refusal tell more than its own, if they are understood.
+        const auto is_harmless = [](const Symptom& symptom) { return symptom.kind == SymptomKind::harmless; };
+        if (unknown_refusal_ && std::ranges::all_of(symptoms_, is_harmless)) {
+            symptoms_.push_back(symptom_of_message(unknown_refusal_->message).value_or(Symptom{}));
+            symptoms_.back().at = text_.span_of(trim(unknown_refusal_->message));
+        }
         drop_redundant();
         return std::move(symptoms_);
     }
@@ -155,6 +163,7 @@ private:
     int world_size_ = 0;
     bool all_joined_ = false;
     LogLine last_join_;
+    std::optional<LogLine> unknown_refusal_;
 };
 
 /// States that sinfo and squeue show in a word, which in running text would mean anything.
@@ -211,12 +220,13 @@ std::optional<Symptom> symptom_of_message(std::string_view message) {
     if (const KnownMessage* known = message_cut_to(message)) {
         return MessageMatch{.message = known}.symptom();
     }
-    return is_gpu_error(message) ? std::optional(Symptom{}) : std::nullopt;
+    return is_gpu_error(message) || is_refusal_of_job(message) ? std::optional(Symptom{}) : std::nullopt;
 }
 
 bool has_known_message(std::string_view text) {
-    return std::ranges::any_of(lines_with_keywords(text),
-                               [](std::string_view line) { return find_message(line) || is_gpu_error(line); });
+    return std::ranges::any_of(lines_with_keywords(text), [](std::string_view line) {
+        return find_message(line) || is_gpu_error(line) || is_refusal_of_job(line);
+    });
 }
 
 std::span<const std::string_view> context_words() {

@@ -17,7 +17,7 @@ std::vector<Symptom> read_symptoms(SourceView text);
 /// What one bare message says. It may be in any case, or cut short. The result has no span.
 std::optional<Symptom> symptom_of_message(std::string_view message);
 
-/// Whether a text holds a message that gresly knows, or any other error about GPUs.
+/// Whether a text holds a message that gresly knows, any other error about GPUs, or a job's refusal.
 bool has_known_message(std::string_view text);
 
 /// Every line that gives a symptom only together with other lines has one of these.

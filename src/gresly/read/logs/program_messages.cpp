@@ -52,6 +52,8 @@ std::span<const KnownMessage> program_messages() {
         {invalid_ordinal, "Invalid device id"},
         {invalid_ordinal, "device >= 0 && device < num_gpus"},
         {invalid_ordinal, "is out of range", R"((?:device|gpu|local.rank)\S* ?\d+ is out of range)"},
+        // DeepSpeed's launcher numbers the GPUs that it finds from 0, and calls them slots.
+        {invalid_ordinal, "specified on host", R"(No slot '?\d+'? specified)"},
         {no_gpu_visible, "machine only has: []"},
         {too_few_gpus, "your machine only has"},
         {too_few_gpus, "Invalid number of GPUs"},
@@ -84,6 +86,7 @@ std::span<const KnownMessage> program_messages() {
         {no_gpu_visible, "no GPUs found"},
         {no_gpu_visible, "no GPU ", R"(\bno GPU (?:is |was )?(?:detected|found|available)|because no GPU is\b)"},
         {no_gpu_visible, "no GPUs ", R"(\bno GPUs (?:are |were )?(?:detected|available|visible))"},
+        {no_gpu_visible, "no GPU device", R"(\bno GPU devices? (?:is |are |was |were )?(?:detected|found|available))"},
         {no_gpu_visible, "no compatible GPUs"},
         {no_gpu_visible, "no CUDA device",
          R"(\bno CUDA devices? (?:is |are |was |were )?(?:detected|found|available))"},

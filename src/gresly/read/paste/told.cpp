@@ -98,7 +98,8 @@ std::vector<Symptom> read_told_symptoms(SourceView prose) {
             symptoms.back().at = prose.span_of(quoted_message(sentence, match->words));
         } else if (std::optional<Symptom> symptom = described_symptom(prose, sentence, is_about_a_job)) {
             symptoms.push_back(std::move(*symptom));
-        } else if (const std::string_view error = printed_error.group_in(sentence); is_gpu_error(error)) {
+        } else if (const std::string_view error = printed_error.group_in(sentence);
+                   is_gpu_error(error) || is_refusal_of_job(error)) {
             symptoms.push_back({.kind = SymptomKind::other_gpu_error, .at = prose.span_of(error)});
         }
     }
