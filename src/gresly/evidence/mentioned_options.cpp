@@ -1,9 +1,12 @@
 #include "gresly/evidence/mentioned_options.hpp"
 
+#include "gresly/base/pattern.hpp"
 #include "gresly/read/options/request.hpp"
 #include "gresly/read/paste/told.hpp"
 
 #include <re2/re2.h>
+
+#include <algorithm>
 
 namespace gresly {
 namespace {
@@ -29,10 +32,28 @@ std::vector<GivenOption> options_in_prose(const Inputs& inputs) {
     return options;
 }
 
+/// A quoted directive with no value, as a template leaves it. Before "option" or "line", it only names one.
+std::optional<GivenOption> empty_gres_in_prose(const Inputs& inputs) {
+    static const Pattern directive(
+        R"([`"']#SBATCH +(--gres=)[`"'](?:$|[.,:;]|\s+(option|line|directive|flag|param)?))");
+    for (const Document& document : inputs.documents) {
+        const SourceView prose = inputs.view(document);
+        const auto groups = document.kind == DocumentKind::prose ? directive.find(prose.text) : std::nullopt;
+        if (groups && (*groups)[2].empty()) {
+            return make_option("gres", "", prose.span_of((*groups)[1]));
+        }
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
 std::vector<Submission> with_mentioned_options(const Inputs& inputs, std::span<const Submission> jobs) {
-    const std::vector<GivenOption> options = options_in_prose(inputs);
+    std::vector<GivenOption> options = options_in_prose(inputs);
+    const auto shows_gres = [](const Submission& job) { return job.request.has(Option::gres); };
+    if (auto empty = std::ranges::any_of(jobs, shows_gres) ? std::nullopt : empty_gres_in_prose(inputs)) {
+        options.push_back(std::move(*empty));
+    }
     std::vector<Submission> variants;
     if (options.empty()) {
         return variants;

@@ -4,11 +4,13 @@
 #include "gresly/base/text.hpp"
 #include "gresly/evidence/batch_script.hpp"
 #include "gresly/evidence/submissions.hpp"
+#include "gresly/evidence/told_of_jobs.hpp"
 #include "gresly/read/options/request.hpp"
 #include "gresly/read/paste/prompt.hpp"
 #include "gresly/read/shell/words.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace gresly {
 namespace {
@@ -50,6 +52,28 @@ bool submits_nothing(const Request& request) {
            request.has(Option::jobid);
 }
 
+bool names_gpus(const Request& request) {
+    return std::ranges::any_of(request.settings, [](const GivenOption& setting) {
+        return setting.option == Option::gres || setting.name.starts_with("gpus");
+    });
+}
+
+/// Each site writes its own sinteractive, and only these options mean the same in all of them.
+bool has_only_common_options(const Request& request) {
+    static constexpr auto common = std::to_array<std::string_view>(
+        {"account", "constraint", "cpus-per-task", "gpus", "gpus-per-node", "gres", "mem", "partition", "qos", "time"});
+    return !request.fault && request.operands.empty() &&
+           std::ranges::all_of(request.settings,
+                               [](const GivenOption& setting) { return std::ranges::count(common, setting.name) > 0; });
+}
+
+/// Whether an srun is another try at the session that `open` asks for, and no step in it. A session's prompt would name
+/// another host.
+bool is_another_try(const Submission& job, const Submission& open) {
+    return open.request.command == SlurmCommand::srun && job.host == open.host && job.request.has(Option::pty) &&
+           names_gpus(job.request) && job.request.find("overlap") == nullptr;
+}
+
 /// What a command's output shows Slurm to have said.
 Reception reception_of(SlurmCommand command, std::string_view output) {
     static const Pattern accepted("Submitted batch job|(?:Granted|Pending) job allocation|queued and waiting|"
@@ -76,6 +100,7 @@ public:
 
 private:
     void read_command(const Document& document, const TypedCommand& typed);
+    void read_wrapper(const Document& document, const TypedCommand& typed);
     void add(const Document& document, Submission job, std::span<const Argument> words);
     void attach_output(const Document& document, Submission& job) const;
     [[nodiscard]] const Document* script_named(const std::string& name, const Document& command) const;
@@ -149,6 +174,9 @@ void TypedJobs::leave_allocation() {
 
 void TypedJobs::add(const Document& document, Submission job, std::span<const Argument> words) {
     attach_output(document, job);
+    if (job.reception == Reception::unknown && claim_beside(*inputs_.sources, job) == Claim::works) {
+        job.reception = Reception::accepted;
+    }
     if (job.request.has(Option::wrap)) {
         adopt_wrapped_command(inputs_, job);
     } else if (job.request.command == SlurmCommand::sbatch) {
@@ -166,6 +194,34 @@ void TypedJobs::add(const Document& document, Submission job, std::span<const Ar
         allocation_ = jobs_.size();
     }
     jobs_.push_back(std::move(job));
+}
+
+/// A site's wrapper passes its options on to Slurm, with more of its own.
+void TypedJobs::read_wrapper(const Document& document, const TypedCommand& typed) {
+    std::vector<Argument> words;
+    std::transform(std::next(typed.words.begin()), typed.words.end(), std::back_inserter(words),
+                   [&](const Located<std::string>& word) { return typed_argument(word, typed.has_expansion); });
+    Submission job{.form = SubmissionForm::command,
+                   .at = typed.words.front().at.through(typed.words.back().at),
+                   .request = read_request(SlurmCommand::salloc, words, {}),
+                   .partial = true,
+                   .pasted = document.pasted,
+                   .host = document.host};
+    if (!names_gpus(job.request) || !has_only_common_options(job.request)) {
+        return;
+    }
+    attach_output(document, job);
+    if (job.reception == Reception::unknown) {
+        static const Pattern queued(R"((?i)\bjob ?(?:id)?\W{1,3}\d|waiting for job)");
+        const SourceSet& sources = *inputs_.sources;
+        const bool works = claim_beside(sources, job) == Claim::works || claim_above(sources, job) == Claim::works ||
+                           std::ranges::any_of(job.output, [&](Span at) { return queued.occurs_in(sources.text(at)); });
+        job.reception = works ? Reception::accepted : Reception::unknown;
+    }
+    // Where Slurm did not answer, the wrapper may not have passed the options on.
+    if (job.reception != Reception::unknown) {
+        jobs_.push_back(std::move(job));
+    }
 }
 
 void TypedJobs::read_command(const Document& document, const TypedCommand& typed) {
@@ -203,7 +259,8 @@ void TypedJobs::read_command(const Document& document, const TypedCommand& typed
     if (submits_nothing(job.request) || (command == SlurmCommand::srun && document.kind == DocumentKind::script)) {
         return;
     }
-    if (command == SlurmCommand::srun && allocation_ && !job.request.has(Option::partition)) {
+    if (command == SlurmCommand::srun && allocation_ && !job.request.has(Option::partition) &&
+        !is_another_try(job, jobs_[*allocation_])) {
         steps_.push_back(job.at);
     } else {
         add(document, std::move(job), words);
@@ -213,7 +270,11 @@ void TypedJobs::read_command(const Document& document, const TypedCommand& typed
 void TypedJobs::read(const Document& document) {
     const SourceView source = inputs_.view(document);
     for (const TypedCommand& typed : split_commands(source, source.text)) {
-        read_command(document, typed);
+        if (!typed.words.empty() && typed.words.front().value == "sinteractive" && jobs_.size() < most_typed_jobs) {
+            read_wrapper(document, typed);
+        } else {
+            read_command(document, typed);
+        }
     }
 }
 

@@ -177,7 +177,8 @@ private:
         }
         static const Pattern lacks_program(R"((?:srun|sbatch|salloc) (?:.* )?-[^\s]+\s*$)");
         static const Pattern option(R"(^\s*--?[A-Za-z][\w-]*(?:$|[ =]))");
-        return option.occurs_in(next.text) || lacks_program.occurs_in(line.text);
+        static const Pattern another_job(R"(^\s*(?:srun|sbatch|salloc) )");
+        return option.occurs_in(next.text) || (lacks_program.occurs_in(line.text) && !another_job.occurs_in(next.text));
     }
 
     bool continues(const PasteLine& line) const {

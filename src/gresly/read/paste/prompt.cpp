@@ -75,7 +75,7 @@ bool may_drop_records(std::string_view command) {
 DocumentKind kind_printed_by(std::string_view command) {
     static const Pattern version(R"(^\S+ +(?:-V|--version)\s*$)");
     static const Pattern job(
-        R"(^(?:\S*/)?(?:srun|sbatch|salloc|mpirun|mpiexec|torchrun|docker|apptainer|singularity) )");
+        R"(^(?:\S*/)?(?:srun|sbatch|salloc|sinteractive|mpirun|mpiexec|torchrun|docker|apptainer|singularity) )");
     static const Pattern daemon(R"(^(?:\S*/)?(?:slurm(?:ctl)?d +-\w*[DGv]|journalctl|systemctl status slurm))");
     static const Pattern state(
         R"(^(?:\S*/)?(?:sinfo|squeue|sacct|scontrol(?: +-\S+)* +sh\w* +(?:-\S+ +)*(?:no|job|par|conf))\w*\b)");

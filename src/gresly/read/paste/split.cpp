@@ -7,6 +7,7 @@
 #include "gresly/read/logs/messages.hpp"
 #include "gresly/read/paste/failing_job.hpp"
 #include "gresly/read/paste/mentions.hpp"
+#include "gresly/read/paste/pieces.hpp"
 #include "gresly/read/paste/rivals.hpp"
 #include "gresly/read/paste/wording.hpp"
 #include "gresly/read/recognise.hpp"
@@ -123,6 +124,7 @@ std::optional<std::vector<Document>> split_paste(SourceSet& sources, const Docum
     std::vector<Part> parts = parts_of(blocks, is_hard_wrapped(lines));
     add_mentions(parts);
     rebuild_failing_job(parts);
+    join_pieces_of_scripts(parts);
     separate_rivals(parts);
     std::ranges::stable_partition(parts, [](const Part& part) { return !part.is(DocumentKind::prose); });
     attach_late_output(parts);

@@ -93,6 +93,13 @@ Claim claim_of(std::string_view sentence) {
     return last;
 }
 
+Claim claim_of_remark(std::string_view rest_of_line) {
+    static const Pattern remark(R"(^[`*\s]*(?:<-{2,}|-{3}>|#) (.{1,60})$)");
+    static const Pattern of_another_time(R"((?i)\b(?:worked|used to|should|before|if|unless)\b)");
+    const std::string_view words = remark.group_in(rest_of_line);
+    return of_another_time.occurs_in(words) ? Claim::none : claim_of(words);
+}
+
 bool is_hypothetical(std::string_view sentence) {
     static const Pattern proposal(
         R"((?i)\b(?:you(?:r|'ll)?|should|maybe|perhaps|for example|e\.g|something like|suggest\w*|docs?|documentation|)"

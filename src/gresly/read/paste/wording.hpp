@@ -20,6 +20,9 @@ enum class Claim : std::uint8_t { none, works, fails };
 /// What a sentence says of the thing that it introduces. Where it says both, the later counts.
 Claim claim_of(std::string_view sentence);
 
+/// What the rest of a command's line says of it: "<-- works", "# fails".
+Claim claim_of_remark(std::string_view rest_of_line);
+
 /// Whether a sentence proposes, supposes or denies something, so that what it quotes is not in use.
 bool is_hypothetical(std::string_view sentence);
 

@@ -1,3 +1,4 @@
+#include "gresly/base/text.hpp"
 #include "gresly/diagnose/rules/programs/programs.hpp"
 #include "gresly/diagnose/rules/requests/gres_text.hpp"
 #include "gresly/diagnose/rules/requests/refusals.hpp"
@@ -62,6 +63,7 @@ private:
     void examine_started(const ExaminedJob& job);
     void examine_despite_refusal(const ExaminedJob& job);
     void examine_with_unasked_gpus(const ExaminedJob& job);
+    void examine_with_unshown_program(const ExaminedJob& job);
     std::vector<Finding> faults_of_programs(const ExaminedJob& job);
     void note_assumptions(const ExaminedJob& job);
     void note_waiting(const ExaminedJob& job);
@@ -129,6 +131,7 @@ void JobDiagnosis::examine_started(const ExaminedJob& job) {
     note_waiting(job);
     if (!add(faults_of_programs(job))) {
         examine_with_unasked_gpus(job);
+        examine_with_unshown_program(job);
     }
 }
 
@@ -159,6 +162,33 @@ void JobDiagnosis::examine_with_unasked_gpus(const ExaminedJob& job) {
         if (predicts_symptom(finding, SymptomKind::invalid_ordinal)) {
             finding.certainty = Certainty::likely;
             finding.notes.emplace_back("the job asks for no GPU, so this takes it to see all those of its nodes");
+            add({std::move(finding)});
+        }
+    }
+}
+
+/// An excerpt may end before its program, whose message shows that it ran with the list of GPUs that the excerpt sets.
+void JobDiagnosis::examine_with_unshown_program(const ExaminedJob& job) {
+    const Submission& shown = job.submission;
+    SourceSet& sources = *context_.inputs.sources;
+    if (!shown.partial || shown.script == SourceId::none || gpu_setting_of(shown.request) == nullptr ||
+        !job.outcome.script.processes.empty() || !job.outcome.script.steps.empty() ||
+        !contains(sources.text(shown.script), "VISIBLE_DEVICES=")) {
+        return;
+    }
+    const Span excerpt = sources.span_of(shown.script, sources.text(shown.script));
+    Derivation script(sources, shown.script);
+    script.copy(excerpt);
+    script.replace(excerpt.after(), "\n./'the program'\n");
+    Submission variant = shown;
+    variant.script = sources.add(std::move(script).finish());
+    const JobOutcome outcome = simulator_.run(variant);
+    if (outcome.admission.refusal) {
+        return;
+    }
+    for (Finding& finding : faults_of_programs({context_, simulator_, variant, outcome})) {
+        if (finding.rule.name == "visible-devices-overridden" && job.saw_any(finding.predicts)) {
+            finding.certainty = Certainty::likely;
             add({std::move(finding)});
         }
     }

@@ -1,6 +1,7 @@
 #include "gresly/diagnose/rules/requests/refusals.hpp"
 
 #include "gresly/diagnose/rules/requests/rules.hpp"
+#include "gresly/evidence/told_of_jobs.hpp"
 
 namespace gresly {
 namespace {
@@ -66,11 +67,17 @@ std::string_view caveat_of(const Doubt& doubt) {
     return "nodes that the evidence does not show may fit";
 }
 
+/// "<-- fails" stands beside the command, and nothing shows it to fail in another way.
+bool is_only_said_to_fail(const ExaminedJob& job) {
+    return job.context.symptoms.empty() && job.submission.output.empty() &&
+           claim_beside(job.context.sources, job.submission) == Claim::fails;
+}
+
 /// A refusal that may not come true is a problem only if the evidence shows one.
 void hedge(const ExaminedJob& job, std::string_view caveat, Finding& finding) {
     finding.certainty = Certainty::likely;
     finding.notes.emplace_back(caveat);
-    if (!job.saw_any(finding.predicts)) {
+    if (!job.saw_any(finding.predicts) && !is_only_said_to_fail(job)) {
         finding.severity = Severity::note;
     }
 }
@@ -104,6 +111,10 @@ std::optional<Finding> why_refused(const ExaminedJob& job, std::span<const Findi
     if (job.outcome.doubt) {
         hedge(job, caveat_of(*job.outcome.doubt), *finding);
     } else if (depends_on_unseen_options(job, refusal->objection)) {
+        // A sentence names only the options that it is about.
+        if (!job.saw_any(finding->predicts) && is_told_in_words(job.context.sources, job.submission)) {
+            return std::nullopt;
+        }
         hedge(job, "options that the evidence does not show may cure it", *finding);
     }
     return finding;

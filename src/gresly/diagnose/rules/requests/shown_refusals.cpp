@@ -124,6 +124,21 @@ std::optional<Finding> slip_shown(const ExaminedJob& job, const Symptom& symptom
         "write --gres=gpu[:TYPE]:COUNT");
 }
 
+/// Every release that gresly models has these options, so the command that does not know one is older.
+std::optional<Finding> old_command_shown(const ExaminedJob& job, const Symptom& symptom) {
+    static const Pattern unknown(
+        "unrecognized option .--(gpus|gpus-per-(?:node|socket|task)|gpu-bind|gpu-freq|(?:cpus|mem)-per-gpu)[=']");
+    const SourceSet& sources = job.context.sources;
+    const std::string_view name = unknown.group_in(sources.text(sources.line_of(symptom.at)));
+    const GivenOption* setting = name.empty() ? nullptr : job.request().find(name);
+    if (setting == nullptr) {
+        return std::nullopt;
+    }
+    return blaming(*setting, symptom, request_rules::option_unreadable,
+                   fmt::format("the command does not know --{}, so it is from a Slurm before 19.05", name),
+                   "leave the option out and ask for each node's GPUs with --gres=gpu:COUNT, or use a later Slurm");
+}
+
 /// Slurm names the partition in one of its two messages.
 bool may_be_refused_partition(const GivenOption& partition, std::span<const Symptom> symptoms) {
     const auto names_one = [](const Symptom& symptom) {
@@ -188,6 +203,9 @@ std::optional<Finding> refusal_shown_by(const ExaminedJob& job, const Symptom& s
     }
     if (symptom.kind == SymptomKind::invalid_gres && !was_accepted) {
         return slip_shown(job, symptom);
+    }
+    if (symptom.kind == SymptomKind::invalid_option && !was_accepted) {
+        return old_command_shown(job, symptom);
     }
     if (symptom.kind == SymptomKind::gpu_required) {
         return missing_gpu_shown(job);
