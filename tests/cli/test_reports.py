@@ -53,6 +53,27 @@ class Reports(unittest.TestCase):
         [entry] = gresly_json("check", "-", input=text)["unexplained"]
         self.assertEqual(entry["candidates"], ["config-out-of-sync"])
 
+    def test_a_complaint_with_nothing_to_go_on_is_asked_for_more(self):
+        script = "#!/bin/bash\n#SBATCH --gpus=1\npython learn.py\n"
+        for text in ("My job is of no use.\n\n" + script, f"$ cat run.sh\n{script}$ cat run.out\nKeyError: 'rate'\n"):
+            with self.subTest(text=text):
+                done = gresly("check", "-", input=text)
+                self.assertEqual(done.returncode, 0)
+                self.assertIn("the text shows no fault that gresly can tell", done.stdout)
+                self.assertIn("scontrol -d show job", done.stdout)
+        self.assertIn("no problems found", gresly("check", "-", input=script).stdout)
+
+    def test_a_sentence_need_not_name_every_option(self):
+        told = gresly_json("check", "-", input="We give each of our ranks a card with --gpus-per-task=1.\n")
+        self.assertEqual(told["findings"], [])
+        shown = gresly_json("check", "-", input="Here is a part of my script:\n\n#SBATCH --gpus-per-task=1\n")
+        self.assertEqual([finding["rule"] for finding in shown["findings"]], ["option-conflict"])
+
+    def test_a_sites_own_words_are_quoted_before_slurms(self):
+        text = ("sbatch: error: a GPU job needs a project\n"
+                "sbatch: error: Batch job submission failed: Unspecified error\n")
+        self.assertIn("1 | sbatch: error: a GPU job", gresly("check", "-", input=text).stdout)
+
 
 class ExplainedMessages(unittest.TestCase):
     def test_a_bare_or_cut_message_gets_its_causes(self):
@@ -63,6 +84,8 @@ class ExplainedMessages(unittest.TestCase):
                 ("sbatch: error: Invalid generic resource (gres) specification", "first:\n  config-out-of-sync"),
                 ("Batch job submission failed: Invalid generic resource", "first:\n  grestypes-missing"),
                 ("sbatch: error: Invalid generic res", "config-out-of-sync"),
+                ("sbatch: error: Batch job submission failed: Invalid generic res", "grestypes-missing"),
+                ("sbatch: unrecognized option '--gpus=2'", "before 19.05"),
                 ("IDLE+DRAIN+INVALID_REG", "the node reported less"),
                 ("Gres=(null)", "node-gres-undeclared"),
                 ("(Resources)", "memory-strands-gpus"),

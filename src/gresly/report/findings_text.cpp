@@ -1,5 +1,6 @@
 #include "gresly/report/findings_text.hpp"
 
+#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
 #include "gresly/report/snippet.hpp"
@@ -87,9 +88,26 @@ std::string unexplained_as_text(std::span<const Unexplained> symptoms, const Sou
     return text;
 }
 
-std::string tally_of(const Diagnosis& diagnosis) {
+/// Whoever writes around a job, or shows its exception, probably has a problem even if gresly finds nothing.
+bool may_miss_complaint(const Diagnosis& diagnosis, const Inputs& inputs) {
+    const auto answers = [](const Finding& finding) { return is_problem(finding) || !finding.explains.empty(); };
+    if (diagnosis.upgrade_to || !diagnosis.unexplained.empty() || std::ranges::any_of(diagnosis.findings, answers)) {
+        return false;
+    }
+    return std::ranges::any_of(inputs.documents, [&](const Document& document) {
+        if (document.kind != DocumentKind::output) {
+            return document.kind == DocumentKind::prose;
+        }
+        static const Pattern exception(R"((?m)^(?:\S+ +)?[\w.]+(?:Error|Exception): )");
+        return exception.occurs_in(inputs.view(document).text);
+    });
+}
+
+std::string tally_of(const Diagnosis& diagnosis, bool is_inconclusive) {
     std::vector<std::string> parts;
-    if (std::ranges::none_of(diagnosis.findings, is_problem)) {
+    if (is_inconclusive) {
+        parts.emplace_back("the text shows no fault that gresly can tell");
+    } else if (std::ranges::none_of(diagnosis.findings, is_problem)) {
         parts.emplace_back(diagnosis.unexplained.empty() ? "no problems found" : "cannot tell the cause");
     }
     for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
@@ -154,10 +172,15 @@ std::string diagnosis_as_text(const Diagnosis& diagnosis, const Inputs& inputs, 
     for (const std::string& assumption : diagnosis.assumptions) {
         text += fmt::format("assumed: {}\n", printable(assumption));
     }
+    const bool is_inconclusive = may_miss_complaint(diagnosis, inputs);
+    if (is_inconclusive) {
+        text += "if a job fails or waits, add: its script, all that it printed, and scontrol -d show job JOBID\n"
+                "if a node is at fault, add: the folder that gresly collect -w NODE DIR writes\n";
+    }
     std::string release = diagnosis.release ? "Slurm " + diagnosis.release->name() : "Slurm release unknown";
     release += diagnosis.upgrade_to ? ", upgraded to " + diagnosis.upgrade_to->name() : "";
-    return text +
-           fmt::format("{} ({}; {})\n", style.paint(Tone::strong, tally_of(diagnosis)), release, files_read(inputs));
+    return text + fmt::format("{} ({}; {})\n", style.paint(Tone::strong, tally_of(diagnosis, is_inconclusive)), release,
+                              files_read(inputs));
 }
 
 }  // namespace gresly
