@@ -121,8 +121,10 @@ void Parser::escape(Word& word, Context context) {
 void Parser::single_quotes(Word& word) {
     const std::size_t begin = position_;
     position_ = std::min(view_.find('\'', begin), view_.size());
-    const std::size_t end = position_;
-    add_literal(word, take("'") ? text_.slice(begin, end) : ShellText::unknown(span_from(begin - 1)), true);
+    add_literal(word, text_.slice(begin, position_), true);
+    if (!take("'")) {
+        add_literal(word, ShellText::unknown(span_from(begin - 1)), true);
+    }
 }
 
 void Parser::double_quotes(Word& word) {

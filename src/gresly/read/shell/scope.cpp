@@ -34,8 +34,8 @@ void ShellScope::set(std::string_view name, ShellVariable variable) {
 
 void ShellScope::assign(std::string_view name, std::vector<ShellText> values, Span at) {
     const ShellVariable* old = find(name);
-    set(name,
-        {.values = std::move(values), .exported = old != nullptr && old->exported, .from_script = true, .at = at});
+    const bool exported = old != nullptr && old->exported && (!old->values.empty() || old->awaits_value);
+    set(name, {.values = std::move(values), .exported = exported, .from_script = true, .at = at});
 }
 
 void ShellScope::forget(std::string_view name, Span at) {
@@ -55,6 +55,7 @@ void ShellScope::export_variable(std::string_view name) {
     if (const ShellVariable* old = find(name)) {
         ShellVariable variable = *old;
         variable.exported = true;
+        variable.awaits_value = variable.values.empty();
         set(name, std::move(variable));
     }
 }

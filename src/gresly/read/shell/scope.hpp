@@ -14,7 +14,10 @@ namespace gresly {
 struct ShellVariable {
     /// An array's elements, or the one value. None: it is unset.
     std::vector<ShellText> values;
+    /// Also true once it is unset, so that new processes know it to be.
     bool exported = false;
+    /// It was exported while unset, so its next value is exported too.
+    bool awaits_value = false;
     /// How many elements it has is unknown too.
     bool is_opaque = false;
     /// A script gave it this value, and not Slurm or a launcher.

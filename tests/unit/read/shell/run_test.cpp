@@ -83,6 +83,17 @@ TEST(ShellVariables, OnlyExportedOnesReachAProgram) {
     EXPECT_EQ(names(1), "B=4 ");
 }
 
+TEST(ShellVariables, UnsetTakesTheExportAway) {
+    const auto is_exported_after = [](const std::string& commands) {
+        return Recording(commands + "; a", {{"X", {"1"}}}).commands.at(0).environment.contains("X");
+    };
+    EXPECT_FALSE(is_exported_after("unset X; X=3"));
+    EXPECT_FALSE(is_exported_after("unset X; export X; unset X; X=3"));
+    EXPECT_TRUE(is_exported_after("X=3"));
+    EXPECT_TRUE(is_exported_after("unset X; export X; X=3"));
+    EXPECT_TRUE(is_exported_after("unset X; X=3; export X"));
+}
+
 TEST(ShellVariables, AValueRemembersWhereItWasWrittenOrExpanded) {
     const Recording recording("N=4\nC=\"--rank $SLURM_PROCID\"\na $N $C", {{"SLURM_PROCID", {"0"}}});
     const std::vector<ShellWord>& words = recording.commands.at(0).words;
@@ -149,6 +160,7 @@ TEST(ShellFunctions, ExecEndsTheScript) {
 TEST(BrokenShell, TheDamageEndsWhereItCan) {
     EXPECT_THAT(followed("a ${OPEN x\nb\nfi\n) c\nd \"never closed\ne"),
                 ElementsAre("a|?", "b", "c", "d|never closed\ne?"));
+    EXPECT_THAT(followed("d 'never closed\ne"), ElementsAre("d|never closed\ne?"));
 }
 
 TEST(BrokenShell, NestingIsLimited) {
