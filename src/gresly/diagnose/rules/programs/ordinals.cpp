@@ -110,6 +110,23 @@ Fix fewer_workers(const ExaminedScript& script, const Launcher& launcher, const 
     return fix;
 }
 
+/// For a program that names its devices, and so would miss them with fewer ranks too.
+Fix more_gpus(const ExaminedScript& script, const Run& run, const Shortage& shortage) {
+    const NodeRun& node = *shortage.culprit.node;
+    const std::int64_t gpus = std::ssize(node.gpus);
+    Fix fix{.summary = fmt::format("ask for {} a node", counted(shortage.needed, "GPU"))};
+    const GivenOption* option = gpu_option_for(script, run.step);
+    const bool counts_the_nodes = option != nullptr && option == script.request().find(option->name) &&
+                                  (option->option == Option::gres || option->option == Option::gpus_per_node);
+    const Fact<std::vector<Device>>& installed = script.started.cluster.kind_of(node.node).gpus;
+    if (counts_the_nodes && (!installed.is_known() || shortage.needed <= std::ssize(*installed))) {
+        fix = fix_for(script, run.step, {changing(*option, with_gpu_count(*option, shortage.needed))});
+    }
+    fix.summary +=
+        fmt::format(", or run {} a node and have the program use {}", counted(gpus, "rank"), counted(gpus, "GPU"));
+    return fix;
+}
+
 Finding beyond_the_node(const ExaminedScript& script, const Run& run, const Shortage& shortage) {
     const Process& process = *shortage.culprit.process;
     const NodeRun& node = *shortage.culprit.node;
@@ -117,7 +134,13 @@ Finding beyond_the_node(const ExaminedScript& script, const Run& run, const Shor
     if (node.size() > gpus && process.choice.by != By::global_rank) {
         Finding finding = too_many_ranks(script, run, node);
         finding.message += fmt::format(", and {}", how_it_picks(process));
-        add_label(finding, process.choice.at, "each rank opens a device of its own");
+        const bool names_devices = process.choice.by == By::number && !process.lacks().empty();
+        if (names_devices) {
+            finding.fix = more_gpus(script, run, shortage);
+        }
+        add_label(finding, process.choice.at,
+                  names_devices ? "this takes " + counted(shortage.needed, "GPU")
+                                : "each rank opens a device of its own");
         return finding;
     }
     Finding finding{

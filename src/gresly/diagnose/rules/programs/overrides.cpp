@@ -5,13 +5,55 @@
 
 #include <fmt/core.h>
 
+#include <set>
 #include <utility>
 
 namespace gresly {
 namespace {
 
-std::string assignment_text(const DeviceOverride& setting) {
-    return setting.value ? fmt::format("{}={}", setting.variable, *setting.value) : "changing " + setting.variable;
+/// Whether the same assignment gives another of the run's processes another value.
+bool varies_in(const Run& run, const DeviceOverride& setting) {
+    const auto differs = [&](const DeviceOverride& other) {
+        return other.at == setting.at && other.value != setting.value;
+    };
+    return static_cast<bool>(
+        find_process(run, [&](const Process& each) { return std::ranges::any_of(each.view.overrides, differs); }));
+}
+
+std::string assignment_text(const ExaminedScript& script, const Run& run, const DeviceOverride& setting) {
+    if (setting.value && !varies_in(run, setting)) {
+        return fmt::format("{}={}", setting.variable, *setting.value);
+    }
+    const std::string_view written = script.text(setting.at);
+    const bool is_quotable = setting.value && written.starts_with(setting.variable + "=") && !contains(written, "\n");
+    return is_quotable ? std::string(written) : "changing " + setting.variable;
+}
+
+/// Whether the lists deal the GPUs of each node out among its processes: each to some, and none to all.
+bool deals_out_gpus(const Run& run) {
+    return std::ranges::all_of(run.nodes, [](const NodeRun& node) {
+        std::set<int> seen;
+        for (const RunMember& member : node.members) {
+            const std::vector<int>& gpus = *member.process->view.gpus;
+            if (gpus.size() >= node.gpus.size()) {
+                return false;
+            }
+            seen.insert(gpus.begin(), gpus.end());
+        }
+        return std::ranges::equal(seen, node.gpus);
+    });
+}
+
+/// Merely to drop such a list would show every process the same GPUs.
+Fix dealing_by_slurm(const Run& run, const Process& process, const DeviceOverride& setting) {
+    const NodeRun& node = run.nodes.front();
+    const std::size_t each = process.view.gpus->size();
+    if (run.step == nullptr || each * static_cast<std::size_t>(node.tasks) != node.gpus.size()) {
+        return {.summary =
+                    fmt::format("pick each process's entry from the list that Slurm put in {}", setting.variable)};
+    }
+    return {.summary =
+                fmt::format("ask with --gpus-per-task={}, and leave {} as Slurm sets it", each, setting.variable)};
 }
 
 /// Whether the list is made from Slurm's, and so moves with the job's GPUs.
@@ -121,10 +163,10 @@ std::optional<Finding> override_hides_gpus(const ExaminedScript& script, const R
     const DeviceOverride& setting = process.view.overrides.back();
     const std::int64_t left = std::ssize(*process.view.gpus);
     Finding finding{.rule = program_rules::visible_devices_overridden,
-                    .message =
-                        fmt::format("{} replaces Slurm's list and leaves {} {} of its {}", assignment_text(setting),
-                                    program_text(process), left == 0 ? "none" : std::to_string(left),
-                                    counted(std::ssize(process.view.given), "GPU")),
+                    .message = fmt::format("{} replaces Slurm's list and leaves {} {} of its {}",
+                                           assignment_text(script, run, setting), program_text(process),
+                                           left == 0 ? "none" : std::to_string(left),
+                                           counted(std::ssize(process.view.given), "GPU")),
                     .at = {{setting.at, "Slurm has set this already"}},
                     .predicts = {SymptomKind::invalid_ordinal, SymptomKind::too_few_gpus},
                     .fix = removal_of(script, setting)};
@@ -140,8 +182,8 @@ std::optional<Finding> override_hides_gpus(const ExaminedScript& script, const R
         finding.severity = Severity::warning;
         finding.message = fmt::format("{} replaces Slurm's list of {}, so {} gets none or, where devices are not "
                                       "constrained, may land on another job's",
-                                      assignment_text(setting), counted(std::ssize(process.view.given), "GPU"),
-                                      program_text(process));
+                                      assignment_text(script, run, setting),
+                                      counted(std::ssize(process.view.given), "GPU"), program_text(process));
         return script.judged(std::move(finding), std::max(Ground::likely, script.ground_of_layout(run)));
     }
     if (const Indexes lacks = process.lacks(); !lacks.empty()) {
@@ -204,7 +246,7 @@ std::optional<Finding> override_takes_foreign_gpus(const ExaminedScript& script,
                     .message =
                         fmt::format("{} replaces the GPUs that Slurm chose, and {} devices are not constrained the "
                                     "program can land on another job's",
-                                    assignment_text(setting), is_open ? "as" : "if"),
+                                    assignment_text(script, run, setting), is_open ? "as" : "if"),
                     .at = {{setting.at, "Slurm has set this already"}},
                     .predicts = {SymptomKind::device_busy, SymptomKind::wrong_gpu_model,
                                  SymptomKind::foreign_gpus_visible, SymptomKind::gpus_idle},
@@ -213,7 +255,12 @@ std::optional<Finding> override_takes_foreign_gpus(const ExaminedScript& script,
         finding.predicts.push_back(SymptomKind::out_of_gpu_memory);
         add_label(finding, is_constrained.at(), "nothing keeps a job to its own GPUs");
     }
-    const Ground ground = is_open && has_others ? Ground::likely : Ground::suspect;
+    Ground ground = is_open && has_others ? Ground::likely : Ground::suspect;
+    if (deals_out_gpus(run)) {
+        // Sites that constrain devices or give whole nodes teach this very line.
+        ground = is_open ? ground : Ground::guess;
+        finding.fix = dealing_by_slurm(run, *culprit.process, setting);
+    }
     return script.judged(std::move(finding), culprit.process->is_doubtful ? Ground::guess : ground);
 }
 

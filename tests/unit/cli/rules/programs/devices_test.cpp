@@ -26,6 +26,20 @@ TEST(RanksExceedGpus, AnUnevenSpreadIsMendedInTheJob) {
               "#SBATCH -N2 --ntasks-per-node=4 --gres=gpu:4\nsrun python train.py\n");
 }
 
+TEST(RanksExceedGpus, AProgramThatNamesItsDevicesIsGivenThem) {
+    const std::string program = "import lightning as L\nL.Trainer(devices=3)\n";
+    EXPECT_EQ(verdicts_on("-N1 --ntasks-per-node=3 --gres=gpu:2", srun_train, program),
+              "error ranks-exceed-gpus job.sh:2");
+    EXPECT_EQ(mended_job("-N1 --ntasks-per-node=3 --gres=gpu:2", srun_train, program),
+              "#SBATCH -N1 --ntasks-per-node=3 --gres=gpu:3\n" + srun_train + "\n");
+}
+
+TEST(RanksExceedGpus, IsFoundInAScriptThatIsCutInsideAQuote) {
+    EXPECT_EQ(verdicts_on("--gres=gpu:2", "srun bash -c 'torchrun --nproc-per-node=3 train.py \\"),
+              "error ranks-exceed-gpus job.sh:3");
+    EXPECT_EQ(verdicts_on("--gres=gpu:2", "srun bash -c 'torchrun --nproc-per-node=2 train.py \\"), "");
+}
+
 TEST(RanksExceedGpus, ACountThatMayBeOverriddenIsANote) {
     const std::string torchrun = "torchrun --nproc-per-node=${N:-8} train.py";
     EXPECT_EQ(verdicts_on("--gres=gpu:2", torchrun), "note ranks-exceed-gpus job.sh:3");
@@ -130,6 +144,21 @@ TEST(VisibleDevicesOverridden, IsQuietForAnotherOrderAndForAProgramKeptOnCpus) {
     EXPECT_EQ(verdicts_on("--gres=gpu:1", "CUDA_VISIBLE_DEVICES= python train.py",
                           "import torch\nmodel.to('cuda:0' if torch.cuda.is_available() else 'cpu')\n"),
               "");
+}
+
+TEST(VisibleDevicesOverridden, IsQuietForAListThatIsNoLongerExported) {
+    EXPECT_EQ(verdicts_on("--gres=gpu:1", "unset CUDA_VISIBLE_DEVICES; CUDA_VISIBLE_DEVICES=3; ./train"), "");
+    EXPECT_EQ(verdicts_on("--gres=gpu:1", "CUDA_VISIBLE_DEVICES=3; ./train"),
+              "error visible-devices-overridden job.sh:3");
+}
+
+TEST(VisibleDevicesOverridden, AGpuForEachTaskIsBlamedOnlyWhereDevicesAreKnownToBeOpen) {
+    Files files = job_files("-N1 -n2 --gres=gpu:2", "srun bash -c 'CUDA_VISIBLE_DEVICES=$SLURM_LOCALID ./train'");
+    EXPECT_EQ(verdicts_on({{"job.sh", files["job.sh"]}}), "");
+    files["cgroup.conf"] = "ConstrainDevices=no\n";
+    EXPECT_THAT(check(files, "24.11").text(),
+                testing::AllOf(testing::HasSubstr("CUDA_VISIBLE_DEVICES=$SLURM_LOCALID replaces"),
+                               testing::HasSubstr("--gpus-per-task=1")));
 }
 
 TEST(VendorEnvConflict, TheSecondListCountsWithinTheFirst) {
