@@ -70,3 +70,42 @@ class Plans(FolderTest):
                                   "project/second.py": "import torch\ntorch.cuda.set_device(1)\n"})
         [finding] = self.plan(*VIEWS[0], "sbatch", "project/job")["findings"]
         self.assertEqual((finding["rule"], finding["at"][0]["file"]), ("ranks-exceed-gpus", "project/second.py"))
+
+    def write_job(self, directives, body):
+        write_files(self.folder, {"job.sh": f"#!/bin/bash\n#SBATCH {directives}\n{body}\n"})
+
+    def picture(self, *words):
+        return gresly("plan", *words, cwd=self.folder).stdout
+
+    def test_a_wait_makes_way_for_as_many_steps_as_it_must(self):
+        step = "srun --exact -n1 --gres=gpu:1 ./train &"
+        for loop, gpus in [(f"while [ $(jobs -r | wc -l) -ge 2 ]; do wait -n; done; {step}", [0, 1, 0, 1]),
+                           (f"[ $i -gt 2 ] && wait -n; {step}", [0, 1, 0, 1]),
+                           (f"if [ -e data ]; then {step} wait; fi", [0, 0, 0, 0])]:
+            self.write_job("-N1 -n2 --gres=gpu:2", f"for i in 1 2 3 4; do {loop}\ndone")
+            self.assertEqual([step["ranks"][0]["gpus"][0] for step in self.plan("sbatch", "job.sh")["steps"]], gpus)
+
+    def test_a_loop_is_counted_only_if_each_round_was_followed(self):
+        for loop, times in [("for i in {1..5}; do srun ./train; done", "(5 times)"),
+                            ("for i in {1..500}; do srun ./train; done", "(repeatedly)"),
+                            ("for f in *.csv; do srun ./train & done", "(repeatedly)")]:
+            self.write_job("--gres=gpu:1", loop)
+            self.assertIn(times, self.picture("sbatch", "job.sh"))
+
+    def test_a_script_that_exits_before_any_step_is_said_to(self):
+        self.write_job("--gres=gpu:1", "[ $# = 1 ] || exit 2\n./train $1\nexit")
+        self.assertIn("the script exits at job.sh:3", self.picture("sbatch", "job.sh"))
+        self.assertNotIn("exits", self.picture("sbatch", "job.sh", "small.yaml"))
+
+    def test_no_cluster_is_made_up_for_a_heterogeneous_job(self):
+        self.write_job("-N1\n#SBATCH hetjob\n#SBATCH -N2 --gres=gpu:4", "srun ./read : ./train")
+        picture = self.picture("sbatch", "job.sh")
+        self.assertIn("heterogeneous", picture)
+        self.assertNotIn("smallest", picture)
+
+    def test_no_partition_is_made_up(self):
+        write_files(self.folder, {"bare/slurm.conf": "SlurmctldHost=ctl\nGresTypes=gpu\nNodeName=n1 Gres=gpu:2\n"})
+        self.write_job("--gres=gpu:1", "./train")
+        self.assertIn("starts on 1 node, with", self.picture("--cluster", "bare", "sbatch", "job.sh"))
+        self.assertIsNone(self.plan("--cluster", "bare", "sbatch", "job.sh")["partition"])
+        self.assertEqual(self.plan("--cluster", "bare", "sbatch", "-p", "big", "job.sh")["partition"], "big")

@@ -16,11 +16,11 @@ Entry named_by(std::span<const ShellWord> words) {
             .is_python = name.ends_with(".py")};
 }
 
+}  // namespace
+
 bool is_python_interpreter(std::string_view name) {
     return name.starts_with("python") && name.find_first_not_of("0123456789.", 6) == std::string_view::npos;
 }
-
-}  // namespace
 
 Entry entry_of(std::span<const ShellWord> words) {
     Entry result = named_by(words);

@@ -23,6 +23,9 @@ struct Entry {
     std::optional<ShellText> code;
 };
 
+/// "python" or "python3.12".
+bool is_python_interpreter(std::string_view name);
+
 /// `words` must not be empty.
 Entry entry_of(std::span<const ShellWord> words);
 
@@ -60,6 +63,8 @@ struct Handover {
     bool clears_environment = false;
     std::optional<Container> container;
     std::optional<Launcher> launcher;
+    /// The command starts with Python's name, which the launcher takes for the path of a Python script.
+    bool takes_python_for_script = false;
 };
 
 /// Reads NAME=VALUE. Nothing if the text has another form.

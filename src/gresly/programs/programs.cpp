@@ -124,8 +124,12 @@ bool is_utility(std::string_view name) {
                     "tee touch tr trap type ulimit umask uname uniq unzip wandb wc wget which whoami . [ exec");
 }
 
-bool hides_commands(std::string_view name) {
-    return name.empty() || is_among(name, "ssh pdsh clush parallel xargs sbatch salloc ibrun jsrun aprun ray");
+bool hides_commands(const Entry& entry) {
+    if (entry.name == "ray") {
+        // These act only on the node where they run.
+        return entry.arguments.empty() || !is_among(entry.arguments[0].value.view(), "start stop");
+    }
+    return entry.name.empty() || is_among(entry.name, "ssh pdsh clush parallel xargs sbatch salloc ibrun jsrun aprun");
 }
 
 std::optional<Handover> handover_of(const Invocation& call) {

@@ -11,7 +11,7 @@ namespace gresly {
 /// A command that neither uses a GPU nor starts a program that does, such as `mkdir`.
 bool is_utility(std::string_view name);
 /// A command that starts programs in a way that gresly does not follow, such as `ssh` or `xargs`.
-bool hides_commands(std::string_view name);
+bool hides_commands(const Entry& entry);
 
 /// Nothing unless the program exists to start another.
 std::optional<Handover> handover_of(const Invocation& call);

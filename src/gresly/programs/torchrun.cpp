@@ -1,3 +1,4 @@
+#include "gresly/base/text.hpp"
 #include "gresly/programs/known.hpp"
 #include "gresly/programs/options.hpp"
 
@@ -33,7 +34,12 @@ std::optional<Handover> torchrun_handover(const Invocation& call) {
     } else if (backend == nullptr && options.is_complete() && !call.variable("PET_RDZV_BACKEND")) {
         launcher.heeds_node_rank = Fact<bool>::known(options.find("standalone") == nullptr, {});
     }
-    return Handover{.command = options.operands(), .launcher = std::move(launcher)};
+    const std::span<const ShellWord> command = options.operands();
+    const bool adds_python = options.find("no-python") == nullptr && !call.variable("PET_NO_PYTHON");
+    return Handover{.command = command,
+                    .launcher = std::move(launcher),
+                    .takes_python_for_script =
+                        adds_python && !command.empty() && is_python_interpreter(base_name(command[0].value.view()))};
 }
 
 }  // namespace gresly

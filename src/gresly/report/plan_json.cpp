@@ -62,7 +62,7 @@ std::string plan_as_json(const Plan& plan) {
                         {"slurm", plan.diagnosis.release ? Json(plan.diagnosis.release->name()) : Json()},
                         {"verdict", name_of(outcome.verdict())},
                         {"slurm_message", text_or_null(plan.slurm_message())},
-                        {"partition", text_or_null(allocation.partition)},
+                        {"partition", text_or_null(outcome.partition())},
                         {"nodes", std::move(nodes)},
                         {"batch_env", variables_as_json(outcome.script.environment)},
                         {"steps", std::move(steps)},

@@ -39,7 +39,8 @@ std::string allocation_summary(const JobOutcome& outcome) {
     }
     const bool has_share = !job.allocation.nodes.front().shares.empty();
     const std::string whole = gpus == 0 ? "no GPU" : counted(gpus, "GPU");
-    const bool names_partition = !outcome.nodes_are_assumed || job.request.has(Option::partition);
+    const bool names_partition =
+        !outcome.partition().empty() && (!outcome.nodes_are_assumed || job.request.has(Option::partition));
     return fmt::format("on {}{}, with {}", counted(std::ssize(job.allocation.nodes), "node"),
                        names_partition ? " of partition " + job.allocation.partition : "",
                        has_share ? "a share of a GPU" : whole);
@@ -97,24 +98,47 @@ public:
         const std::vector<Stage> stages = stages_of(plan_.outcome);
         std::string text;
         for (const Stage& stage : std::span(stages).first(std::min(stages.size(), most_stages))) {
-            text += "\n" + (stage.command.has_source() ? heading(stage.command, stage.times) : "");
+            text += "\n" + (stage.command.has_source() ? heading(stage) : "");
             text += tables(stage.tables) + remarks_on(stage);
         }
         if (stages.size() > most_stages) {
             text += "\nand " + counted(std::ssize(stages) - std::int64_t{most_stages}, "more command") + "\n";
         }
+        text += early_exit();
         const std::string legend = painter_.legend();
         return legend.empty() ? text : text + "\n" + legend;
     }
 
 private:
-    [[nodiscard]] std::string heading(Span command, std::size_t times) const {
-        const Location place = plan_.sources.locate(command);
-        const std::string where =
-            shortened(printable(fmt::format("{}:{}", base_name(place.path), place.line.value_or(1))), 30);
-        const std::string repeats = times > 1 ? fmt::format("  ({} times)", times) : "";
+    [[nodiscard]] std::string place_of(Span at) const {
+        const Location place = plan_.sources.locate(at);
+        return shortened(printable(fmt::format("{}:{}", base_name(place.path), place.line.value_or(1))), 30);
+    }
+
+    [[nodiscard]] bool is_uncounted(const Stage& stage) const {
+        return plan_.outcome.script.remarks.uncounted.contains(stage.command);
+    }
+
+    /// Why the picture is empty, as it is when a script is planned without the arguments that it asks for.
+    [[nodiscard]] std::string early_exit() const {
+        const ScriptOutcome& script = plan_.outcome.script;
+        const auto does_no_work = [](const Process& each) {
+            return each.choice.by == DeviceChoice::By::listing || each.program == "sbatch";
+        };
+        if (!script.exit || !script.exit->has_source() || !script.steps.empty() ||
+            !std::ranges::all_of(script.processes, does_no_work)) {
+            return "";
+        }
+        const std::string words = fmt::format("! the script exits at {}, before any step", place_of(*script.exit));
+        return "  " + style_.paint(Tone::warning, words) + "\n";
+    }
+
+    [[nodiscard]] std::string heading(const Stage& stage) const {
+        const std::string where = place_of(stage.command);
+        const std::string times = is_uncounted(stage) ? "repeatedly" : fmt::format("{} times", stage.times);
+        const std::string repeats = stage.times > 1 ? fmt::format("  ({})", times) : "";
         std::vector<std::string> words;
-        for (const std::string_view word : split_words(plan_.sources.text(command).substr(0, 1000))) {
+        for (const std::string_view word : split_words(plan_.sources.text(stage.command).substr(0, 1000))) {
             if (word != "\\") {
                 words.push_back(printable(word));
             }
@@ -149,6 +173,9 @@ private:
         }
         if (stage.waits == 0) {
             return "";
+        }
+        if (stage.times > 1 && is_uncounted(stage)) {
+            return line(Tone::warning, "! some must wait for an earlier step to end");
         }
         return line(Tone::warning, stage.times == 1 ? "! waits until an earlier step has ended"
                                                     : fmt::format("! {} of the {} must wait for an earlier step to end",

@@ -4,6 +4,8 @@
 #include "gresly/simulate/scheduler_settings.hpp"
 #include "gresly/simulate/scheduler_view.hpp"
 
+#include <algorithm>
+
 namespace gresly {
 namespace {
 
@@ -12,6 +14,14 @@ bool is_partition_limit(Objection objection) {
 }
 
 }  // namespace
+
+std::string JobOutcome::partition() const {
+    const Job& job = admission.job;
+    const auto found = std::ranges::find(cluster->partitions, job.allocation.partition, &Partition::name);
+    const bool is_made_up = job.demand.partitions.empty() && found != cluster->partitions.end() &&
+                            found->name == stand_in_partition && !found->at.has_source();
+    return is_made_up ? "" : job.allocation.partition;
+}
 
 JobSimulator::JobSimulator(const Inputs& inputs, const ClusterEvidence& evidence, const ClusterOutcome& registration,
                            Release release)
@@ -71,6 +81,23 @@ void JobSimulator::admit_to_partly_shown(JobOutcome& outcome) const {
     }
 }
 
+/// Stand-in nodes fit only the first part of a heterogeneous job, so each other part is tried on its own.
+void JobSimulator::admit_parts_apart(JobOutcome& outcome) const {
+    const std::vector<Request>& parts = outcome.admission.job.request.components;
+    std::optional<Refusal>& refusal = outcome.admission.refusal;
+    if (parts.empty() || !outcome.nodes_are_assumed || !refusal) {
+        return;
+    }
+    outcome.assumptions.clear();
+    const auto fits = [&](const Request& part) {
+        const JobCluster own = assumed_cluster_for(demand_of(part, release_), *outcome.cluster, evidence_);
+        return !gresly::admit(part, *own.cluster, release_, outcome.submit_host).refusal;
+    };
+    if (refusal->objection == Objection::cluster_incomplete && std::ranges::all_of(parts, fits)) {
+        refusal = Refusal{.objection = Objection::heterogeneous_job};
+    }
+}
+
 JobOutcome JobSimulator::admit(const Request& request, std::string_view host) const {
     JobOutcome outcome{cluster_for(demand_of(request, release_), shown_, evidence_)};
     outcome.submit_host = gres_support_on(host, evidence_, shown_->gres, release_);
@@ -79,6 +106,7 @@ JobOutcome JobSimulator::admit(const Request& request, std::string_view host) co
     if (refusal && refusal->objection == Objection::cluster_incomplete && !outcome.nodes_are_assumed) {
         admit_to_partly_shown(outcome);
     }
+    admit_parts_apart(outcome);
     outcome.doubt = outcome.doubt ? outcome.doubt : doubt_about(outcome);
     if (scheduler_setting(evidence_, "AccountingStorageEnforce").value_or("none") != "none") {
         outcome.assumptions.emplace_back("no limit of a QOS or an account holds the job back");
@@ -102,6 +130,7 @@ JobOutcome JobSimulator::run_on_assumed_nodes(const Submission& submission) cons
     const Cluster settings{.binds_cpus = shown_->binds_cpus, .constrains_devices = shown_->constrains_devices};
     JobOutcome outcome{assumed_cluster_for(demand_of(submission.request, release_), settings, evidence_)};
     outcome.admission = gresly::admit(submission.request, *outcome.cluster, release_);
+    admit_parts_apart(outcome);
     run_script(submission, outcome);
     return outcome;
 }

@@ -40,6 +40,8 @@ struct JobOutcome : JobCluster {
     ScriptOutcome script;
 
     [[nodiscard]] Verdict verdict() const { return doubt ? Verdict::unknown : admission.verdict(); }
+    /// Where it runs. Empty if neither the request nor the evidence names that partition.
+    [[nodiscard]] std::string partition() const;
 };
 
 /// Tries jobs on the cluster of one body of evidence, which must outlive it.
@@ -56,6 +58,7 @@ public:
     [[nodiscard]] JobOutcome run_on_assumed_nodes(const Submission& submission) const;
 
 private:
+    void admit_parts_apart(JobOutcome& outcome) const;
     void admit_to_partly_shown(JobOutcome& outcome) const;
     void run_script(const Submission& submission, JobOutcome& outcome) const;
     [[nodiscard]] std::optional<Doubt> doubt_about(const JobOutcome& outcome) const;

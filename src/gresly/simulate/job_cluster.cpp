@@ -15,8 +15,6 @@
 namespace gresly {
 namespace {
 
-constexpr std::string_view stand_in_partition = "default";
-
 std::span<const Gpu> gpus_listed(const HardwareEvidence& hardware) {
     if (hardware.unnamed && !hardware.unnamed->gpus->empty()) {
         return *hardware.unnamed->gpus;

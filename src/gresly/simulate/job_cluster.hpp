@@ -6,9 +6,13 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace gresly {
+
+/// Where a job goes if no partition is named or shown.
+inline constexpr std::string_view stand_in_partition = "default";
 
 /// The cluster on which one job is tried: what the evidence shows, with healthy stand-ins for the rest.
 struct JobCluster {

@@ -8,6 +8,7 @@
 #include "gresly/simulate/script_tasks.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <utility>
 
@@ -78,6 +79,7 @@ public:
             outcome_.limit = setting_.budget.is_too_deep ? ScriptOutcome::Limit::nesting : ScriptOutcome::Limit::work;
         }
         outcome_.complete = !setting_.lost_track && outcome_.limit == ScriptOutcome::Limit::none;
+        outcome_.remarks = std::move(setting_.remarks);
         return std::move(outcome_);
     }
 
@@ -93,15 +95,16 @@ private:
             scope.provide(name, {"0"});
         }
         CommandFollower follower(
-            setting_.files, setting_.budget, std::move(seat),
+            setting_.files, setting_.budget, setting_.remarks, std::move(seat),
             {.local_rank = Fact<int>::known(0, {}), .global_rank = Fact<int>::known(0, {})},
             {.start = [this](const ShellCommand& command, const Lineage& lineage) { read_srun(command, lineage); },
-             .wait = [this] { background_.clear(); }});
+             .wait = [this](const ShellWait& wait) { await(wait); }});
         const std::vector<ShellWord> operands = as_shell_words(request.operands, sources_);
         if (submission_.script != SourceId::none) {
             const SourceView script(sources_, submission_.script);
             give_arguments(operands, scope);
-            run_shell(ShellText::written(script.text, script.span_of(script.text)), scope, follower, setting_.budget);
+            outcome_.exit = run_shell(ShellText::written(script.text, script.span_of(script.text)), scope, follower,
+                                      setting_.budget);
         } else if (request.command == SlurmCommand::salloc && !operands.empty()) {
             follower.run({.words = operands, .environment = &scope, .at = submission_.at});
         } else {
@@ -155,32 +158,67 @@ private:
         outcome_.steps.push_back(std::move(step));
     }
 
-    /// Places the step beside those in the background, or notes that it has to wait for them.
-    void join_background(StepOutcome& step, int background_job) {
-        background_.erase(background_job);
+    void await(const ShellWait& wait) {
+        const auto sure = background_.upper_bound(wait.sure_after_job);
+        const bool may_not_run = wait.sure_after_job > 0;
+        background_.erase(sure, wait.for_one && sure != background_.end() ? std::next(sure) : background_.end());
+        for (auto& [job, held] : background_) {
+            held.may_have_ended = true;
+            held.is_throttled = wait.for_one && may_not_run;
+        }
+    }
+
+    /// The step as it would be beside those in the background.
+    Step beside_background(const Request& request) {
         InUse in_use;
-        std::vector<std::size_t> running;
         for (const auto& [job, held] : background_) {
-            running.push_back(held.step);
             in_use.insert(in_use.end(), held.nodes.begin(), held.nodes.end());
         }
         setting_.budget.spend(task_cost * in_use.size());
-        if (!running.empty()) {
-            Step beside = bind_step(step.request, setting_.job, setting_.cluster, setting_.release, in_use);
-            if (beside.refusal) {
-                step.wait = StepWait{std::move(*beside.refusal), std::move(running)};
+        return bind_step(request, setting_.job, setting_.cluster, setting_.release, in_use);
+    }
+
+    /// Places the step beside those in the background, or notes that it has to wait for them. Of those that may have
+    /// ended, the oldest make way for it.
+    void join_background(StepOutcome& step, int background_job) {
+        background_.erase(background_job);
+        if (background_job == 0) {
+            std::erase_if(background_, [](const auto& entry) { return entry.second.may_have_ended; });
+        }
+        while (!background_.empty() && !setting_.budget.is_spent()) {
+            Step beside = beside_background(step.request);
+            if (!beside.refusal) {
+                step.step = std::move(beside);
+                break;
+            }
+            // A throttle is there to keep several steps running, so it is not taken to end the last.
+            const Held& oldest = background_.begin()->second;
+            if (!oldest.may_have_ended || (oldest.is_throttled && background_.size() == 1)) {
+                step.wait = StepWait{std::move(*beside.refusal), running_steps(), oldest.is_throttled};
                 return;
             }
-            step.step = std::move(beside);
+            background_.erase(background_.begin());
         }
         if (background_job != 0 && !step.request.has(Option::overlap)) {
             background_[background_job] = {outcome_.steps.size(), step.step.nodes};
         }
     }
 
+    [[nodiscard]] std::vector<std::size_t> running_steps() const {
+        std::vector<std::size_t> steps;
+        steps.reserve(background_.size());
+        for (const auto& [job, held] : background_) {
+            steps.push_back(held.step);
+        }
+        return steps;
+    }
+
     struct Held {
         std::size_t step = 0;
         std::vector<NodeGrant> nodes;
+        /// A `wait` has come since that may not run, or may have been for another job.
+        bool may_have_ended = false;
+        bool is_throttled = false;
     };
 
     const SourceSet& sources_;

@@ -5,6 +5,7 @@
 #include "gresly/model/launch.hpp"
 #include "gresly/model/release.hpp"
 #include "gresly/model/submission.hpp"
+#include "gresly/simulate/script_remarks.hpp"
 
 #include <cstdint>
 #include <memory>
@@ -26,6 +27,8 @@ struct StepWait {
     Refusal refusal;
     /// In `ScriptOutcome::steps`.
     std::vector<std::size_t> running;
+    /// A `wait -n` that may not run comes between, so the script may mean them to take turns.
+    bool is_throttled = false;
 };
 
 /// One run of srun. A loop gives one for each round.
@@ -55,6 +58,9 @@ struct ScriptOutcome {
     /// What the script runs without srun, on the job's first node.
     std::vector<Process> processes;
     std::vector<StepOutcome> steps;
+    ScriptRemarks remarks;
+    /// The `exit` command that ends the batch script.
+    std::optional<Span> exit;
     /// False if the script is not in the evidence or is too much work, or if it runs commands that cannot be told.
     bool complete = true;
     /// Why the script was followed only in part.

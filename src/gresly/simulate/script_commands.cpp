@@ -38,6 +38,14 @@ Fact<int> global_rank_of(const Launcher& launcher, int worker) {
     return is_told ? Fact<int>::known(static_cast<int>(rank), {}) : Fact<int>();
 }
 
+/// Only where it is written so: a container's entry point, say, may well be handed an option first.
+bool starts_with_option(const ShellCommand& command) {
+    const ShellWord& first = command.words[0];
+    const std::string_view text = first.value.view();
+    return text.size() > 2 && text.starts_with("--") && is_letter(text[2]) && command.at.has_text() &&
+           first.at.before() == command.at.before();
+}
+
 }  // namespace
 
 void apply_settings(std::span<const VariableSetting> settings, ShellScope& scope) {
@@ -62,15 +70,26 @@ void CommandFollower::run(const ShellCommand& command) {
     if (!lineage_.command.has_source()) {
         lineage_.command = command.at;
     }
-    follow(command);
+    if (command.circumstances.stands_for_many) {
+        remarks_.uncounted.insert({command.at, lineage_.command});
+    }
+    if (starts_with_option(command)) {
+        note_broken(command.words[0], BrokenCommand::Why::option_as_program);
+    } else {
+        follow(command);
+    }
     lineage_ = outer;
 }
 
-void CommandFollower::wait() {
+void CommandFollower::note_broken(const ShellWord& program, BrokenCommand::Why why) {
+    remarks_.broken.try_emplace(program.at, BrokenCommand{why, lineage_.circumstances.conditional});
+}
+
+void CommandFollower::wait(const ShellWait& wait) {
     ++wave_;
     jobs_in_wave_.clear();
     if (steps_.wait) {
-        steps_.wait();
+        steps_.wait(wait);
     }
 }
 
@@ -92,6 +111,10 @@ void CommandFollower::follow(const ShellCommand& command) {
 }
 
 void CommandFollower::dispatch(const ShellCommand& command, const Entry& entry) {
+    if (const ShellWord& first = command.words[0]; !first.value.empty() && trim(first.value.view()).empty()) {
+        note_broken(first, BrokenCommand::Why::blank_program);
+        return;
+    }
     const bool is_srun = entry.name == "srun";
     if (is_srun && steps_.start && !lineage_.launcher) {
         steps_.start(command, lineage_);
@@ -106,7 +129,7 @@ void CommandFollower::dispatch(const ShellCommand& command, const Entry& entry) 
     if (const std::optional<Handover> handover = handover_of(invocation(entry, *command.environment))) {
         hand_over(*handover, command, entry);
     } else if (!is_utility(entry.name)) {
-        lost_track_ = lost_track_ || is_srun || (hides_commands(entry.name) && !entry.is_python);
+        lost_track_ = lost_track_ || is_srun || (hides_commands(entry) && !entry.is_python);
         add_process(entry, *command.environment);
     }
 }
@@ -171,6 +194,9 @@ void CommandFollower::hand_over(const Handover& handover, const ShellCommand& co
     ShellCommand inner = command;
     inner.words = handover.command.empty() ? std::span(&unknown, 1) : handover.command;
     inner.environment = &scope;
+    if (handover.takes_python_for_script) {
+        note_broken(inner.words[0], BrokenCommand::Why::python_as_script);
+    }
     if (handover.launcher) {
         start_workers(*handover.launcher, inner);
     } else if (!handover.command.empty() || !is_utility(entry.name)) {

@@ -5,6 +5,7 @@
 #include "gresly/read/shell/run.hpp"
 #include "gresly/simulate/script_devices.hpp"
 #include "gresly/simulate/script_files.hpp"
+#include "gresly/simulate/script_remarks.hpp"
 
 #include <functional>
 #include <memory>
@@ -37,15 +38,16 @@ public:
     /// What only the batch script can do.
     struct StepHooks {
         std::function<void(const ShellCommand&, const Lineage&)> start;
-        std::function<void()> wait;
+        std::function<void(const ShellWait&)> wait;
     };
 
-    CommandFollower(ScriptFiles& files, ShellBudget& budget, Seat seat, Lineage lineage, StepHooks steps = {})
-        : files_(files), budget_(budget), seat_(std::move(seat)), lineage_(std::move(lineage)),
+    CommandFollower(ScriptFiles& files, ShellBudget& budget, ScriptRemarks& remarks, Seat seat, Lineage lineage,
+                    StepHooks steps = {})
+        : files_(files), budget_(budget), remarks_(remarks), seat_(std::move(seat)), lineage_(std::move(lineage)),
           steps_(std::move(steps)) {}
 
     void run(const ShellCommand& command) override;
-    void wait() override;
+    void wait(const ShellWait& wait) override;
     std::optional<ShellText> script_named(std::string_view path) override { return files_.script(path); }
 
     /// Whether it met commands that it cannot follow.
@@ -53,6 +55,7 @@ public:
     [[nodiscard]] std::vector<Process> finish() && { return std::move(processes_); }
 
 private:
+    void note_broken(const ShellWord& program, BrokenCommand::Why why);
     void follow(const ShellCommand& command);
     void dispatch(const ShellCommand& command, const Entry& entry);
     [[nodiscard]] Invocation invocation(const Entry& entry, const ShellScope& scope) const;
@@ -64,6 +67,7 @@ private:
 
     ScriptFiles& files_;
     ShellBudget& budget_;
+    ScriptRemarks& remarks_;
     Seat seat_;
     Lineage lineage_;
     StepHooks steps_;

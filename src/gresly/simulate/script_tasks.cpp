@@ -90,7 +90,7 @@ std::vector<TaskOutcome> run_tasks(ScriptSetting& setting, const StepOutcome& st
         Seat seat = setting.seat_on(rank.node);
         seat.given = rank.gpus;
         confine(seat, setting.cluster, rank.can_open, scope);
-        CommandFollower follower(setting.files, setting.budget, std::move(seat),
+        CommandFollower follower(setting.files, setting.budget, setting.remarks, std::move(seat),
                                  {.command = step.command,
                                   .container = container,
                                   .local_rank = Fact<int>::known(rank.local_id, {}),

@@ -12,6 +12,7 @@ struct ScriptSetting {
     Release release;
     ScriptFiles files;
     ShellBudget budget;
+    ScriptRemarks remarks;
     /// Some task or the batch script ran commands that cannot be followed.
     bool lost_track = false;
 

@@ -153,10 +153,11 @@ std::optional<Interpreter::Status> Interpreter::builtin(const Simple& simple, Wo
     } else if ((name == "source" || name == ".") && words.size() > 1) {
         source(words[1].value.view());
     } else if (name == "wait") {
-        host_.wait();
+        host_.wait({.for_one = has_flag(words, 'n'), .sure_after_job = jobs_before_branch_});
     } else if (name == "exec" && words.size() > 1) {
         run_program(simple, words.subspan(1), at);
         jump_ = Jump::leave_shell;
+        exit_.reset();
     } else if (jump_builtin(words) || variable_builtin(simple, words, at)) {
         return name == "read" || name == "return" ? Status::unknown : Status::presumed;
     } else {
@@ -196,8 +197,9 @@ bool Interpreter::jump_builtin(Words words) {
     const auto* found =
         std::ranges::find_if(jumps, [&](const auto& row) { return row.first == words[0].value.view(); });
     jump_ = found == jumps.end() ? jump_ : found->second;
-    if (jump_ == Jump::leave_shell && words.size() > 1 && words[1].value.number().value_or(0) != 0) {
-        jump_ = Jump::give_up;
+    if (jump_ == Jump::leave_shell) {
+        exit_ = words[0].at;
+        jump_ = words.size() > 1 && words[1].value.number().value_or(0) != 0 ? Jump::give_up : jump_;
     }
     return found != jumps.end();
 }

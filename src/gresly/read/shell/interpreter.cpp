@@ -70,6 +70,10 @@ void Interpreter::run_text(const ShellText& script) {
     }
 }
 
+std::optional<Span> Interpreter::exit_command() const {
+    return jump_ == Jump::leave_shell || jump_ == Jump::give_up ? exit_ : std::nullopt;
+}
+
 Interpreter::Status Interpreter::status_of(std::optional<bool> truth) {
     if (!truth) {
         return Status::unknown;
@@ -105,6 +109,7 @@ Interpreter::Status Interpreter::in_subshell(const std::function<Status()>& acti
 
 void Interpreter::perhaps(const std::function<void()>& action) {
     const bool was_conditional = std::exchange(circumstances_.conditional, true);
+    const int jobs_outside = std::exchange(jobs_before_branch_, budget_.background_jobs);
     const int programs_before = programs_run_;
     bool replaces_the_rest = false;
     bool may_set_anything = false;
@@ -118,6 +123,7 @@ void Interpreter::perhaps(const std::function<void()>& action) {
         return Status::unknown;
     });
     circumstances_.conditional = was_conditional || replaces_the_rest;
+    jobs_before_branch_ = jobs_outside;
     if (may_set_anything) {
         pass_unread_text();
     }
@@ -237,12 +243,14 @@ void Interpreter::run_unknown_rounds(const Commands& body, const Commands& step)
         run_round(body);
         run(step);
     };
+    const bool stood_for_many = std::exchange(circumstances_.stands_for_many, true);
     const int jobs = budget_.background_jobs;
     perhaps(round);
     // Rounds that overlap can get in each other's way, which takes two to show.
     if (budget_.background_jobs != jobs) {
         perhaps(round);
     }
+    circumstances_.stands_for_many = stood_for_many;
 }
 
 Interpreter::Status Interpreter::run(const While& loop) {
@@ -303,9 +311,11 @@ Interpreter::Status Interpreter::run(const Arithmetic& sum) {
 
 namespace gresly {
 
-void run_shell(const ShellText& script, ShellScope& scope, ShellHost& host, ShellBudget& budget,
-               Circumstances circumstances) {
-    shell::Interpreter(scope, host, budget, circumstances).run_text(script);
+std::optional<Span> run_shell(const ShellText& script, ShellScope& scope, ShellHost& host, ShellBudget& budget,
+                              Circumstances circumstances) {
+    shell::Interpreter interpreter(scope, host, budget, circumstances);
+    interpreter.run_text(script);
+    return interpreter.exit_command();
 }
 
 }  // namespace gresly

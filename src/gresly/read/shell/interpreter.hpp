@@ -15,6 +15,8 @@ public:
         : scope_(&scope), host_(host), budget_(budget), circumstances_(circumstances) {}
 
     void run_text(const ShellText& script);
+    /// The `exit` command that has ended the shell.
+    [[nodiscard]] std::optional<Span> exit_command() const;
 
 private:
     /// A program is `presumed` to succeed, except where the script asks with `if` or `while`.
@@ -69,7 +71,11 @@ private:
     ShellBudget& budget_;
     Circumstances circumstances_;
     Jump jump_ = Jump::none;
+    /// The last `exit`, unless `exec` came after it.
+    std::optional<Span> exit_;
     int programs_run_ = 0;
+    /// The background jobs that were started before the innermost branch that may not be entered.
+    int jobs_before_branch_ = 0;
     /// In the current subshell.
     bool passed_unread_text_ = false;
     /// Kept because functions point into them.

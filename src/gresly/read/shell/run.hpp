@@ -16,6 +16,17 @@ struct Circumstances {
     bool conditional = false;
     /// Zero in the foreground. The commands of one background job have the same number.
     int background_job = 0;
+    /// It is in a round that stands for a loop's unknown number of rounds.
+    bool stands_for_many = false;
+};
+
+/// What one `wait` waits for.
+struct ShellWait {
+    /// `wait -n`: for one job, whichever ends first.
+    bool for_one = false;
+    /// In a branch that may not be entered, it is sure to follow only the jobs after this one, which that branch
+    /// starts.
+    int sure_after_job = 0;
 };
 
 /// A command that is neither a function nor one of the shell's own. It is valid only during `ShellHost::run`.
@@ -40,7 +51,7 @@ public:
 
     virtual void run(const ShellCommand& command) = 0;
     /// The script waits for its background jobs.
-    virtual void wait() = 0;
+    virtual void wait(const ShellWait& wait) = 0;
     /// The text of a file that the script sources, if it is at hand.
     virtual std::optional<ShellText> script_named(std::string_view path) = 0;
 };
@@ -69,7 +80,8 @@ struct ShellBudget {
     [[nodiscard]] bool is_spent() const { return bytes == 0; }
 };
 
-void run_shell(const ShellText& script, ShellScope& scope, ShellHost& host, ShellBudget& budget,
-               Circumstances circumstances = {});
+/// Returns the `exit` command that ends the script, if one does.
+std::optional<Span> run_shell(const ShellText& script, ShellScope& scope, ShellHost& host, ShellBudget& budget,
+                              Circumstances circumstances = {});
 
 }  // namespace gresly

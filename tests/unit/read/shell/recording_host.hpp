@@ -34,7 +34,7 @@ public:
                             command.circumstances,
                             command.input});
     }
-    void wait() override { ++waits; }
+    void wait(const ShellWait& /*wait*/) override { ++waits; }
     std::optional<ShellText> script_named(std::string_view path) override {
         return path == "known.sh" ? std::optional(ShellText::made("FROM_FILE=yes")) : std::nullopt;
     }

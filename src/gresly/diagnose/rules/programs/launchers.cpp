@@ -28,6 +28,18 @@ Fix under_srun(const ExaminedScript& script, const Process& process) {
     return fix;
 }
 
+/// What each copy of a launcher starts, where srun starts more copies than it should.
+std::string workers_text(const Launcher& launcher, const NodeRun& node) {
+    if (node.tasks == 1) {
+        return "workers on every node that it reaches";
+    }
+    if (!launcher.workers.has_value()) {
+        return "its own workers";
+    }
+    return fmt::format("{}: {} for {}", counted(*launcher.workers, "worker"), node.size(),
+                       counted(std::ssize(node.gpus), "GPU"));
+}
+
 struct Absentees {
     std::string message;
     Ground ground = Ground::guess;
@@ -98,9 +110,7 @@ std::optional<Finding> launcher_in_every_task(const ExaminedScript& script, cons
         .message = fmt::format("srun starts {} once a task, {} times{}, and each copy starts ", launcher->name,
                                node.tasks > 1 ? node.tasks : run.tasks(), node.tasks > 1 ? " a node" : ""),
         .predicts = {SymptomKind::address_in_use, SymptomKind::duplicate_gpu, SymptomKind::rendezvous_stalled}};
-    finding.message += is_counted ? fmt::format("{}: {} for {}", counted(*launcher->workers, "worker"), node.size(),
-                                                counted(std::ssize(node.gpus), "GPU"))
-                                  : "its own workers";
+    finding.message += workers_text(*launcher, node);
     if (collides) {
         finding.predicts.insert(finding.predicts.end(), {SymptomKind::out_of_gpu_memory, SymptomKind::device_busy,
                                                          SymptomKind::invalid_ordinal});

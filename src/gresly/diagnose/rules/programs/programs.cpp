@@ -96,6 +96,9 @@ Findings diagnose_programs(const Context& context, const StartedJob& started, st
                                    (run.first().launcher && run.first().launcher->framework != Framework::mpirun);
         add(concerns_gpus ? first_fault_of(script, run) : std::nullopt);
     }
+    for (const auto& [at, command] : started.script.remarks.broken) {
+        add(script.job_gpus() > 0 ? broken_command(script, at, command) : std::nullopt);
+    }
     return findings;
 }
 

@@ -8,6 +8,7 @@ namespace gresly {
 
 namespace program_rules {
 
+inline constexpr Rule command_cannot_run{.name = "command-cannot-run"};
 inline constexpr Rule container_without_gpu{.name = "container-without-gpu"};
 inline constexpr Rule gpu_not_requested{.name = "gpu-not-requested"};
 inline constexpr Rule launcher_times_tasks{.name = "launcher-times-tasks"};
@@ -29,6 +30,9 @@ inline constexpr Rule visible_devices_overridden{.name = "visible-devices-overri
 // Of the job.
 std::optional<Finding> job_without_gpus(const ExaminedScript& script);
 std::optional<Finding> vendor_variables_refused(const ExaminedScript& script);
+
+// Of a command, by the word that is taken for its program.
+std::optional<Finding> broken_command(const ExaminedScript& script, Span at, const BrokenCommand& command);
 
 // Of a step.
 std::optional<Finding> refused_step(const ExaminedScript& script, const StepOutcome& step);

@@ -123,8 +123,9 @@ Amendment own_share(const ExaminedScript& script, const StepOutcome& step) {
     const auto siblings = std::ranges::count_if(script.started.script.steps, &StepOutcome::background);
     const std::int64_t per_node =
         std::max<std::int64_t>(siblings * std::ssize(step.step.nodes) / std::ssize(script.job_nodes()), 2);
-    const std::int64_t parts =
-        std::min<std::int64_t>(per_node, std::max(node.tasks / step.step.nodes.front().tasks, 2));
+    const NodeGrant& taken = step.step.nodes.front();
+    const std::int64_t by_gpus = taken.gpus.empty() ? 0 : std::ssize(node.gpus) / std::ssize(taken.gpus);
+    const std::int64_t parts = std::min(per_node, std::max<std::int64_t>({node.tasks / taken.tasks, by_gpus, 2}));
     Amendment result;
     const GivenOption* gpus = gpu_option_for(script, &step);
     if (gpus != nullptr && gpus == script.request().find(gpus->name) && gpus->option != Option::gpus_per_task) {
@@ -138,7 +139,7 @@ Amendment own_share(const ExaminedScript& script, const StepOutcome& step) {
         result.push_back({.to = make_option("exact", "")});
     }
     if (!step.request.has(Option::mem_per_cpu) && script.request().has(Option::mem) &&
-        step.step.nodes.front().memory_mb >= node.memory_mb) {
+        taken.memory_mb >= node.memory_mb) {
         result.push_back({.to = make_option("mem", fmt::format("{}M", node.memory_mb / parts))});
     }
     return result;
@@ -161,6 +162,21 @@ bool leaves_room(const ExaminedScript& script, const StepOutcome& step) {
                (option == nullptr || option->option != Option::gpus_per_task);
     }
     return inherits_all || (gpus_in(step) > 0 && gpus <= script.job_gpus()) || tasks <= script.job_tasks();
+}
+
+Ground ground_of_wait(const ExaminedScript& script, const StepOutcome& step, const StepWait& wait) {
+    const StepOutcome& first = script.started.script.steps[wait.running.front()];
+    const std::string& held = wait.refusal.subject;
+    if (step.conditional || first.conditional) {
+        return Ground::guess;
+    }
+    if (held == "gpu" || !script.started.cluster_is_assumed) {
+        return wait.is_throttled ? Ground::suspect : Ground::likely;
+    }
+    // The nodes' sizes are made up, but a step that inherits --mem takes all of it on any node.
+    const bool inherits_memory = held != "cpu" && script.request().has(Option::mem) &&
+                                 first.step.nodes.front().memory_mb >= script.job_nodes().front().memory_mb;
+    return inherits_memory ? Ground::suspect : Ground::guess;
 }
 
 }  // namespace
@@ -229,9 +245,10 @@ std::optional<Finding> blocked_step(const ExaminedScript& script, const StepOutc
             finding.fix.reset();
         }
     }
-    const bool is_shown = held == "gpu" || !script.started.cluster_is_assumed;
-    return script.judged(std::move(finding),
-                         is_shown && !step.conditional && !first.conditional ? Ground::likely : Ground::guess);
+    if (what == "memory" && script.started.cluster_is_assumed) {
+        finding.notes.emplace_back("this holds where the site schedules memory, as with CR_Core_Memory");
+    }
+    return script.judged(std::move(finding), ground_of_wait(script, step, *step.wait));
 }
 
 }  // namespace gresly

@@ -107,5 +107,62 @@ TEST(StepBlocked, IsQuietWhereStepsTakeTurnsByDesign) {
     EXPECT_EQ(verdicts_on("-n2 --gpus-per-task=1", "for i in 1 2 3 4; do srun --exact -n1 ./train & done; wait"), "");
 }
 
+TEST(StepBlocked, InheritedMemoryIsANoteWithoutACluster) {
+    const auto alone = [](const std::string& memory) {
+        const std::string body = "for i in 1 2; do srun --exact -n1 --gres=gpu:1 " + memory + " ./train & done; wait";
+        return verdicts_on({{"job.sh", batch_script({"-N1 -n2 --gres=gpu:2 --mem=8G"}, body)}});
+    };
+    EXPECT_EQ(alone(""), "note step-blocked job.sh:3");
+    EXPECT_EQ(alone("--mem=4G"), "");
+}
+
+TEST(StepBlocked, MemoryIsSharedAmongAsManyStepsAsTheGpusAllow) {
+    const std::string body = "for i in {1..8}; do srun --exact -n1 -c1 --gres=gpu:1 ./train & done; wait";
+    EXPECT_THAT(check(job_files("-N1 -n1 -c4 --gres=gpu:4 --mem=8G", body), "24.11").text(),
+                testing::HasSubstr("--mem=2048M"));
+}
+
+TEST(StepBlocked, IsANoteBehindAThrottleAndQuietBehindAWait) {
+    const auto behind = [](const std::string& wait, const std::string& share) {
+        return verdicts_on("-N1 -n2 --gres=gpu:2",
+                           "for i in 1 2 3 4; do " + wait + "; srun --exact -n1 " + share + " ./train & done");
+    };
+    const std::string throttle = "while [ $(jobs -r | wc -l) -ge 2 ]; do wait -n; done";
+    EXPECT_EQ(behind(throttle, ""), "note step-blocked job.sh:3");
+    EXPECT_EQ(behind(throttle, "--gres=gpu:1"), "");
+    EXPECT_EQ(behind("wait -n", ""), "");
+    EXPECT_EQ(behind("[ -e slow ] && wait", ""), "");
+}
+
+TEST(LauncherTimesTasks, CountsNoWorkersOfCopiesThatReachOtherNodes) {
+    EXPECT_THAT(check(job_files(one_task_a_node, "srun deepspeed -H hosts --num_gpus 4 train.py")).text(),
+                testing::HasSubstr("2 times, and each copy starts workers on every node"));
+}
+
+TEST(MissingSrun, RayStartActsOnlyOnItsOwnNode) {
+    EXPECT_EQ(verdicts_on(one_task_a_node, "ray start --address=$HEAD --block"), "note missing-srun job.sh:3");
+    EXPECT_EQ(verdicts_on(one_task_a_node, "ray start --head; srun -N1 -n1 -r1 ray start --block & python train.py"),
+              "");
+    EXPECT_EQ(verdicts_on(one_task_a_node, "ray up cluster.yaml"), "");
+}
+
+TEST(CommandCannotRun, ABlankAfterABackslashIsRemoved) {
+    EXPECT_EQ(verdicts_on("--gres=gpu:1", "srun -n1 \\ \n ./train"), "error command-cannot-run job.sh:3");
+    EXPECT_EQ(mended_job("--gres=gpu:1", "srun -n1 \\  \n ./train"), "#SBATCH --gres=gpu:1\nsrun -n1 \\\n ./train\n");
+    EXPECT_EQ(verdicts_on("--gres=gpu:1", "srun ./train --separator \\ "), "");
+}
+
+TEST(CommandCannotRun, ALineOfOptionsIsNoCommand) {
+    EXPECT_EQ(verdicts_on("--gres=gpu:1", "./train\n --fast"), "warning command-cannot-run job.sh:4");
+    EXPECT_EQ(verdicts_on("--gres=gpu:1", "./train \\\n# --slow \\\n --fast"), "warning command-cannot-run job.sh:5");
+    EXPECT_EQ(verdicts_on("--gres=gpu:1", "apptainer run --nv tool.sif \\\n --fast"), "");
+}
+
+TEST(CommandCannotRun, TorchrunRunsPythonItself) {
+    EXPECT_EQ(verdicts_on("--gres=gpu:1", "torchrun /usr/bin/python3 train.py"), "error command-cannot-run job.sh:3");
+    EXPECT_EQ(verdicts_on("--gres=gpu:1", "torchrun --no_python python train.py"), "");
+    EXPECT_EQ(verdicts_on("--gres=gpu:1", "python -m torch.distributed.run python_job.py"), "");
+}
+
 }  // namespace
 }  // namespace gresly
