@@ -14,12 +14,14 @@ namespace {
 /// A cluster whose release is unknown is probably on one of these.
 constexpr SeriesSet series_in_wide_use = since(Series::v22_05);
 
-struct Verdict {
+struct ReleaseVerdict {
     Findings findings;
     std::set<Identity> problems;
     std::size_t unexplained = 0;
 
-    [[nodiscard]] bool agrees_with(const Verdict& other) const {
+    [[nodiscard]] bool is_quiet() const { return problems.empty() && unexplained == 0; }
+
+    [[nodiscard]] bool agrees_with(const ReleaseVerdict& other) const {
         return problems == other.problems && unexplained == other.unexplained;
     }
 
@@ -29,8 +31,8 @@ struct Verdict {
     }
 };
 
-Verdict verdict_on(const Pipeline& pipeline, Release release) {
-    Verdict verdict{.findings = run_with_fixes(pipeline, release)};
+ReleaseVerdict verdict_on(const Pipeline& pipeline, Release release) {
+    ReleaseVerdict verdict{.findings = run_with_fixes(pipeline, release)};
     verdict.problems = problems_among(verdict.findings.list, pipeline.sources());
     verdict.unexplained =
         find_unexplained(verdict.findings.list, pipeline.settings().symptoms, pipeline.sources()).size();
@@ -46,7 +48,7 @@ std::vector<Series> members_of(SeriesSet set) {
 /// The verdict on each of some series. Between two that agree, the others are taken to agree.
 class Survey {
 public:
-    Survey(const Pipeline& pipeline, std::vector<Series> series, Verdict on_newest)
+    Survey(const Pipeline& pipeline, std::vector<Series> series, ReleaseVerdict on_newest)
         : pipeline_(pipeline), series_(std::move(series)) {
         verdicts_.emplace(series_.back(), std::move(on_newest));
         std::size_t last = series_.size() - 1;
@@ -57,7 +59,7 @@ public:
         }
     }
 
-    [[nodiscard]] const Verdict& on(Series series) const { return verdicts_.lower_bound(series)->second; }
+    [[nodiscard]] const ReleaseVerdict& on(Series series) const { return verdicts_.lower_bound(series)->second; }
 
     template <typename Test> [[nodiscard]] SeriesSet where(Test test) const {
         SeriesSet set;
@@ -70,11 +72,11 @@ public:
     [[nodiscard]] SeriesSet best_explaining() const {
         const auto unexplained = [](const auto& entry) { return entry.second.unexplained; };
         const std::size_t fewest = unexplained(*std::ranges::min_element(verdicts_, {}, unexplained));
-        return where([&](const Verdict& verdict) { return verdict.unexplained == fewest; });
+        return where([&](const ReleaseVerdict& verdict) { return verdict.unexplained == fewest; });
     }
 
 private:
-    const Verdict& run(std::size_t index) {
+    const ReleaseVerdict& run(std::size_t index) {
         const Series series = series_[index];
         if (!verdicts_.contains(series)) {
             verdicts_.emplace(series, verdict_on(pipeline_, Release(series)));
@@ -91,7 +93,7 @@ private:
 
     const Pipeline& pipeline_;
     std::vector<Series> series_;
-    std::map<Series, Verdict> verdicts_;
+    std::map<Series, ReleaseVerdict> verdicts_;
 };
 
 /// Missing evidence must not make a fault, and the release is missing.
@@ -103,6 +105,14 @@ void soften(Finding& finding, SeriesSet healthy_on, bool something_is_wrong) {
     if (finding.explains.empty()) {
         const bool probably_hits = something_is_wrong || (healthy_on & series_in_wide_use).empty();
         finding.severity = probably_hits ? Severity::warning : Severity::note;
+    }
+}
+
+/// Takes off the newest series while they cannot try a job, unless none can.
+void drop_untried_series(const Pipeline& pipeline, std::vector<Series>& series) {
+    const auto tries_jobs = [&](Series each) { return !pipeline.leaves_a_job_untried(Release(each)); };
+    if (const auto newest = std::find_if(series.rbegin(), series.rend(), tries_jobs); newest != series.rend()) {
+        series.erase(newest.base(), series.end());
     }
 }
 
@@ -137,9 +147,16 @@ ReleaseFindings run_on_unknown_release(const Pipeline& pipeline) {
     const SeriesSet possible = pipeline.possible_releases();
     std::vector<Series> candidates = members_of(possible);
     const Release newest(candidates.back());
-    Verdict on_newest = verdict_on(pipeline, newest);
-    if (on_newest.problems.empty() && on_newest.unexplained == 0) {
-        return {newest, std::move(on_newest.findings)};
+    ReleaseVerdict on_newest = verdict_on(pipeline, newest);
+    if (on_newest.is_quiet()) {
+        // A release that says nothing of a job has not found it healthy.
+        drop_untried_series(pipeline, candidates);
+        ReleaseVerdict on_older =
+            candidates.back() == newest.series() ? ReleaseVerdict() : verdict_on(pipeline, Release(candidates.back()));
+        if (on_older.is_quiet()) {
+            return {newest, std::move(on_newest.findings)};
+        }
+        on_newest = std::move(on_older);
     }
     const Survey survey(pipeline, std::move(candidates), std::move(on_newest));
     const SeriesSet plausible = survey.best_explaining();
@@ -148,12 +165,12 @@ ReleaseFindings run_on_unknown_release(const Pipeline& pipeline) {
     for (Finding& finding : findings.list) {
         const Identity identity = identity_of(finding, pipeline.sources());
         const SeriesSet holds =
-            survey.where([&](const Verdict& verdict) { return verdict.problems.contains(identity); });
+            survey.where([&](const ReleaseVerdict& verdict) { return verdict.problems.contains(identity); });
         if (is_problem(finding) && holds != possible) {
             finding.releases = holds;
             // A release on which the same line is faulted in other words is no healthier.
             const SeriesSet faulted =
-                survey.where([&](const Verdict& verdict) { return verdict.faults_line_of(identity); });
+                survey.where([&](const ReleaseVerdict& verdict) { return verdict.faults_line_of(identity); });
             soften(finding, plausible & except(faulted), survey.on(chosen).unexplained > 0);
         }
     }

@@ -5,7 +5,9 @@
 #include "gresly/diagnose/ruled_out.hpp"
 #include "gresly/diagnose/symptom_links.hpp"
 #include "gresly/evidence/cluster.hpp"
+#include "gresly/evidence/submissions.hpp"
 #include "gresly/simulate/cluster.hpp"
+#include "gresly/simulate/job.hpp"
 
 namespace gresly {
 namespace {
@@ -59,6 +61,18 @@ std::vector<Unexplained> Pipeline::unexplained(const Findings& findings) const {
         }
     }
     return open;
+}
+
+bool Pipeline::leaves_a_job_untried(Release release) const {
+    if (!cluster_->nodes.empty()) {
+        return false;
+    }
+    const ClusterOutcome registration = simulate_cluster(*cluster_, release);
+    const JobSimulator simulator(*inputs_, *cluster_, registration, release);
+    return std::ranges::any_of(gather_submissions(*inputs_, cluster_->slurm).jobs, [&](const Submission& job) {
+        const std::optional<Refusal> refusal = simulator.admit(job.request, job.host).admission.refusal;
+        return refusal && refusal->objection == Objection::cluster_incomplete;
+    });
 }
 
 Pipeline Pipeline::edited(const std::vector<Edit>& edits) const {

@@ -31,6 +31,10 @@ public:
     /// The symptoms that no finding accounts for, each with the causes that the evidence leaves.
     [[nodiscard]] std::vector<Unexplained> unexplained(const Findings& findings) const;
 
+    /// Whether no node is shown and some job does not start on those assumed for it, so that the rules say nothing of
+    /// it.
+    [[nodiscard]] bool leaves_a_job_untried(Release release) const;
+
     /// The same evidence with some edits made.
     [[nodiscard]] Pipeline edited(const std::vector<Edit>& edits) const;
 

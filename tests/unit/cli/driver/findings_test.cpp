@@ -61,5 +61,37 @@ TEST(Ignoring, AnOptionSilencesARuleEverywhere) {
     EXPECT_THAT(check_with(files, {.ignored_rules = {"gres-conf-misses-node"}}).problems(), IsEmpty());
 }
 
+TEST(FixChain, OffersNoFixThatItsFollowerWouldUndo) {
+    const Checked checked = check({{"job.sh", "#!/bin/sh\n#SBATCH -N 1 --gres=gpu:2\n#SBATCH --ntasks-per-node=4\n"
+                                              "srun python learn.py\n"},
+                                   {"learn.py", "import lightning\nlightning.Trainer(devices=4)\n"}},
+                                  "24.11");
+    EXPECT_EQ(checked.problems().size(), 1U);
+    const std::optional<Fix>& fix = checked.diagnosis.findings.at(0).fix;
+    EXPECT_THAT(fix ? fix->summary : "", Not(HasSubstr("--ntasks-per-node=2")));
+}
+
+TEST(FixChain, KeepsTheCureForAnErrorThatTheFixForAWarningWouldUndo) {
+    const Checked checked = check({{"job.sh", "#!/bin/sh\n#SBATCH -N 1 -n 2 --gres=gpu:2\n"
+                                              "srun --exact -n1 ./a &\nsrun --exact -n1 ./b &\nwait\n"}},
+                                  "20.02");
+    EXPECT_THAT(checked.fixed().at("job.sh"), Not(HasSubstr("--exact")));
+}
+
+TEST(FixChain, OffersNoGuessThatTakesAWorkingNodeDown) {
+    const auto with_restricted = [](int cores) {
+        const std::string node =
+            fmt::format("NodeName=g1 Gres=gpu:2 Sockets=2 CoresPerSocket=4 RestrictedCoresPerGPU={}\n", cores);
+        return check({{"slurm.conf", slurm_conf_with(node)},
+                      {"gres.conf", "Name=gpu File=/dev/nvidia0 Cores=0-3\nName=gpu File=/dev/nvidia1 Cores=4-7\n"
+                                    "Name=gpu File=/dev/nvidia2 Cores=4-7\n"}},
+                     "24.11");
+    };
+    const Checked tight = with_restricted(4);
+    ASSERT_THAT(tight.problems(), ElementsAre("gpu-count-mismatch slurm.conf:7"));
+    EXPECT_FALSE(tight.diagnosis.findings.front().fix);
+    EXPECT_THAT(with_restricted(2).fixed().at("slurm.conf"), HasSubstr("Gres=gpu:3"));
+}
+
 }  // namespace
 }  // namespace gresly

@@ -51,5 +51,16 @@ TEST(Releases, ANewerReleaseThanTheTableIsTreatedAsTheNewest) {
     EXPECT_NE(checked.find("release-outside-table"), nullptr);
 }
 
+TEST(Releases, OneThatCannotTryAJobDoesNotHideItsFault) {
+    const auto problems = [](const std::string& program) {
+        return check({{"job.sh", "#!/bin/sh\n#SBATCH -N 1 -n 2 --ntasks-per-node=4 --gres=gpu:4\nsrun python a.py\n"},
+                      {"a.py", program}})
+            .problems();
+    };
+    EXPECT_THAT(problems("import lightning\nlightning.Trainer(devices=4)\n"),
+                ElementsAre("task-count-mismatch job.sh:2"));
+    EXPECT_THAT(problems("print(1)\n"), IsEmpty());
+}
+
 }  // namespace
 }  // namespace gresly
