@@ -178,6 +178,7 @@ void diagnose_config(const Context& context, Findings& findings) {
         diagnose_stale_copies(context, found);
         diagnose_controller_settings(context, found);
         diagnose_device_constraint(context, found);
+        note_missing_partition(context, found);
     }
     for (Finding& finding : found.list) {
         spread_to_copies(finding, config);

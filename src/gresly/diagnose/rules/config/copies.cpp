@@ -99,4 +99,10 @@ Edit add_gres_type(const Context& context, const SlurmConf& conf, std::string_vi
     return {conf.gres_types->at.after(), fmt::format("{}{}", conf.gres_types->value.empty() ? "" : ",", resource)};
 }
 
+bool is_unabridged(const Context& context, const SlurmConf& conf) {
+    const Document* const document = context.inputs.document_of(conf.at);
+    return conf.presence == Presence::whole && document != nullptr && !document->pasted &&
+           conf.find("ClusterName") != nullptr;
+}
+
 }  // namespace gresly

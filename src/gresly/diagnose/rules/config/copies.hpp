@@ -42,4 +42,7 @@ Edit remove_setting(const SourceSet& sources, Span setting);
 /// Adds a resource to GresTypes, or adds that line.
 Edit add_gres_type(const Context& context, const SlurmConf& conf, std::string_view resource);
 
+/// Whether it is a file that Slurm could run with, and no sketch of one: whole, not pasted, and with its ClusterName.
+bool is_unabridged(const Context& context, const SlurmConf& conf);
+
 }  // namespace gresly

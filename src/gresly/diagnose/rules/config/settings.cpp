@@ -21,6 +21,7 @@ constexpr Rule tres_rule{.name = "tres-needs-database"};
 constexpr Rule cloud_detection_rule{.name = "autodetect-on-cloud-node", .kind = "autodetect-unavailable"};
 constexpr Rule gpu_name_case_rule{.name = "gpu-name-case", .kind = "grestypes-missing"};
 constexpr Rule shared_needs_gpu_rule{.name = "grestypes-missing"};
+constexpr Rule partition_missing_rule{.name = "partition-missing"};
 
 Finding controller_failure(Rule rule, std::string_view cause, Label label, Fix fix) {
     return {.rule = rule,
@@ -215,6 +216,20 @@ void diagnose_controller_settings(const Context& context, Findings& findings) {
     if (finding) {
         findings.add(*std::move(finding));
     }
+}
+
+void note_missing_partition(const Context& context, Findings& findings) {
+    const SlurmConf& conf = *context.cluster.config.controller.slurm;
+    // scontrol can make partitions that no file has.
+    if (conf.nodes.empty() || !conf.partitions.empty() || !context.cluster.slurm.partitions.empty() ||
+        !is_unabridged(context, conf)) {
+        return;
+    }
+    findings.add({.rule = partition_missing_rule,
+                  .severity = Severity::note,
+                  .message = "slurm.conf defines no partition, so Slurm refuses every job",
+                  .at = {{conf.nodes.back().at, "no PartitionName line follows"}},
+                  .fix = Fix{"add a line such as PartitionName=main Nodes=ALL Default=YES"}});
 }
 
 }  // namespace gresly

@@ -222,5 +222,15 @@ TEST(InvalidValue, TellsALongHostListFromABrokenOne) {
     EXPECT_EQ(label_of("c[0-9999999]"), "with it, the file names more than 1000000 hosts");
 }
 
+TEST(PartitionMissing, IsANoteOnAnUnabridgedFile) {
+    const auto is_noted = [](const std::string& settings) {
+        return only_notes("partition-missing", SampleNode{.settings = settings}.files());
+    };
+    EXPECT_TRUE(is_noted("ClusterName=c\n"));
+    EXPECT_FALSE(is_noted("ClusterName=c\nPartitionName=p Nodes=ALL\n"));
+    EXPECT_FALSE(is_noted("ClusterName=c\nInclude partitions.conf\n"));
+    EXPECT_FALSE(is_noted(""));
+}
+
 }  // namespace
 }  // namespace gresly
