@@ -29,8 +29,10 @@ std::optional<Indexes> real_cores(const NodeCase& node, const GresLine& line) {
 std::optional<Indexes> meant_cores(const NodeCase& node, const GresLine& line) {
     const CpuLayout& layout = node.registration.layout;
     std::optional<Indexes> cores = real_cores(node, line);
-    if (const std::optional<Indexes> written = cores_on(line);
-        !cores && written && !written->empty() && written->back() < layout.threads()) {
+    const std::optional<Indexes> written = cores_on(line);
+    if (const std::optional<CpuLayout> other = other_layout_suited_by(node, line); !cores && written && other) {
+        cores = cores_of(sockets_of(*written, *other), layout);
+    } else if (!cores && written && !written->empty() && written->back() < layout.threads()) {
         cores = written;
         std::ranges::transform(*cores, cores->begin(), [&](int cpu) { return cpu % layout.cores(); });
     }
@@ -61,6 +63,18 @@ Indexes cores_of(const std::set<int>& sockets, const CpuLayout& layout) {
                           std::back_inserter(cores));
     }
     return cores;
+}
+
+std::optional<CpuLayout> other_layout_suited_by(const NodeCase& node, const GresLine& line) {
+    const Indexes written = cores_on(line).value_or(Indexes{});
+    if (written.empty() || written.back() < node.registration.layout.cores()) {
+        return std::nullopt;
+    }
+    const std::set<CpuLayout>& layouts = node.survey.layouts_reading(line);
+    const auto suited = std::ranges::find_if(layouts, [&](const CpuLayout& layout) {
+        return written.back() < layout.cores() && cores_of(sockets_of(written, layout), layout) == written;
+    });
+    return suited == layouts.end() ? std::nullopt : std::optional(*suited);
 }
 
 Fix rewrite_cores(const NodeCase& node) {

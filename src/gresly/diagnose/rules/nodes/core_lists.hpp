@@ -13,6 +13,9 @@ std::optional<Indexes> cores_on(const GresLine& line);
 std::set<int> sockets_of(const Indexes& cores, const CpuLayout& layout);
 Indexes cores_of(const std::set<int>& sockets, const CpuLayout& layout);
 
+/// The layout of another node that reads the line, if its Cores are whole sockets there and past the last core here.
+std::optional<CpuLayout> other_layout_suited_by(const NodeCase& node, const GresLine& line);
+
 /// Puts the Cores of all the node's lines right.
 Fix rewrite_cores(const NodeCase& node);
 /// Gives a node's line these sockets, cores and threads.

@@ -85,6 +85,17 @@ Finding explain_line_cores(const NodeCase& node, const GresLine& line, std::stri
     return finding;
 }
 
+/// What cores past the node's last seem to be.
+std::string describe_excess_cores(const NodeCase& node, const GresLine& line) {
+    if (const std::optional<CpuLayout> other = other_layout_suited_by(node, line)) {
+        return fmt::format("right for a node with {} of {}, which reads this line too",
+                           counted(other->sockets, "socket"), counted(other->cores_per_socket, "core"));
+    }
+    const Indexes written = cores_on(line).value_or(Indexes{});
+    const bool are_threads = !written.empty() && written.back() < node.registration.layout.threads();
+    return are_threads ? "thread ids, as nvidia-smi prints them; Slurm wants core indexes" : "past the last core";
+}
+
 /// Cores that take part of a socket beside another, which is never how GPUs are wired.
 const GresLine* find_straddling_line(const NodeCase& node) {
     const CpuLayout& layout = node.registration.layout;
@@ -154,11 +165,9 @@ NodeFinding find_invalid_cores(const NodeCase& node) {
     }
     if (past_end != nullptr) {
         const GresLine& line = node.line(past_end->line);
-        const Indexes written = cores_on(line).value_or(Indexes{});
-        const bool are_threads = !written.empty() && written.back() < node.registration.layout.threads();
-        return explain_line_cores(
-            node, line, fmt::format("gres.conf names cores past the node's last, {}", past_end->cores - 1),
-            are_threads ? "thread ids, as nvidia-smi prints them; Slurm wants core indexes" : "past the last core");
+        return explain_line_cores(node, line,
+                                  fmt::format("gres.conf names cores past the node's last, {}", past_end->cores - 1),
+                                  describe_excess_cores(node, line));
     }
     if (const auto* const cause = node.registration.find<CoresSplitSocket>(); cause != nullptr && node.fails()) {
         return cause->line && node.line(*cause->line).cores

@@ -1,6 +1,7 @@
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
 #include "gresly/diagnose/rules/config/copies.hpp"
+#include "gresly/diagnose/rules/nodes/core_lists.hpp"
 #include "gresly/diagnose/rules/nodes/gpu_facts.hpp"
 #include "gresly/diagnose/rules/nodes/rules.hpp"
 
@@ -19,6 +20,7 @@ namespace {
 constexpr Rule stale_definition_rule{.name = "config-out-of-sync"};
 constexpr Rule not_served_rule{.name = "configless-not-served"};
 constexpr Rule node_too_small_rule{.name = "node-too-small"};
+constexpr Rule cpus_missing_rule{.name = "node-cpus-missing"};
 
 std::vector<std::tuple<std::string, std::string, std::int64_t>> resources_on(const NodeLine& line) {
     std::vector<std::tuple<std::string, std::string, std::int64_t>> resources;
@@ -46,6 +48,16 @@ Span first_gres_line(const NodeCase& node) {
         return node.setup.gres_lines.front()->at;
     }
     return conf.lines.empty() ? conf.at : conf.lines.front().at;
+}
+
+/// Whether a job takes cores of its own on the node, so that the node runs no more jobs than it has cores.
+bool cores_limit_jobs(const SlurmConf& conf) {
+    const Setting* const plugin = conf.find("SelectType");
+    const auto shares_cores = [](const PartitionLine& partition) {
+        return partition.over_subscribe && partition.over_subscribe->value.starts_with("FORCE");
+    };
+    return (plugin == nullptr || plugin->value != "select/linear") && conf.find("FastSchedule") == nullptr &&
+           std::ranges::none_of(conf.partitions, shares_cores);
 }
 
 }  // namespace
@@ -176,6 +188,28 @@ NodeFinding find_node_too_small(const NodeCase& node) {
     finding.fix = Fix{fmt::format("write RealMemory={} or less, unless a memory module has failed", cause->found_mb),
                       false,
                       {{line->real_memory->at, std::to_string(cause->found_mb)}}};
+    return finding;
+}
+
+NodeFinding find_node_without_cpus(const NodeCase& node) {
+    const NodeLine* const line = node.setup.controller_definition;
+    const Fact<CpuLayout>& real = node.setup.machine->layout;
+    if (line == nullptr || line->cpus || line->sockets || line->sockets_per_board || line->cores_per_socket ||
+        line->cpu_count() >= line->count_of("gpu") || (real.is_known() && real->cores() == 1) ||
+        !is_unabridged(node.context, *node.setup.controller) || !cores_limit_jobs(*node.setup.controller)) {
+        return std::nullopt;
+    }
+    Finding finding = make_finding(
+        cpus_missing_rule, Severity::warning,
+        fmt::format("the line for {} gives no CPUs, so Slurm counts {} for {}, and jobs wait beside idle GPUs",
+                    node.nodes, counted(line->cpu_count(), "CPU"), counted(line->count_of("gpu"), "GPU")),
+        {{line->at, "no CPUs, Sockets or CoresPerSocket"}});
+    finding.fix = Fix{"add the sockets, cores and threads that slurmd -C prints on the node"};
+    if (real.is_known()) {
+        finding.fix = Fix{fmt::format("write Sockets={} CoresPerSocket={} ThreadsPerCore={}", real->sockets,
+                                      real->cores_per_socket, real->threads_per_core),
+                          false, rewrite_layout(*line, *real)};
+    }
     return finding;
 }
 

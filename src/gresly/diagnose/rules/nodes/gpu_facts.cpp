@@ -18,6 +18,27 @@ std::string_view without_letters(std::string_view model) {
     return model.substr(model.find_first_of("0123456789"));
 }
 
+bool has_declared_type(const NodeCase& node, const GresLine& line) {
+    return line.type && std::ranges::any_of(node.setup.entries(), [&](const DeclaredGres& entry) {
+               return entry.name == "gpu" && equal_ignoring_case(entry.type, line.type->value);
+           });
+}
+
+/// Slurm drops a line whose type the node does not declare, so one gres.conf with no NodeName can serve nodes of
+/// several types. `own_files` are those on the lines of the node's own types.
+bool serves_other_nodes(const NodeCase& node, const GresLine& line, const std::set<std::string>& own_files) {
+    if (own_files.empty() || line.nodes || !line.type || has_declared_type(node, line)) {
+        return false;
+    }
+    const auto is_own = [&](const std::string& file) { return own_files.contains(file); };
+    if (line.file && std::ranges::any_of(line.file->value.paths, is_own)) {
+        return true;
+    }
+    const std::string product = product_on(node, line);
+    return node.survey.any_node_declares_type(line.type->value) &&
+           (product.empty() || name_other_models(line.type->value, product));
+}
+
 }  // namespace
 
 void add_to(GpuTally& tally, std::string_view type, std::int64_t count) {
@@ -45,9 +66,17 @@ std::string as_gres(const GpuTally& tally) {
 GpuTally listed_gpus(const NodeCase& node) {
     const std::vector<const DeclaredGres*> entries = node.entries_of("gpu");
     const bool keeps_types = entries.empty() || !entries.front()->type.empty();
+    const std::vector<const GresLine*> lines = node.lines_of("gpu");
+    std::set<std::string> own_files;
+    for (const GresLine* const line : lines) {
+        if (has_declared_type(node, *line)) {
+            own_files.insert(devices_on(*line).begin(), devices_on(*line).end());
+        }
+    }
     GpuTally tally;
-    for (const GresLine* const line : node.lines_of("gpu")) {
-        if (const std::int64_t count = std::ssize(devices_on(*line)); count > 0) {
+    for (const GresLine* const line : lines) {
+        if (const std::int64_t count = std::ssize(devices_on(*line));
+            count > 0 && !serves_other_nodes(node, *line, own_files)) {
             add_to(tally, keeps_types && line->type ? line->type->value : "", count);
         }
     }

@@ -21,7 +21,7 @@ std::int64_t total_of(const GpuTally& tally);
 /// "gpu:a100:2,gpu:t4:1".
 std::string as_gres(const GpuTally& tally);
 
-/// The GPUs whose files the node's lines of gres.conf name.
+/// The GPUs whose files the node's lines of gres.conf name, less the lines that are there for other nodes.
 GpuTally listed_gpus(const NodeCase& node);
 /// What detection found, under the declared type that fits each, or else the shortest name that tells it apart.
 GpuTally detected_gpus(const NodeCase& node);

@@ -27,19 +27,17 @@ NodeFinding find_other_failure(const NodeCase& node) {
 
 /// A cause comes before the faults that it could pass for, and the first error ends the search.
 constexpr std::array node_rules{
-    find_unserved_files,     find_stale_definition,  find_stale_gres_conf,
-    find_malformed_entry,    find_unlisted_entry,    find_unlisted_line,
-    find_refused_record,     find_conflicting_flags, find_lost_gpu,
-    find_missing_device,     find_repeated_device,   find_failed_detection,
-    find_detection_mismatch, find_missing_lines,     find_stray_lines,
-    find_gpus_without_file,  find_type_mismatch,     find_undeclared_mig,
-    find_undetected_type,    find_too_few_gpus,      find_undeclared_gpus,
-    find_dropped_gpus,       find_shared_fault,      find_node_too_small,
-    find_invalid_cores,      find_invalid_links,     find_lacking_restricted_cores,
-    find_unused_gpus,        find_other_failure,     find_unmade_device,
-    find_foreign_device,     find_listed_mig_parent, find_count_only_gpus,
-    find_wrong_model,        find_wrong_order,       find_unfit_flags,
-    find_distant_cores,      find_unused_shares,     find_count_filled_in,
+    find_unserved_files,    find_stale_definition,   find_stale_gres_conf,     find_malformed_entry,
+    find_unlisted_entry,    find_unlisted_line,      find_refused_record,      find_conflicting_flags,
+    find_lost_gpu,          find_missing_device,     find_split_mig_instances, find_repeated_device,
+    find_failed_detection,  find_detection_mismatch, find_missing_lines,       find_stray_lines,
+    find_gpus_without_file, find_type_mismatch,      find_undeclared_mig,      find_undetected_type,
+    find_too_few_gpus,      find_undeclared_gpus,    find_dropped_gpus,        find_shared_fault,
+    find_node_too_small,    find_invalid_cores,      find_invalid_links,       find_lacking_restricted_cores,
+    find_unused_gpus,       find_other_failure,      find_unmade_device,       find_foreign_device,
+    find_listed_mig_parent, find_count_only_gpus,    find_wrong_model,         find_wrong_order,
+    find_unfit_flags,       find_distant_cores,      find_unused_shares,       find_count_filled_in,
+    find_node_without_cpus,
 };
 
 /// The errors that the rules about the files have reported. What a node does after one is its consequence.

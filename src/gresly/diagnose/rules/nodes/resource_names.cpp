@@ -42,6 +42,23 @@ Finding explain_misspelt(const NodeCase& node, const Located<std::string>& name,
     return finding;
 }
 
+/// A name that is merely near a listed one may be a resource of its own, unless other evidence misses the listed one.
+Finding doubt_unless_missed(Finding finding, std::string_view name, std::string_view meant, bool is_missed) {
+    const bool is_same_word = equal_ignoring_case(name, meant) || equal_ignoring_case(name, fmt::format("{}s", meant));
+    if (!is_same_word && !is_missed && finding.fix) {
+        finding.certainty = Certainty::likely;
+        finding.fix->safe = false;
+        finding.fix->summary += fmt::format("; or, if {} is a resource of its own, add it to GresTypes", name);
+    }
+    return finding;
+}
+
+/// Whether gres.conf or the hardware gives the node such a resource.
+bool is_supplied(const NodeCase& node, std::string_view resource) {
+    const bool has_gpus = turns_detection_on(node.setup.autodetect()) || present_gpus(*node.setup.machine) > 0;
+    return !node.lines_of(resource).empty() || (resource == "gpu" && has_gpus);
+}
+
 Fix list_resource(const NodeCase& node, const std::string& name) {
     const SlurmConf& conf = *node.setup.config.slurm;
     if (!conf.gres_types) {
@@ -144,10 +161,12 @@ NodeFinding find_unlisted_entry(const NodeCase& node) {
     const auto would_repeat = [&](const DeclaredGres* other) {
         return entry.type.empty() || other->type.empty() || other->type == entry.type;
     };
-    return meant && std::ranges::none_of(node.entries_of(*meant), would_repeat)
-               ? explain_misspelt(node, name, *meant,
-                                  fmt::format("{} {} none", node.nodes, node.verb("offers", "offer")))
-               : explain_unlisted(node, name);
+    if (!meant || std::ranges::any_of(node.entries_of(*meant), would_repeat)) {
+        return explain_unlisted(node, name);
+    }
+    const std::string effect = fmt::format("{} {} none", node.nodes, node.verb("offers", "offer"));
+    return doubt_unless_missed(explain_misspelt(node, name, *meant, effect), name.value, *meant,
+                               is_supplied(node, *meant) && node.lines_of(name.value).empty());
 }
 
 NodeFinding find_unlisted_line(const NodeCase& node) {
@@ -163,7 +182,9 @@ NodeFinding find_unlisted_line(const NodeCase& node) {
         meant && !node.entries_of(*meant).empty()) {
         Finding finding = explain_misspelt(node, *line.name, *meant, "the line is ignored");
         finding.rule.kind = "gres-conf-invalid";
-        return finding;
+        const bool is_missed = node.fails() || node.lines_of(*meant).empty();
+        return doubt_unless_missed(std::move(finding), line.name->value, *meant,
+                                   is_missed && node.entries_of(line.name->value).empty());
     }
     if (NodeFinding finding = line.name->value == "gpu" ? std::nullopt : explain_misnamed_gpus(node, line)) {
         return finding;

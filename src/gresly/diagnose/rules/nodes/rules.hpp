@@ -14,6 +14,7 @@ NodeFinding find_unserved_files(const NodeCase& node);
 NodeFinding find_stale_definition(const NodeCase& node);
 NodeFinding find_stale_gres_conf(const NodeCase& node);
 NodeFinding find_node_too_small(const NodeCase& node);
+NodeFinding find_node_without_cpus(const NodeCase& node);
 // gres_spelling.cpp
 NodeFinding find_malformed_entry(const NodeCase& node);
 
@@ -27,6 +28,8 @@ NodeFinding find_missing_device(const NodeCase& node);
 NodeFinding find_unmade_device(const NodeCase& node);
 NodeFinding find_repeated_device(const NodeCase& node);
 NodeFinding find_lost_gpu(const NodeCase& node);
+// mig_files.cpp
+NodeFinding find_split_mig_instances(const NodeCase& node);
 // detection.cpp
 NodeFinding find_failed_detection(const NodeCase& node);
 NodeFinding find_detection_mismatch(const NodeCase& node);

@@ -200,6 +200,10 @@ NodeFinding find_unused_gpus(const NodeCase& node) {
         present_gpus(machine).value_or(total_of(listed_here)) <= node.declared_gpus()) {
         return std::nullopt;
     }
+    // A file that is listed twice is no further GPU.
+    if (find_repeated_device(node)) {
+        return std::nullopt;
+    }
     const GresLine& last = *node.lines_of("gpu").back();
     Finding finding = explain_unused(node, listed_here, "gres.conf lists",
                                      {last.file ? last.file->at : last.at, "listed up to here"});

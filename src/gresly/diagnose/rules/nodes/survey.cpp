@@ -92,6 +92,28 @@ ClusterSurvey::ClusterSurvey(const Context& context) : context_(context) {
     any_node_lacks_lines_ = std::ranges::any_of(context.cluster.nodes, [](const SameNodes& nodes) {
         return declares_gpus(nodes) && nodes.setup.gres_lines.empty() && !nodes.setup.autodetect();
     });
+    for (const SameNodes& nodes : context.cluster.nodes) {
+        for (const DeclaredGres& entry : nodes.setup.entries()) {
+            if (entry.name == "gpu") {
+                gpu_types_.insert(to_lower(entry.type));
+            }
+        }
+    }
+}
+
+bool ClusterSurvey::any_node_declares_type(std::string_view type) const {
+    return gpu_types_.contains(to_lower(type));
+}
+
+const std::set<CpuLayout>& ClusterSurvey::layouts_reading(const GresLine& line) const {
+    for (const SameNodes& nodes : layouts_.empty() ? std::span(context_.cluster.nodes) : std::span<const SameNodes>()) {
+        for (const GresLine* const each : nodes.setup.gres_lines) {
+            if (each->cores && declares_gpus(nodes)) {
+                layouts_[each].insert(nodes.setup.definition->layout());
+            }
+        }
+    }
+    return layouts_[&line];
 }
 
 bool ClusterSurvey::saw(SymptomKind kind, std::span<const std::string> nodes) const {

@@ -5,6 +5,7 @@
 #include "gresly/read/logs/merge_report.hpp"
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <unordered_set>
@@ -46,6 +47,7 @@ public:
     /// Whether such a symptom is about one of these nodes, or about no known node.
     [[nodiscard]] bool saw(SymptomKind kind, std::span<const std::string> nodes) const;
     [[nodiscard]] bool any_node_declares_gpus() const { return any_node_declares_gpus_; }
+    [[nodiscard]] bool any_node_declares_type(std::string_view type) const;
     /// Some node declares GPUs, and nothing in gres.conf is for it.
     [[nodiscard]] bool any_node_lacks_lines() const { return any_node_lacks_lines_; }
     /// From the first log in which slurmd says that it ignores detected GPUs.
@@ -53,6 +55,8 @@ public:
     [[nodiscard]] const LineFamilies& families_of(const GresConf& conf) const;
     /// The lines of gres.conf that are commented out and name a device file.
     [[nodiscard]] const std::vector<Span>& disabled_lines_of(const GresConf& conf) const;
+    /// As slurm.conf gives them, of the GPU nodes that read a line with Cores.
+    [[nodiscard]] const std::set<CpuLayout>& layouts_reading(const GresLine& line) const;
 
 private:
     struct Sightings {
@@ -64,9 +68,12 @@ private:
     std::map<SymptomKind, Sightings> sightings_;
     bool any_node_declares_gpus_ = false;
     bool any_node_lacks_lines_ = false;
+    /// In lower case.
+    std::set<std::string> gpu_types_;
     MergeReport merge_report_;
     mutable std::map<const GresConf*, LineFamilies> families_;
     mutable std::map<const GresConf*, std::vector<Span>> disabled_lines_;
+    mutable std::map<const GresLine*, std::set<CpuLayout>> layouts_;
 };
 
 }  // namespace gresly

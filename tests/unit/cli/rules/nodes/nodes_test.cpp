@@ -302,5 +302,65 @@ TEST(AutoDetectFixes, OfferNvmlOnlyWhereItCanWork) {
     EXPECT_FALSE(fix_of({.gres_conf = "AutoDetect=rsmi", .nvml = "no-plugin"}, "24.11").safe);
 }
 
+TEST(Declaration, NearAListedNameIsRespeltSafelyOnlyIfThatIsMissed) {
+    EXPECT_EQ(verdict_on({.gres = "gpu:2,mpi:2", .gres_types = "gpu,mps"}),
+              "resource-name-misspelt slurm.conf:6 =>? NodeName=n1 Gres=gpu:2,mps:2");
+    const std::string with_mps = both_files + "\nName=mps Count=200";
+    EXPECT_THAT(verdict_on({.gres = "gpu:2,mpi:200", .gres_conf = with_mps, .gres_types = "gpu,mps"}),
+                testing::EndsWith("=> NodeName=n1 Gres=gpu:2,mps:200"));
+    EXPECT_EQ(verdict_on({"gup:2"}), "resource-name-misspelt slurm.conf:6 => NodeName=n1 Gres=gpu:2");
+}
+
+TEST(UnusedGpus, AreNotThoseOfALineForOtherNodesType) {
+    const auto with_l4_at = [](const std::string& file, const std::string& other_gres) {
+        return verdict_on({.gres = "gpu:t4:1",
+                           .gres_conf = "Name=gpu Type=t4 File=/dev/nvidia0\nName=gpu Type=l4 File=" + file,
+                           .gpus = {},
+                           .settings = "NodeName=n2 " + other_gres + "\n"});
+    };
+    EXPECT_EQ(with_l4_at("/dev/nvidia0", "Gres=gpu:l4:1"), "");
+    EXPECT_EQ(with_l4_at("/dev/nvidia1", "Gres=gpu:l4:1"), "");
+    EXPECT_EQ(with_l4_at("/dev/nvidia0", ""), "");
+    EXPECT_EQ(with_l4_at("/dev/nvidia1", ""), "gpu-count-mismatch slurm.conf:6 =>? NodeName=n1 Gres=gpu:t4:1,gpu:l4:1");
+}
+
+TEST(UnusedGpus, AreNotAFileThatIsListedTwice) {
+    EXPECT_EQ(verdict_on({.gres_conf = both_files + "\nName=gpu File=/dev/nvidia[1-2]", .gpus = {}}),
+              "device-listed-twice gres.conf:2");
+}
+
+TEST(MigFiles, OfOneInstanceAreOneGpu) {
+    const auto with_files = [](const std::string& gres, const std::string& minors) {
+        return verdict_on({gres, "Name=gpu File=/dev/nvidia-caps/nvidia-cap" + minors, {}});
+    };
+    EXPECT_EQ(with_files("gpu:1", "[147-148]"),
+              "mig-files-counted-apart gres.conf:1 =>? Name=gpu "
+              "MultipleFiles=/dev/nvidia1,/dev/nvidia-caps/nvidia-cap147,/dev/nvidia-caps/nvidia-cap148");
+    EXPECT_EQ(with_files("gpu:2", "[12-13,21-22]"), "mig-files-counted-apart gres.conf:1");
+    EXPECT_EQ(with_files("gpu:2", "[12,21]"), "");
+}
+
+TEST(CoresPastTheLast, AreNoThreadIdsIfTheySuitAnotherReader) {
+    const auto finding_beside = [](const std::string& other) {
+        const SampleNode node{.gres_conf = two_gpu_lines("Cores=0-7", "Cores=8-15"), .gpus = {}, .settings = other};
+        return check(node.files(), "24.11").diagnosis.findings.at(0);
+    };
+    const Finding shared = finding_beside("NodeName=n2 Sockets=2 CoresPerSocket=8 Gres=gpu:2\n");
+    EXPECT_EQ(shared.at.at(0).text, "right for a node with 2 sockets of 8 cores, which reads this line too");
+    EXPECT_EQ(shared.fix.value().summary, "write Cores=4-7");
+    EXPECT_THAT(finding_beside("").at.at(0).text, testing::StartsWith("thread ids"));
+}
+
+TEST(NodeCpusMissing, WhereOneCoreServesSeveralGpus) {
+    const std::string whole = "ClusterName=c\nPartitionName=p Nodes=ALL Default=YES";
+    EXPECT_EQ(verdict_on({.gpus = {}, .sizes = "", .settings = whole}), "node-cpus-missing slurm.conf:6");
+    EXPECT_EQ(verdict_on({.sizes = "", .settings = whole}),
+              "node-cpus-missing slurm.conf:6 =>? NodeName=n1  Gres=gpu:2");
+    EXPECT_EQ(verdict_on({.sizes = "CPUs=16", .settings = whole}), "");
+    EXPECT_EQ(verdict_on({.sizes = "", .settings = whole + " OverSubscribe=FORCE"}), "");
+    EXPECT_EQ(verdict_on({"gpu:1", "Name=gpu File=/dev/nvidia0", {}, "", "ok", "gpu", whole}), "");
+    EXPECT_EQ(verdict_on({.sizes = ""}), "");
+}
+
 }  // namespace
 }  // namespace gresly
