@@ -209,7 +209,7 @@ std::optional<Finding> cause_of_unknown_key(const Context& /*context*/, const Sy
     return finding;
 }
 
-/// A script is always simulated, so only commands, sentences and front ends are searched.
+/// A script that runs something is always simulated, so only commands, sentences and front ends are searched.
 std::optional<Finding> cause_in_binding(const Context& context, const Symptom& symptom) {
     static const Pattern binding(
         R"((--(?:gpus-per-task[= ]|ntasks-per-gpu[= ]|(?:gpu-bind[= ]|tres-bind[= ]gres/gpu:)(?:per_task|single|closest|map_gpu))[\w:,]*))");
@@ -219,11 +219,20 @@ std::optional<Finding> cause_in_binding(const Context& context, const Symptom& s
         !find_in_documents(context.inputs, {DocumentKind::front_end}, Pattern("(gpu.bind)")).has_source()) {
         option = find_in_documents(context.inputs, {DocumentKind::front_end}, parameter);
     }
-    const auto is_script = [](const Document& document) { return document.kind == DocumentKind::script; };
-    if (!option.has_source() || std::ranges::any_of(context.inputs.documents, is_script)) {
+    static const Pattern runs_something(R"((?m)^[ \t]*([^#\s]))");
+    if (!option.has_source() ||
+        find_in_documents(context.inputs, {DocumentKind::script}, runs_something).has_source()) {
+        return std::nullopt;
+    }
+    // A lone task sees all that its job has, so a program that wants more has another trouble.
+    const bool wants_more = symptom.kind == SymptomKind::too_few_gpus;
+    static const Pattern one_task(R"(((?:--ntasks(?:-per-node)?[= ]|\s-n ?|tasks_per_node["']? ?[=:] ?)1)\b)");
+    using enum DocumentKind;
+    if (wants_more && find_in_documents(context.inputs, {command, prose, front_end}, one_task).has_source()) {
         return std::nullopt;
     }
     const std::string_view spelling = context.sources.text(option);
+    const std::string_view habit = wants_more ? "expects to see more" : "seems to pick its device by local rank";
     Finding finding =
         symptom.kind == SymptomKind::peer_access_failed
             ? likely_cause(
@@ -233,9 +242,8 @@ std::optional<Finding> cause_in_binding(const Context& context, const Symptom& s
                       spelling),
                   "add --gres-flags=allow-task-sharing (Slurm 23.11 and later), or use --gpu-bind=none")
             : likely_cause(symptom, "task-binding-hides-gpus",
-                           fmt::format("{} shows each task only its own GPUs, counted from 0, and the program seems to "
-                                       "pick its device by local rank",
-                                       spelling),
+                           fmt::format("{} shows each task only its own GPUs, counted from 0, and the program {}",
+                                       spelling, habit),
                            "use --gpu-bind=none, or have the program use device 0");
     finding.at = {{option, "binds each task to its own GPUs"}};
     return finding;
@@ -263,7 +271,7 @@ Finding unconfined_jobs(const Symptom& symptom, std::string_view effect) {
 }
 
 std::optional<Finding> cause_of_foreign_gpus(const Context& context, const Symptom& symptom) {
-    static const Pattern other_way_in(R"((?i)\b(ssh|docker|shard|mps)\b)");
+    static const Pattern other_way_in(R"((?i)\b(ssh|docker|podman|shard|mps)\b)");
     using enum DocumentKind;
     if (context.cluster.config.common.cgroup->constrain_devices ||
         context.cluster.slurm.settings.find("ConstrainDevices") != nullptr ||
@@ -317,6 +325,7 @@ std::optional<Finding> circumstantial_cause(const Context& context, const Sympto
     case SymptomKind::configuration_unavailable: return cause_in_running_controller(context, symptom);
     case SymptomKind::gres_extra_ignored: return cause_of_extra_gpus(context, symptom);
     case SymptomKind::peer_access_failed:
+    case SymptomKind::too_few_gpus:
     case SymptomKind::invalid_ordinal: return cause_in_binding(context, symptom);
     case SymptomKind::step_waits: return cause_of_waiting_step(context, symptom);
     case SymptomKind::no_gpu_visible: return cause_of_empty_container(context, symptom);

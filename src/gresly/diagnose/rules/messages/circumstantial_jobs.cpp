@@ -27,6 +27,23 @@ Finding without_gpu(const Symptom& symptom, std::string_view rule, std::string m
     return finding;
 }
 
+/// A program that starts the container itself quotes the arguments, as a list, when it fails.
+std::optional<Finding> cause_in_quoted_arguments(const Context& context, const Symptom& symptom) {
+    static const Pattern arguments(
+        R"((\[['"][^'"\s]*(?:apptainer|singularity)['"], (?:['"]-[^'"]*['"], )*['"](?:exec|run)['"])[^\]\n]*\])");
+    static const Pattern passes_driver(R"((--nv|--rocm|_NV=))");
+    using enum DocumentKind;
+    const Span start = find_in_documents(context.inputs, {output, prose}, arguments);
+    if (!start.has_source() ||
+        find_in_documents(context.inputs, {output, prose, script, command}, passes_driver).has_source()) {
+        return std::nullopt;
+    }
+    return without_gpu(symptom, "container-without-gpu",
+                       "the program starts its container without --nv, so the container has no driver",
+                       "have the program add --nv, or export APPTAINER_NV=1 (SINGULARITY_NV=1) before it",
+                       {start, "this container"});
+}
+
 std::optional<Finding> cause_in_container(const Context& context, const Symptom& symptom) {
     static const Pattern nvidia_flag(R"((?m)^[^#\n]*\b(?:apptainer|singularity) .*(--nv)\b)");
     static const Pattern of_amd("No HIP GPUs|no ROCm-capable|hipErrorNoDevice");
@@ -98,22 +115,61 @@ std::optional<Finding> cause_of_no_gpu(const Context& context, const Symptom& sy
     }
     const Span request = request_without_gpus(context);
     if (!request.has_source()) {
-        return cause_in_container(context, symptom);
+        const std::optional<Finding> finding = cause_in_container(context, symptom);
+        return finding ? finding : cause_in_quoted_arguments(context, symptom);
     }
     return without_gpu(symptom, "gpu-not-requested", "the job asks for no GPU, so Slurm gives it none",
                        "add --gres=gpu:1 to the job's options", {request, "nothing here asks for a GPU"});
 }
 
+/// A request for several GPUs that may be MIG instances, unless each task is given its own.
+Span request_for_several_instances(const Inputs& inputs) {
+    static const Pattern several(
+        R"(((?:--gres[= ]gpu:|--gpus(?:-per-node)?[= ])(?:[\w.-]*\dg\.\d+gb:)?(?:[2-9]|[1-9]\d))(?:[^\w.:]|\.\s|$))");
+    static const Pattern one_each("(--gpus-per-task|--ntasks-per-gpu|--gpu-bind)");
+    using enum DocumentKind;
+    return find_in_documents(inputs, {script, command, prose}, one_each).has_source()
+               ? Span()
+               : find_in_documents(inputs, {script, command, prose}, several);
+}
+
+/// A listing of the node, or else a sentence, by which its GPUs are split.
+Span sign_of_mig(const Inputs& inputs) {
+    static const Pattern listed(R"((MIG \dg\.\d+gb)[^\n]*\n(?:GPU [^\n]*\n)?[^\n]*MIG \dg\.\d+gb)");
+    static const Pattern told(R"((?:^|[\s(])(MIG)s?(?:[\s).,]|$))");
+    static const Pattern denied(
+        R"((?i)((?:\b(?:no|not|non|without|disabl\w+|off)|n't)\b[^.\n]*\bMIG|\bMIGs?\b[^.\n]*\b(?:not|off|disabled)\b))");
+    if (const Span listing = find_in_documents(inputs, {DocumentKind::hardware}, listed); listing.has_source()) {
+        return listing;
+    }
+    // One sentence that states it outweighs another that complains of what MIG does not do.
+    for (const Document& document : inputs.documents) {
+        const SourceView view = inputs.view(document);
+        for (const std::string_view line : split_lines(document.kind == DocumentKind::prose ? view.text : "")) {
+            if (const std::string_view word = told.group_in(line); !word.empty() && !denied.occurs_in(line)) {
+                return view.span_of(word);
+            }
+        }
+    }
+    return {};
+}
+
 std::optional<Finding> cause_in_mig(const Context& context, const Symptom& symptom) {
     static const Pattern instances(R"((MIG-[\w/-]+,MIG-[\w/-]+|MIG \dg\.\d+gb[^\n]*\n[^\n]*MIG \dg\.\d+gb))");
-    const Span several = find_in_documents(context.inputs, {DocumentKind::output}, instances);
+    Span several = find_in_documents(context.inputs, {DocumentKind::output}, instances);
+    Span request = gpu_request_in(context.inputs);
+    // Where the nodes are known, the simulation has told whether the job gets instances.
+    if (!several.has_source() && context.cluster.nodes.empty()) {
+        request = request_for_several_instances(context.inputs);
+        several = request.has_source() ? sign_of_mig(context.inputs) : Span();
+    }
     if (!several.has_source()) {
         return std::nullopt;
     }
     Finding finding = likely_cause(symptom, "mig-multi-slice",
                                    "the job's GPUs are MIG instances, and a CUDA process can use only one",
                                    "run one task for each instance, with --gpus-per-task=1, or ask for whole GPUs");
-    finding.at = {{gpu_request_in(context.inputs), "these are MIG instances"}, {several, "shown here"}};
+    finding.at = {{request, "these are MIG instances"}, {several, "shown here"}};
     std::erase_if(finding.at, [](const Label& label) { return !label.at.has_source(); });
     return finding;
 }
@@ -182,6 +238,7 @@ std::optional<Finding> circumstantial_job_cause(const Context& context, const Sy
     case SymptomKind::no_driver: return cause_of_no_gpu(context, symptom);
     case SymptomKind::invalid_ordinal:
     case SymptomKind::too_few_gpus:
+    case SymptomKind::gpus_idle:
     case SymptomKind::duplicate_gpu: return cause_in_mig(context, symptom);
     case SymptomKind::step_waits: return cause_in_background_step(context, symptom);
     case SymptomKind::job_waits_for_resources: return cause_in_held_resources(context, symptom);

@@ -1,3 +1,4 @@
+#include "gresly/base/text.hpp"
 #include "gresly/diagnose/rules/messages/evidence_search.hpp"
 #include "gresly/diagnose/rules/messages/messages.hpp"
 #include "gresly/evidence/cluster.hpp"
@@ -58,7 +59,7 @@ std::optional<Finding> docker_escape(const Context& context, const Symptom* told
     Finding finding = escape_finding(
         "Docker's daemon starts the container outside the job's cgroup, so it is given every GPU of the node",
         "pass only the job's GPUs, by the UUIDs that nvidia-smi -L prints in the job, with --gpus '\"device=...\"'; or "
-        "use Apptainer, enroot or rootless Podman, which stay in the job");
+        "use Apptainer or enroot, which stay in the job");
     finding.at.push_back({docker, "ConstrainDevices does not reach this container"});
     for (const Document& document : context.inputs.documents) {
         const Span extra =
@@ -72,6 +73,44 @@ std::optional<Finding> docker_escape(const Context& context, const Symptom* told
         context.saw(SymptomKind::out_of_gpu_memory) != nullptr || context.saw(SymptomKind::device_busy) != nullptr;
     finding.severity = is_shown || may_be_shown ? Severity::error : Severity::note;
     finding.certainty = is_shown ? Certainty::proven : Certainty::likely;
+    return finding;
+}
+
+/// Whether a job outside a container lists its GPUs, and no more than were asked for.
+bool plain_job_sees_only_its_own(const Inputs& inputs, int asked) {
+    return std::ranges::any_of(inputs.documents, [&](const Document& document) {
+        const std::string_view command = document.command.has_text() ? inputs.sources->text(document.command) : "";
+        return contains(command, "srun") && !contains(command, "podman") &&
+               listing_of_more(inputs, document, 0).has_source() &&
+               !listing_of_more(inputs, document, asked).has_source();
+    });
+}
+
+/// Podman has no daemon, but has systemd make the container's cgroup. Without a sign that jobs are confined at all,
+/// that is only one of two causes.
+std::optional<Finding> podman_escape(const Context& context, const Symptom* told, std::span<const Submission> jobs) {
+    static const Pattern all_gpus(
+        R"((?m)^[^#\n]*?\b(podman +(?:container +)?run\b(?:[^\n]|\\\n)*?(?:nvidia\.com/gpu=|--gpus[ =]["']?)all))");
+    static const Pattern confinement(
+        R"((?i)(ConstrainDevices=yes|\b(?:despite|in spite of|uses?|using) (?:\w+ )?cgroups?\b))");
+    using enum DocumentKind;
+    const Inputs& inputs = context.inputs;
+    const Span podman = told == nullptr ? Span() : find_in_documents(inputs, {script, command, prose}, all_gpus);
+    if (!podman.has_source()) {
+        return std::nullopt;
+    }
+    const std::optional<int> asked = most_gpus_asked(jobs);
+    if (!is_constrained(context) && !find_in_documents(inputs, {prose}, confinement).has_source() &&
+        !(asked && plain_job_sees_only_its_own(inputs, *asked))) {
+        return std::nullopt;
+    }
+    Finding finding =
+        escape_finding("Podman moves the container out of the job's cgroup, so it is given every GPU of the node",
+                       "pass only the job's GPUs, by the UUIDs that nvidia-smi -L prints in the job, with --device "
+                       "nvidia.com/gpu=UUID; or use Apptainer or enroot, which stay in the job");
+    finding.certainty = Certainty::likely;
+    finding.at = {{podman, "ConstrainDevices does not reach this container"}};
+    finding.notes = {"to confirm, run the container with --cgroupns=host, and cat /proc/self/cgroup in it"};
     return finding;
 }
 
@@ -138,7 +177,7 @@ std::optional<Finding> ssh_escape(const Context& context, const Symptom* told, s
 void find_process_outside_job(const Context& context, const OpenSymptoms& open, std::span<const Submission> jobs,
                               Findings& findings) {
     const std::vector<const Symptom*> told = of_kind(open, SymptomKind::foreign_gpus_visible);
-    for (const auto escape : {docker_escape, docker_renumbering, ssh_escape}) {
+    for (const auto escape : {docker_escape, podman_escape, docker_renumbering, ssh_escape}) {
         if (std::optional<Finding> finding = escape(context, told.empty() ? nullptr : told.front(), jobs)) {
             findings.add(std::move(*finding));
         }

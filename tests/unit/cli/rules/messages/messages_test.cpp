@@ -104,5 +104,53 @@ TEST(SelfEvidentFault, PointsAtNoOptionWhereTheMessageNamesNone) {
                 ElementsAre("option-conflict job.out:1"));
 }
 
+TEST(TaskBinding, ExplainsAProgramThatCountsTooFewGpusUnlessItIsOneTask) {
+    const auto problems = [](const std::string& tasks) {
+        return check(
+                   {{"-", "We submit it with `--gpus-per-task=1` and `--ntasks=" + tasks + "`, and it stops:\n\n" +
+                              "MisconfigurationException: You requested gpu: [0, 1] But your machine only has: [0]\n"}})
+            .problems();
+    };
+    EXPECT_THAT(problems("4"), ElementsAre("task-binding-hides-gpus -:1"));
+    EXPECT_THAT(problems("1"), IsEmpty());
+}
+
+TEST(MigMultiSlice, FollowsFromASentenceOrAListingBesideARequestForSeveral) {
+    const auto blames_mig = [](const std::string& told, const std::string& gres) {
+        return check({{"-", "I start the job with `--gres=" + gres + "` and it stops with this:\n\n" +
+                                "RuntimeError: CUDA error: invalid device ordinal\n\n" + told}})
+                   .find("mig-multi-slice") != nullptr;
+    };
+    const std::string listing = "$ nvidia-smi -L\n"
+                                "GPU 0: NVIDIA A30 (UUID: GPU-6f1e2d3c-4b5a-6978-8796-a5b4c3d2e1f0)\n"
+                                "  MIG 2g.12gb     Device  0: (UUID: MIG-6f1e2d3c-4b5a-6978-8796-a5b4c3d2e1f1)\n"
+                                "  MIG 2g.12gb     Device  1: (UUID: MIG-6f1e2d3c-4b5a-6978-8796-a5b4c3d2e1f2)\n";
+    EXPECT_TRUE(blames_mig(listing, "gpu:2"));
+    EXPECT_TRUE(blames_mig("The cards here are all in MIG mode.\n", "gpu:2"));
+    EXPECT_FALSE(blames_mig("The cards here are all in MIG mode.\n", "gpu:1"));
+    EXPECT_FALSE(blames_mig("The cards here are all in MIG mode.\n", "gpu:a100:2"));
+    EXPECT_FALSE(blames_mig("We do not use MIG on these cards.\n", "gpu:2"));
+}
+
+TEST(ContainerWithoutGpu, IsReadFromTheArgumentsThatAProgramQuotes) {
+    const auto problems = [](const std::string& more) {
+        return check({{"job.out", "CalledProcessError: Command '['singularity', '-q', 'exec', " + more +
+                                      "'a.sif', 'fold']' returned non-zero exit status 1.\n"
+                                      "RuntimeError: No CUDA GPUs are available\n"}})
+            .problems();
+    };
+    EXPECT_THAT(problems(""), ElementsAre("container-without-gpu job.out:1"));
+    EXPECT_THAT(problems("'--nv', "), IsEmpty());
+}
+
+TEST(ProcessOutsideJob, BlamesPodmanOnlyWhereOtherJobsAreConfined) {
+    const std::string contained =
+        "$ srun -G 1 podman run --device nvidia.com/gpu=all image nvidia-smi -L\n" + std::string(two_gpus);
+    const std::string plain = "$ srun -G 1 nvidia-smi -L\n" + std::string(two_gpus.substr(0, two_gpus.find("GPU 1")));
+    EXPECT_THAT(check({{"-", contained + plain}}).problems(), ElementsAre("process-outside-job-cgroup -:1"));
+    EXPECT_THAT(check({{"-", contained}}).problems(), IsEmpty());
+    EXPECT_EQ(check({{"-", contained}}).diagnosis.unexplained.size(), 1U);
+}
+
 }  // namespace
 }  // namespace gresly
