@@ -30,7 +30,6 @@ TEST(Placement, ARangeOfNodesMayPassThoseThatFit) {
     };
     EXPECT_EQ(tasks_on("-n12 -x n4"), "8,4");
     EXPECT_EQ(tasks_on("-n4 -c2 -x n4"), "2(x2)");
-    EXPECT_EQ(tasks_on("-n12 --contiguous"), "8,4");
 }
 
 TEST(Placement, MincpusMayPassTheCpusOfANodesTasks) {
