@@ -28,6 +28,7 @@ std::optional<Finding> first_fault_of(const ExaminedScript& script, const Run& r
                                       several_mig_instances,
                                       override_hides_gpus,
                                       missing_ordinals,
+                                      binding_misses_gpus,
                                       shared_gpus,
                                       unheeded_rank,
                                       binding_breaks_ipc,

@@ -10,6 +10,7 @@ namespace program_rules {
 
 inline constexpr Rule command_cannot_run{.name = "command-cannot-run"};
 inline constexpr Rule container_without_gpu{.name = "container-without-gpu"};
+inline constexpr Rule gpu_binding_misses{.name = "gpu-binding-misses"};
 inline constexpr Rule gpu_not_requested{.name = "gpu-not-requested"};
 inline constexpr Rule launcher_times_tasks{.name = "launcher-times-tasks"};
 inline constexpr Rule mig_multi_slice{.name = "mig-multi-slice"};
@@ -53,6 +54,7 @@ std::optional<Finding> devices_filtered_twice(const ExaminedScript& script, cons
 std::optional<Finding> several_mig_instances(const ExaminedScript& script, const Run& run);
 std::optional<Finding> override_hides_gpus(const ExaminedScript& script, const Run& run);
 std::optional<Finding> missing_ordinals(const ExaminedScript& script, const Run& run);
+std::optional<Finding> binding_misses_gpus(const ExaminedScript& script, const Run& run);
 std::optional<Finding> shared_gpus(const ExaminedScript& script, const Run& run);
 std::optional<Finding> unheeded_rank(const ExaminedScript& script, const Run& run);
 std::optional<Finding> binding_breaks_ipc(const ExaminedScript& script, const Run& run);

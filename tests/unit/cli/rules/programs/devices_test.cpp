@@ -103,6 +103,20 @@ TEST(RanksShareOneGpu, IsQuietWhereNoGpuIsIdleOrTheProgramIsUnknown) {
     EXPECT_EQ(verdicts_on("-N1 -n4 --gres=gpu:4", "srun ./solve"), "");
 }
 
+TEST(GpuBindingMisses, NeedsTheClustersNumberingOrSlurmsComplaint) {
+    const auto job = [](const std::string& map) {
+        return job_files("-N1 -n2 --gres=gpu:2", "srun --gres-flags=allow-task-sharing --gpu-bind=" + map + " ./solve");
+    };
+    EXPECT_EQ(verdicts_on(job("map_gpu:2,3")), "warning gpu-binding-misses job.sh:3");
+    EXPECT_EQ(verdicts_on(job("mask_gpu:0x1,0x8")), "warning gpu-binding-misses job.sh:3");
+    EXPECT_EQ(verdicts_on(job("map_gpu:1,0")), "");
+    const Files script_alone{{"job.sh", job("map_gpu:2,3").at("job.sh")}};
+    EXPECT_EQ(verdicts_on(script_alone), "");
+    EXPECT_EQ(verdicts_on(with_output(script_alone, "slurmstepd: error: Bind request gres/gpu:map_gpu:2,3 does not "
+                                                    "specify any devices within the allocation for task 0.")),
+              "error gpu-binding-misses job.sh:3");
+}
+
 TEST(GpuNotRequested, IsAnErrorOnlyIfTheProgramNeedsOne) {
     EXPECT_EQ(verdicts_on("-p gpu", "python train.py", on_first_gpu), "error gpu-not-requested job.sh:2");
     EXPECT_EQ(verdicts_on("-p gpu", "python train.py",
