@@ -52,8 +52,7 @@ Fact<int> Invocation::number_in(std::string_view name) const {
 std::optional<VariableSetting> setting_in(const ShellText& text, Span at) {
     const std::size_t equals = text.view().find('=');
     const std::string_view name = text.view().substr(0, equals);
-    const auto fits = [](char c) { return is_letter(c) || is_digit(c) || c == '_'; };
-    if (equals == std::string_view::npos || name.empty() || !std::ranges::all_of(name, fits)) {
+    if (equals == std::string_view::npos || name.empty() || !std::ranges::all_of(name, is_name_character)) {
         return std::nullopt;
     }
     return VariableSetting{std::string(name), text.slice(equals + 1), at};

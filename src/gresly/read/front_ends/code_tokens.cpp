@@ -9,10 +9,6 @@
 namespace gresly {
 namespace {
 
-bool is_name_character(char c) {
-    return is_letter(c) || is_digit(c) || c == '_';
-}
-
 /// The quote that `text` starts with, if any. A logged Ruby array has \" for its quotes.
 std::string_view opening_quote(std::string_view text) {
     for (const std::string_view quote : {R"(""")", "'''", R"(\")", "\"", "'"}) {

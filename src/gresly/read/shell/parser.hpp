@@ -7,10 +7,6 @@
 
 namespace gresly::shell {
 
-constexpr bool is_name_character(char c) {
-    return is_letter(c) || is_digit(c) || c == '_';
-}
-
 /// A recursive-descent parser that never backtracks. Words are read in parse_words.cpp, simple commands in
 /// parse_simple.cpp and the rest in parse_commands.cpp.
 class Parser {
