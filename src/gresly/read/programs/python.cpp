@@ -28,16 +28,25 @@ Fact<int> count_in(const PythonCode& code, std::string_view value) {
     return number ? Fact<int>::known(*number, at) : Fact<int>();
 }
 
+/// An excerpt has no imports, and there the module's usual short names tell Lightning's Trainer from others.
+bool uses_lightning(const PythonCode& code) {
+    static const LazyRE2 imports{R"((?:import|from) +(?:pytorch_)?lightning)"};
+    static const LazyRE2 short_name{R"(\b(?:pl|L)\.Trainer\()"};
+    if (contains(code.text(), "import ")) {
+        return contains(code.text(), "lightning") && code.find(*imports);
+    }
+    return code.find(*short_name).has_value();
+}
+
 std::optional<Trainer> trainer_in(const PythonCode& code) {
-    if (!contains(code.text(), "lightning")) {
+    if (!uses_lightning(code)) {
         return std::nullopt;
     }
-    static const LazyRE2 imports{R"((?:import|from) +(?:pytorch_)?lightning)"};
     static const LazyRE2 call{R"(\b(?:Trainer|Fabric)\()"};
     static const LazyRE2 opts_out{
         R"(LightningEnvironment|SLURMEnvironment\.detect|SLURM_JOB_NAME|(?:del |pop\().*SLURM_NTASKS)"};
     const std::vector<std::string_view> calls = code.find_all(*call);
-    if (calls.empty() || !code.find(*imports)) {
+    if (calls.empty()) {
         return std::nullopt;
     }
     const std::string_view arguments = code.arguments_after(calls[0]);

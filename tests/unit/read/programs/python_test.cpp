@@ -64,6 +64,9 @@ TEST_F(PythonSource, ReadsTheArgumentsOfLightningsTrainer) {
     EXPECT_TRUE(read("import lightning\nTrainer(devices='auto')").trainer->devices.is_absent());
     EXPECT_TRUE(read("import lightning\nTrainer(**settings)").trainer->devices.is_unknown());
     EXPECT_FALSE(read("from transformers import Trainer\nTrainer(model)").trainer);
+    EXPECT_TRUE(read("t = pl.Trainer(devices=2)").trainer);
+    EXPECT_FALSE(read("t = Trainer(model)").trainer);
+    EXPECT_FALSE(read("import own_loop as pl\nt = pl.Trainer(devices=2)").trainer);
 }
 
 TEST_F(PythonSource, FindsItsOwnListOfDevices) {
