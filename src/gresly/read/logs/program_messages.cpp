@@ -42,6 +42,8 @@ std::span<const KnownMessage> program_messages() {
         {peer_access_failed, "peer access is not supported"},
         {peer_access_failed, "failed to open CUDA IPC handle"},
         {peer_access_failed, "nvmlDeviceGetHandleByPciBusId", "fail"},
+        // Open MPI's transport between the GPUs of one node.
+        {peer_access_failed, "Failed to register remote memory"},
         {duplicate_gpu, "Duplicate GPU detected"},
 
         {invalid_ordinal, "invalid device ordinal"},
@@ -50,6 +52,7 @@ std::span<const KnownMessage> program_messages() {
         {invalid_ordinal, "hipErrorInvalidDevice", R"(InvalidDevice\b)"},
         {invalid_ordinal, "Invalid CUDA device index"},
         {invalid_ordinal, "Invalid device id"},
+        {invalid_ordinal, "Illegal value for DeviceIndex", R"(DeviceIndex: \d)"},
         {invalid_ordinal, "device >= 0 && device < num_gpus"},
         {invalid_ordinal, "is out of range", R"((?:device|gpu|local.rank)\S* ?\d+ is out of range)"},
         // DeepSpeed's launcher numbers the GPUs that it finds from 0, and calls them slots.
@@ -129,6 +132,7 @@ std::span<const KnownMessage> program_messages() {
         {task_count_mismatch, "in your SLURM bash script, but this variable is not supported"},
         {task_count_mismatch, "`srun` command is available on your system but is not used"},
         {gpus_idle, "GPU available but not used"},
+        {other_gpu_error, "Command not found: nvidia-container-cli", "(nvidia-container-cli)"},
         {other_gpu_error, "caught collective operation timeout"},
     });
     return messages;

@@ -127,6 +127,7 @@ void diagnose_messages(const Context& context, Findings& findings) {
     find_driver_mismatch(context, still_open(context, findings), findings);
     find_process_outside_job(context, still_open(context, findings), jobs, findings);
     find_refusing_submit_host(context, still_open(context, findings), jobs, findings);
+    find_faults_in_words(context, still_open(context, findings), jobs, findings);
     find_self_evident_faults(context, still_open(context, findings), findings);
     find_circumstantial_causes(context, still_open(context, findings), findings);
     link_all(context, findings);

@@ -18,6 +18,9 @@ void find_process_outside_job(const Context& context, const OpenSymptoms& open, 
                               Findings& findings);
 void find_refusing_submit_host(const Context& context, const OpenSymptoms& open, std::span<const Submission> jobs,
                                Findings& findings);
+/// Messages whose own words leave one of the causes that their kind has.
+void find_faults_in_words(const Context& context, const OpenSymptoms& open, std::span<const Submission> jobs,
+                          Findings& findings);
 /// The cause that the text around a message leaves, where too little is shown to simulate it.
 std::optional<Finding> circumstantial_cause(const Context& context, const Symptom& symptom);
 /// As `circumstantial_cause`, for what a job or its program shows.

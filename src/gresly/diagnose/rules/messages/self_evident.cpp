@@ -19,6 +19,7 @@ struct SelfEvident {
 using enum SymptomKind;
 
 constexpr auto self_evident = std::to_array<SelfEvident>({
+    {gpu_required, "--gres", {"gpu-not-requested"}, "add --gres=gpu:1, or use a partition without GPUs"},
     {gpu_required, "", {"gpu-not-requested"}, "add --gpus-per-node=1, or use a partition without GPUs"},
     {option_removed, "", {"removed-option"}, "remove or replace the setting that the message names, on every host"},
     {gpu_lost, "", {"gpu-lost"}, "drain the node and power-cycle it; if the card stays away, reseat or replace it"},
@@ -76,6 +77,9 @@ std::vector<SymptomKind> aftermath_of(SymptomKind kind) {
     }
     if (kind == gpu_required) {
         return {kind, over_accounting_limit, invalid_gres};
+    }
+    if (kind == inconsistent_request) {
+        return {kind, invalid_gres};
     }
     return kind < invalid_gres && kind != configs_differ
                ? std::vector{kind, registration_refused, daemon_failed, nodes_unavailable, config_refused}

@@ -89,6 +89,21 @@ std::string_view why_no_driver(Container::Runtime runtime) {
     return "enroot adds it only where NVIDIA_VISIBLE_DEVICES is set";
 }
 
+/// enroot adds the driver by the container's variables, whatever the job asks for, so a GPU alone would not bring it.
+std::optional<Finding> driverless_under_pyxis(const ExaminedScript& script, const Process* process) {
+    if (process == nullptr || !process->container || process->container->runtime != Container::Runtime::pyxis ||
+        *process->container->has_driver || script.saw({SymptomKind::no_driver}) == nullptr) {
+        return std::nullopt;
+    }
+    Finding finding{.rule = program_rules::container_without_gpu,
+                    .message = fmt::format("the container has no driver: {}", why_no_driver(Container::Runtime::pyxis)),
+                    .predicts = signs_of_no_gpu(),
+                    .fix = driver_fix(script, *process),
+                    .then = "ask for a GPU too, as with --gres=gpu:1, since the job names none"};
+    add_label(finding, process->container->at, "this container");
+    return script.judged(std::move(finding), Ground::guess);
+}
+
 }  // namespace
 
 std::optional<Finding> job_without_gpus(const ExaminedScript& script) {
@@ -101,6 +116,9 @@ std::optional<Finding> job_without_gpus(const ExaminedScript& script) {
         std::ranges::any_of(script.started.script.steps, is_refused) ||
         (process == nullptr && script.started.script.complete)) {
         return std::nullopt;
+    }
+    if (std::optional<Finding> finding = driverless_under_pyxis(script, process)) {
+        return finding;
     }
     const auto empties_list = [](const DeviceOverride& setting) {
         return setting.value == "" || setting.value == "-1";

@@ -97,17 +97,21 @@ std::optional<Finding> resource_named_by(const ExaminedJob& job, const Symptom& 
     return std::nullopt;
 }
 
-std::optional<Finding> missing_gpu_shown(const ExaminedJob& job) {
+std::optional<Finding> missing_gpu_shown(const ExaminedJob& job, const Symptom& symptom) {
     const GivenOption* partition = job.request().find(Option::partition);
     if (gpu_setting_of(job.request()) != nullptr) {
         return std::nullopt;
     }
+    // A site that names --gres may look for no other option.
+    const bool wants_gres = contains(job.context.sources.text(symptom.at), "--gres");
     return Finding{
         .rule = request_rules::gpu_not_requested,
         .message = "the job asks for no GPU, and the site takes only jobs that do in this partition or QOS",
         .at = {{partition == nullptr ? job.submission.at : partition->at, "nothing here asks for a GPU"}},
         .predicts = {SymptomKind::gpu_required, SymptomKind::over_accounting_limit, SymptomKind::invalid_gres},
-        .fix = job.fix({setting_in(job.request(), "gpus-per-node", "1")}),
+        .fix =
+            job.fix({wants_gres && !job.request().has(Option::gres) ? setting_in(job.request(), "gres", "gpu:1")
+                                                                    : setting_in(job.request(), "gpus-per-node", "1")}),
         .then = "or, if the job needs no GPU, use another partition"};
 }
 
@@ -134,9 +138,15 @@ std::optional<Finding> old_command_shown(const ExaminedJob& job, const Symptom& 
     if (setting == nullptr) {
         return std::nullopt;
     }
-    return blaming(*setting, symptom, request_rules::option_unreadable,
-                   fmt::format("the command does not know --{}, so it is from a Slurm before 19.05", name),
-                   "leave the option out and ask for each node's GPUs with --gres=gpu:COUNT, or use a later Slurm");
+    Finding finding =
+        blaming(*setting, symptom, request_rules::option_unreadable,
+                fmt::format("the command does not know --{}, so it is from a Slurm before 19.05", name),
+                "leave the option out and ask for each node's GPUs with --gres=gpu:COUNT, or use a later Slurm");
+    if (job.context.saw(SymptomKind::gpu_required) != nullptr) {
+        // It submits the job without the option.
+        finding.predicts.insert(finding.predicts.end(), {SymptomKind::gpu_required, SymptomKind::invalid_gres});
+    }
+    return finding;
 }
 
 /// Slurm names the partition in one of its two messages.
@@ -208,7 +218,7 @@ std::optional<Finding> refusal_shown_by(const ExaminedJob& job, const Symptom& s
         return old_command_shown(job, symptom);
     }
     if (symptom.kind == SymptomKind::gpu_required) {
-        return missing_gpu_shown(job);
+        return missing_gpu_shown(job, symptom);
     }
     if (symptom.kind == SymptomKind::configuration_unavailable && !symptom.subject.empty() && !was_accepted) {
         return resource_named_by(job, symptom);

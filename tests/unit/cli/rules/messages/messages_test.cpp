@@ -143,6 +143,67 @@ TEST(ContainerWithoutGpu, IsReadFromTheArgumentsThatAProgramQuotes) {
     EXPECT_THAT(problems("'--nv', "), IsEmpty());
 }
 
+TEST(ContainerWithoutGpu, IsBlamedUnderPyxisThoughTheJobAsksForNoGpu) {
+    const auto problems = [](const std::string& image) {
+        return check({{"-", "$ srun --container-image=" + image +
+                                " python fit.py\nRuntimeError: Found no NVIDIA driver on your system.\n"}})
+            .problems();
+    };
+    EXPECT_THAT(problems("./own.sqsh"), ElementsAre("container-without-gpu -:1"));
+    EXPECT_THAT(problems("nvcr.io#nvidia/pytorch"), ElementsAre("gpu-not-requested -:1"));
+}
+
+TEST(ContainerWithoutGpu, NamesTheToolThatEnrootLacks) {
+    const std::string start = "slurmstepd: error: pyxis: [ERROR] Command not found: ";
+    const Checked checked = check({{"job.out", start + "nvidia-container-cli\n"}});
+    EXPECT_THAT(checked.problems(), ElementsAre("container-without-gpu job.out:1"));
+    EXPECT_THAT(checked.diagnosis.unexplained, IsEmpty());
+    EXPECT_THAT(check({{"job.out", start + "zstd\n"}}).problems(), IsEmpty());
+}
+
+TEST(SiteWantsGpu, FollowsFromAnOptionThatTheCommandDrops) {
+    const std::string refusal = "sbatch: error: No GPUs requested; use --gres\n";
+    const std::string output = "sbatch: unrecognized option '--gpus-per-node=2'\n" + refusal;
+    EXPECT_THAT(check({{"job.out", output}}).problems(), ElementsAre("option-unreadable job.out:1"));
+    EXPECT_THAT(check({{"job.out", output}, {"job.sh", "#!/bin/sh\n#SBATCH --gpus-per-node=2\n./fit\n"}}).problems(),
+                ElementsAre("option-unreadable job.sh:2"));
+    const Checked alone = check({{"job.out", refusal}});
+    ASSERT_THAT(alone.problems(), ElementsAre("gpu-not-requested job.out:1"));
+    EXPECT_THAT(alone.diagnosis.findings[0].fix.value_or(Fix{}).summary, testing::HasSubstr("--gres=gpu:1"));
+}
+
+TEST(InconsistentRequest, AccountsForTheRefusalThatFollows) {
+    const Checked checked = check({{"job.out", "sbatch: error: Failed to validate job spec.\n"
+                                               "sbatch: error: Invalid generic resource (gres) specification\n"}});
+    EXPECT_THAT(checked.problems(), ElementsAre("option-conflict job.out:1"));
+    EXPECT_THAT(checked.diagnosis.unexplained, IsEmpty());
+}
+
+TEST(InvalidFeature, IsBlamedOnTheConstraintUnlessTheJobShowsNone) {
+    const std::string refusal = "sbatch: error: Batch job submission failed: Invalid feature specification\n";
+    EXPECT_THAT(check({{"job.out", refusal}}).problems(), ElementsAre("request-unsatisfiable job.out:1"));
+    EXPECT_THAT(check({{"job.out", refusal}, {"job.sh", "#!/bin/sh\n#SBATCH -G 1\n./fit\n"}}).problems(), IsEmpty());
+}
+
+TEST(JaxWithoutDevice, IsBlamedOnBindingOnlyBesideSeveralTasksANode) {
+    const auto problems = [](const std::string& tasks) {
+        return check({{"-",
+                       "My header is this:\n```\n#SBATCH --gpus-per-task=1\n#SBATCH --ntasks-per-node=" + tasks +
+                           "\n```\nThe code starts with this:\n```\njax.distributed.initialize()\n```\n"
+                           "It then stops:\n```\nRuntimeError: no supported devices found for platform CUDA\n```\n"}})
+            .problems();
+    };
+    EXPECT_THAT(problems("2"), ElementsAre("task-binding-hides-gpus -:3"));
+    EXPECT_THAT(problems("1"), IsEmpty());
+}
+
+TEST(ProgramErrors, OfOpenMpiAndOpenMmAreNotPassedOver) {
+    for (const std::string line : {"[node4:77] Failed to register remote memory, rc=-1\n",
+                                   "OpenMMException: Illegal value for DeviceIndex: 3\n"}) {
+        EXPECT_EQ(check({{"job.out", line}}).diagnosis.unexplained.size(), 1U) << line;
+    }
+}
+
 TEST(ProcessOutsideJob, BlamesPodmanOnlyWhereOtherJobsAreConfined) {
     const std::string contained =
         "$ srun -G 1 podman run --device nvidia.com/gpu=all image nvidia-smi -L\n" + std::string(two_gpus);
