@@ -87,6 +87,7 @@ TEST(Memory, IsChargedForEveryThreadOfACore) {
     const auto memory_of = [&](std::string_view options) {
         const Trial trial(options, cluster);
         std::vector<std::int64_t> sizes;
+        sizes.reserve(trial.admission.job.allocation.nodes.size());
         for (const NodeGrant& grant : trial.admission.job.allocation.nodes) {
             sizes.push_back(grant.memory_mb);
         }

@@ -52,6 +52,14 @@ bool settles_for_cpus(const ExaminedScript& script) {
            script.request().has(Option::partition) && remark.occurs_in(script.text(symptom->at));
 }
 
+bool is_kept_on_cpus(const ExaminedScript& script, const Process& process) {
+    const auto empties_list = [](const DeviceOverride& setting) {
+        return setting.value == "" || setting.value == "-1";
+    };
+    return !process.needs_gpu &&
+           (std::ranges::any_of(process.view.overrides, empties_list) || settles_for_cpus(script));
+}
+
 Span where_request_belongs(const ExaminedScript& script) {
     const GivenOption* option = gpu_setting_of(script.request());
     for (const Option other : {Option::gres, Option::partition}) {
@@ -120,12 +128,7 @@ std::optional<Finding> job_without_gpus(const ExaminedScript& script) {
     if (std::optional<Finding> finding = driverless_under_pyxis(script, process)) {
         return finding;
     }
-    const auto empties_list = [](const DeviceOverride& setting) {
-        return setting.value == "" || setting.value == "-1";
-    };
-    if (process != nullptr && !process->needs_gpu &&
-        (std::ranges::any_of(process->view.overrides, empties_list) || settles_for_cpus(script))) {
-        // It is kept on the CPU on purpose.
+    if (process != nullptr && is_kept_on_cpus(script, *process)) {
         return std::nullopt;
     }
     const bool takes_unasked = process != nullptr && sees_some_gpu(*process);

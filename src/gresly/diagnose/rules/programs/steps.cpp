@@ -125,7 +125,8 @@ Amendment own_share(const ExaminedScript& script, const StepOutcome& step) {
         std::max<std::int64_t>(siblings * std::ssize(step.step.nodes) / std::ssize(script.job_nodes()), 2);
     const NodeGrant& taken = step.step.nodes.front();
     const std::int64_t by_gpus = taken.gpus.empty() ? 0 : std::ssize(node.gpus) / std::ssize(taken.gpus);
-    const std::int64_t parts = std::min(per_node, std::max<std::int64_t>({node.tasks / taken.tasks, by_gpus, 2}));
+    const std::int64_t by_tasks = node.tasks / taken.tasks;
+    const std::int64_t parts = std::clamp(std::max(by_tasks, by_gpus), std::int64_t{2}, per_node);
     Amendment result;
     const GivenOption* gpus = gpu_option_for(script, &step);
     if (gpus != nullptr && gpus == script.request().find(gpus->name) && gpus->option != Option::gpus_per_task) {

@@ -60,10 +60,10 @@ Finding whole_node(const ExaminedJob& job, const NodeUse& use, const Partition* 
     finding.message = fmt::format("{} gives a whole node to a job with {}, {}",
                                   exclusive != nullptr ? "--exclusive" : "OverSubscribe=EXCLUSIVE",
                                   counted(use.gpus, "GPU"), stranded(use));
-    if (partition == nullptr) {
+    if (exclusive != nullptr) {
         finding.at.push_back({exclusive->at, "takes every CPU and GPU of the node"});
         finding.fix = job.fix({dropping(*exclusive)});
-    } else {
+    } else if (partition != nullptr) {
         finding.at.push_back({partition->at, "gives each job whole nodes"});
         finding.fix = Fix{.summary = "let the partition share nodes, or do the work of several jobs in one"};
     }
