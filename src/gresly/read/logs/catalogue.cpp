@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <mutex>
 #include <string>
 
 namespace gresly {
@@ -21,11 +20,9 @@ WordSearch search_for_phrases() {
     return WordSearch(std::move(phrases));
 }
 
-/// Compiled on first use: a run meets few of them.
+/// Made on first use: a run meets few of them.
 const Pattern& pattern_of(const KnownMessage& message) {
-    static std::mutex mutex;
     static std::map<const KnownMessage*, Pattern> compiled;
-    const std::scoped_lock lock(mutex);
     const auto found = compiled.find(&message);
     return found != compiled.end()
                ? found->second
