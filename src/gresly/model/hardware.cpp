@@ -12,6 +12,11 @@
 namespace gresly {
 namespace {
 
+// As in /proc/driver/nvidia-caps/mig-minors: each GPU has 15 instances, each with a file of its own and 8 more.
+constexpr int general_mig_files = 3;
+constexpr int mig_files_per_instance = 9;
+constexpr int mig_files_per_gpu = 15 * mig_files_per_instance;
+
 /// The name as AutoDetect spells it, from the model on and as far as Gres= can hold it.
 std::string model_part_of(const Gpu& gpu) {
     static const LazyRE2 model = {R"(^(?:(?:nvidia|tesla|geforce|quadro|amd|instinct|radeon)_)*([\w.-]*))",
@@ -49,9 +54,17 @@ std::string capability_file(int minor) {
 }
 
 std::vector<int> mig_capability_minors(int gpu_minor, int gpu_instance, int compute_instance) {
-    // After three general files, each GPU has 15 instances, each with a file of its own and 8 more.
-    const int first = 3 + 135 * gpu_minor + 9 * gpu_instance;
+    const int first = general_mig_files + mig_files_per_gpu * gpu_minor + mig_files_per_instance * gpu_instance;
     return {first, first + 1 + compute_instance};
+}
+
+std::optional<MigFileOwner> owner_of_mig_file(int minor) {
+    if (minor < general_mig_files) {
+        return std::nullopt;
+    }
+    const int place = minor - general_mig_files;
+    return MigFileOwner{.gpu_minor = place / mig_files_per_gpu,
+                        .instance_minor = minor - place % mig_files_per_instance};
 }
 
 std::string gres_type_of(const Gpu& gpu, const std::vector<Gpu>& all) {

@@ -23,6 +23,12 @@ struct MigInstance {
     std::vector<int> capability_minors;
 };
 
+struct MigFileOwner {
+    int gpu_minor = 0;
+    /// The number of the GPU instance's own file, which those of its compute instances follow.
+    int instance_minor = 0;
+};
+
 /// A physical GPU. An empty text or an empty optional is unknown.
 struct Gpu {
     Vendor vendor = Vendor::nvidia;
@@ -100,6 +106,8 @@ std::string device_file_of(const Gpu& gpu);
 std::string capability_file(int minor);
 /// The numbers that NVIDIA's driver gives to the files of a GPU instance and one of its compute instances.
 std::vector<int> mig_capability_minors(int gpu_minor, int gpu_instance, int compute_instance);
+/// The other way: whose file has this number. Nothing for the driver's general files.
+std::optional<MigFileOwner> owner_of_mig_file(int minor);
 /// The short Type= that `gresly detect` writes: "a100" for "NVIDIA A100-SXM4-40GB". It is a part of the name that
 /// AutoDetect gives, and is lengthened until no other model of the machine has it. A MIG instance's type is its
 /// profile.

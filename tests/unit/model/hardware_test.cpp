@@ -34,6 +34,17 @@ TEST(GresType, IsTheShortestPartOfTheNameThatTellsModelsApart) {
                 testing::ElementsAre("a100-pcie-40gb", "a100-pcie-80gb"));
 }
 
+TEST(MigFiles, NameTheirGpuAndInstance) {
+    const std::vector<int> minors = mig_capability_minors(2, 14, 7);
+    EXPECT_THAT(minors, testing::ElementsAre(399, 407));
+    for (const int minor : minors) {
+        const MigFileOwner owner = owner_of_mig_file(minor).value();
+        EXPECT_EQ(owner.gpu_minor, 2);
+        EXPECT_EQ(owner.instance_minor, 399);
+    }
+    EXPECT_FALSE(owner_of_mig_file(2).has_value());
+}
+
 TEST(PciAddress, HasOneSpelling) {
     EXPECT_EQ(normal_pci_address("00000000:3B:00.0"), "0000:3b:00.0");
     EXPECT_EQ(normal_pci_address("3b:00.0"), "0000:3b:00.0");

@@ -1,6 +1,7 @@
 // The files of one MIG instance, listed as if each were a GPU.
 #include "gresly/base/text.hpp"
 #include "gresly/diagnose/rules/nodes/rules.hpp"
+#include "gresly/model/hardware.hpp"
 
 #include <fmt/core.h>
 
@@ -12,30 +13,25 @@ namespace {
 
 constexpr Rule mig_files_rule{.name = "mig-files-counted-apart", .kind = "gpu-count-mismatch"};
 
-// As in /proc/driver/nvidia-caps/mig-minors: each GPU instance has a number, and its compute instances the next eight.
-constexpr int first_instance_minor = 3;
-constexpr int minors_per_instance = 9;
-constexpr int minors_per_gpu = 135;
-
 /// The first GPU instance that File names together with one of its compute instances.
-std::optional<int> instance_split_by(const GresLine& line) {
+std::optional<MigFileOwner> instance_split_by(const GresLine& line) {
     constexpr std::string_view stem = "/dev/nvidia-caps/nvidia-cap";
     std::set<int> minors;
     for (const std::string& path : line.file ? devices_on(line) : std::span<const std::string>()) {
         minors.insert(path.starts_with(stem) ? parse_integer(without_prefix(path, stem)).value_or(0) : 0);
     }
     for (const int minor : minors) {
-        const int within = minor < first_instance_minor ? 0 : (minor - first_instance_minor) % minors_per_instance;
-        if (within > 0 && minors.contains(minor - within)) {
-            return minor - within;
+        const std::optional<MigFileOwner> owner = owner_of_mig_file(minor);
+        if (owner && owner->instance_minor != minor && minors.contains(owner->instance_minor)) {
+            return owner;
         }
     }
     return std::nullopt;
 }
 
 /// What to write for the line's File. Empty unless it holds just one instance.
-std::string as_multiple_files(const GresLine& line, int instance) {
-    const std::string parent = fmt::format("/dev/nvidia{}", (instance - first_instance_minor) / minors_per_gpu);
+std::string as_multiple_files(const GresLine& line, MigFileOwner instance) {
+    const std::string parent = fmt::format("/dev/nvidia{}", instance.gpu_minor);
     std::vector<std::string> files(devices_on(line).begin(), devices_on(line).end());
     std::erase(files, parent);
     const bool is_one = files.size() == 2 && (!line.count || line.count->value == 1);
@@ -49,7 +45,7 @@ NodeFinding find_split_mig_instances(const NodeCase& node) {
     const GresLine* first = nullptr;
     bool rewrites_all = true;
     for (const GresLine* const line : node.lines_of("gpu")) {
-        const std::optional<int> instance = instance_split_by(*line);
+        const std::optional<MigFileOwner> instance = instance_split_by(*line);
         if (!instance || !line->file) {
             continue;
         }
