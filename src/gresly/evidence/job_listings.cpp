@@ -3,6 +3,7 @@
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/evidence/submissions.hpp"
+#include "gresly/model/slurm_values.hpp"
 #include "gresly/read/hardware/listing.hpp"
 
 #include <algorithm>
@@ -14,7 +15,7 @@ namespace {
 
 /// Shares of a GPU count as one. Nothing for another resource.
 std::optional<int> gpus_asked_by(const GivenOption& given) {
-    const std::string_view value = without_prefix(without_prefix(given.value.text, "gres:"), "gres/");
+    const std::string_view value = without_gres_prefix(given.value.text);
     const std::string_view resource = given.option == Option::gres ? value.substr(0, value.find(':')) : "gpu";
     if (resource != "gpu") {
         return resource == "shard" || resource == "mps" ? std::optional(1) : std::nullopt;

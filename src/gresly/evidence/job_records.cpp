@@ -1,6 +1,7 @@
 #include "gresly/evidence/job_records.hpp"
 
 #include "gresly/base/text.hpp"
+#include "gresly/model/slurm_values.hpp"
 #include "gresly/read/options/request.hpp"
 
 #include <algorithm>
@@ -41,7 +42,7 @@ std::vector<std::string> resources_in(const Located<std::string>& field) {
     std::vector<std::string> resources;
     for (const std::string_view item : split(field.value, ',')) {
         if (!item.starts_with("cpu=") && !item.starts_with("cpu:")) {
-            resources.push_back(replace_all(without_prefix(without_prefix(item, "gres/"), "gres:"), "=", ":"));
+            resources.push_back(replace_all(without_gres_prefix(item), "=", ":"));
         }
     }
     return resources;

@@ -84,6 +84,10 @@ std::optional<std::int64_t> parse_megabytes(std::string_view text) {
     return power == 0 ? (*number + 1023) / 1024 : *number << (10 * (power - 1));
 }
 
+std::string_view without_gres_prefix(std::string_view entry) {
+    return without_prefix(without_prefix(entry, "gres/"), "gres:");
+}
+
 std::optional<std::int64_t> parse_gres_count(std::string_view text) {
     const std::string_view digits = leading_digits(text);
     auto count = parse_integer<std::int64_t>(digits);

@@ -20,6 +20,8 @@ std::string format_minutes(std::int64_t minutes);
 std::optional<std::int64_t> parse_megabytes(std::string_view text);
 /// "2", "4k" (1024s) or "10GB" (1000s).
 std::optional<std::int64_t> parse_gres_count(std::string_view text);
+/// "gpu:2" for "gres/gpu:2" and for the older "gres:gpu:2".
+std::string_view without_gres_prefix(std::string_view entry);
 
 struct JobArray {
     std::vector<int> indexes;

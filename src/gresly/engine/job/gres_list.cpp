@@ -183,7 +183,7 @@ Checked<std::vector<GresDemand>> read_gres(const Request& request, const GresSup
 
 bool lists_entry(const GivenOption* given, std::string_view name) {
     return given != nullptr && std::ranges::any_of(split(given->value.text, ','), [&](std::string_view item) {
-               const std::string_view entry = without_prefix(without_prefix(item, "gres/"), "gres:");
+               const std::string_view entry = without_gres_prefix(item);
                return entry.substr(0, entry.find_first_of(":=")) == name;
            });
 }

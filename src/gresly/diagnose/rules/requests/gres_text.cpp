@@ -11,7 +11,7 @@ namespace {
 GresEntry entry_from(std::string_view text, bool is_named) {
     GresEntry entry{.name = "gpu"};
     if (is_named) {
-        text = without_prefix(without_prefix(text, "gres/"), "gres:");
+        text = without_gres_prefix(text);
         const std::size_t end = std::min(text.find_first_of(":="), text.size());
         entry.name = text.substr(0, end);
         text.remove_prefix(std::min(end + 1, text.size()));
