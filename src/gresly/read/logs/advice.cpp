@@ -1,6 +1,7 @@
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
+#include "gresly/read/logs/catalogue.hpp"
 #include "gresly/read/logs/messages.hpp"
 
 #include <algorithm>
@@ -184,7 +185,7 @@ constexpr auto narrower_rows = std::to_array<NarrowerRow>({
     {"(?:submission failed|allocate resources|submit/allocate failed): ",
      {other_gpu_error, "Slurm refuses the job for a reason that gresly does not model, such as its account or QOS", "",
       "sacctmgr show assoc user=$USER format=account,partition,qos"}},
-    {"unrecognized option .--(?:gpus|gpus-per-(?:node|socket|task)|gpu-bind|gpu-freq|(?:cpus|mem)-per-gpu)[=']",
+    {later_gpu_option_pattern,
      {invalid_option, "the command is from a Slurm before 19.05, which added the option", "option-unreadable",
       "sbatch --version"}},
     {"(?:sbatch|salloc): error: ",

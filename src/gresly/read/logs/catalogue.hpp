@@ -19,6 +19,10 @@ struct KnownMessage {
     std::string_view why_harmless;
 };
 
+/// What a command from before 19.05 says of a later GPU option. The group is the option's name.
+inline constexpr std::string_view later_gpu_option_pattern =
+    "unrecognized option .--(gpus|gpus-per-(?:node|socket|task)|gpu-bind|gpu-freq|(?:cpus|mem)-per-gpu)[=']";
+
 // Where two wordings match one line the earlier wins.
 std::span<const KnownMessage> harmless_messages();
 std::span<const KnownMessage> daemon_messages();

@@ -3,6 +3,7 @@
 #include "gresly/base/text.hpp"
 #include "gresly/diagnose/rules/messages/evidence_search.hpp"
 #include "gresly/diagnose/rules/messages/messages.hpp"
+#include "gresly/diagnose/rules/requests/old_command.hpp"
 
 #include <fmt/core.h>
 
@@ -13,17 +14,12 @@ namespace {
 
 /// A command from before 19.05 drops the option and submits the rest, which the site then refuses for want of a GPU.
 std::optional<Finding> dropped_gpu_option(const Context& context, const Symptom& symptom, std::string_view line) {
-    static const Pattern unknown("unrecognized option .(--gpus(?:-per-(?:node|socket|task))?)[=']");
-    const std::string_view option = unknown.group_in(line);
-    if (option.empty() || context.saw(SymptomKind::gpu_required) == nullptr) {
+    const std::optional<OldCommand> old = old_command_in(line);
+    if (!old || !old->option.starts_with("gpus") || context.saw(SymptomKind::gpu_required) == nullptr) {
         return std::nullopt;
     }
-    Finding finding = likely_cause(
-        symptom, "option-unreadable",
-        fmt::format("the command does not know {}, so it is from a Slurm before 19.05, and the site sees a job with "
-                    "no GPU",
-                    option),
-        "leave the option out and ask for each node's GPUs with --gres=gpu:COUNT, or use a later Slurm");
+    Finding finding =
+        likely_cause(symptom, "option-unreadable", old->message + ", and the site sees a job with no GPU", old->advice);
     finding.predicts = {SymptomKind::invalid_option, SymptomKind::gpu_required, SymptomKind::invalid_gres};
     return finding;
 }

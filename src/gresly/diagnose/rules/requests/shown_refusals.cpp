@@ -1,6 +1,7 @@
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/diagnose/rules/requests/gres_text.hpp"
+#include "gresly/diagnose/rules/requests/old_command.hpp"
 #include "gresly/diagnose/rules/requests/rules.hpp"
 #include "gresly/evidence/mentioned_options.hpp"
 
@@ -130,18 +131,16 @@ std::optional<Finding> slip_shown(const ExaminedJob& job, const Symptom& symptom
 
 /// Every release that gresly models has these options, so the command that does not know one is older.
 std::optional<Finding> old_command_shown(const ExaminedJob& job, const Symptom& symptom) {
-    static const Pattern unknown(
-        "unrecognized option .--(gpus|gpus-per-(?:node|socket|task)|gpu-bind|gpu-freq|(?:cpus|mem)-per-gpu)[=']");
     const SourceSet& sources = job.context.sources;
-    const std::string_view name = unknown.group_in(sources.text(sources.line_of(symptom.at)));
-    const GivenOption* setting = name.empty() ? nullptr : job.request().find(name);
+    const std::optional<OldCommand> old = old_command_in(sources.text(sources.line_of(symptom.at)));
+    if (!old) {
+        return std::nullopt;
+    }
+    const GivenOption* setting = job.request().find(old->option);
     if (setting == nullptr) {
         return std::nullopt;
     }
-    Finding finding =
-        blaming(*setting, symptom, request_rules::option_unreadable,
-                fmt::format("the command does not know --{}, so it is from a Slurm before 19.05", name),
-                "leave the option out and ask for each node's GPUs with --gres=gpu:COUNT, or use a later Slurm");
+    Finding finding = blaming(*setting, symptom, request_rules::option_unreadable, old->message, old->advice);
     if (job.context.saw(SymptomKind::gpu_required) != nullptr) {
         // It submits the job without the option.
         finding.predicts.insert(finding.predicts.end(), {SymptomKind::gpu_required, SymptomKind::invalid_gres});
