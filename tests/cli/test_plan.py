@@ -109,3 +109,8 @@ class Plans(FolderTest):
         self.assertIn("starts on 1 node, with", self.picture("--cluster", "bare", "sbatch", "job.sh"))
         self.assertIsNone(self.plan("--cluster", "bare", "sbatch", "job.sh")["partition"])
         self.assertEqual(self.plan("--cluster", "bare", "sbatch", "-p", "big", "job.sh")["partition"], "big")
+
+    def test_a_script_is_not_told_a_made_up_partition(self):
+        self.write_job("--gres=gpu:1", '[ "$SLURM_JOB_PARTITION" = big ] || exit 2\nsrun ./train')
+        self.assertNotIn("exits", self.picture("sbatch", "job.sh"))
+        self.assertIn("the script exits", self.picture("sbatch", "-p", "small", "job.sh"))

@@ -16,11 +16,7 @@ bool is_partition_limit(Objection objection) {
 }  // namespace
 
 std::string JobOutcome::partition() const {
-    const Job& job = admission.job;
-    const auto found = std::ranges::find(cluster->partitions, job.allocation.partition, &Partition::name);
-    const bool is_made_up = job.demand.partitions.empty() && found != cluster->partitions.end() &&
-                            found->name == stand_in_partition && !found->at.has_source();
-    return is_made_up ? "" : job.allocation.partition;
+    return runs_in_stand_in_partition(admission.job, *cluster) ? "" : admission.job.allocation.partition;
 }
 
 JobSimulator::JobSimulator(const Inputs& inputs, const ClusterEvidence& evidence, const ClusterOutcome& registration,

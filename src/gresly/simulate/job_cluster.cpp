@@ -15,6 +15,9 @@
 namespace gresly {
 namespace {
 
+/// Where a job goes if no partition is named or shown.
+constexpr std::string_view stand_in_partition = "default";
+
 std::span<const Gpu> gpus_listed(const HardwareEvidence& hardware) {
     if (hardware.unnamed && !hardware.unnamed->gpus->empty()) {
         return *hardware.unnamed->gpus;
@@ -103,6 +106,12 @@ std::vector<std::string> stand_in_names(const Demand& demand) {
 }
 
 }  // namespace
+
+bool runs_in_stand_in_partition(const Job& job, const Cluster& cluster) {
+    const auto found = std::ranges::find(cluster.partitions, job.allocation.partition, &Partition::name);
+    return job.demand.partitions.empty() && found != cluster.partitions.end() && found->name == stand_in_partition &&
+           !found->at.has_source();
+}
 
 bool holds_for_partitions(bool ShownPartition::* property, const Demand& demand, const Cluster& cluster,
                           const SlurmState& slurm) {

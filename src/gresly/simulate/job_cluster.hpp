@@ -1,18 +1,15 @@
 #pragma once
 
 #include "gresly/evidence/cluster.hpp"
+#include "gresly/model/allocation.hpp"
 #include "gresly/model/cluster.hpp"
 #include "gresly/model/demand.hpp"
 
 #include <memory>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace gresly {
-
-/// Where a job goes if no partition is named or shown.
-inline constexpr std::string_view stand_in_partition = "default";
 
 /// The cluster on which one job is tried: what the evidence shows, with healthy stand-ins for the rest.
 struct JobCluster {
@@ -25,6 +22,9 @@ struct JobCluster {
 
 /// Fills what `shown` leaves unknown and this demand depends on. A cluster from a whole slurm.conf is not copied.
 JobCluster cluster_for(const Demand& demand, std::shared_ptr<const Cluster> shown, const ClusterEvidence& evidence);
+
+/// Whether neither the request nor the evidence names the partition that the job was given.
+bool runs_in_stand_in_partition(const Job& job, const Cluster& cluster);
 
 /// Whether the listings show something of every partition that the job may go to.
 bool holds_for_partitions(bool ShownPartition::* property, const Demand& demand, const Cluster& cluster,

@@ -5,6 +5,7 @@
 #include "gresly/engine/job/step.hpp"
 #include "gresly/engine/job/variables.hpp"
 #include "gresly/read/options/request.hpp"
+#include "gresly/simulate/job_cluster.hpp"
 #include "gresly/simulate/script_tasks.hpp"
 
 #include <algorithm>
@@ -63,6 +64,9 @@ public:
         apply_export_option(request, scope);
         for (const auto& [name, value] : environment) {
             scope.provide(name, value);
+        }
+        if (runs_in_stand_in_partition(setting_.job, setting_.cluster)) {
+            scope.provide("SLURM_JOB_PARTITION", {.known = false});
         }
         if (const GivenOption* name = request.find(Option::job_name)) {
             scope.provide("SLURM_JOB_NAME", name->value);
