@@ -37,7 +37,7 @@ enum class Objection : std::uint8_t {
     fewer_gpus_than_nodes,
     /// `wanted` is not a multiple of `limit`.
     gpus_not_a_multiple,
-    /// The GPU counts imply `wanted` nodes, which -N (`limit`; its range is the `subject`) does not allow.
+    /// The GPU counts imply `wanted` nodes, which -N (`node_bounds`; `limit` is the nearer) does not allow.
     node_count_conflict,
     /// The GPU counts imply `wanted` tasks (in all, or a node), and `limit` are asked for.
     task_count_conflict,
@@ -75,11 +75,13 @@ enum class Objection : std::uint8_t {
     // A step's: it wants `wanted`, and the job has `limit`.
     step_exceeds_nodes,
     step_exceeds_cpus,
+    /// The CPUs are there, but not in whole tasks on each node.
+    step_splits_tasks,
     step_exceeds_memory,
     step_exceeds_gpus,
     /// `subject` is the GRES or type.
     step_gres_not_in_job,
-    /// Other steps hold what it needs.
+    /// Other steps hold what it needs, which is `awaited`.
     step_waits,
 
     // With `Verdict::unknown`
@@ -124,6 +126,14 @@ struct FunnelStage {
 /// Who said no. It decides the wording.
 enum class Refuser : std::uint8_t { command, controller };
 
+enum class StepResource : std::uint8_t { gpus, cpus, memory };
+
+struct NodeBounds {
+    int least = 0;
+    /// Zero: no most.
+    int most = 0;
+};
+
 struct Refusal {
     Objection objection = Objection::syntax;
     Refuser by = Refuser::command;
@@ -132,6 +142,8 @@ struct Refusal {
     std::string subject;
     std::int64_t wanted = 0;
     std::int64_t limit = 0;
+    NodeBounds node_bounds;
+    StepResource awaited = StepResource::gpus;
     /// The configuration that sets the limit.
     Span limit_at;
     std::optional<OptionFault> syntax;
@@ -168,6 +180,10 @@ struct Notice {
     std::vector<GivenOption> settings;
     std::int64_t number = 0;
 };
+
+constexpr bool lacks_cpus(Objection objection) {
+    return objection == Objection::step_exceeds_cpus || objection == Objection::step_splits_tasks;
+}
 
 /// "starts", "rejected", "never-starts" or "unknown".
 std::string_view name_of(Verdict verdict);

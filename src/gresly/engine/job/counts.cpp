@@ -4,8 +4,6 @@
 #include "gresly/engine/job/gres_list.hpp"
 #include "gresly/model/job_behaviours.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <span>
@@ -100,9 +98,9 @@ private:
         if (nodes < demand_.min_nodes || nodes > given_or(demand_.max_nodes, plenty)) {
             Refusal refusal{.objection = Objection::node_count_conflict,
                             .settings = given_among(request_, {Option::gpus, per_node_option(), Option::nodes}),
-                            .subject = fmt::format("{}-{}", demand_.min_nodes, demand_.max_nodes),
                             .wanted = nodes,
-                            .limit = nodes < demand_.min_nodes ? demand_.min_nodes : demand_.max_nodes};
+                            .limit = nodes < demand_.min_nodes ? demand_.min_nodes : demand_.max_nodes,
+                            .node_bounds = {demand_.min_nodes, demand_.max_nodes}};
             return refuse(std::move(refusal));
         }
         demand_.min_nodes = demand_.max_nodes = to_int(nodes);

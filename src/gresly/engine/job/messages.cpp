@@ -39,6 +39,7 @@ std::string_view error_text(const Refusal& refusal, Release release) {
     case Objection::outside_node_limits: return "Node count specification invalid";
     case Objection::over_memory_limit:
     case Objection::step_exceeds_memory: return "Memory required by task is not available";
+    case Objection::step_splits_tasks:
     case Objection::step_exceeds_cpus: return "More processors requested than permitted";
     case Objection::step_waits: return "Requested nodes are busy";
     case Objection::step_exceeds_nodes:
@@ -79,7 +80,6 @@ std::string per_gpu_detail(const Refusal& refusal, Release release) {
 
 /// The line with which a command that checks GRES itself names the conflict.
 std::string gres_detail(const Refusal& refusal, Release release) {
-    const auto bounds = split(refusal.subject, '-');
     switch (refusal.objection) {
     case Objection::options_conflict: return "--cpus-per-gpu is mutually exclusive with --cpus-per-task";
     case Objection::gpu_counts_out_of_order:
@@ -90,7 +90,7 @@ std::string gres_detail(const Refusal& refusal, Release release) {
     case Objection::node_count_conflict:
         return fmt::format("Failed to validate job spec. Based on --gpu and --gres=gpu/--gpus-per-node required nodes "
                            "({}) doesn't fall between min_nodes ({}) and max_nodes ({}) boundaries.",
-                           refusal.wanted, bounds.empty() ? "" : bounds.front(), bounds.empty() ? "" : bounds.back());
+                           refusal.wanted, refusal.node_bounds.least, refusal.node_bounds.most);
     case Objection::task_count_conflict:
         return involves(refusal, Option::gpus)
                    ? "Failed to validate job spec. Based on --gpus and --gpus-per-task number of requested tasks "

@@ -101,7 +101,7 @@ private:
                 return supply < wanted;
             });
             if (std::ssize(nodes) < least) {
-                return object(Objection::step_exceeds_gpus, {gres.option}, wanted, most, gres.name);
+                return object(Objection::step_exceeds_gpus, {gres.option}, wanted, most);
             }
         }
         // Full nodes go last, and so do small ones where the step needs one node only.
@@ -125,17 +125,17 @@ private:
         }
         const std::int64_t wanted = times(demand_.tasks, given_or(demand_.cpus_per_task, 1));
         const auto per_task = std::ranges::find_if(demand_.gres, [](const auto& gres) { return gres.per_task > 0; });
-        if (wanted > cpus) {
-            return object(Objection::step_exceeds_cpus, {Option::ntasks, Option::cpus_per_task}, wanted, cpus, "cpu");
+        const bool has_per_task = per_task != demand_.gres.end();
+        // Overcommitted tasks share CPUs, but never what each asks for by itself.
+        if (wanted > cpus && !(demand_.overcommit && has_per_task)) {
+            return object(Objection::step_exceeds_cpus, {Option::ntasks, Option::cpus_per_task}, wanted, cpus);
         }
-        if (per_task == demand_.gres.end()) {
-            // The CPUs are there, but not in whole tasks on each node.
-            return object(Objection::step_exceeds_cpus, {Option::cpus_per_task, Option::ntasks}, wanted,
-                          times(std::min<std::int64_t>(room, demand_.tasks - 1), given_or(demand_.cpus_per_task, 1)),
-                          "task");
+        if (!has_per_task) {
+            return object(Objection::step_splits_tasks, {Option::cpus_per_task, Option::ntasks}, wanted,
+                          times(std::min<std::int64_t>(room, demand_.tasks - 1), given_or(demand_.cpus_per_task, 1)));
         }
         return object(Objection::step_exceeds_gpus, {per_task->option, Option::ntasks},
-                      times(demand_.tasks, per_task->per_task), times(room, per_task->per_task), "task");
+                      times(demand_.tasks, per_task->per_task), times(room, per_task->per_task));
     }
 
     /// How much of a GRES the step takes on each node.
@@ -150,7 +150,7 @@ private:
             held = plus(held, supply);
         }
         if (held < gres.per_job) {
-            return object(Objection::step_exceeds_gpus, {gres.option, Option::nodes}, gres.per_job, held, gres.name);
+            return object(Objection::step_exceeds_gpus, {gres.option, Option::nodes}, gres.per_job, held);
         }
         if (gres.per_node > 0 || gres.per_task > 0 || gres.per_job == 0) {
             return counts;
@@ -192,7 +192,7 @@ private:
             keep_within_job_memory(grants[index]);
             if (grants[index].memory_mb > nodes[index].memory_mb && job_.allocation.nodes.front().memory_mb > 0) {
                 return object(Objection::step_exceeds_memory, {Option::mem, Option::mem_per_cpu, Option::mem_per_gpu},
-                              grants[index].memory_mb, nodes[index].memory_mb, "memory");
+                              grants[index].memory_mb, nodes[index].memory_mb);
             }
         }
         return grants;
@@ -206,11 +206,11 @@ private:
     StepResources resources_;
 };
 
-std::string_view awaited_by(Objection objection) {
+StepResource awaited_by(Objection objection) {
     if (objection == Objection::step_exceeds_memory) {
-        return "memory";
+        return StepResource::memory;
     }
-    return objection == Objection::step_exceeds_cpus ? "cpu" : "gpu";
+    return lacks_cpus(objection) ? StepResource::cpus : StepResource::gpus;
 }
 
 }  // namespace
@@ -224,7 +224,7 @@ Checked<std::vector<NodeGrant>> place_step(const StepRequest& step, const Job& j
     }
     const bool holds_cpus = release.has(behaviour::steps_share_only_with_overlap) || step.demand.exclusive;
     return placer.place(left_of(job.allocation.nodes, other_steps, holds_cpus)).map_error([](Refusal refusal) {
-        refusal.subject = awaited_by(refusal.objection);
+        refusal.awaited = awaited_by(refusal.objection);
         refusal.objection = Objection::step_waits;
         refusal.pends = true;
         return refusal;

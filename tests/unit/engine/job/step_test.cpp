@@ -33,8 +33,18 @@ TEST(StepLayout, AStepCannotExceedItsJob) {
 
 TEST(StepLayout, CpusCountOnlyInWholeTasks) {
     const Refusal refusal = Trial("-N2 --ntasks-per-node=3").step("-n3 -c2").refusal.value();
+    EXPECT_EQ(refusal.objection, Objection::step_splits_tasks);
     EXPECT_EQ(refusal.wanted, 6);
     EXPECT_EQ(refusal.limit, 4);
+}
+
+TEST(StepLayout, OvercommitSharesCpusButNotGpus) {
+    const Trial trial("-n2 --gres=gpu:2");
+    EXPECT_EQ(trial.step("-O -n4").ranks.size(), 4);
+    const Refusal refusal = trial.step("-O -n4 --gpus-per-task=1").refusal.value();
+    EXPECT_EQ(refusal.objection, Objection::step_exceeds_gpus);
+    EXPECT_EQ(refusal.wanted, 4);
+    EXPECT_EQ(refusal.limit, 2);
 }
 
 TEST(StepLayout, RanksFillNodesUnlessCyclic) {

@@ -33,9 +33,8 @@ Finding excess_of(const Refusal& refusal) {
                                  SymptomKind::configuration_unavailable}};
     switch (refusal.objection) {
     case Objection::step_exceeds_nodes: finding.message = wants("node"); break;
-    case Objection::step_exceeds_cpus:
-        finding.message = wants("CPU") + (refusal.subject == "task" ? " that whole tasks can use" : "");
-        break;
+    case Objection::step_exceeds_cpus: finding.message = wants("CPU"); break;
+    case Objection::step_splits_tasks: finding.message = wants("CPU") + " that whole tasks can use"; break;
     case Objection::step_exceeds_memory: finding.message = wants("megabyte"); break;
     case Objection::step_exceeds_gpus: finding.message = wants("GPU"); break;
     default: finding.message = fmt::format("the step asks for {}, which the job does not hold", refusal.subject); break;
@@ -47,6 +46,7 @@ Finding step_fault(const Refusal& refusal) {
     switch (refusal.objection) {
     case Objection::step_exceeds_nodes:
     case Objection::step_exceeds_cpus:
+    case Objection::step_splits_tasks:
     case Objection::step_exceeds_memory:
     case Objection::step_exceeds_gpus:
     case Objection::step_gres_not_in_job: return excess_of(refusal);
@@ -96,9 +96,8 @@ std::vector<Amendment> ways_to_start(const ExaminedScript& script, const Refusal
 Ground ground_of_refusal(const ExaminedScript& script, const StepOutcome& step) {
     const Refusal& refusal = *step.step.refusal;
     const NodeKind& kind = script.started.cluster.kind_of(script.job_nodes().front().node);
-    const bool on_made_up_size =
-        (refusal.objection == Objection::step_exceeds_cpus && !kind.cpus.is_known() && !kind.layout.is_known()) ||
-        (refusal.objection == Objection::step_exceeds_memory && !kind.memory_mb.is_known());
+    const bool on_made_up_size = (lacks_cpus(refusal.objection) && !kind.cpus.is_known() && !kind.layout.is_known()) ||
+                                 (refusal.objection == Objection::step_exceeds_memory && !kind.memory_mb.is_known());
     // A site may give a job GPUs, or a type of GPU, that it did not ask for by name.
     const bool may_hold_more = refusal.by == Refuser::controller && !kind.gpus.is_known() &&
                                (script.started.job.demand.exclusive || script.job_gpus() == 0 ||
@@ -157,7 +156,7 @@ bool leaves_room(const ExaminedScript& script, const StepOutcome& step) {
     const GivenOption* option = gpu_option_for(script, &step);
     const bool inherits_all =
         option != nullptr && option == script.request().find(option->name) && gpus_in(step) > std::ssize(step.tasks);
-    if (step.wait->refusal.subject == "gpu") {
+    if (step.wait->refusal.awaited == StepResource::gpus) {
         return option == script.request().find(option == nullptr ? "" : option->name) &&
                (tasks <= script.job_tasks() || inherits_all) &&
                (option == nullptr || option->option != Option::gpus_per_task);
@@ -165,17 +164,24 @@ bool leaves_room(const ExaminedScript& script, const StepOutcome& step) {
     return inherits_all || (gpus_in(step) > 0 && gpus <= script.job_gpus()) || tasks <= script.job_tasks();
 }
 
+std::string_view resource_words(StepResource resource) {
+    if (resource == StepResource::memory) {
+        return "memory";
+    }
+    return resource == StepResource::cpus ? "CPUs" : "GPUs";
+}
+
 Ground ground_of_wait(const ExaminedScript& script, const StepOutcome& step, const StepWait& wait) {
     const StepOutcome& first = script.started.script.steps[wait.running.front()];
-    const std::string& held = wait.refusal.subject;
+    const StepResource held = wait.refusal.awaited;
     if (step.conditional || first.conditional) {
         return Ground::guess;
     }
-    if (held == "gpu" || !script.started.cluster_is_assumed) {
+    if (held == StepResource::gpus || !script.started.cluster_is_assumed) {
         return wait.is_throttled ? Ground::suspect : Ground::likely;
     }
     // The nodes' sizes are made up, but a step that inherits --mem takes all of it on any node.
-    const bool inherits_memory = held != "cpu" && script.request().has(Option::mem) &&
+    const bool inherits_memory = held != StepResource::cpus && script.request().has(Option::mem) &&
                                  first.step.nodes.front().memory_mb >= script.job_nodes().front().memory_mb;
     return inherits_memory ? Ground::suspect : Ground::guess;
 }
@@ -202,7 +208,7 @@ std::optional<Finding> refused_step(const ExaminedScript& script, const StepOutc
     if (script.job_gpus() == 0 && refusal.objection == Objection::step_gres_not_in_job) {
         finding.fix = Fix{.summary = "ask for the GPUs in the job's own request"};
     }
-    if (refusal.objection == Objection::step_exceeds_cpus) {
+    if (lacks_cpus(refusal.objection)) {
         blame_inherited_total(script, step, finding);
     }
     add_label(finding, refusal.syntax ? refusal.syntax->at : Span{}, "");
@@ -218,8 +224,8 @@ std::optional<Finding> blocked_step(const ExaminedScript& script, const StepOutc
         return std::nullopt;
     }
     const StepOutcome& first = script.started.script.steps[step.wait->running.front()];
-    const std::string& held = step.wait->refusal.subject;
-    const std::string what = held == "gpu" || held == "cpu" ? to_upper(held) + "s" : "memory";
+    const StepResource held = step.wait->refusal.awaited;
+    const std::string_view what = resource_words(held);
     Finding finding{
         .rule = program_rules::step_blocked,
         .severity = Severity::warning,
@@ -227,8 +233,9 @@ std::optional<Finding> blocked_step(const ExaminedScript& script, const StepOutc
             "a step in the background takes the {} that the next one needs, so they run one after the other", what),
         .at = {{first.at, fmt::format("holds the {} until it ends", what)}},
         .predicts = {SymptomKind::step_waits}};
-    if (const GivenOption* option = held == "gpu" ? gpu_option_for(script, &first) : script.request().find(Option::mem);
-        option != nullptr && held != "cpu") {
+    if (const GivenOption* option =
+            held == StepResource::gpus ? gpu_option_for(script, &first) : script.request().find(Option::mem);
+        option != nullptr && held != StepResource::cpus) {
         add_label(finding, option->at, "each step inherits all of this");
     }
     add_label(finding, step.at, "waits");
@@ -242,11 +249,11 @@ std::optional<Finding> blocked_step(const ExaminedScript& script, const StepOutc
         const NodeKind& kind = script.started.cluster.kind_of(script.job_nodes().front().node);
         finding.fix = Fix{.summary = fmt::format("steps do not share a core, so give the job --cpus-per-task={}",
                                                  kind.layout->threads_per_core)};
-        if (held != "cpu" || kind.layout->threads_per_core < 2) {
+        if (held != StepResource::cpus || kind.layout->threads_per_core < 2) {
             finding.fix.reset();
         }
     }
-    if (what == "memory" && script.started.cluster_is_assumed) {
+    if (held == StepResource::memory && script.started.cluster_is_assumed) {
         finding.notes.emplace_back("this holds where the site schedules memory, as with CR_Core_Memory");
     }
     return script.judged(std::move(finding), ground_of_wait(script, step, *step.wait));
