@@ -1,5 +1,7 @@
 # Designated initialisers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# The catalogue's switches have no default, so that a new refusal or symptom does not compile without its words.
+add_compile_options(-Werror=switch)
 # Clang 19 blames the caller for what libstdc++ 12 uses inside std::stable_sort. GCC still warns.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 SOURCE = ROOT / "src/gresly"
-ROWS = [{"base"}, {"model"}, {"engine", "programs", "read", "host"}, {"evidence"}, {"simulate"}, {"diagnose"},
-        {"report", "queue", "fleet"}, {"cli"}]
+ROWS = [{"base"}, {"model"}, {"catalogue"}, {"engine", "read", "host"}, {"evidence", "launch"}, {"simulate"},
+        {"diagnose"}, {"report", "queue", "collect"}, {"cli"}]
 ROW_OF = {layer: number for number, row in enumerate(ROWS) for layer in row}
-PURE_LAYERS = set(ROW_OF) - {"cli", "report", "queue", "fleet", "host", "base"}
+PURE_LAYERS = set(ROW_OF) - {"cli", "report", "queue", "collect", "host", "base"}
 IO_HEADER = re.compile(r"gresly/base/(file|process|input_stream)\w*\.hpp|fstream|iostream|cstdio|unistd\.h|fcntl\.h")
 
 
@@ -30,11 +30,12 @@ def layer_faults() -> Iterator[str]:
 
 
 def rule_faults() -> Iterator[str]:
-    declared = re.compile(r'\bRule \w+\s*\{\s*\.name = "([^"]+)"')
-    rules = {name for path in sources() for name in declared.findall(path.read_text())}
-    pages = {page.stem for page in (ROOT / "docs/rules").glob("*.md")}
-    yield from (f"the rule {name} has no page in docs/rules/" for name in sorted(rules - pages))
-    yield from (f"docs/rules/{name}.md is the page of no rule" for name in sorted(pages - rules))
+    """A rule with no page does not compile, so only the other way round is checked."""
+    used = {name for path in sources() if path.relative_to(SOURCE).parts[0] == "diagnose"
+            for name in re.findall(r"RuleId::(\w+)", path.read_text())}
+    for page in sorted((ROOT / "docs/rules").glob("*.md")):
+        if page.stem.replace("-", "_") not in used:
+            yield f"{page.relative_to(ROOT)} is the page of no rule"
 
 
 def name_faults() -> Iterator[str]:

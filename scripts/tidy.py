@@ -14,8 +14,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gresly" / "tidy"
+GENERATED = ROOT / "build/lint"
 FLAGS = ["-std=c++20", "-Wall", "-Wextra", "-Wno-missing-field-initializers", "-Wno-deprecated-declarations",
-         "-DFMT_SHARED", '-DGRESLY_VERSION="0"', f"-I{ROOT}/src", f"-I{ROOT}/tests/unit"]
+         "-DFMT_SHARED", '-DGRESLY_VERSION="0"', f"-I{ROOT}/src", f"-I{ROOT}/tests/unit", f"-I{GENERATED}"]
 ANALYZER = ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow,max-nodes=10000"]
 
 
@@ -50,6 +51,8 @@ def check(sources: list[Path]) -> bool:
 
 
 def main() -> int:
+    subprocess.run(["cmake", f"-DPAGES={ROOT}/docs/rules", f"-DOUTPUT={GENERATED}/gresly/catalogue/rule_id.hpp",
+                    "-P", ROOT / "cmake/rule_id.cmake"], check=True)
     work = units(sys.argv[1:] or [str(ROOT / "src"), str(ROOT / "tests")])
     with ThreadPoolExecutor(int(os.environ.get("JOBS") or os.cpu_count() or 1)) as pool:
         failures = list(pool.map(check, work)).count(False)

@@ -27,26 +27,33 @@ endfunction()
 
 gresly_layer(base fmt::fmt tl::expected nlohmann_json::nlohmann_json PkgConfig::re2 ZLIB::ZLIB Threads::Threads)
 gresly_layer(model gresly_base)
-gresly_layer(engine gresly_model)
-gresly_layer(programs gresly_model)
-gresly_layer(read gresly_model PkgConfig::yaml-cpp PkgConfig::pugixml)
+gresly_layer(catalogue gresly_model)
+gresly_layer(engine gresly_catalogue)
+gresly_layer(read gresly_catalogue PkgConfig::yaml-cpp PkgConfig::pugixml)
 gresly_layer(host gresly_model PkgConfig::hwloc ${CMAKE_DL_LIBS})
-gresly_layer(evidence gresly_engine gresly_programs gresly_read)
-gresly_layer(simulate gresly_evidence)
+gresly_layer(launch gresly_engine gresly_read)
+gresly_layer(evidence gresly_engine gresly_read)
+gresly_layer(simulate gresly_evidence gresly_launch)
 gresly_layer(diagnose gresly_simulate)
 gresly_layer(report gresly_diagnose)
-gresly_layer(fleet gresly_evidence gresly_host)
+gresly_layer(collect gresly_evidence gresly_host)
 gresly_layer(queue gresly_simulate gresly_host SQLite::SQLite3)
-gresly_layer(cli gresly_report gresly_fleet gresly_queue CLI11::CLI11)
+gresly_layer(cli gresly_report gresly_collect gresly_queue CLI11::CLI11)
 
 add_executable(gresly cli/main.cpp)
 target_link_libraries(gresly PRIVATE gresly_cli)
 set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_DEFINITIONS GRESLY_VERSION="${PROJECT_VERSION}")
 
-set(embed_script ${PROJECT_SOURCE_DIR}/cmake/embed_rule_pages.cmake)
-file(GLOB rule_pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/rules/*.md)
+# The pages of docs/rules/ are the list of rules. Their names are needed before anything compiles.
+set(generated ${PROJECT_BINARY_DIR}/generated)
+set(PAGES ${PROJECT_SOURCE_DIR}/docs/rules)
+set(OUTPUT ${generated}/gresly/catalogue/rule_id.hpp)
+file(GLOB rule_pages CONFIGURE_DEPENDS ${PAGES}/*.md)
+include(${PROJECT_SOURCE_DIR}/cmake/rule_id.cmake)
+set(embed_script ${PROJECT_SOURCE_DIR}/cmake/rule_table.cmake)
 add_custom_command(
-  OUTPUT embedded_rule_pages.cpp
-  COMMAND ${CMAKE_COMMAND} -DPAGES=${PROJECT_SOURCE_DIR}/docs/rules -DOUTPUT=embedded_rule_pages.cpp -P ${embed_script}
+  OUTPUT rule_table.cpp
+  COMMAND ${CMAKE_COMMAND} -DPAGES=${PAGES} -DOUTPUT=rule_table.cpp -P ${embed_script}
   DEPENDS ${rule_pages} ${embed_script})
-target_sources(gresly_report PRIVATE embedded_rule_pages.cpp)
+target_sources(gresly_catalogue PRIVATE rule_table.cpp)
+target_include_directories(gresly_catalogue PUBLIC ${generated})

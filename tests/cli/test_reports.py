@@ -100,4 +100,4 @@ class ExplainedMessages(unittest.TestCase):
     def test_an_unknown_message_is_refused(self):
         done = gresly("explain", "disk quota exceeded")
         self.assertEqual((done.returncode, done.stdout), (2, ""))
-        self.assertIn("no GPU message that gresly knows", done.stderr)
+        self.assertIn("not a message that gresly knows", done.stderr)

@@ -2,6 +2,7 @@
 #include "gresly/base/hostlist.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
+#include "gresly/catalogue/rules.hpp"
 #include "gresly/cli/commands.hpp"
 #include "gresly/cli/console.hpp"
 #include "gresly/cli/evidence.hpp"
@@ -11,7 +12,6 @@
 #include "gresly/report/findings_json.hpp"
 #include "gresly/report/findings_text.hpp"
 #include "gresly/report/patch.hpp"
-#include "gresly/report/rule_pages.hpp"
 
 #include <unistd.h>
 
@@ -78,7 +78,7 @@ Result<> write_repair(const Repair& repair) {
         }
     }
     for (const Finding& finding : repair.fixed) {
-        remark(fmt::format("fixed {}: {}{}", finding.rule.name, finding.fix->summary,
+        remark(fmt::format("fixed {}: {}{}", name_of(finding.rule), finding.fix->summary,
                            finding.then.empty() ? "" : "; now " + finding.then));
     }
     if (repair.fixed.empty()) {
@@ -91,7 +91,7 @@ Result<> write_repair(const Repair& repair) {
 
 Result<int> run_check(const CheckArguments& arguments) {
     for (const std::string& rule : arguments.ignored_rules) {
-        if (find_rule_page(rule) == nullptr) {
+        if (find_rule(rule) == nullptr) {
             return fail("--ignore: {}", unknown_rule_message(rule));
         }
     }

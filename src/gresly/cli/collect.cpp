@@ -2,7 +2,7 @@
 #include "gresly/cli/commands.hpp"
 #include "gresly/cli/console.hpp"
 #include "gresly/cli/live.hpp"
-#include "gresly/fleet/save.hpp"
+#include "gresly/collect/save.hpp"
 
 #include <set>
 

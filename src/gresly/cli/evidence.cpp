@@ -3,14 +3,14 @@
 #include "gresly/base/wording.hpp"
 #include "gresly/cli/console.hpp"
 #include "gresly/cli/heap.hpp"
+#include "gresly/collect/live_job.hpp"
+#include "gresly/collect/live_slurm.hpp"
+#include "gresly/collect/load.hpp"
 #include "gresly/evidence/documents.hpp"
 #include "gresly/evidence/scenes.hpp"
 #include "gresly/evidence/slurm_state.hpp"
 #include "gresly/evidence/summary.hpp"
 #include "gresly/evidence/symptoms.hpp"
-#include "gresly/fleet/live_job.hpp"
-#include "gresly/fleet/live_slurm.hpp"
-#include "gresly/fleet/load.hpp"
 
 #include <algorithm>
 
@@ -72,10 +72,10 @@ Result<> load_what_is_here(GatheredEvidence& evidence, const LiveArguments& live
     return evidence_of_local_queue().map([&](Inputs inputs) { evidence.inputs = std::move(inputs); });
 }
 
-std::optional<ShownJob> job_among_paths(Inputs inputs, const std::string& id) {
+std::optional<ReportedJob> job_among_paths(Inputs inputs, const std::string& id) {
     recognise_documents(inputs);
-    std::vector<ShownJob> jobs = gather_slurm_state(inputs).jobs;
-    const auto found = std::ranges::find(jobs, id, &ShownJob::id);
+    std::vector<ReportedJob> jobs = gather_slurm_state(inputs).jobs;
+    const auto found = std::ranges::find(jobs, id, &ReportedJob::id);
     return found == jobs.end() ? std::nullopt : std::optional(std::move(*found));
 }
 
@@ -91,7 +91,7 @@ Result<> load_live(GatheredEvidence& evidence, const LiveArguments& live, bool h
     }
     if (loaded && asks_for_job) {
         loaded =
-            add_live_job(inputs, live.job, std::chrono::seconds(live.fleet.timeout_seconds)).map([&](ShownJob job) {
+            add_live_job(inputs, live.job, std::chrono::seconds(live.fleet.timeout_seconds)).map([&](ReportedJob job) {
                 evidence.job = std::move(job);
             });
     }

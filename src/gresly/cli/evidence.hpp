@@ -21,7 +21,7 @@ struct GatheredEvidence {
     /// The hosts of -w that sent nothing.
     std::vector<std::string> silent_hosts;
     /// From the paths if they show it, and else from Slurm.
-    std::optional<ShownJob> job;
+    std::optional<ReportedJob> job;
 };
 
 /// Loads and recognises the paths, naming on standard error what it left out. Fails if a path cannot be read or

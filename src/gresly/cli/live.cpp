@@ -2,9 +2,9 @@
 
 #include "gresly/base/wording.hpp"
 #include "gresly/cli/console.hpp"
-#include "gresly/fleet/live_slurm.hpp"
-#include "gresly/fleet/other_hosts.hpp"
-#include "gresly/fleet/secrets.hpp"
+#include "gresly/collect/live_slurm.hpp"
+#include "gresly/collect/other_hosts.hpp"
+#include "gresly/collect/secrets.hpp"
 #include "gresly/host/detect.hpp"
 #include "gresly/report/detect.hpp"
 
@@ -52,7 +52,7 @@ ThisHost gather_this_host(Inputs& inputs, Interest interest, int timeout_seconds
     for (const std::string& note : detection.notes) {
         remark(fmt::format("on {}, {}", here.name, note));
     }
-    if (inputs.documents.size() > before || !detection.machine.gpus->empty()) {
+    if (inputs.documents.size() > before || !detection.machine.gpus.or_empty().empty()) {
         add_command_output(inputs, "gresly detect --format json", detection_as_json(detection),
                            {.kind = DocumentKind::hardware, .name = "hardware.json", .host = here.name});
     }

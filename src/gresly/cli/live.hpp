@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gresly/cli/commands.hpp"
-#include "gresly/fleet/this_host.hpp"
+#include "gresly/collect/this_host.hpp"
 
 #include <cstdint>
 

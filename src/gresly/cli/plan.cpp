@@ -14,8 +14,9 @@ namespace gresly {
 namespace {
 
 std::int64_t ranks_asked(const Request& request, Release release) {
-    const Demand demand = demand_of(request, release);
-    return std::max<std::int64_t>(demand.tasks, std::int64_t{demand.min_nodes} * std::max(demand.tasks_per_node, 1));
+    const ResourceRequest resources = resource_request_of(request, release);
+    return std::max<std::int64_t>(resources.tasks,
+                                  std::int64_t{resources.min_nodes} * std::max(resources.tasks_per_node, 1));
 }
 
 }  // namespace

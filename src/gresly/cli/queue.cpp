@@ -2,7 +2,7 @@
 #include "gresly/cli/console.hpp"
 #include "gresly/cli/evidence.hpp"
 #include "gresly/cli/submission.hpp"
-#include "gresly/fleet/live_slurm.hpp"
+#include "gresly/collect/live_slurm.hpp"
 #include "gresly/queue/commands/command.hpp"
 #include "gresly/report/findings_text.hpp"
 

@@ -4,8 +4,8 @@
 #include "gresly/base/limits.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
+#include "gresly/collect/named_programs.hpp"
 #include "gresly/evidence/submissions.hpp"
-#include "gresly/fleet/named_programs.hpp"
 #include "gresly/read/options/request.hpp"
 
 #include <unistd.h>

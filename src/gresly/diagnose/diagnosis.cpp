@@ -18,14 +18,12 @@
 namespace gresly {
 namespace {
 
-constexpr Rule release_outside_table{.name = "release-outside-table"};
-
 void note_if_outside_table(const Located<Release>& release, Findings& findings) {
     if (release.value.is_in_table()) {
         return;
     }
     Finding note{
-        .rule = release_outside_table, .severity = Severity::note, .message = describe_stand_in(release.value)};
+        .rule = RuleId::release_outside_table, .severity = Severity::note, .message = describe_stand_in(release.value)};
     if (release.at.has_source()) {
         note.at.push_back({release.at, "the release is stated here"});
     }

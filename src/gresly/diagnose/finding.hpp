@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gresly/base/edit.hpp"
+#include "gresly/catalogue/rules.hpp"
 #include "gresly/model/release.hpp"
 #include "gresly/model/symptom.hpp"
 
@@ -11,13 +12,6 @@
 #include <vector>
 
 namespace gresly {
-
-/// Names are part of the public interface, and each has a page in docs/rules/.
-struct Rule {
-    std::string_view name;
-    /// For a narrower rule, the kind of fault that it is a case of.
-    std::string_view kind;
-};
 
 enum class Severity : std::uint8_t {
     /// Breaks a node or a job, or gives a job the wrong GPUs.
@@ -50,7 +44,9 @@ struct Fix {
 
 /// One root cause.
 struct Finding {
-    Rule rule;
+    RuleId rule{};
+    /// The kind of fault that it is a case of, where that is narrower than its rule's.
+    std::optional<RuleId> kind;
     Severity severity = Severity::error;
     Certainty certainty = Certainty::proven;
     /// Stands alone: the cause and its effect, in lower case with no full stop.
@@ -78,6 +74,12 @@ struct Findings {
 
     void add(Finding finding) { list.push_back(std::move(finding)); }
 };
+
+/// Nothing unless the finding is a case of a broader kind.
+inline std::optional<RuleId> kind_of(const Finding& finding) {
+    const std::optional<RuleId> kind = finding.kind ? finding.kind : rule_of(finding.rule).kind;
+    return kind == finding.rule ? std::nullopt : kind;
+}
 
 inline bool is_problem(const Finding& finding) {
     return finding.severity != Severity::note;

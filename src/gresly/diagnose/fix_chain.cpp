@@ -33,7 +33,7 @@ void drop_edits(Finding& finding) {
 void withdraw_fix(Finding& finding, std::string_view other_rule) {
     if (finding.fix) {
         finding.notes.push_back(
-            fmt::format("\"{}\" is no cure: it only trades this for {}", finding.fix->summary, other_rule));
+            fmt::format("\"{}\" does not fix it: it only leads to {}", finding.fix->summary, other_rule));
     }
     finding.fix.reset();
     finding.then.clear();
@@ -123,7 +123,7 @@ private:
             refute_circle(tried, finding);
             for (const Finding* each : tried) {
                 if (takes_node_down(*each, finding)) {
-                    refuted_->emplace(identity(*each), finding.rule.name);
+                    refuted_->emplace(identity(*each), name_of(finding.rule));
                 }
             }
         }
@@ -146,9 +146,9 @@ private:
             return;
         }
         if ((returned.fix && returned.fix->safe) || returned.severity < (*follower)->severity) {
-            refuted_->emplace(identity(**follower), returned.rule.name);
+            refuted_->emplace(identity(**follower), name_of(returned.rule));
         } else {
-            refuted_->emplace(id, (*follower)->rule.name);
+            refuted_->emplace(id, name_of((*follower)->rule));
         }
     }
 
@@ -167,7 +167,7 @@ private:
     void record_cures(const std::vector<const Finding*>& tried) {
         for (const Finding* finding : tried) {
             cured_.emplace(identity(*finding), finding->message);
-            cured_rules_.emplace(finding->rule.name);
+            cured_rules_.emplace(name_of(finding->rule));
             guessed_ = guessed_ || !finding->fix->safe;
         }
     }

@@ -39,7 +39,7 @@ void remove_ignored(std::vector<Finding>& findings, std::span<const std::string>
     std::map<SourceId, std::vector<IgnoreComment>> comments;
     const auto is_ignored = [&](const Finding& finding) {
         const auto names_it = [&](std::string_view rule) {
-            return rule == finding.rule.name || rule == finding.rule.kind;
+            return rule == name_of(finding.rule) || rule == name_of(kind_of(finding).value_or(finding.rule));
         };
         const auto is_silenced = [&](const Label& label) {
             const Span at = sources.original(label.at);

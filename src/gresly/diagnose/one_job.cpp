@@ -14,8 +14,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule job_state_rule{.name = "job-state"};
-
 struct StateMeaning {
     /// How the pending reason or the state starts.
     std::string_view start;
@@ -53,32 +51,33 @@ constexpr auto state_meanings = std::to_array<StateMeaning>({
     {"PREEMPTED", "was ended to make room for another job", ""},
 });
 
-bool pends(const ShownJob& job) {
-    return *job.state == "PENDING";
+bool pends(const ReportedJob& job) {
+    return job.state.or_empty() == "PENDING";
 }
 
 /// An array's task has an id of its own, by which nobody knows it.
-std::string known_id_of(const ShownJob& job) {
+std::string known_id_of(const ReportedJob& job) {
     const Located<std::string>* const array = job.values.find("ArrayJobId");
     const Located<std::string>* const task = job.values.find("ArrayTaskId");
     return array == nullptr || task == nullptr ? job.id : array->value + "_" + task->value;
 }
 
-std::string reason_of(const ShownJob& job) {
-    return job.reason.is_known() ? *job.reason : "None";
+std::string reason_of(const ReportedJob& job) {
+    return job.reason.is_known() ? job.reason.value() : "None";
 }
 
 /// The nodes whose faults could be the job's trouble.
-std::set<std::string> nodes_that_matter(const ShownJob& job, const Inputs& inputs) {
+std::set<std::string> nodes_that_matter(const ReportedJob& job, const Inputs& inputs) {
     if (has_started(job)) {
-        return *job.state == "COMPLETED" ? std::set<std::string>() : std::set(job.nodes->begin(), job.nodes->end());
+        return job.state.or_empty() == "COMPLETED" ? std::set<std::string>()
+                                                   : std::set(job.nodes.or_empty().begin(), job.nodes.or_empty().end());
     }
     constexpr std::array<std::string_view, 7> about_nodes{"Resources", "Priority",       "None",           "Node",
                                                           "ReqNode",   "BadConstraints", "PartitionConfig"};
     std::set<std::string> nodes;
     if (std::ranges::any_of(about_nodes, [&](std::string_view start) { return reason_of(job).starts_with(start); })) {
-        const std::vector<std::string_view> partitions = split(*job.partition, ',');
-        for (const ShownNode& node : gather_slurm_state(inputs).nodes) {
+        const std::vector<std::string_view> partitions = split(job.partition.or_empty(), ',');
+        for (const ReportedNode& node : gather_slurm_state(inputs).nodes) {
             if (std::ranges::find_first_of(node.partitions, partitions) != node.partitions.end()) {
                 nodes.insert(node.name);
             }
@@ -87,8 +86,8 @@ std::set<std::string> nodes_that_matter(const ShownJob& job, const Inputs& input
     return nodes;
 }
 
-void add_meaning_of_state(Diagnosis& diagnosis, const ShownJob& job) {
-    const std::string word = pends(job) ? reason_of(job) : *job.state;
+void add_meaning_of_state(Diagnosis& diagnosis, const ReportedJob& job) {
+    const std::string word = pends(job) ? reason_of(job) : job.state.or_empty();
     const Span at = pends(job) && job.reason.at().has_text() ? job.reason.at() : job.state.at();
     if (word == "FAILED") {
         diagnosis.unexplained.push_back(
@@ -104,7 +103,7 @@ void add_meaning_of_state(Diagnosis& diagnosis, const ShownJob& job) {
     const std::string other = pends(job) ? "is pending for the reason " + word : "is in the state " + word;
     const StateMeaning meaning =
         known == table.end() ? StateMeaning{"", other, "the manual of squeue explains it"} : *known;
-    diagnosis.findings.push_back({.rule = job_state_rule,
+    diagnosis.findings.push_back({.rule = RuleId::job_state,
                                   .severity = meaning.severity,
                                   .message = fmt::format("job {} {}", known_id_of(job), meaning.meaning),
                                   .at = {{at, "as Slurm shows it"}},
@@ -115,7 +114,7 @@ void add_meaning_of_state(Diagnosis& diagnosis, const ShownJob& job) {
 /// The text that is about one job: all but the cluster's own and other jobs' records.
 class JobText {
 public:
-    JobText(const ShownJob& job, const Inputs& inputs) : sources_(*inputs.sources) {
+    JobText(const ReportedJob& job, const Inputs& inputs) : sources_(*inputs.sources) {
         using enum DocumentKind;
         for (const Document& document : inputs.documents) {
             const DocumentKind kind = document.kind;
@@ -141,12 +140,12 @@ private:
 };
 
 bool says_no_node_fits(const Finding& finding) {
-    return finding.rule.name == "request-unsatisfiable" || finding.rule.kind == "request-unsatisfiable";
+    return finding.rule == RuleId::request_unsatisfiable || kind_of(finding) == RuleId::request_unsatisfiable;
 }
 
 }  // namespace
 
-void narrow_to_job(Diagnosis& diagnosis, const ShownJob& job, const Inputs& inputs) {
+void narrow_to_job(Diagnosis& diagnosis, const ReportedJob& job, const Inputs& inputs) {
     std::vector<Finding>& findings = diagnosis.findings;
     if (has_started(job)) {
         // The cluster may have changed since it gave the job its nodes.

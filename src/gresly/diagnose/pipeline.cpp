@@ -71,7 +71,7 @@ bool Pipeline::leaves_a_job_untried(Release release) const {
     const JobSimulator simulator(*inputs_, *cluster_, registration, release);
     return std::ranges::any_of(gather_submissions(*inputs_, cluster_->slurm).jobs, [&](const Submission& job) {
         const std::optional<Refusal> refusal = simulator.admit(job.request, job.host).admission.refusal;
-        return refusal && refusal->objection == Objection::cluster_incomplete;
+        return refusal && refusal->reason == RefusalReason::cluster_incomplete;
     });
 }
 

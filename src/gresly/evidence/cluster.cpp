@@ -36,17 +36,18 @@ std::vector<ListedNode> configured_nodes(const SlurmConf& conf) {
 }
 
 /// Whether the same text gives both nodes all that their definitions are made from.
-bool are_shown_together(const ShownNode& left, const ShownNode& right) {
-    const auto places = [](const ShownNode& node) {
+bool are_shown_together(const ReportedNode& left, const ReportedNode& right) {
+    const auto places = [](const ReportedNode& node) {
         return std::array{node.at,          node.gres.at(),      node.reason.at(),   node.cpus.at(),
                           node.layout.at(), node.memory_mb.at(), node.features.at(), node.weight.at()};
     };
-    return places(left) == places(right) && left.state->invalid == right.state->invalid;
+    return places(left) == places(right) &&
+           left.state.value_or(node_in_service).invalid == right.state.value_or(node_in_service).invalid;
 }
 
 void add_shown_nodes(ClusterEvidence& cluster, std::vector<ListedNode>& nodes) {
-    const ShownNode* previous = nullptr;
-    for (const ShownNode& shown : cluster.slurm.nodes) {
+    const ReportedNode* previous = nullptr;
+    for (const ReportedNode& shown : cluster.slurm.nodes) {
         if (shown.name.empty() || cluster.config.controller.slurm->node(shown.name) != nullptr) {
             continue;
         }
@@ -94,7 +95,8 @@ std::vector<ListedNode> nodes_of_gres_conf(const Inputs& inputs, const ClusterEv
     }
     for (const auto& [host, index] : cluster.hardware.index_of_host) {
         const Machine& machine = cluster.hardware.machines[index];
-        if (common.is_seen() && (!machine.gpus->empty() || machine.nvml.is_known() || short_of_gpus.contains(host))) {
+        if (common.is_seen() &&
+            (!machine.gpus.or_empty().empty() || machine.nvml.is_known() || short_of_gpus.contains(host))) {
             nodes.push_back({&host});
         }
     }
@@ -117,9 +119,10 @@ std::vector<ListedNode> list_nodes(const Inputs& inputs, ClusterEvidence& cluste
     return nodes;
 }
 
-bool is_about_gpus_or_size(const ShownNode& node) {
-    const std::string& reason = *node.reason;
-    return reason.empty() || node.state->invalid || node.state->not_responding || reason.starts_with("Low ") ||
+bool is_about_gpus_or_size(const ReportedNode& node) {
+    const std::string& reason = node.reason.or_empty();
+    return reason.empty() || node.state.value_or(node_in_service).invalid ||
+           node.state.value_or(node_in_service).not_responding || reason.starts_with("Low ") ||
            contains_ignoring_case(reason, "gres") || contains_ignoring_case(reason, "gpu") ||
            contains_ignoring_case(reason, "responding");
 }
@@ -139,8 +142,8 @@ void attribute_listings(const Inputs& inputs, const std::vector<ListedNode>& nod
     if (!cluster.hardware.unnamed && cluster.hardware.machines.empty()) {
         return;
     }
-    std::unordered_map<std::string_view, const ShownNode*> shown;
-    for (const ShownNode& node : cluster.slurm.nodes) {
+    std::unordered_map<std::string_view, const ReportedNode*> shown;
+    for (const ReportedNode& node : cluster.slurm.nodes) {
         shown.emplace(node.name, &node);
     }
     std::unordered_set<std::string> named;
@@ -159,7 +162,7 @@ void attribute_listings(const Inputs& inputs, const std::vector<ListedNode>& nod
         ExpectedNode& each =
             expected.emplace_back(ExpectedNode{.name = *node.name, .in_trouble = named.contains(*node.name)});
         if (const auto found = shown.find(each.name); found != shown.end() && found->second->state.is_known()) {
-            each.is_up = found->second->state->takes_jobs();
+            each.is_up = found->second->state.value().takes_jobs();
             each.in_trouble = each.in_trouble || (!each.is_up && is_about_gpus_or_size(*found->second));
         }
         if (node.line != nullptr) {

@@ -130,7 +130,7 @@ void borrow_copies(ConfigEvidence& evidence, const Inputs& inputs, const SlurmSt
     const auto is_current = [&](const std::string& host, const ConfigFile&) { return !stale.contains(host); };
     borrow_copy(evidence, &HostConfig::slurm, is_current);
     borrow_copy(evidence, &HostConfig::cgroup, is_current);
-    std::map<const GresConf*, bool> is_belied;
+    std::map<const GresConf*, bool> was_accepted_anyway;
     // Many sites give each node a gres.conf of its own, which says nothing of the others.
     const SlurmConf& slurm = *evidence.common.slurm;
     const bool is_served = slurm.lists("SlurmctldParameters", "enable_configless");
@@ -144,10 +144,10 @@ void borrow_copies(ConfigEvidence& evidence, const Inputs& inputs, const SlurmSt
         if (stale.contains(host) || (!is_for_all && !is_on_no_node)) {
             return false;
         }
-        if (!is_belied.contains(&conf)) {
-            is_belied[&conf] = is_belied_by_running_nodes(conf, running);
+        if (!was_accepted_anyway.contains(&conf)) {
+            was_accepted_anyway[&conf] = is_contradicted_by_running_nodes(conf, running);
         }
-        return !is_belied[&conf];
+        return !was_accepted_anyway[&conf];
     });
 }
 

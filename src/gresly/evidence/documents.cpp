@@ -3,7 +3,7 @@
 #include "gresly/base/text.hpp"
 #include "gresly/read/config/recognise.hpp"
 #include "gresly/read/paste/split.hpp"
-#include "gresly/read/paste/told.hpp"
+#include "gresly/read/prose/told.hpp"
 #include "gresly/read/recognise.hpp"
 
 #include <algorithm>

@@ -168,7 +168,7 @@ void add_unlisted_cards(std::vector<Gpu>& gpus, const std::vector<Gpu>& on_bus) 
 }
 
 void apply_device_files(Machine& machine, const ListedDevices& files) {
-    std::vector<Gpu> gpus = *machine.gpus;
+    std::vector<Gpu> gpus = machine.gpus.or_empty();
     const std::map<int, Span> render_nodes = minors_of_files(files, "/dev/dri/renderD");
     const bool all_lack_a_render_node =
         std::ranges::all_of(gpus, [](const Gpu& gpu) { return gpu.vendor == Vendor::amd && !gpu.minor; });

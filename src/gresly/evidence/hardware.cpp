@@ -57,7 +57,7 @@ void add_log_facts(ListingsByHost& by_host, const Inputs& inputs, const Document
         }
         // A node that only the controller's log names gets an entry too, and is thereby known to exist.
         by_host[facts.host.empty() ? log.host : facts.host].push_back(
-            {.machine = std::move(facts.machine), .witness = Witness::slurmd});
+            {.machine = std::move(facts.machine), .source = ListingSource::slurmd});
     }
 }
 

@@ -19,7 +19,7 @@ std::int64_t schedulable_gpus(const std::vector<Gpu>& gpus) {
 }
 
 bool count_fits(const Machine& machine, const ExpectedNode& node) {
-    return node.gpus == std::ssize(*machine.gpus) || node.gpus == schedulable_gpus(*machine.gpus);
+    return node.gpus == std::ssize(machine.gpus.or_empty()) || node.gpus == schedulable_gpus(machine.gpus.or_empty());
 }
 
 /// Whether a type in the node's Gres= is part of the name of one of the GPUs.
@@ -28,7 +28,8 @@ bool model_fits(const Machine& machine, const ExpectedNode& node) {
         const auto has_word = [&](const Gpu& gpu) {
             return contains_ignoring_case(replace_all(gpu.name, " ", "_"), word);
         };
-        return word != "gpu" && !word.empty() && !parse_integer(word) && std::ranges::any_of(*machine.gpus, has_word);
+        return word != "gpu" && !word.empty() && !parse_integer(word) &&
+               std::ranges::any_of(machine.gpus.or_empty(), has_word);
     };
     const std::string words = replace_all(node.gres, ",", ":");
     return std::ranges::any_of(split(words, ':'), is_in_a_name);
@@ -64,7 +65,9 @@ Candidates described_by(const Machine& machine, const HardwareEvidence& hardware
     if (!are_one_kind(nodes)) {
         prefer(nodes, [&](const ExpectedNode& node) { return model_fits(machine, node); });
         prefer(nodes, [&](const ExpectedNode& node) { return count_fits(machine, node); });
-        prefer(nodes, [&](const ExpectedNode& node) { return node.layout == *machine.layout; });
+        prefer(nodes, [&](const ExpectedNode& node) {
+            return machine.layout.has_value() && node.layout == machine.layout.value();
+        });
     }
     const bool has_one_reason = are_one_kind(nodes) && (all.size() == 1 || nodes.empty() || nodes.front()->gpus > 0 ||
                                                         nodes.front()->in_trouble);
@@ -74,12 +77,13 @@ Candidates described_by(const Machine& machine, const HardwareEvidence& hardware
 /// A node that is up has its GPUs and its driver, so a listing that shows less is a job's or another host's.
 bool shows_less_than(const Machine& machine, const ExpectedNode& node) {
     return node.is_up && !machine.is_described && machine.gpus.is_known() &&
-           schedulable_gpus(*machine.gpus) < node.gpus && std::ranges::none_of(*machine.gpus, &Gpu::lost);
+           schedulable_gpus(machine.gpus.value()) < node.gpus &&
+           std::ranges::none_of(machine.gpus.or_empty(), &Gpu::lost);
 }
 
 bool has_unsettled_cores(const Machine& machine) {
     return machine.layout.is_unknown() &&
-           std::ranges::any_of(*machine.gpus, [](const Gpu& gpu) { return gpu.cpus && !gpu.cores; });
+           std::ranges::any_of(machine.gpus.or_empty(), [](const Gpu& gpu) { return gpu.cpus && !gpu.cores; });
 }
 
 Machine as_seen_by(const ExpectedNode& node, const Machine* own, const Machine* unnamed) {

@@ -95,7 +95,7 @@ std::optional<int> most_gpus_asked(std::span<const Submission> jobs) {
         }
         const bool follows_from_shape =
             !own && (request.has(Option::gpus_per_task) || request.has(Option::gpus_per_socket));
-        if (follows_from_shape || job.reception == Reception::refused || request.has(Option::exclusive)) {
+        if (follows_from_shape || job.result == SubmitResult::refused || request.has(Option::exclusive)) {
             return std::nullopt;
         }
         most = std::max(most, own);
@@ -106,8 +106,8 @@ std::optional<int> most_gpus_asked(std::span<const Submission> jobs) {
 Span listing_of_more(const Inputs& inputs, const Document& document, int asked) {
     if (document.kind == DocumentKind::hardware || document.kind == DocumentKind::output) {
         for (const Listing& listing : read_listings(inputs.view(document), "")) {
-            if (static_cast<int>(listing.machine.gpus->size()) > asked) {
-                return listing.machine.gpus->at(static_cast<std::size_t>(asked)).at;
+            if (static_cast<int>(listing.machine.gpus.or_empty().size()) > asked) {
+                return listing.machine.gpus.or_empty().at(static_cast<std::size_t>(asked)).at;
             }
         }
     }
@@ -176,7 +176,7 @@ Span only_busy_gpu(const Inputs& inputs) {
             continue;
         }
         for (const Listing& listing : read_listings(inputs.view(document), "")) {
-            const std::vector<Gpu>& gpus = *listing.machine.gpus;
+            const std::vector<Gpu>& gpus = listing.machine.gpus.or_empty();
             const auto used = std::ranges::find_if(gpus, is_used);
             if (gpus.size() > 1 && std::ranges::count_if(gpus, is_used) == 1 && is_busy(*used) &&
                 most_gpus_asked(gather_submissions(inputs, {}).jobs) == std::ssize(gpus)) {

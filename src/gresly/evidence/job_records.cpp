@@ -30,7 +30,7 @@ constexpr std::array gpu_fields{
     RecordField{"MemPerTres", "mem-per-gpu"},
 };
 
-const Located<std::string>* field_set(const ShownJob& record, std::string_view key) {
+const Located<std::string>* field_set(const ReportedJob& record, std::string_view key) {
     const Located<std::string>* field = record.values.find(key);
     const bool unset = field == nullptr || field->value.empty() || field->value == "(null)" || field->value == "N/A" ||
                        field->value == "Partition_Limit" || field->value == "UNLIMITED";
@@ -48,7 +48,7 @@ std::vector<std::string> resources_in(const Located<std::string>& field) {
     return resources;
 }
 
-void add_gpu_options(const ShownJob& record, Request& request) {
+void add_gpu_options(const ReportedJob& record, Request& request) {
     if (const auto* field = field_set(record, "TresPerNode")) {
         request.set(make_option("gres", join(resources_in(*field), ","), field->at));
     }
@@ -66,7 +66,7 @@ void add_gpu_options(const ShownJob& record, Request& request) {
 }
 
 /// A record shows 1 for a count that was not asked for.
-void add_task_options(const ShownJob& record, Request& request) {
+void add_task_options(const ReportedJob& record, Request& request) {
     const auto add_count = [&](std::string_view key, std::string_view option, int least) {
         const auto* field = field_set(record, key);
         if (field == nullptr) {
@@ -89,11 +89,11 @@ void add_task_options(const ShownJob& record, Request& request) {
 
 }  // namespace
 
-bool has_started(const ShownJob& record) {
-    return *record.state != "PENDING" && *record.reason != "BadConstraints";
+bool has_started(const ReportedJob& record) {
+    return record.state.or_empty() != "PENDING" && record.reason.or_empty() != "BadConstraints";
 }
 
-std::optional<Submission> submission_of(const ShownJob& record) {
+std::optional<Submission> submission_of(const ReportedJob& record) {
     const auto is_shown = [&](std::string_view key) { return field_set(record, key) != nullptr; };
     if (!is_shown("TresPerNode") && std::ranges::none_of(gpu_fields, is_shown, &RecordField::key)) {
         return std::nullopt;
@@ -101,10 +101,10 @@ std::optional<Submission> submission_of(const ShownJob& record) {
     Submission job{.form = SubmissionForm::job_record,
                    .at = record.at,
                    .partial = true,
-                   .reception = Reception::accepted,
+                   .result = SubmitResult::accepted,
                    .output = {record.reason.at()}};
     if (record.partition.is_known()) {
-        job.request.set(make_option("partition", *record.partition, record.partition.at()));
+        job.request.set(make_option("partition", record.partition.value(), record.partition.at()));
     }
     add_gpu_options(record, job.request);
     for (const auto& [key, option] : plain_fields) {

@@ -9,9 +9,9 @@ namespace gresly {
 
 /// The options that would give the job which `scontrol show job` describes. Each points at its field. Nothing for a
 /// row of squeue or sacct, which does not say what the job asked for.
-std::optional<Submission> submission_of(const ShownJob& record);
+std::optional<Submission> submission_of(const ReportedJob& record);
 
 /// Whether it got nodes. The controller also keeps a job that no node could run, as one that failed.
-bool has_started(const ShownJob& record);
+bool has_started(const ReportedJob& record);
 
 }  // namespace gresly

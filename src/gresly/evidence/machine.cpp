@@ -35,12 +35,12 @@ Fact<std::vector<Gpu>> fullest_list(const std::vector<Listing>& listings, Covera
     std::vector<Gpu> gpus;
     for (const Vendor vendor : all_vendors) {
         const auto own_count = [&](const Listing& listing) {
-            const bool counts = listing.coverage == coverage && listing.witness != Witness::bus;
-            return counts ? std::ranges::count(*listing.machine.gpus, vendor, &Gpu::vendor) : 0;
+            const bool counts = listing.coverage == coverage && listing.source != ListingSource::bus;
+            return counts ? std::ranges::count(listing.machine.gpus.or_empty(), vendor, &Gpu::vendor) : 0;
         };
         const auto fullest = std::ranges::max_element(listings, {}, own_count);
         if (fullest != listings.end() && own_count(*fullest) > 0) {
-            std::ranges::copy_if(*fullest->machine.gpus, std::back_inserter(gpus),
+            std::ranges::copy_if(fullest->machine.gpus.or_empty(), std::back_inserter(gpus),
                                  [&](const Gpu& gpu) { return gpu.vendor == vendor; });
             result = Fact<std::vector<Gpu>>::known(gpus, result.is_known() ? result.at() : fullest->machine.gpus.at());
         }
@@ -50,17 +50,17 @@ Fact<std::vector<Gpu>> fullest_list(const std::vector<Listing>& listings, Covera
 
 Fact<std::vector<Gpu>> merged_gpus(const std::vector<Listing>& listings, Coverage coverage) {
     Fact<std::vector<Gpu>> merged = fullest_list(listings, coverage);
-    std::vector<Gpu> gpus = *merged;
+    std::vector<Gpu> gpus = merged.or_empty();
     for (const Listing& listing : listings) {
         const bool is_bus =
-            listing.witness == Witness::bus && listing.coverage == Coverage::whole && coverage == Coverage::whole;
-        if (is_bus && listing.machine.gpus->size() > gpus.size()) {
+            listing.source == ListingSource::bus && listing.coverage == Coverage::whole && coverage == Coverage::whole;
+        if (is_bus && listing.machine.gpus.or_empty().size() > gpus.size()) {
             merged = merged.is_known() ? merged : listing.machine.gpus;
-            add_unlisted_cards(gpus, *listing.machine.gpus);
+            add_unlisted_cards(gpus, listing.machine.gpus.or_empty());
         } else {
-            complete_gpus(gpus, *listing.machine.gpus, listing.coverage);
+            complete_gpus(gpus, listing.machine.gpus.or_empty(), listing.coverage);
         }
-        if (merged.is_unknown() && listing.coverage == coverage && listing.machine.gpus->empty()) {
+        if (merged.is_unknown() && listing.coverage == coverage && listing.machine.gpus.or_empty().empty()) {
             merged = listing.machine.gpus;
         }
     }
@@ -69,7 +69,7 @@ Fact<std::vector<Gpu>> merged_gpus(const std::vector<Listing>& listings, Coverag
 
 template <typename Change> void change_each_gpu(Machine& machine, Change change) {
     if (machine.gpus.is_known()) {
-        std::vector<Gpu> gpus = *machine.gpus;
+        std::vector<Gpu> gpus = machine.gpus.or_empty();
         std::ranges::for_each(gpus, change);
         machine.gpus = Fact<std::vector<Gpu>>::known(std::move(gpus), machine.gpus.at());
     }
@@ -83,7 +83,7 @@ void apply_numa_nodes(Machine& machine, const std::map<int, Indexes>& numa_cpus)
         }
     });
     if (machine.core_of_cpu.is_unknown() && machine.layout.is_known()) {
-        if (auto cores = cores_from_numa_nodes(numa_cpus, *machine.layout)) {
+        if (auto cores = cores_from_numa_nodes(numa_cpus, machine.layout.value())) {
             machine.core_of_cpu = Fact<std::vector<int>>::assumed(std::move(*cores), machine.layout.at());
         }
     }
@@ -92,11 +92,11 @@ void apply_numa_nodes(Machine& machine, const std::map<int, Indexes>& numa_cpus)
 }  // namespace
 
 Machine merge_listings(std::vector<Listing> listings) {
-    std::ranges::stable_sort(listings, {}, &Listing::witness);
+    std::ranges::stable_sort(listings, {}, &Listing::source);
     Machine machine;
     for (Listing& listing : listings) {
         take_facts(machine, listing.machine);
-        if (listing.witness == Witness::bus) {
+        if (listing.source == ListingSource::bus) {
             change_each_gpu(listing.machine, [](Gpu& card) { card.name.clear(); });
         }
     }
@@ -107,7 +107,7 @@ Machine merge_listings(std::vector<Listing> listings) {
         apply_numa_nodes(machine, listing.numa_cpus);
     }
     if (machine.layout.is_known()) {
-        settle_cores(machine, *machine.layout);
+        settle_cores(machine, machine.layout.value());
     }
     return machine;
 }
@@ -120,7 +120,7 @@ void settle_cores(Machine& machine, const CpuLayout& layout) {
     }
     change_each_gpu(machine, [&](Gpu& gpu) {
         if (!gpu.cores && gpu.cpus) {
-            gpu.cores = machine.core_of_cpu.has_value() ? cores_of_cpus(*gpu.cpus, *machine.core_of_cpu)
+            gpu.cores = machine.core_of_cpu.has_value() ? cores_of_cpus(*gpu.cpus, machine.core_of_cpu.value())
                                                         : cores_of_cpus(*gpu.cpus, layout);
         }
     });

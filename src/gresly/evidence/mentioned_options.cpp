@@ -2,7 +2,7 @@
 
 #include "gresly/base/pattern.hpp"
 #include "gresly/read/options/request.hpp"
-#include "gresly/read/paste/told.hpp"
+#include "gresly/read/prose/told.hpp"
 
 #include <re2/re2.h>
 
@@ -62,7 +62,7 @@ std::vector<Submission> with_mentioned_options(const Inputs& inputs, std::span<c
     for (const GivenOption& option : options) {
         for (const Submission& job : jobs.first(std::min(jobs.size(), most_jobs_varied))) {
             Submission& variant = variants.emplace_back(job);
-            variant.reception = Reception::unknown;
+            variant.result = SubmitResult::unknown;
             variant.request.set(option);
         }
         alone.request.set(option);

@@ -57,15 +57,15 @@ bool is_for_another_cluster(const SlurmConf& conf, const SlurmState& slurm) {
     return own != nullptr && shown != nullptr && !equal_ignoring_case(own->value, shown->value);
 }
 
-bool is_belied_by_running_nodes(const GresConf& conf, const SlurmState& slurm) {
+bool is_contradicted_by_running_nodes(const GresConf& conf, const SlurmState& slurm) {
     const Setting* const autodetect = conf.find("AutoDetect");
     if (!conf.is_complete() || (autodetect != nullptr && !equal_ignoring_case(autodetect->value, "off"))) {
         return false;
     }
-    return std::ranges::any_of(slurm.nodes, [&](const ShownNode& node) {
+    return std::ranges::any_of(slurm.nodes, [&](const ReportedNode& node) {
         // A node that is powered down has shown nothing yet, and has no version.
-        const bool has_registered = node.version.is_known() && node.state.is_known() && node.state->takes_jobs();
-        const std::int64_t gpus = has_registered ? count_shown(*node.gres, "gpu") : 0;
+        const bool has_registered = node.version.is_known() && node.state.is_known() && node.state.value().takes_jobs();
+        const std::int64_t gpus = has_registered ? count_shown(node.gres.or_empty(), "gpu") : 0;
         return gpus > 0 && gpus_listed_for(node.name, conf).value_or(gpus) < gpus;
     });
 }

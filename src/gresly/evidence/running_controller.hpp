@@ -30,6 +30,6 @@ bool lacks_running_gpu_type(const SlurmConf& conf, const SlurmState& slurm);
 bool is_for_another_cluster(const SlurmConf& conf, const SlurmState& slurm);
 
 /// Whether some node is up with more GPUs than this gres.conf would give it, and so must have read another.
-bool is_belied_by_running_nodes(const GresConf& conf, const SlurmState& slurm);
+bool is_contradicted_by_running_nodes(const GresConf& conf, const SlurmState& slurm);
 
 }  // namespace gresly

@@ -18,10 +18,11 @@ template <typename T> void take_if_shown(Fact<T>& held, const Fact<T>& newer) {
 
 /// `sinfo -R` cuts what scontrol shows in full.
 bool is_cut_from(const Fact<std::string>& brief, const Fact<std::string>& full) {
-    return brief.is_known() && full->size() > brief->size() && full->starts_with(*brief);
+    return brief.is_known() && full.or_empty().size() > brief.value().size() &&
+           full.or_empty().starts_with(brief.value());
 }
 
-void update_node(ShownNode& node, const ShownNode& newer) {
+void update_node(ReportedNode& node, const ReportedNode& newer) {
     if (!newer.gres.is_unknown() || !node.at.has_source()) {
         node.at = newer.at;
     }
@@ -49,7 +50,7 @@ void update_node(ShownNode& node, const ShownNode& newer) {
     }
 }
 
-void update_job(ShownJob& job, const ShownJob& newer) {
+void update_job(ReportedJob& job, const ReportedJob& newer) {
     job.at = newer.values.entries.size() > job.values.entries.size() ? newer.at : job.at;
     take_if_shown(job.state, newer.state);
     take_if_shown(job.reason, newer.reason);
@@ -63,8 +64,9 @@ void update_job(ShownJob& job, const ShownJob& newer) {
     job.values.update(newer.values);
 }
 
-std::size_t weight_of(const ShownNode& node) {
-    return 1 + (node.gres->size() + node.gres_used->size() + node.features->size()) / 8 + node.reason->size() / 256;
+std::size_t weight_of(const ReportedNode& node) {
+    return 1 + (node.gres.or_empty().size() + node.gres_used.or_empty().size() + node.features.or_empty().size()) / 8 +
+           node.reason.or_empty().size() / 256;
 }
 
 class StateMerger {
@@ -74,14 +76,14 @@ public:
         // People paste the rows that they think matter, and then leave out the command too.
         const bool is_vouched_for = !document.pasted || document.command.has_text();
         state_.all_partitions_shown |= output.all_partitions_shown && is_whole && is_vouched_for;
-        for (const ShownPartition& partition : output.partitions) {
+        for (const ReportedPartition& partition : output.partitions) {
             add_partition(partition, is_whole);
         }
-        for (const ShownRow& row : output.rows) {
+        for (const ReportedRow& row : output.rows) {
             add_row(row);
         }
-        for (const ShownJob& job : output.jobs) {
-            update_job(entry(state_.jobs, job_index_, job.id, &ShownJob::id), job);
+        for (const ReportedJob& job : output.jobs) {
+            update_job(entry(state_.jobs, job_index_, job.id, &ReportedJob::id), job);
         }
         state_.settings.update(output.settings);
     }
@@ -106,14 +108,14 @@ private:
         return items[found->second];
     }
 
-    ShownPartition& partition_named(const std::string& name, Span at) {
-        ShownPartition& partition = entry(state_.partitions, partition_index_, name, &ShownPartition::name);
+    ReportedPartition& partition_named(const std::string& name, Span at) {
+        ReportedPartition& partition = entry(state_.partitions, partition_index_, name, &ReportedPartition::name);
         partition.at = partition.at.has_source() ? partition.at : at;
         return partition;
     }
 
-    void add_partition(const ShownPartition& newer, bool is_whole) {
-        ShownPartition& partition = partition_named(newer.name, newer.at);
+    void add_partition(const ReportedPartition& newer, bool is_whole) {
+        ReportedPartition& partition = partition_named(newer.name, newer.at);
         take_if_shown(partition.is_default, newer.is_default);
         take_if_shown(partition.is_up, newer.is_up);
         partition.all_nodes_shown |= newer.all_nodes_shown && is_whole;
@@ -121,7 +123,7 @@ private:
         partition.values.update(newer.values);
     }
 
-    void add_row(const ShownRow& row) {
+    void add_row(const ReportedRow& row) {
         for (const std::string& partition : row.facts.partitions) {
             partition_named(partition, row.facts.at);
         }
@@ -141,15 +143,15 @@ private:
             return;
         }
         for (const std::string& name : *names) {
-            update_node(entry(state_.nodes, node_index_, name, &ShownNode::name), row.facts);
+            update_node(entry(state_.nodes, node_index_, name, &ReportedNode::name), row.facts);
         }
     }
 
     /// A row that names no nodes may stand for nodes that another document names.
     void add_unnamed_rows() {
-        std::unordered_map<std::string, std::vector<ShownNode*>> members;
+        std::unordered_map<std::string, std::vector<ReportedNode*>> members;
         std::unordered_map<std::string, int> rows;
-        for (const ShownNode& row : unnamed_) {
+        for (const ReportedNode& row : unnamed_) {
             ++rows[row.partitions.empty() ? "" : row.partitions.front()];
         }
         for (std::size_t i = 0; !unnamed_.empty() && i < state_.nodes.size(); ++i) {
@@ -157,14 +159,14 @@ private:
                 members[partition].push_back(&state_.nodes[i]);
             }
         }
-        std::erase_if(unnamed_, [&](const ShownNode& row) {
+        std::erase_if(unnamed_, [&](const ReportedNode& row) {
             const auto named = row.partitions.empty() ? members.end() : members.find(row.partitions.front());
             if (named == members.end()) {
                 return false;
             }
             const bool is_one_kind = rows[named->first] == 1 && std::ssize(named->second) >= row.count;
             for (std::size_t i = 0; is_one_kind && i < named->second.size(); ++i) {
-                ShownNode merged = row;
+                ReportedNode merged = row;
                 update_node(merged, *named->second[i]);
                 merged.name = named->second[i]->name;
                 merged.count = 1;
@@ -177,7 +179,7 @@ private:
     }
 
     SlurmState state_;
-    std::vector<ShownNode> unnamed_;
+    std::vector<ReportedNode> unnamed_;
     Positions node_index_;
     Positions partition_index_;
     Positions job_index_;

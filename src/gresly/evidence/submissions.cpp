@@ -27,7 +27,7 @@ void add_unsubmitted_scripts(const Inputs& inputs, std::vector<Submission>& jobs
     }
 }
 
-/// People print the script that Dask makes beside the call that makes it, and only the call can be mended.
+/// People print the script that Dask makes beside the call that makes it, and only the call can be corrected.
 void drop_generated_scripts(const Inputs& inputs, std::vector<Submission>& jobs) {
     const auto is_whole_call = [](const Submission& job) {
         return job.form == SubmissionForm::dask && !job.entries.empty();
@@ -40,13 +40,13 @@ void drop_generated_scripts(const Inputs& inputs, std::vector<Submission>& jobs)
     }
 }
 
-/// The script says more than its record, and can be mended.
-bool has_script_of(const Inputs& inputs, const ShownJob& record, std::span<const Submission> jobs) {
+/// The script says more than its record, and can be corrected.
+bool has_script_of(const Inputs& inputs, const ReportedJob& record, std::span<const Submission> jobs) {
     const Located<std::string>* command = record.values.find("Command");
     return std::ranges::any_of(jobs, [&](const Submission& job) {
         const GivenOption* name = job.request.find(Option::job_name);
         const Document* script = inputs.document_of(Span::whole_file(job.script));
-        return (name != nullptr && name->value.text == *record.name) ||
+        return (name != nullptr && name->value.text == record.name.or_empty()) ||
                (script != nullptr && command != nullptr && base_name(command->value) == base_name(script->name));
     });
 }
@@ -54,8 +54,8 @@ bool has_script_of(const Inputs& inputs, const ShownJob& record, std::span<const
 void add_records(const Inputs& inputs, const SlurmState& slurm, std::vector<Submission>& jobs) {
     constexpr std::size_t most_records = 200;
     const std::size_t others = jobs.size();
-    for (const ShownJob& record : slurm.jobs) {
-        const bool matters = *record.state == "PENDING" || (others == 0 && slurm.jobs.size() == 1);
+    for (const ReportedJob& record : slurm.jobs) {
+        const bool matters = record.state.or_empty() == "PENDING" || (others == 0 && slurm.jobs.size() == 1);
         if (matters && jobs.size() < others + most_records && !has_script_of(inputs, record, {jobs.data(), others})) {
             if (auto job = submission_of(record)) {
                 jobs.push_back(std::move(*job));
@@ -65,13 +65,13 @@ void add_records(const Inputs& inputs, const SlurmState& slurm, std::vector<Subm
 }
 
 int place_in_order(const Submission& job) {
-    if (job.reception == Reception::accepted) {
+    if (job.result == SubmitResult::accepted) {
         return 3;
     }
     if (job.is_record()) {
         return 2;
     }
-    return job.reception == Reception::refused ? 0 : 1;
+    return job.result == SubmitResult::refused ? 0 : 1;
 }
 
 }  // namespace

@@ -14,18 +14,18 @@ namespace {
 std::string summarise_machine(const Machine& machine) {
     std::vector<std::string> parts;
     if (machine.gpus.is_known()) {
-        parts.push_back(describe(*machine.gpus));
+        parts.push_back(describe(machine.gpus.value()));
     } else if (machine.gpus_seen_in_job.is_known()) {
-        parts.push_back(describe(*machine.gpus_seen_in_job) + " (perhaps not all of the machine's)");
+        parts.push_back(describe(machine.gpus_seen_in_job.value()) + " (perhaps not all of the machine's)");
     }
     if (machine.layout.is_known()) {
-        parts.push_back(describe_layout(*machine.layout));
+        parts.push_back(describe_layout(machine.layout.value()));
     }
     if (machine.nvml.value_or(Nvml::ok) != Nvml::ok) {
-        parts.push_back(fmt::format("NVML: {}", name_of(*machine.nvml)));
+        parts.push_back(fmt::format("NVML: {}", name_of(machine.nvml.value_or(Nvml::ok))));
     }
     if (parts.empty() && machine.driver_version.is_known()) {
-        parts.push_back("driver " + *machine.driver_version);
+        parts.push_back("driver " + machine.driver_version.value());
     }
     return parts.empty() ? "no GPUs shown" : join(parts, "; ");
 }
@@ -39,7 +39,7 @@ Result<std::string> summarise_description(SourceView view) {
     std::int64_t gpus = 0;
     for (const DescribedHosts& entry : *entries) {
         hosts += std::ssize(entry.hosts);
-        gpus += std::ssize(entry.hosts) * std::ssize(*entry.machine.gpus);
+        gpus += std::ssize(entry.hosts) * std::ssize(entry.machine.gpus.or_empty());
     }
     return fmt::format("{} with {}", counted(hosts, "host"), counted(gpus, "GPU"));
 }
@@ -49,7 +49,7 @@ std::string summarise_listings(std::vector<Listing> listings) {
         const auto runs = std::ranges::unique(listings, {}, &Listing::host);
         return "listings of " + counted(runs.begin() - listings.begin(), "host");
     }
-    if (listings.size() == 1 && listings.front().witness == Witness::bus) {
+    if (listings.size() == 1 && listings.front().source == ListingSource::bus) {
         return summarise_machine(listings.front().machine);
     }
     for (Listing& listing : listings) {
@@ -63,10 +63,10 @@ std::string summarise_state(const SlurmState& state) {
     std::int64_t nodes = 0;
     std::int64_t gpus = 0;
     std::int64_t unavailable = 0;
-    for (const ShownNode& node : state.nodes) {
+    for (const ReportedNode& node : state.nodes) {
         nodes += node.count;
-        gpus += node.count * std::min<std::int64_t>(count_shown(*node.gres, "gpu"), std::int64_t{1} << 20U);
-        unavailable += node.state->takes_jobs() ? 0 : node.count;
+        gpus += node.count * std::min<std::int64_t>(count_shown(node.gres.or_empty(), "gpu"), std::int64_t{1} << 20U);
+        unavailable += node.state.value_or(node_in_service).takes_jobs() ? 0 : node.count;
     }
     std::vector<std::string> parts;
     if (nodes > 0) {

@@ -5,7 +5,7 @@
 #include "gresly/evidence/slurm_state.hpp"
 #include "gresly/read/logs/messages.hpp"
 #include "gresly/read/logs/start_up.hpp"
-#include "gresly/read/paste/told.hpp"
+#include "gresly/read/prose/told.hpp"
 
 #include <algorithm>
 #include <map>
@@ -27,10 +27,11 @@ void add_node_reasons(const SlurmState& state, std::vector<Symptom>& symptoms) {
     // A health check or an administrator may have drained it.
     static const Pattern about_gpus(R"((?i)\b(?:gpus?|nvidia|nvsmi|xid|dcgm)\b)");
     std::map<Span, std::size_t> by_place;
-    for (const ShownNode& node : state.nodes) {
-        const bool is_invalid = node.state.has_value() && node.state->invalid;
-        std::optional<Symptom> symptom = node.reason.is_known() ? symptom_of_message(*node.reason) : std::nullopt;
-        if (!symptom && !is_invalid && about_gpus.occurs_in(*node.reason)) {
+    for (const ReportedNode& node : state.nodes) {
+        const bool is_invalid = node.state.has_value() && node.state.value().invalid;
+        std::optional<Symptom> symptom =
+            node.reason.is_known() ? symptom_of_message(node.reason.value()) : std::nullopt;
+        if (!symptom && !is_invalid && about_gpus.occurs_in(node.reason.or_empty())) {
             symptom = {.kind = SymptomKind::other_gpu_error};
         }
         if (!symptom && !is_invalid) {
@@ -51,9 +52,9 @@ void add_node_reasons(const SlurmState& state, std::vector<Symptom>& symptoms) {
 /// One symptom for all the jobs that pend for one reason.
 void add_pending_reasons(const SlurmState& state, std::vector<Symptom>& symptoms) {
     std::map<std::string_view, std::vector<Span>> places_by_reason;
-    for (const ShownJob& job : state.jobs) {
+    for (const ReportedJob& job : state.jobs) {
         if (job.reason.is_known()) {
-            places_by_reason[*job.reason].push_back(job.reason.at());
+            places_by_reason[job.reason.value()].push_back(job.reason.at());
         }
     }
     for (const auto& [reason, places] : places_by_reason) {

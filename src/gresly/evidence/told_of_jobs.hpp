@@ -2,7 +2,7 @@
 
 #include "gresly/base/source.hpp"
 #include "gresly/model/submission.hpp"
-#include "gresly/read/paste/wording.hpp"
+#include "gresly/read/prose/wording.hpp"
 
 // What the user's own text says around a pasted job.
 namespace gresly {

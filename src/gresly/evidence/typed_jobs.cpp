@@ -35,7 +35,7 @@ void assign_typed(const Located<std::string>& assignment, bool may_expand, Envir
 }
 
 /// Past `sudo -u name`, `time` and the like.
-auto slurm_word_of(const TypedCommand& command) {
+auto slurm_word_of(const CommandLine& command) {
     const auto is_slurm = [](const Located<std::string>& word) {
         return slurm_command_named(base_name(word.value)).has_value();
     };
@@ -75,20 +75,20 @@ bool is_another_try(const Submission& job, const Submission& open) {
 }
 
 /// What a command's output shows Slurm to have said.
-Reception reception_of(SlurmCommand command, std::string_view output) {
+SubmitResult submit_result_of(SlurmCommand command, std::string_view output) {
     static const Pattern accepted("Submitted batch job|(?:Granted|Pending) job allocation|queued and waiting|"
                                   "has been allocated|: tasks? [0-9]|Unable to create step");
     static const Pattern refused("(?:sbatch|srun|salloc): (?:error|fatal|unrecognized|invalid|option)");
     if (accepted.occurs_in(output)) {
-        return Reception::accepted;
+        return SubmitResult::accepted;
     }
     if (refused.occurs_in(output)) {
-        return Reception::refused;
+        return SubmitResult::refused;
     }
     // Anything that srun prints without a complaint comes from the program.
     const bool ran = command == SlurmCommand::srun && !trim(output).empty() && !contains(output, "srun") &&
                      !contains(output, "allocat");
-    return ran ? Reception::accepted : Reception::unknown;
+    return ran ? SubmitResult::accepted : SubmitResult::unknown;
 }
 
 class TypedJobs {
@@ -99,8 +99,8 @@ public:
     std::vector<Submission> finish() &&;
 
 private:
-    void read_command(const Document& document, const TypedCommand& typed);
-    void read_wrapper(const Document& document, const TypedCommand& typed);
+    void read_command(const Document& document, const CommandLine& typed);
+    void read_wrapper(const Document& document, const CommandLine& typed);
     void add(const Document& document, Submission job, std::span<const Argument> words);
     void attach_output(const Document& document, Submission& job) const;
     [[nodiscard]] const Document* script_named(const std::string& name, const Document& command) const;
@@ -150,7 +150,7 @@ void TypedJobs::attach_output(const Document& document, Submission& job) const {
         }
         const SourceView output = inputs_.view(next);
         job.output.push_back(output.span_of(output.text));
-        job.reception = std::max(job.reception, reception_of(job.request.command, output.text));
+        job.result = std::max(job.result, submit_result_of(job.request.command, output.text));
     }
 }
 
@@ -174,8 +174,8 @@ void TypedJobs::leave_allocation() {
 
 void TypedJobs::add(const Document& document, Submission job, std::span<const Argument> words) {
     attach_output(document, job);
-    if (job.reception == Reception::unknown && claim_beside(*inputs_.sources, job) == Claim::works) {
-        job.reception = Reception::accepted;
+    if (job.result == SubmitResult::unknown && claim_beside(*inputs_.sources, job) == Claim::works) {
+        job.result = SubmitResult::accepted;
     }
     if (job.request.has(Option::wrap)) {
         adopt_wrapped_command(inputs_, job);
@@ -189,7 +189,7 @@ void TypedJobs::add(const Document& document, Submission job, std::span<const Ar
     }
     job.partial = job.partial || job.request.unknown_options.has_value();
     const bool opens_shell = job.request.has(Option::pty) || job.request.command == SlurmCommand::salloc;
-    if (opens_shell && job.reception != Reception::refused) {
+    if (opens_shell && job.result != SubmitResult::refused) {
         leave_allocation();
         allocation_ = jobs_.size();
     }
@@ -197,7 +197,7 @@ void TypedJobs::add(const Document& document, Submission job, std::span<const Ar
 }
 
 /// A site's wrapper passes its options on to Slurm, with more of its own.
-void TypedJobs::read_wrapper(const Document& document, const TypedCommand& typed) {
+void TypedJobs::read_wrapper(const Document& document, const CommandLine& typed) {
     std::vector<Argument> words;
     std::transform(std::next(typed.words.begin()), typed.words.end(), std::back_inserter(words),
                    [&](const Located<std::string>& word) { return typed_argument(word, typed.has_expansion); });
@@ -211,20 +211,20 @@ void TypedJobs::read_wrapper(const Document& document, const TypedCommand& typed
         return;
     }
     attach_output(document, job);
-    if (job.reception == Reception::unknown) {
+    if (job.result == SubmitResult::unknown) {
         static const Pattern queued(R"((?i)\bjob ?(?:id)?\W{1,3}\d|waiting for job)");
         const SourceSet& sources = *inputs_.sources;
         const bool works = claim_beside(sources, job) == Claim::works || claim_above(sources, job) == Claim::works ||
                            std::ranges::any_of(job.output, [&](Span at) { return queued.occurs_in(sources.text(at)); });
-        job.reception = works ? Reception::accepted : Reception::unknown;
+        job.result = works ? SubmitResult::accepted : SubmitResult::unknown;
     }
     // Where Slurm did not answer, the wrapper may not have passed the options on.
-    if (job.reception != Reception::unknown) {
+    if (job.result != SubmitResult::unknown) {
         jobs_.push_back(std::move(job));
     }
 }
 
-void TypedJobs::read_command(const Document& document, const TypedCommand& typed) {
+void TypedJobs::read_command(const Document& document, const CommandLine& typed) {
     const std::string_view program = typed.words.empty() ? std::string_view() : typed.words.front().value;
     if (program == "exit" || program == "logout") {
         leave_allocation();
@@ -269,7 +269,7 @@ void TypedJobs::read_command(const Document& document, const TypedCommand& typed
 
 void TypedJobs::read(const Document& document) {
     const SourceView source = inputs_.view(document);
-    for (const TypedCommand& typed : split_commands(source, source.text)) {
+    for (const CommandLine& typed : split_commands(source, source.text)) {
         if (!typed.words.empty() && typed.words.front().value == "sinteractive" && jobs_.size() < most_typed_jobs) {
             read_wrapper(document, typed);
         } else {

@@ -20,7 +20,7 @@ void place_gpu(Gpu& gpu, const DetectOptions& options, const Machine& machine) {
         gpu.cpus = std::move(cpus);
     }
     if (gpu.cpus) {
-        gpu.cores = cores_of_cpus(*gpu.cpus, *machine.core_of_cpu);
+        gpu.cores = cores_of_cpus(*gpu.cpus, machine.core_of_cpu.or_empty());
     }
     gpu.has_device_file = gpu.minor && path_exists(options.root + device_file_of(gpu));
 }
@@ -64,7 +64,8 @@ Detection detect_machine(const DetectOptions& options) {
     }
     Machine& machine = detection.machine;
     machine.gpus = Fact<std::vector<Gpu>>::known(std::move(gpus), {});
-    const bool driver_is_at_fault = *machine.nvml == Nvml::driver_not_loaded || *machine.nvml == Nvml::version_mismatch;
+    const bool driver_is_at_fault = machine.nvml.value_or(Nvml::ok) == Nvml::driver_not_loaded ||
+                                    machine.nvml.value_or(Nvml::ok) == Nvml::version_mismatch;
     if (detection.slurm_has_nvml_plugin == false && !driver_is_at_fault) {
         machine.nvml = Fact<Nvml>::known(Nvml::no_plugin, {});
     }

@@ -2,9 +2,10 @@
 
 #include "gresly/base/indexes.hpp"
 #include "gresly/model/cluster.hpp"
-#include "gresly/model/demand.hpp"
 #include "gresly/model/refusal.hpp"
+#include "gresly/model/resource_request.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -53,13 +54,23 @@ struct Allocation {
 /// A job that has its resources.
 struct Job {
     Request request;
-    Demand demand;
+    ResourceRequest resources;
     Allocation allocation;
 };
 
+/// Where a job goes if no partition is named or shown.
+inline constexpr std::string_view stand_in_partition = "default";
+
+/// Whether neither the request nor the evidence names the partition that the job was given.
+inline bool runs_in_stand_in_partition(const Job& job, const Cluster& cluster) {
+    const auto found = std::ranges::find(cluster.partitions, job.allocation.partition, &Partition::name);
+    return job.resources.partitions.empty() && found != cluster.partitions.end() && found->name == stand_in_partition &&
+           !found->at.has_source();
+}
+
 /// A job's fate on the idle cluster.
 struct Admission {
-    /// `demand` is set unless the command itself refused; `allocation` only if there is no refusal.
+    /// `resources` is set unless the command itself refused; `allocation` only if there is no refusal.
     Job job;
     std::optional<Refusal> refusal;
     std::vector<Notice> notices;
@@ -87,7 +98,7 @@ struct Rank {
 
 /// What one srun does inside a job.
 struct Step {
-    Demand demand;
+    ResourceRequest resources;
     std::optional<Refusal> refusal;
     std::vector<Notice> notices;
     /// These two are empty if it is refused.

@@ -17,4 +17,7 @@ struct CpuLayout {
     auto operator<=>(const CpuLayout&) const = default;
 };
 
+/// Stands in for a layout that is unknown.
+inline constexpr CpuLayout single_cpu{};
+
 }  // namespace gresly

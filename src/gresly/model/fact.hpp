@@ -2,7 +2,10 @@
 
 #include "gresly/base/span.hpp"
 
+#include <concepts>
 #include <cstdint>
+#include <ranges>
+#include <stdexcept>
 #include <utility>
 
 namespace gresly {
@@ -34,10 +37,27 @@ public:
     [[nodiscard]] bool has_value() const { return is_known() || is_assumed(); }
     [[nodiscard]] Span at() const { return at_; }
 
-    /// `T{}` unless known or assumed.
-    const T& operator*() const { return value_; }
-    const T* operator->() const { return &value_; }
-    T* operator->() { return &value_; }
+    // There is no way to read it that leaves unsaid what stands in for an unknown or absent value.
+    /// Throws unless it is known or assumed.
+    [[nodiscard]] const T& value() const {
+        return has_value() ? value_ : throw std::logic_error("a fact with no value was read");
+    }
+    [[nodiscard]] T& value() { return has_value() ? value_ : throw std::logic_error("a fact with no value was read"); }
+    [[nodiscard]] const T& or_empty() const
+        requires std::ranges::range<T>
+    {
+        return value_;
+    }
+    [[nodiscard]] T or_zero() const
+        requires std::integral<T>
+    {
+        return value_;
+    }
+    [[nodiscard]] bool or_false() const
+        requires std::same_as<T, bool>
+    {
+        return value_;
+    }
     [[nodiscard]] T value_or(const T& fallback) const { return has_value() ? value_ : fallback; }
 
 private:

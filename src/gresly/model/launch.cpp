@@ -18,8 +18,8 @@ void add_indexes(Indexes& all, const std::vector<int>& more) {
 Indexes Process::opens() const {
     Indexes result;
     for (const int ordinal : choice.ordinals) {
-        if (std::cmp_less(ordinal, view.gpus->size())) {
-            result.push_back((*view.gpus)[static_cast<std::size_t>(ordinal)]);
+        if (std::cmp_less(ordinal, view.gpus.or_empty().size())) {
+            result.push_back(view.gpus.or_empty()[static_cast<std::size_t>(ordinal)]);
         }
     }
     std::ranges::sort(result);
@@ -29,7 +29,7 @@ Indexes Process::opens() const {
 Indexes Process::lacks() const {
     Indexes result;
     std::ranges::copy_if(choice.ordinals, std::back_inserter(result), [this](int ordinal) {
-        return view.gpus.has_value() && std::cmp_greater_equal(ordinal, view.gpus->size());
+        return view.gpus.has_value() && std::cmp_greater_equal(ordinal, view.gpus.or_empty().size());
     });
     return result;
 }
@@ -38,7 +38,7 @@ GpuUse gpu_use(std::span<const Process> processes) {
     GpuUse result;
     Indexes seen;
     for (const Process& process : processes) {
-        add_indexes(seen, *process.view.gpus);
+        add_indexes(seen, process.view.gpus.or_empty());
         add_indexes(result.opens, process.opens());
         add_indexes(result.lacks, process.lacks());
     }

@@ -5,8 +5,8 @@
 namespace gresly {
 
 Verdict Refusal::verdict() const {
-    if (objection == Objection::computed_value || objection == Objection::heterogeneous_job ||
-        objection == Objection::cluster_incomplete) {
+    if (reason == RefusalReason::computed_value || reason == RefusalReason::heterogeneous_job ||
+        reason == RefusalReason::cluster_incomplete) {
         return Verdict::unknown;
     }
     return pends ? Verdict::never_starts : Verdict::rejected;

@@ -12,7 +12,7 @@ namespace gresly {
 enum class Verdict : std::uint8_t { starts, rejected, never_starts, unknown };
 
 /// Why a job or step does not start. The comments say which of `Refusal`'s numbers and texts are set.
-enum class Objection : std::uint8_t {
+enum class RefusalReason : std::uint8_t {
     // The command's own checks
     /// See `syntax`.
     syntax,
@@ -124,7 +124,7 @@ struct FunnelStage {
 };
 
 /// Who said no. It decides the wording.
-enum class Refuser : std::uint8_t { command, controller };
+enum class RefusedBy : std::uint8_t { command, controller };
 
 enum class StepResource : std::uint8_t { gpus, cpus, memory };
 
@@ -135,8 +135,8 @@ struct NodeBounds {
 };
 
 struct Refusal {
-    Objection objection = Objection::syntax;
-    Refuser by = Refuser::command;
+    RefusalReason reason = RefusalReason::syntax;
+    RefusedBy by = RefusedBy::command;
     /// The options at fault, the likeliest to need changing first.
     std::vector<GivenOption> settings;
     std::string subject;
@@ -159,7 +159,7 @@ struct Refusal {
     [[nodiscard]] Verdict verdict() const;
 };
 
-/// Something that Slurm changes or passes over, while going on.
+/// Something that Slurm changes or ignores, while going on.
 struct Notice {
     enum class Kind : std::uint8_t {
         /// -n is below -N, so the job has `number` nodes.
@@ -181,8 +181,8 @@ struct Notice {
     std::int64_t number = 0;
 };
 
-constexpr bool lacks_cpus(Objection objection) {
-    return objection == Objection::step_exceeds_cpus || objection == Objection::step_splits_tasks;
+constexpr bool lacks_cpus(RefusalReason reason) {
+    return reason == RefusalReason::step_exceeds_cpus || reason == RefusalReason::step_splits_tasks;
 }
 
 /// "starts", "rejected", "never-starts" or "unknown".

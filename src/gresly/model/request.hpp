@@ -134,7 +134,7 @@ struct Replaced {
     GivenOption by;
 };
 
-/// What looks like an option for Slurm, and is passed over without a word.
+/// What looks like an option for Slurm, and is ignored without a word.
 struct IgnoredText {
     enum class Why : std::uint8_t {
         indented,

@@ -7,13 +7,13 @@
 
 namespace gresly {
 
-const Located<std::string>* ShownValues::find(std::string_view key) const {
+const Located<std::string>* ReportedValues::find(std::string_view key) const {
     const auto found =
         std::ranges::find_if(entries, [key](const Entry& entry) { return equal_ignoring_case(entry.key, key); });
     return found == entries.end() ? nullptr : &found->text;
 }
 
-void ShownValues::update(const ShownValues& newer) {
+void ReportedValues::update(const ReportedValues& newer) {
     // Slurm has some 300 settings; the bound keeps many small updates linear.
     constexpr std::size_t most_keys = 1000;
     if (entries.size() > most_keys) {
@@ -27,9 +27,9 @@ void ShownValues::update(const ShownValues& newer) {
     entries.insert(entries.end(), newer.entries.begin(), newer.entries.end());
 }
 
-std::int64_t count_shown(const std::vector<ShownGres>& list, std::string_view name) {
+std::int64_t count_shown(const std::vector<ReportedGres>& list, std::string_view name) {
     std::int64_t total = 0;
-    for (const ShownGres& gres : list) {
+    for (const ReportedGres& gres : list) {
         total += gres.name == name ? gres.count : 0;
     }
     return total;

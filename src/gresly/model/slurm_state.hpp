@@ -14,7 +14,7 @@
 namespace gresly {
 
 /// One item of "gpu:a100:2(S:0-1),shard:8" or "gpu:a100:1(IDX:3)".
-struct ShownGres {
+struct ReportedGres {
     std::string name;
     std::string type;
     std::int64_t count = 0;
@@ -26,7 +26,7 @@ struct ShownGres {
 };
 
 /// The values of a record by key. Keys are spelled as scontrol does, and looked up in any case.
-struct ShownValues {
+struct ReportedValues {
     struct Entry {
         std::string key;
         Located<std::string> text;
@@ -36,10 +36,10 @@ struct ShownValues {
     /// Null if the key is not shown. "(null)" and "N/A" are kept as they are.
     [[nodiscard]] const Located<std::string>* find(std::string_view key) const;
     /// Takes over the other's values, in place of its own under the same keys.
-    void update(const ShownValues& newer);
+    void update(const ReportedValues& newer);
 };
 
-struct ShownNodeState {
+struct ReportedNodeState {
     /// Drained or draining.
     bool drained = false;
     bool down = false;
@@ -52,7 +52,10 @@ struct ShownNodeState {
     [[nodiscard]] bool takes_jobs() const { return !drained && !down && !invalid && !not_responding; }
 };
 
-struct ShownNode {
+/// What a node is taken to be where no listing gives its state.
+inline constexpr ReportedNodeState node_in_service{};
+
+struct ReportedNode {
     /// Empty for a row of sinfo that names no nodes; `count` then says how many it stands for.
     std::string name;
     int count = 1;
@@ -63,20 +66,20 @@ struct ShownNode {
     /// sinfo marked the CPUs or the memory with "+": some nodes of the row have more.
     bool sizes_are_minimums = false;
     /// Absent for "(null)". Unknown if a narrow column cut it.
-    Fact<std::vector<ShownGres>> gres;
-    Fact<std::vector<ShownGres>> gres_used;
+    Fact<std::vector<ReportedGres>> gres;
+    Fact<std::vector<ReportedGres>> gres_used;
     Fact<std::vector<std::string>> features;
     Fact<int> weight;
     /// Those that the evidence shows; there may be more.
     std::vector<std::string> partitions;
-    Fact<ShownNodeState> state;
+    Fact<ReportedNodeState> state;
     /// Without its "[user@time]". `sinfo -R` cuts it at 20 characters.
     Fact<std::string> reason;
     /// Of its slurmd: "24.11.5".
     Fact<std::string> version;
 };
 
-struct ShownPartition {
+struct ReportedPartition {
     std::string name;
     Span at;
     Fact<bool> is_default;
@@ -87,10 +90,10 @@ struct ShownPartition {
     bool all_node_kinds_shown = false;
     /// As `scontrol show partition` gives them: MaxNodes, DefCpuPerGPU (from JobDefaults), TRES. sinfo's
     /// time limit is MaxTime.
-    ShownValues values;
+    ReportedValues values;
 };
 
-struct ShownJob {
+struct ReportedJob {
     /// "7104", "7104_3" or "7104_[2-11]".
     std::string id;
     Span at;
@@ -104,23 +107,23 @@ struct ShownJob {
     Fact<std::vector<std::string>> nodes;
     /// As `scontrol show job` gives them: NumNodes, NumCPUs, NumTasks, CPUs/Task, TresPerNode, TresPerJob,
     /// TresPerTask, TresPerSocket, ReqTRES, AllocTRES, MinMemoryNode, Features, OverSubscribe, Command.
-    ShownValues values;
+    ReportedValues values;
 };
 
 struct SlurmState {
     /// One entry a node, in the order first shown.
-    std::vector<ShownNode> nodes;
-    std::vector<ShownPartition> partitions;
+    std::vector<ReportedNode> nodes;
+    std::vector<ReportedPartition> partitions;
     /// No filter such as `sinfo -p` or `| grep` is known to have hidden a partition.
     bool all_partitions_shown = false;
-    std::vector<ShownJob> jobs;
+    std::vector<ReportedJob> jobs;
     /// From `scontrol show config`, which is often filtered: a missing key is unknown.
-    ShownValues settings;
+    ReportedValues settings;
     /// Of the controller: "24.11.5".
     Fact<std::string> version;
 };
 
 /// How many of a resource a list holds, over all its types.
-std::int64_t count_shown(const std::vector<ShownGres>& list, std::string_view name);
+std::int64_t count_shown(const std::vector<ReportedGres>& list, std::string_view name);
 
 }  // namespace gresly

@@ -24,7 +24,7 @@ enum class SubmissionForm : std::uint8_t {
 };
 
 /// What the evidence shows Slurm to have said at submission.
-enum class Reception : std::uint8_t { unknown, accepted, refused };
+enum class SubmitResult : std::uint8_t { unknown, accepted, refused };
 
 /// An item of a list, or a key with its value, in a front end's file.
 struct FrontEndEntry {
@@ -52,7 +52,7 @@ struct Submission {
     bool pasted = false;
     /// Where it was submitted. Empty: unknown.
     std::string host;
-    Reception reception = Reception::unknown;
+    SubmitResult result = SubmitResult::unknown;
     /// What the command printed, or the record itself.
     std::vector<Span> output;
     std::vector<FrontEndEntry> entries;

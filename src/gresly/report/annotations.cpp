@@ -3,8 +3,8 @@
 #include "gresly/base/json.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
+#include "gresly/catalogue/rules.hpp"
 #include "gresly/report/findings_text.hpp"
-#include "gresly/report/rule_pages.hpp"
 #include "gresly/report/snippet.hpp"
 
 #include <fmt/core.h>
@@ -15,24 +15,34 @@
 namespace gresly {
 namespace {
 
-std::vector<Finding> annotations_of(const Diagnosis& diagnosis) {
-    std::vector<Finding> annotations = diagnosis.findings;
+/// A finding, or something that is reported like one.
+struct Annotation {
+    std::string_view rule;
+    Severity severity = Severity::warning;
+    std::string message;
+    std::vector<Label> at;
+};
+
+std::vector<Annotation> annotations_of(const Diagnosis& diagnosis) {
+    std::vector<Annotation> annotations;
+    annotations.reserve(diagnosis.findings.size());
+    for (const Finding& finding : diagnosis.findings) {
+        annotations.push_back({name_of(finding.rule), finding.severity,
+                               headline_of(finding) + (finding.fix ? "; fix: " + finding.fix->summary : ""),
+                               finding.at});
+    }
     for (const Unexplained& symptom : diagnosis.unexplained) {
-        annotations.push_back({.rule = {"unexplained"},
-                               .severity = Severity::warning,
-                               .message = fmt::format("{}; to find the cause, add the output of: {}",
-                                                      symptom.advice.meaning, symptom.advice.needs),
-                               .at = {{symptom.at}}});
+        annotations.push_back(
+            {"unexplained",
+             Severity::warning,
+             fmt::format("{}; to find the cause, add the output of: {}", symptom.advice.meaning, symptom.advice.needs),
+             {{symptom.at}}});
     }
     return annotations;
 }
 
-Location primary_location(const Finding& finding, const SourceSet& sources) {
-    return finding.at.empty() ? Location() : sources.locate(finding.at.front().at);
-}
-
-std::string message_with_fix(const Finding& finding) {
-    return headline_of(finding) + (finding.fix ? "; fix: " + finding.fix->summary : "");
+Location primary_location(const Annotation& annotation, const SourceSet& sources) {
+    return annotation.at.empty() ? Location() : sources.locate(annotation.at.front().at);
 }
 
 template <typename Test> std::string percent_encoded(std::string_view text, Test is_plain) {
@@ -57,11 +67,11 @@ Json sarif_location(const Label& label, const SourceSet& sources) {
     return {{"physicalLocation", physical}, {"message", {{"text", label.text}}}};
 }
 
-Json sarif_result(const Finding& finding, const SourceSet& sources) {
-    Json result{{"ruleId", finding.rule.name},
-                {"level", name_of(finding.severity)},
-                {"message", {{"text", message_with_fix(finding)}}}};
-    for (const Label& label : finding.at) {
+Json sarif_result(const Annotation& annotation, const SourceSet& sources) {
+    Json result{{"ruleId", annotation.rule},
+                {"level", name_of(annotation.severity)},
+                {"message", {{"text", annotation.message}}}};
+    for (const Label& label : annotation.at) {
         if (label.at.has_source()) {
             result[result.contains("locations") ? "relatedLocations" : "locations"].push_back(
                 sarif_location(label, sources));
@@ -74,12 +84,12 @@ Json sarif_result(const Finding& finding, const SourceSet& sources) {
 
 std::string diagnosis_as_gcc(const Diagnosis& diagnosis, const SourceSet& sources) {
     std::string text;
-    for (const Finding& finding : annotations_of(diagnosis)) {
-        const Location at = primary_location(finding, sources);
-        text += fmt::format("{}: {}: {} [{}]\n", at.path.empty() ? "gresly" : place_text(at), name_of(finding.severity),
-                            printable(message_with_fix(finding)), finding.rule.name);
-        for (const Label& label : finding.at) {
-            if (&label != finding.at.data() && label.at.has_source()) {
+    for (const Annotation& annotation : annotations_of(diagnosis)) {
+        const Location at = primary_location(annotation, sources);
+        text += fmt::format("{}: {}: {} [{}]\n", at.path.empty() ? "gresly" : place_text(at),
+                            name_of(annotation.severity), printable(annotation.message), annotation.rule);
+        for (const Label& label : annotation.at) {
+            if (&label != annotation.at.data() && label.at.has_source()) {
                 text += fmt::format("{}: note: {}\n", place_text(sources.locate(label.at)), printable(label.text));
             }
         }
@@ -89,12 +99,13 @@ std::string diagnosis_as_gcc(const Diagnosis& diagnosis, const SourceSet& source
 
 std::string diagnosis_as_github(const Diagnosis& diagnosis, const SourceSet& sources) {
     std::string text;
-    for (const Finding& finding : annotations_of(diagnosis)) {
-        const Location at = primary_location(finding, sources);
+    for (const Annotation& annotation : annotations_of(diagnosis)) {
+        const Location at = primary_location(annotation, sources);
         std::string place = at.path.empty() ? "" : fmt::format("file={},", github_text(at.path, "%:,"));
         place += at.line ? fmt::format("line={},col={},", *at.line, at.column) : "";
-        text += fmt::format("::{} {}title={}::{}\n", is_problem(finding) ? name_of(finding.severity) : "notice", place,
-                            finding.rule.name, github_text(message_with_fix(finding), "%"));
+        text += fmt::format("::{} {}title={}::{}\n",
+                            annotation.severity != Severity::note ? name_of(annotation.severity) : "notice", place,
+                            annotation.rule, github_text(annotation.message, "%"));
     }
     return text;
 }
@@ -103,13 +114,13 @@ std::string diagnosis_as_sarif(const Diagnosis& diagnosis, const SourceSet& sour
     Json results = Json::array();
     Json rules = Json::array();
     std::set<std::string_view> described;
-    for (const Finding& finding : annotations_of(diagnosis)) {
-        results.push_back(sarif_result(finding, sources));
-        const RulePage* const page = find_rule_page(finding.rule.name);
-        if (page != nullptr && described.insert(page->rule).second) {
-            rules.push_back({{"id", page->rule},
-                             {"shortDescription", {{"text", page->summary()}}},
-                             {"help", {{"text", page->text}, {"markdown", page->text}}}});
+    for (const Annotation& annotation : annotations_of(diagnosis)) {
+        results.push_back(sarif_result(annotation, sources));
+        const Rule* const rule = find_rule(annotation.rule);
+        if (rule != nullptr && described.insert(rule->name).second) {
+            rules.push_back({{"id", rule->name},
+                             {"shortDescription", {{"text", rule->summary()}}},
+                             {"help", {{"text", rule->page}, {"markdown", rule->page}}}});
         }
     }
     const Json run{{"tool", {{"driver", {{"name", "gresly"}, {"rules", rules}}}}},

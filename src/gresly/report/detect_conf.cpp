@@ -23,7 +23,7 @@ struct OfferedDevice {
 class ConfWriter {
 public:
     ConfWriter(const Detection& detection, std::optional<Release> release)
-        : detection_(detection), machine_(detection.machine), gpus_(*machine_.gpus),
+        : detection_(detection), machine_(detection.machine), gpus_(machine_.gpus.or_empty()),
           release_(release.value_or(Release())), release_is_known_(release.has_value()), comments_(detection.notes) {}
 
     std::string write() && {
@@ -113,16 +113,16 @@ private:
         if (!gpu.cores || !machine_.layout.is_known()) {
             return {};
         }
-        const CpuLayout& layout = *machine_.layout;
+        const CpuLayout layout = machine_.layout.value_or(single_cpu);
         const int first = layout.socket_of(gpu.cores->front());
         const int last = std::min(layout.socket_of(gpu.cores->back()), layout.sockets - 1);
         return index_range(first * layout.cores_per_socket, (last - first + 1) * layout.cores_per_socket);
     }
 
     [[nodiscard]] bool can_autodetect() const {
-        const bool finds_library =
-            *machine_.nvml == Nvml::ok || (*machine_.nvml == Nvml::no_dev_symlink && release_is_known_ &&
-                                           release_.has(behaviour::opens_versioned_nvml));
+        const bool finds_library = machine_.nvml.value_or(Nvml::ok) == Nvml::ok ||
+                                   (machine_.nvml.value_or(Nvml::ok) == Nvml::no_dev_symlink && release_is_known_ &&
+                                    release_.has(behaviour::opens_versioned_nvml));
         const auto would_be_accepted = [&](const Gpu& gpu) {
             return gpu.vendor == Vendor::nvidia && (!release_.has(behaviour::cores_must_fill_sockets) ||
                                                     gpu.cores.value_or(Indexes()) == socket_cores(gpu));
@@ -134,12 +134,12 @@ private:
     [[nodiscard]] std::string node_line() const {
         std::string line = "NodeName=" + detection_.host;
         if (machine_.layout.is_known()) {
-            const CpuLayout& layout = *machine_.layout;
+            const CpuLayout& layout = machine_.layout.value();
             line += fmt::format(" CPUs={} Sockets={} CoresPerSocket={} ThreadsPerCore={}", layout.threads(),
                                 layout.sockets, layout.cores_per_socket, layout.threads_per_core);
         }
         // Another kernel reports a little less memory, and that would drain the node.
-        line += fmt::format(" RealMemory={}", *machine_.memory_mb * 98 / 100);
+        line += fmt::format(" RealMemory={}", machine_.memory_mb.or_zero() * 98 / 100);
         std::vector<std::string> items;
         for (const auto& [type, count] : counted_types()) {
             items.push_back(fmt::format("gpu:{}{}{}", type, type.empty() ? "" : ":", count));
@@ -185,7 +185,7 @@ private:
             add(files.size() > 1 ? "MultipleFiles" : "File", join(files, ","));
             // On a machine where every core is as near as any other, Cores= says nothing.
             const Indexes cores = socket_cores(gpu);
-            add("Cores", std::ssize(cores) < machine_.layout->cores() ? format_indexes(cores) : "");
+            add("Cores", std::ssize(cores) < machine_.layout.value_or(single_cpu).cores() ? format_indexes(cores) : "");
             add("Links", links_of(device));
             add("Flags", flags_for(gpu.vendor));
             text += "\n";

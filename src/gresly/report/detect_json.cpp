@@ -58,20 +58,20 @@ std::string detection_as_json(const Detection& detection) {
     const Machine& machine = detection.machine;
     Json node = Json::object();
     if (machine.layout.is_known()) {
-        node = {{"sockets", machine.layout->sockets},
-                {"cores_per_socket", machine.layout->cores_per_socket},
-                {"threads_per_core", machine.layout->threads_per_core}};
+        node = {{"sockets", machine.layout.value().sockets},
+                {"cores_per_socket", machine.layout.value_or(single_cpu).cores_per_socket},
+                {"threads_per_core", machine.layout.value_or(single_cpu).threads_per_core}};
     }
-    node["memory_mb"] = *machine.memory_mb;
+    node["memory_mb"] = machine.memory_mb.or_zero();
     if (machine.nvml.is_known()) {
-        node["nvml"] = name_of(*machine.nvml);
+        node["nvml"] = name_of(machine.nvml.value());
     }
     if (machine.driver_version.is_known()) {
-        node["driver_version"] = *machine.driver_version;
+        node["driver_version"] = machine.driver_version.value();
     }
     node["gpus"] = Json::array();
-    for (const Gpu& gpu : *machine.gpus) {
-        node["gpus"].push_back(gpu_entry(gpu, *machine.layout));
+    for (const Gpu& gpu : machine.gpus.or_empty()) {
+        node["gpus"].push_back(gpu_entry(gpu, machine.layout.value_or(single_cpu)));
     }
     node["hidden_gpus"] = detection.hidden_gpus;
     node["detected"] = true;

@@ -56,20 +56,21 @@ std::string in_columns(const std::vector<DetectRow>& rows) {
 
 std::string detection_as_text(const Detection& detection) {
     const Machine& machine = detection.machine;
-    std::string text = printable(fmt::format("{}: {}", detection.host, describe(*machine.gpus))) + "\n";
+    std::string text = printable(fmt::format("{}: {}", detection.host, describe(machine.gpus.or_empty()))) + "\n";
     if (machine.layout.is_known()) {
-        text += fmt::format("{}: {}; {} MB of memory\n", counted(machine.layout->threads(), "CPU"),
-                            describe_layout(*machine.layout), *machine.memory_mb);
+        text += fmt::format("{}: {}; {} MB of memory\n", counted(machine.layout.value_or(single_cpu).threads(), "CPU"),
+                            describe_layout(machine.layout.value_or(single_cpu)), machine.memory_mb.or_zero());
     }
     if (machine.driver_version.is_known()) {
-        text += fmt::format("NVIDIA driver {}\n", printable(*machine.driver_version));
+        text += fmt::format("NVIDIA driver {}\n", printable(machine.driver_version.or_empty()));
     }
-    if (detection.slurm_has_nvml_plugin && std::ranges::count(*machine.gpus, Vendor::nvidia, &Gpu::vendor) > 0) {
+    if (detection.slurm_has_nvml_plugin &&
+        std::ranges::count(machine.gpus.or_empty(), Vendor::nvidia, &Gpu::vendor) > 0) {
         text += *detection.slurm_has_nvml_plugin ? "Slurm has its NVML plugin\n"
                                                  : "Slurm has no NVML plugin, so AutoDetect=nvml cannot work\n";
     }
-    if (!machine.gpus->empty()) {
-        text += "\n" + in_columns(gpu_rows(*machine.gpus));
+    if (!machine.gpus.or_empty().empty()) {
+        text += "\n" + in_columns(gpu_rows(machine.gpus.or_empty()));
     }
     text += detection.notes.empty() ? "" : "\n";
     for (const std::string& note : detection.notes) {

@@ -1,23 +1,23 @@
 #include "gresly/report/explanations.hpp"
 
 #include "gresly/base/text.hpp"
+#include "gresly/catalogue/rules.hpp"
 #include "gresly/read/logs/messages.hpp"
-#include "gresly/report/rule_pages.hpp"
 
 #include <fmt/core.h>
 
 namespace gresly {
 namespace {
 
-std::string rule_entry(const RulePage& page, std::string_view indent) {
-    return fmt::format("{0}{1}\n{0}    {2}\n", indent, page.rule, page.summary());
+std::string rule_entry(const Rule& page, std::string_view indent) {
+    return fmt::format("{0}{1}\n{0}    {2}\n", indent, page.name, page.summary());
 }
 
 }  // namespace
 
 std::string rule_list_text() {
     std::string text;
-    for (const RulePage& page : rule_pages()) {
+    for (const Rule& page : all_rules()) {
         text += rule_entry(page, "");
     }
     return text + "\n'gresly explain RULE' prints a rule's page.\n";
@@ -36,7 +36,7 @@ std::string symptom_text(const Symptom& symptom, std::string_view message) {
                     : "\nThe cause:\n";
     }
     for (const std::string_view rule : advice.candidates) {
-        const RulePage* const page = find_rule_page(rule);
+        const Rule* const page = find_rule(rule);
         text += page == nullptr ? fmt::format("  {}\n", rule) : rule_entry(*page, "  ");
     }
     const char* const next = has_several_causes

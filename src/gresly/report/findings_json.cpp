@@ -38,9 +38,9 @@ Json fix_as_json(const Fix& fix, const SourceSet& sources) {
 }
 
 Json finding_as_json(const Finding& finding, const SourceSet& sources) {
-    Json entry{{"rule", finding.rule.name}};
-    if (!finding.rule.kind.empty()) {
-        entry["kind"] = finding.rule.kind;
+    Json entry{{"rule", name_of(finding.rule)}};
+    if (const std::optional<RuleId> kind = kind_of(finding)) {
+        entry["kind"] = name_of(*kind);
     }
     entry["severity"] = name_of(finding.severity);
     entry["certainty"] = finding.certainty == Certainty::proven ? "proven" : "likely";

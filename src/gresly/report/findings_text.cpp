@@ -41,7 +41,7 @@ std::string quoted_symptoms(std::span<const Span> symptoms, const SourceSet& sou
 std::string finding_as_text(const Finding& finding, const SourceSet& sources, Style style) {
     const SnippetWriter writer(sources, finding.at, style);
     const Tone tone = tone_of(finding.severity);
-    std::string text = style.paint(tone, fmt::format("{}[{}]", name_of(finding.severity), finding.rule.name)) +
+    std::string text = style.paint(tone, fmt::format("{}[{}]", name_of(finding.severity), name_of(finding.rule))) +
                        style.paint(Tone::strong, ": " + printable(headline_of(finding))) + "\n" + writer.snippets(tone);
     if (!finding.explains.empty()) {
         text += writer.remark("explains", quoted_symptoms(finding.explains, sources));

@@ -41,7 +41,7 @@ public:
     Words operator()(const GresTypesLackGpu& /*cause*/) const {
         return {std::string(word_fault(ControllerFaultKind::shared_without_gpu)), setup_.config.slurm->gres_types->at};
     }
-    Words operator()(const CountInvalid& cause) const { return at_line(cause.line, "Count is no number"); }
+    Words operator()(const CountInvalid& cause) const { return at_line(cause.line, "Count must be a number"); }
     Words operator()(const CountDiffersFromFiles& cause) const {
         return at_line(cause.line, "Count is {}, and the line names {}", line(cause.line).count->value,
                        counted(cause.files, "device"));
@@ -53,10 +53,12 @@ public:
         return at_line(cause.line, "MultipleFiles names only one file");
     }
     Words operator()(const FileListInvalid& cause) const {
-        return at_line(cause.line, "the list of files is ill-formed");
+        return at_line(cause.line, "the list of files is not valid");
     }
     Words operator()(const FileMissing& cause) const { return at_line(cause.line, "{} does not exist", cause.path); }
-    Words operator()(const FileIsNoDevice& cause) const { return at_line(cause.line, "{} is no device", cause.path); }
+    Words operator()(const FileIsNoDevice& cause) const {
+        return at_line(cause.line, "{} is not a device", cause.path);
+    }
     Words operator()(const FileRepeated& cause) const { return at_line(cause.line, "{} is used twice", cause.path); }
     Words operator()(const TypeOnSomeLines& cause) const {
         return at_line(cause.without, "this line has no Type, and another has");
@@ -67,19 +69,19 @@ public:
     Words operator()(const LineRepeated& cause) const {
         return at_line(cause.line, "no Type or File tells this line from an earlier one");
     }
-    Words operator()(const FlagUnknown& cause) const { return at_line(cause.line, "{} is no flag", cause.flag); }
+    Words operator()(const FlagUnknown& cause) const { return at_line(cause.line, "{} is not a flag", cause.flag); }
     Words operator()(const FlagsConflict& cause) const {
         return at_line(cause.line, "no_gpu_env stands beside a vendor's flag");
     }
     Words operator()(const FlagsDiffer& cause) const {
         return at_line(cause.line, "Flags differs from that of the earlier GPUs");
     }
-    Words operator()(const CoresInvalid& cause) const { return at_line(cause.line, "Cores is no list of numbers"); }
+    Words operator()(const CoresInvalid& cause) const { return at_line(cause.line, "Cores must be a list of numbers"); }
     Words operator()(const CoresOutOfRange& cause) const {
         return at_line(cause.line, "Cores passes the node's last core, {}", cause.cores - 1);
     }
     Words operator()(const LinksInvalid& cause) const {
-        return at_line(cause.line, "Links is no list of counts with one -1, so it is ignored");
+        return at_line(cause.line, "Links must be a list of counts with one -1, so it is ignored");
     }
 
     Words operator()(const DetectorUnknown& /*cause*/) const { return at_detector("AutoDetect names no detector"); }
@@ -195,7 +197,7 @@ private:
         return {fmt::format(text, std::forward<Args>(args)...), definition == nullptr ? Span() : definition->at};
     }
     [[nodiscard]] Words at_gpu(int index, std::string_view text) const {
-        return {fmt::format("GPU {} {}", index, text), (*setup_.machine->gpus)[index].at};
+        return {fmt::format("GPU {} {}", index, text), setup_.machine->gpus.or_empty()[index].at};
     }
 
     const NodeSetup& setup_;

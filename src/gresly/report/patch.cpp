@@ -10,7 +10,7 @@ namespace gresly {
 std::string repair_as_patch(const Repair& repair) {
     std::string patch;
     for (const Finding& finding : repair.fixed) {
-        patch += fmt::format("# {} ({}): {}\n", finding.rule.name,
+        patch += fmt::format("# {} ({}): {}\n", name_of(finding.rule),
                              finding.fix->safe ? "safe" : "review it: not for --fix", printable(finding.fix->summary));
     }
     for (const FileChange& change : repair.changes) {

@@ -24,7 +24,8 @@ std::string launcher_of(std::span<const Process> processes) {
         return "";
     }
     const Launcher& launcher = *launched->launcher;
-    return launcher.workers.has_value() ? launcher.name + ", " + counted(*launcher.workers, "worker") : launcher.name;
+    return launcher.workers.has_value() ? launcher.name + ", " + counted(launcher.workers.value(), "worker")
+                                        : launcher.name;
 }
 
 bool has_workers_on_one_gpu(std::span<const Process> processes) {

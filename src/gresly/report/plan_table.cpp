@@ -23,7 +23,7 @@ struct GpuMark {
     Tone tone;
 };
 
-constexpr GpuMark held_mark{"■", "the job's", Tone::strong};
+constexpr GpuMark held_mark{"■", "allocated", Tone::strong};
 constexpr GpuMark part_mark{"◧", "a share of it", Tone::strong};
 constexpr GpuMark opened_mark{"●", "opens", Tone::good};
 constexpr GpuMark seen_mark{"○", "sees", Tone::note};
@@ -60,7 +60,7 @@ Indexes gpus_to_draw(const std::vector<Device>& devices, const NodeGrant& grant)
 }
 
 std::vector<GpuColumns> columns_of(const NodeKind& kind, const NodeGrant& grant) {
-    const std::vector<Device>& devices = *kind.gpus;
+    const std::vector<Device>& devices = kind.gpus.or_empty();
     const Indexes gpus = gpus_to_draw(devices, grant);
     const auto heading_of = [&](const Device& device) {
         const bool is_mixed = std::ranges::count(devices, device.type, &Device::type) < std::ssize(devices);
@@ -240,7 +240,7 @@ std::string caption_of(const NodeTable& table, const Cluster& cluster, Style sty
     }
     const NodeKind& kind = cluster.kind_of(table.nodes.front());
     const std::string hosts = shortened(printable(fold_hosts(std::move(names))), 30);
-    std::string about = gpus_described(*kind.gpus);
+    std::string about = gpus_described(kind.gpus.or_empty());
     about = table.nodes.size() > 1 ? fmt::format("{} nodes alike, each with {}", table.nodes.size(), about) : about;
     about += kind.gpus.is_assumed() ? " (assumed)" : "";
     return "  " + style.paint(Tone::strong, hosts) + "  " +

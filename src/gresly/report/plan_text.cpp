@@ -24,9 +24,9 @@ std::string_view why_unknown(const JobOutcome& outcome) {
         case Doubt::About::lifted_limit: return "its QOS or reservation may lift the partition's limit";
         }
     }
-    switch (outcome.admission.refusal->objection) {
-    case Objection::heterogeneous_job: return "its parts are sound, but gresly does not place heterogeneous jobs";
-    case Objection::computed_value: return "one of its options is computed when it is submitted";
+    switch (outcome.admission.refusal->reason) {
+    case RefusalReason::heterogeneous_job: return "its parts are sound, but gresly does not place heterogeneous jobs";
+    case RefusalReason::computed_value: return "one of its options is computed when it is submitted";
     default: return "it depends on nodes that the evidence does not show";
     }
 }

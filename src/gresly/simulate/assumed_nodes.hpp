@@ -1,8 +1,8 @@
 #pragma once
 
 #include "gresly/model/cluster.hpp"
-#include "gresly/model/demand.hpp"
 #include "gresly/model/hardware.hpp"
+#include "gresly/model/resource_request.hpp"
 
 #include <span>
 
@@ -13,10 +13,10 @@ namespace gresly {
 inline constexpr int most_gpus_in_a_node = 64;
 
 /// How many stand-in nodes the request needs.
-int assumed_node_count(const Demand& demand);
+int assumed_node_count(const ResourceRequest& resources);
 
 /// Gives a kind of node the GPUs, CPUs and memory that are unknown of it. `seen` are the GPUs of a machine that a
 /// listing shows, if any; they are taken if they are enough.
-void assume_the_unknown(NodeKind& kind, const Demand& demand, std::span<const Gpu> seen);
+void assume_the_unknown(NodeKind& kind, const ResourceRequest& resources, std::span<const Gpu> seen);
 
 }  // namespace gresly

@@ -9,8 +9,8 @@
 namespace gresly {
 namespace {
 
-bool is_partition_limit(Objection objection) {
-    return objection == Objection::over_time_limit || objection == Objection::outside_node_limits;
+bool is_partition_limit(RefusalReason reason) {
+    return reason == RefusalReason::over_time_limit || reason == RefusalReason::outside_node_limits;
 }
 
 }  // namespace
@@ -27,12 +27,12 @@ JobSimulator::JobSimulator(const Inputs& inputs, const ClusterEvidence& evidence
 std::optional<Doubt> JobSimulator::doubt_about(const JobOutcome& outcome) const {
     const Request& request = outcome.admission.job.request;
     const std::optional<Refusal>& refusal = outcome.admission.refusal;
-    if (refusal && (refusal->by == Refuser::command || refusal->verdict() == Verdict::unknown)) {
+    if (refusal && (refusal->by == RefusedBy::command || refusal->verdict() == Verdict::unknown)) {
         return std::nullopt;
     }
     const GivenOption* clusters = request.find(Option::clusters);
     const Fact<std::string> own_name = scheduler_setting(evidence_, "ClusterName");
-    if (clusters != nullptr && own_name.is_known() && clusters->value.text != *own_name) {
+    if (clusters != nullptr && own_name.is_known() && clusters->value.text != own_name.value()) {
         return Doubt{Doubt::About::other_cluster, clusters->at};
     }
     if (!refusal) {
@@ -43,12 +43,12 @@ std::optional<Doubt> JobSimulator::doubt_about(const JobOutcome& outcome) const 
         return std::nullopt;
     }
     for (const Option lifter : {Option::qos, Option::reservation}) {
-        if (is_partition_limit(refusal->objection) && request.has(lifter)) {
+        if (is_partition_limit(refusal->reason) && request.has(lifter)) {
             return Doubt{Doubt::About::lifted_limit, request.find(lifter)->at};
         }
     }
     const Fact<std::string> plugins = scheduler_setting(evidence_, "JobSubmitPlugins");
-    if (plugins.is_known() && !plugins->empty() && !outcome.nodes_are_assumed) {
+    if (plugins.is_known() && !plugins.value().empty() && !outcome.nodes_are_assumed) {
         return Doubt{Doubt::About::submit_plugin, plugins.at()};
     }
     return std::nullopt;
@@ -57,22 +57,22 @@ std::optional<Doubt> JobSimulator::doubt_about(const JobOutcome& outcome) const 
 /// Takes what is shown for the whole cluster, and doubts the refusal unless no kind of node that exists would do.
 void JobSimulator::admit_to_partly_shown(JobOutcome& outcome) const {
     const Request request = outcome.admission.job.request;
-    const Demand demand = outcome.admission.job.demand;
+    const ResourceRequest resources = outcome.admission.job.resources;
     Cluster whole = *outcome.cluster;
     whole.complete = true;
     outcome.cluster = std::make_shared<const Cluster>(std::move(whole));
     outcome.admission = gresly::admit(request, *outcome.cluster, release_, outcome.submit_host);
     const std::optional<Refusal>& refusal = outcome.admission.refusal;
-    if (!refusal || (refusal->objection == Objection::unknown_partition && evidence_.slurm.all_partitions_shown)) {
+    if (!refusal || (refusal->reason == RefusalReason::unknown_partition && evidence_.slurm.all_partitions_shown)) {
         return;
     }
     const bool no_kind_fits =
-        !refusal->funnel.empty() && refusal->funnel.back().left == 0 && demand.required_nodes.empty();
-    if (!holds_for_partitions(&ShownPartition::all_node_kinds_shown, demand, *outcome.cluster, evidence_.slurm)) {
+        !refusal->funnel.empty() && refusal->funnel.back().left == 0 && resources.required_nodes.empty();
+    if (!holds_for_partitions(&ReportedPartition::all_node_kinds_shown, resources, *outcome.cluster, evidence_.slurm)) {
         outcome.doubt = Doubt{Doubt::About::unseen_nodes};
     } else if (!no_kind_fits) {
         // The listing does not count its nodes.
-        static_cast<JobCluster&>(outcome) = assumed_cluster_for(demand, *shown_, evidence_);
+        static_cast<JobCluster&>(outcome) = assumed_cluster_for(resources, *shown_, evidence_);
         outcome.admission = gresly::admit(request, *outcome.cluster, release_, outcome.submit_host);
     }
 }
@@ -86,20 +86,20 @@ void JobSimulator::admit_parts_apart(JobOutcome& outcome) const {
     }
     outcome.assumptions.clear();
     const auto fits = [&](const Request& part) {
-        const JobCluster own = assumed_cluster_for(demand_of(part, release_), *outcome.cluster, evidence_);
+        const JobCluster own = assumed_cluster_for(resource_request_of(part, release_), *outcome.cluster, evidence_);
         return !gresly::admit(part, *own.cluster, release_, outcome.submit_host).refusal;
     };
-    if (refusal->objection == Objection::cluster_incomplete && std::ranges::all_of(parts, fits)) {
-        refusal = Refusal{.objection = Objection::heterogeneous_job};
+    if (refusal->reason == RefusalReason::cluster_incomplete && std::ranges::all_of(parts, fits)) {
+        refusal = Refusal{.reason = RefusalReason::heterogeneous_job};
     }
 }
 
 JobOutcome JobSimulator::admit(const Request& request, std::string_view host) const {
-    JobOutcome outcome{cluster_for(demand_of(request, release_), shown_, evidence_)};
+    JobOutcome outcome{cluster_for(resource_request_of(request, release_), shown_, evidence_)};
     outcome.submit_host = gres_support_on(host, evidence_, shown_->gres, release_);
     outcome.admission = gresly::admit(request, *outcome.cluster, release_, outcome.submit_host);
     const std::optional<Refusal>& refusal = outcome.admission.refusal;
-    if (refusal && refusal->objection == Objection::cluster_incomplete && !outcome.nodes_are_assumed) {
+    if (refusal && refusal->reason == RefusalReason::cluster_incomplete && !outcome.nodes_are_assumed) {
         admit_to_partly_shown(outcome);
     }
     admit_parts_apart(outcome);
@@ -124,7 +124,7 @@ JobOutcome JobSimulator::run(const Submission& submission) const {
 
 JobOutcome JobSimulator::run_on_assumed_nodes(const Submission& submission) const {
     const Cluster settings{.binds_cpus = shown_->binds_cpus, .constrains_devices = shown_->constrains_devices};
-    JobOutcome outcome{assumed_cluster_for(demand_of(submission.request, release_), settings, evidence_)};
+    JobOutcome outcome{assumed_cluster_for(resource_request_of(submission.request, release_), settings, evidence_)};
     outcome.admission = gresly::admit(submission.request, *outcome.cluster, release_);
     admit_parts_apart(outcome);
     run_script(submission, outcome);

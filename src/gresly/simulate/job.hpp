@@ -1,10 +1,10 @@
 #pragma once
 
+#include "gresly/launch/script.hpp"
 #include "gresly/model/allocation.hpp"
 #include "gresly/model/submission.hpp"
 #include "gresly/simulate/cluster.hpp"
 #include "gresly/simulate/job_cluster.hpp"
-#include "gresly/simulate/script.hpp"
 
 #include <memory>
 #include <optional>
@@ -54,7 +54,7 @@ public:
     [[nodiscard]] JobOutcome admit(const Request& request, std::string_view host) const;
     /// The same, and then the script.
     [[nodiscard]] JobOutcome run(const Submission& submission) const;
-    /// On a cluster made to fit, for a job whose refusal is in doubt or is belied by the evidence.
+    /// On a cluster made to fit, for a job whose refusal is in doubt or is contradicted by the evidence.
     [[nodiscard]] JobOutcome run_on_assumed_nodes(const Submission& submission) const;
 
 private:

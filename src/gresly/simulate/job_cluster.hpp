@@ -3,7 +3,7 @@
 #include "gresly/evidence/cluster.hpp"
 #include "gresly/model/allocation.hpp"
 #include "gresly/model/cluster.hpp"
-#include "gresly/model/demand.hpp"
+#include "gresly/model/resource_request.hpp"
 
 #include <memory>
 #include <string>
@@ -21,16 +21,14 @@ struct JobCluster {
 };
 
 /// Fills what `shown` leaves unknown and this demand depends on. A cluster from a whole slurm.conf is not copied.
-JobCluster cluster_for(const Demand& demand, std::shared_ptr<const Cluster> shown, const ClusterEvidence& evidence);
-
-/// Whether neither the request nor the evidence names the partition that the job was given.
-bool runs_in_stand_in_partition(const Job& job, const Cluster& cluster);
+JobCluster cluster_for(const ResourceRequest& resources, std::shared_ptr<const Cluster> shown,
+                       const ClusterEvidence& evidence);
 
 /// Whether the listings show something of every partition that the job may go to.
-bool holds_for_partitions(bool ShownPartition::* property, const Demand& demand, const Cluster& cluster,
+bool holds_for_partitions(bool ReportedPartition::* property, const ResourceRequest& resources, const Cluster& cluster,
                           const SlurmState& slurm);
 
 /// The settings of `shown`, over the fewest and smallest nodes that fit the demand.
-JobCluster assumed_cluster_for(const Demand& demand, const Cluster& shown, const ClusterEvidence& evidence);
+JobCluster assumed_cluster_for(const ResourceRequest& resources, const Cluster& shown, const ClusterEvidence& evidence);
 
 }  // namespace gresly

@@ -51,7 +51,7 @@ std::vector<Device> registered_devices(const NodeResource& gpus, const Fact<CpuL
     }
     for (const NodeDevice& each : gpus.devices) {
         devices.push_back({.type = each.type,
-                           .sockets = layout.has_value() ? sockets_touched(each, *layout) : Indexes{},
+                           .sockets = layout.has_value() ? sockets_touched(each, layout.value()) : Indexes{},
                            .links = each.links,
                            .unique_id = parse_integer(each.visible_as) ? "" : each.visible_as});
     }
@@ -78,12 +78,12 @@ void add_counted(std::vector<CountedGres>& list, const NodeResource& resource) {
 }
 
 /// A listing gives only the sockets that a type's GPUs touch together, so they are dealt out evenly.
-void add_shown_devices(std::vector<Device>& devices, const ShownGres& gpus, const Fact<CpuLayout>& layout) {
+void add_shown_devices(std::vector<Device>& devices, const ReportedGres& gpus, const Fact<CpuLayout>& layout) {
     const std::size_t first = devices.size();
     add_devices(devices, gpus.type, gpus.count);
     const Indexes sockets = gpus.sockets.value_or(Indexes{});
     const std::size_t count = devices.size() - first;
-    if (!layout.has_value() || sockets.empty() || sockets.back() >= layout->sockets) {
+    if (!layout.has_value() || sockets.empty() || sockets.back() >= layout.value().sockets) {
         return;
     }
     for (std::size_t index = 0; index < count; ++index) {
@@ -97,10 +97,10 @@ template <typename T> std::optional<T> value_given(const Given<T>& given) {
 }
 
 template <typename T> bool same_fact(const Fact<T>& left, const Fact<T>& right) {
-    return left.knowledge() == right.knowledge() && *left == *right;
+    return left.knowledge() == right.knowledge() && (!left.has_value() || left.value() == right.value());
 }
 
-void fill_in_from(const ShownNode& shown, const NodeLine& line, NodeKind& kind) {
+void fill_in_from(const ReportedNode& shown, const NodeLine& line, NodeKind& kind) {
     const NodeKind listed = shown_kind(shown);
     if (!line.cpus && !line.cores_per_socket && (shown.cpus.is_known() || shown.layout.is_known())) {
         kind.layout = listed.layout;
@@ -119,7 +119,7 @@ void fill_in_from(const ShownNode& shown, const NodeLine& line, NodeKind& kind) 
 
 }  // namespace
 
-NodeKind registered_kind(const Registration& registration, const NodeLine& line, const ShownNode* shown) {
+NodeKind registered_kind(const Registration& registration, const NodeLine& line, const ReportedNode* shown) {
     NodeKind kind;
     kind.layout = Fact<CpuLayout>::known(registration.layout, line.at);
     kind.cpus = Fact<int>::known(registration.cpus, line.cpus ? line.cpus->at : line.at);
@@ -151,7 +151,7 @@ NodeKind registered_kind(const Registration& registration, const NodeLine& line,
     return kind;
 }
 
-NodeKind shown_kind(const ShownNode& node) {
+NodeKind shown_kind(const ReportedNode& node) {
     NodeKind kind{.features = node.features, .weight = node.weight.value_or(1)};
     if (!node.sizes_are_minimums) {
         kind.layout = node.layout;
@@ -162,15 +162,15 @@ NodeKind shown_kind(const ShownNode& node) {
         return kind;
     }
     std::vector<Device> devices;
-    for (const ShownGres& gres : *node.gres) {
+    for (const ReportedGres& gres : node.gres.or_empty()) {
         if (gres.name == "gpu") {
             add_shown_devices(devices, gres, kind.layout);
         } else if (!is_share_name(gres.name)) {
             kind.other_gres.push_back({gres.name, gres.type, gres.count});
         }
     }
-    spread_share(devices, "shard", count_shown(*node.gres, "shard"));
-    spread_share(devices, "mps", count_shown(*node.gres, "mps"));
+    spread_share(devices, "shard", count_shown(node.gres.or_empty(), "shard"));
+    spread_share(devices, "mps", count_shown(node.gres.or_empty(), "mps"));
     kind.gpus = Fact<std::vector<Device>>::known(std::move(devices), node.gres.at());
     return kind;
 }
@@ -183,15 +183,16 @@ bool schedules_alike(const NodeLine& left, const NodeLine& right) {
     return values(left) == values(right);
 }
 
-bool schedules_alike(const ShownNode& left, const ShownNode& right) {
-    const auto same_gres = [](const ShownGres& one, const ShownGres& other) {
+bool schedules_alike(const ReportedNode& left, const ReportedNode& right) {
+    const auto same_gres = [](const ReportedGres& one, const ReportedGres& other) {
         return std::tie(one.name, one.type, one.count, one.sockets) ==
                std::tie(other.name, other.type, other.count, other.sockets);
     };
     return same_fact(left.cpus, right.cpus) && same_fact(left.layout, right.layout) &&
            same_fact(left.memory_mb, right.memory_mb) && same_fact(left.features, right.features) &&
            same_fact(left.weight, right.weight) && left.sizes_are_minimums == right.sizes_are_minimums &&
-           left.gres.knowledge() == right.gres.knowledge() && std::ranges::equal(*left.gres, *right.gres, same_gres);
+           left.gres.knowledge() == right.gres.knowledge() &&
+           std::ranges::equal(left.gres.or_empty(), right.gres.or_empty(), same_gres);
 }
 
 bool is_in_service(const NodeLine& line) {

@@ -9,12 +9,12 @@
 namespace gresly {
 
 /// A line in an excerpt may lack what an unseen NodeName=DEFAULT gives it. `shown`, unless null, then supplies that.
-NodeKind registered_kind(const Registration& registration, const NodeLine& line, const ShownNode* shown);
-NodeKind shown_kind(const ShownNode& node);
+NodeKind registered_kind(const Registration& registration, const NodeLine& line, const ReportedNode* shown);
+NodeKind shown_kind(const ReportedNode& node);
 
 /// Whether two nodes that register alike are of one kind.
 bool schedules_alike(const NodeLine& left, const NodeLine& right);
-bool schedules_alike(const ShownNode& left, const ShownNode& right);
+bool schedules_alike(const ReportedNode& left, const ReportedNode& right);
 
 /// Whether its State= lets it take jobs.
 bool is_in_service(const NodeLine& line);

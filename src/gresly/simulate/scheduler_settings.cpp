@@ -19,7 +19,7 @@ Fact<std::string> setting_in(const SlurmConf& conf, std::string_view key) {
     return conf.is_complete() ? Fact<std::string>::absent(conf.at) : Fact<std::string>();
 }
 
-Fact<std::string> setting_in(const ShownValues& values, std::string_view key) {
+Fact<std::string> setting_in(const ReportedValues& values, std::string_view key) {
     const Located<std::string>* shown = values.find(key);
     if (shown == nullptr) {
         return {};
@@ -30,12 +30,12 @@ Fact<std::string> setting_in(const ShownValues& values, std::string_view key) {
 
 /// Zero and UNLIMITED both mean that it is not set.
 Limit limit_from(const Fact<std::string>& setting) {
-    const auto number = parse_integer<std::int64_t>(*setting);
+    const auto number = parse_integer<std::int64_t>(setting.or_empty());
     return number > 0 ? Limit({*number, setting.at()}) : std::nullopt;
 }
 
 Limit time_limit_from(const Fact<std::string>& setting) {
-    const auto minutes = parse_minutes(*setting);
+    const auto minutes = parse_minutes(setting.or_empty());
     return minutes > 0 && minutes != unlimited_minutes ? Limit({*minutes, setting.at()}) : std::nullopt;
 }
 
@@ -56,15 +56,15 @@ GresSupport gres_support_from(const SettingLookup& lookup, Release release) {
     GresSupport support;
     const Fact<std::string> types = lookup("GresTypes");
     if (types.is_known()) {
-        const auto names = split(*types, ',');
+        const auto names = split(types.value(), ',');
         support.types = Fact<std::vector<std::string>>::known({names.begin(), names.end()}, types.at());
     } else if (types.is_absent()) {
         support.types = Fact<std::vector<std::string>>::absent(types.at());
     }
     const Fact<std::string> select = lookup("SelectType");
-    if (contains(*select, "cons_res")) {
+    if (contains(select.or_empty(), "cons_res")) {
         support.select = Fact<SelectPlugin>::known(SelectPlugin::cons_res, select.at());
-    } else if (contains(*select, "linear")) {
+    } else if (contains(select.or_empty(), "linear")) {
         support.select = Fact<SelectPlugin>::known(SelectPlugin::linear, select.at());
     } else if (select.is_known()) {
         support.select = Fact<SelectPlugin>::known(SelectPlugin::cons_tres, select.at());
@@ -78,12 +78,12 @@ GresSupport gres_support_from(const SettingLookup& lookup, Release release) {
 
 void read_select_parameters(const Fact<std::string>& setting, Cluster& cluster) {
     if (setting.is_absent()) {
-        cluster.schedules_memory = *cluster.gres.select != SelectPlugin::linear;
+        cluster.schedules_memory = cluster.gres.select.value_or(SelectPlugin::cons_tres) != SelectPlugin::linear;
     }
     if (!setting.is_known()) {
         return;
     }
-    const std::string text = to_upper(*setting);
+    const std::string text = to_upper(setting.or_empty());
     cluster.schedules_memory = contains(text, "_MEMORY");
     cluster.one_task_per_core = contains(text, "CR_ONE_TASK_PER_CORE");
     cluster.fills_sockets_in_turn = contains(text, "CR_CORE_DEFAULT_DIST_BLOCK");
@@ -100,7 +100,7 @@ Fact<LimitEnforcement> enforcement_from(const Fact<std::string>& setting) {
     if (setting.is_unknown()) {
         return {};
     }
-    const std::string text = to_upper(*setting);
+    const std::string text = to_upper(setting.or_empty());
     LimitEnforcement enforcement = LimitEnforcement::no;
     if (text == "ALL") {
         enforcement = LimitEnforcement::all;
@@ -115,12 +115,12 @@ Fact<bool> device_constraint(const ClusterEvidence& evidence, const Fact<std::st
     if (const auto known = evidence.config.constrains_devices("")) {
         return Fact<bool>::known(*known, configured ? configured->at : task_plugins.at());
     }
-    if (!task_plugins.is_unknown() && !contains(*task_plugins, "cgroup")) {
+    if (!task_plugins.is_unknown() && !contains(task_plugins.or_empty(), "cgroup")) {
         return Fact<bool>::known(false, task_plugins.at());
     }
     const Fact<std::string> shown = setting_in(evidence.slurm.settings, "ConstrainDevices");
     if (shown.is_known()) {
-        return Fact<bool>::known(equal_ignoring_case(*shown, "yes"), shown.at());
+        return Fact<bool>::known(equal_ignoring_case(shown.or_empty(), "yes"), shown.at());
     }
     return configured && configured->value ? Fact<bool>::assumed(true, configured->at) : Fact<bool>();
 }
@@ -150,7 +150,7 @@ void read_scheduler_settings(const ClusterEvidence& evidence, Release release, C
     cluster.defaults = defaults_from(lookup);
     const Fact<std::string> task_plugins = lookup("TaskPlugin");
     if (!task_plugins.is_unknown()) {
-        cluster.binds_cpus = Fact<bool>::known(contains(*task_plugins, "affinity"), task_plugins.at());
+        cluster.binds_cpus = Fact<bool>::known(contains(task_plugins.or_empty(), "affinity"), task_plugins.at());
     }
     cluster.constrains_devices = device_constraint(evidence, task_plugins);
 }
@@ -178,13 +178,13 @@ Partition configured_partition(const PartitionLine& line) {
             .at = line.at};
 }
 
-Partition shown_partition(const ShownPartition& shown) {
+Partition shown_partition(const ReportedPartition& shown) {
     const SettingLookup lookup = [&](std::string_view key) { return setting_in(shown.values, key); };
     const Fact<std::string> state = lookup("State");
     return {.name = shown.name,
-            .is_default = *shown.is_default,
+            .is_default = shown.is_default.or_false(),
             .state = partition_state(state.value_or(shown.is_up.value_or(true) ? "UP" : "DOWN")),
-            .exclusive = *lookup("OverSubscribe") == "EXCLUSIVE",
+            .exclusive = lookup("OverSubscribe").or_empty() == "EXCLUSIVE",
             .max_minutes = time_limit_from(lookup("MaxTime")),
             .default_minutes = time_limit_from(lookup("DefaultTime")),
             .min_nodes = limit_from(lookup("MinNodes")),
@@ -194,7 +194,7 @@ Partition shown_partition(const ShownPartition& shown) {
             .at = shown.at};
 }
 
-void update_partition(const ShownPartition& shown, Partition& partition) {
+void update_partition(const ReportedPartition& shown, Partition& partition) {
     const Partition running = shown_partition(shown);
     if (shown.values.find("State") != nullptr || shown.is_up.is_known()) {
         partition.at = running.state == partition.state ? partition.at : running.at;

@@ -18,8 +18,8 @@ GresSupport configured_gres_support(const SlurmConf& conf, Release release);
 
 /// These two leave out the nodes.
 Partition configured_partition(const PartitionLine& line);
-Partition shown_partition(const ShownPartition& shown);
+Partition shown_partition(const ReportedPartition& shown);
 /// `scontrol update` changes a running partition, so what Slurm shows of its state and limits beats the file.
-void update_partition(const ShownPartition& shown, Partition& partition);
+void update_partition(const ReportedPartition& shown, Partition& partition);
 
 }  // namespace gresly

@@ -23,19 +23,19 @@ public:
     explicit ViewBuilder(const ClusterEvidence& evidence)
         : evidence_(evidence), conf_(*evidence.config.controller.slurm) {
         if (conf_.presence == Presence::partial) {
-            for (const ShownNode& node : evidence.slurm.nodes) {
+            for (const ReportedNode& node : evidence.slurm.nodes) {
                 fillers_.emplace(node.name, &node);
             }
         }
     }
 
     void add_registered(const NodeGroup& group, bool controller_runs);
-    void add_shown(const ShownNode& shown);
+    void add_shown(const ReportedNode& shown);
     Cluster finish(Release release) &&;
 
 private:
     void add_node(std::string name, std::size_t kind, bool up, Span at);
-    [[nodiscard]] const ShownNode* filler_of(const std::string& name) const;
+    [[nodiscard]] const ReportedNode* filler_of(const std::string& name) const;
     void sort_nodes();
     void add_partitions();
     [[nodiscard]] std::vector<std::size_t> indexes_of(const std::vector<std::string>& names) const;
@@ -43,11 +43,11 @@ private:
     const ClusterEvidence& evidence_;
     const SlurmConf& conf_;
     /// By name, the nodes whose listings fill in an excerpt's lines.
-    std::unordered_map<std::string_view, const ShownNode*> fillers_;
+    std::unordered_map<std::string_view, const ReportedNode*> fillers_;
     Cluster cluster_;
     std::unordered_map<std::string, std::size_t> index_of_name_;
     std::unordered_map<std::string, std::vector<std::string>> shown_members_;
-    const ShownNode* last_shown_ = nullptr;
+    const ReportedNode* last_shown_ = nullptr;
     int unnamed_ = 0;
     bool has_left_out_rows_ = false;
 };
@@ -57,7 +57,7 @@ void ViewBuilder::add_node(std::string name, std::size_t kind, bool up, Span at)
     cluster_.nodes.push_back({std::move(name), kind, up, at});
 }
 
-const ShownNode* ViewBuilder::filler_of(const std::string& name) const {
+const ReportedNode* ViewBuilder::filler_of(const std::string& name) const {
     const auto found = fillers_.find(name);
     return found == fillers_.end() ? nullptr : found->second;
 }
@@ -66,14 +66,14 @@ void ViewBuilder::add_registered(const NodeGroup& group, bool controller_runs) {
     const NodeState state = group.registration.state;
     const bool registers = controller_runs && (state == NodeState::idle || state == NodeState::unknown);
     const NodeLine* last_line = nullptr;
-    const ShownNode* last_filler = nullptr;
+    const ReportedNode* last_filler = nullptr;
     for (const SameNodes* member : group.members) {
         const NodeLine* line = member->names.empty() ? nullptr : conf_.node(member->names.front());
         if (line == nullptr) {
             continue;
         }
         for (const std::string& name : member->names) {
-            const ShownNode* const filler = filler_of(name);
+            const ReportedNode* const filler = filler_of(name);
             if (!are_alike(last_line, line) || !are_alike(last_filler, filler)) {
                 cluster_.kinds.push_back(registered_kind(group.registration, *line, filler));
             }
@@ -84,8 +84,8 @@ void ViewBuilder::add_registered(const NodeGroup& group, bool controller_runs) {
     }
 }
 
-void ViewBuilder::add_shown(const ShownNode& shown) {
-    const bool up = shown.state->takes_jobs();
+void ViewBuilder::add_shown(const ReportedNode& shown) {
+    const bool up = shown.state.value_or(node_in_service).takes_jobs();
     const auto join_partitions = [&](const std::string& name) {
         for (const std::string& partition : shown.partitions) {
             shown_members_[partition].push_back(name);
@@ -138,7 +138,7 @@ void ViewBuilder::add_partitions() {
     for (const PartitionLine& line : conf_.partitions) {
         Partition& partition = cluster_.partitions.emplace_back(configured_partition(line));
         const auto& listed = evidence_.slurm.partitions;
-        const auto shown = std::ranges::find(listed, partition.name, &ShownPartition::name);
+        const auto shown = std::ranges::find(listed, partition.name, &ReportedPartition::name);
         std::vector<std::string> members = std::move(shown_members_[partition.name]);
         shown_members_.erase(partition.name);
         if (shown == listed.end() || !shown->all_nodes_shown || has_left_out_rows_ || unnamed_ > 0) {
@@ -149,7 +149,7 @@ void ViewBuilder::add_partitions() {
             update_partition(*shown, partition);
         }
     }
-    for (const ShownPartition& shown : evidence_.slurm.partitions) {
+    for (const ReportedPartition& shown : evidence_.slurm.partitions) {
         if (std::ranges::count(cluster_.partitions, shown.name, &Partition::name) == 0) {
             cluster_.partitions.push_back(shown_partition(shown));
             cluster_.partitions.back().nodes = indexes_of(shown_members_[shown.name]);
@@ -157,7 +157,7 @@ void ViewBuilder::add_partitions() {
         }
     }
     // `scontrol show node` names a node's partitions and says no more of them.
-    for (const ShownNode& node : evidence_.slurm.nodes) {
+    for (const ReportedNode& node : evidence_.slurm.nodes) {
         for (const std::string& name : node.partitions) {
             if (auto members = shown_members_.extract(name)) {
                 cluster_.partitions.push_back({.name = name, .nodes = indexes_of(members.mapped()), .at = node.at});
@@ -172,7 +172,7 @@ Cluster ViewBuilder::finish(Release release) && {
     const SlurmState& slurm = evidence_.slurm;
     cluster_.complete =
         conf_.is_complete() || (slurm.all_partitions_shown && !cluster_.nodes.empty() &&
-                                std::ranges::all_of(slurm.partitions, &ShownPartition::all_nodes_shown));
+                                std::ranges::all_of(slurm.partitions, &ReportedPartition::all_nodes_shown));
     read_scheduler_settings(evidence_, release, cluster_);
     return std::move(cluster_);
 }
@@ -184,7 +184,7 @@ Cluster scheduler_view(const ClusterEvidence& evidence, const ClusterOutcome& ou
     for (const NodeGroup& group : outcome.groups) {
         builder.add_registered(group, outcome.controller.starts.value_or(true));
     }
-    for (const ShownNode& shown : evidence.slurm.nodes) {
+    for (const ReportedNode& shown : evidence.slurm.nodes) {
         builder.add_shown(shown);
     }
     return std::move(builder).finish(release);

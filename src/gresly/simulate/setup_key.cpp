@@ -42,7 +42,12 @@ private:
         }
     }
     template <typename T> void put(const Located<T>& located) { put(located.value); }
-    template <typename T> void put(const Fact<T>& fact) { write(fact.knowledge(), *fact); }
+    template <typename T> void put(const Fact<T>& fact) {
+        write(fact.knowledge());
+        if (fact.has_value()) {
+            write(fact.value());
+        }
+    }
     void put(const CpuLayout& layout) { write(layout.sockets, layout.cores_per_socket, layout.threads_per_core); }
     void put(const DeviceFiles& files) { put(files.text); }
     void put(const MigInstance& instance) { write(instance.profile, instance.uuid, instance.capability_minors); }
@@ -78,7 +83,7 @@ bool may_name_by_uuid(const NodeSetup& setup) {
         return line->flags && node_boot::read_flags(line->flags->value).by_uuid;
     };
     return std::ranges::any_of(setup.gres_lines, asks) ||
-           std::ranges::any_of(*setup.machine->gpus, [](const Gpu& gpu) { return gpu.mig.has_value(); });
+           std::ranges::any_of(setup.machine->gpus.or_empty(), [](const Gpu& gpu) { return gpu.mig.has_value(); });
 }
 
 }  // namespace
@@ -102,7 +107,7 @@ const std::string& SetupKeys::key_of(const NodeSetup& setup) {
         writer.write(*line);
     }
     if (may_name_by_uuid(setup)) {
-        for (const Gpu& gpu : *setup.machine->gpus) {
+        for (const Gpu& gpu : setup.machine->gpus.or_empty()) {
             writer.write(gpu.uuid);
         }
     }

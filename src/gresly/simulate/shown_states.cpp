@@ -11,11 +11,13 @@ namespace {
 /// A node's state, Reason and Gres.
 using Standing = std::tuple<NodeState, std::string, std::string>;
 
-Standing shown_standing(const ShownNode& node, const Registration& simulated, const SourceSet& sources) {
-    NodeState state = node.state->takes_jobs() ? NodeState::idle : NodeState::down;
-    state = node.state->drained || node.state->invalid ? NodeState::drained : state;
+Standing shown_standing(const ReportedNode& node, const Registration& simulated, const SourceSet& sources) {
+    NodeState state = node.state.value_or(node_in_service).takes_jobs() ? NodeState::idle : NodeState::down;
+    state = node.state.value_or(node_in_service).drained || node.state.value_or(node_in_service).invalid
+                ? NodeState::drained
+                : state;
     const std::string gres(node.gres.is_known() ? sources.text(node.gres.at()) : "");
-    return {state, *node.reason, node.gres.is_unknown() ? simulated.gres : gres};
+    return {state, node.reason.or_empty(), node.gres.is_unknown() ? simulated.gres : gres};
 }
 
 Registration with_standing(Registration registration, const Standing& standing) {
@@ -31,8 +33,8 @@ Registration with_standing(Registration registration, const Standing& standing) 
 
 SettledOutcome::SettledOutcome(ClusterOutcome simulated, const SlurmState& slurm, const SourceSet& sources)
     : outcome_{.controller = simulated.controller} {
-    std::unordered_map<std::string_view, const ShownNode*> shown;
-    for (const ShownNode& node : slurm.nodes) {
+    std::unordered_map<std::string_view, const ReportedNode*> shown;
+    for (const ReportedNode& node : slurm.nodes) {
         if (node.state.is_known() && !simulated.controller.fault) {
             shown.emplace(node.name, &node);
         }
@@ -49,7 +51,7 @@ SettledOutcome::SettledOutcome(ClusterOutcome simulated, const SlurmState& slurm
             if (const auto found = shown.find(name); found != shown.end()) {
                 standing = shown_standing(*found->second, registration, sources);
                 shown_nodes_.push_back(name);
-                shows_failure_ = shows_failure_ || !found->second->state->takes_jobs();
+                shows_failure_ = shows_failure_ || !found->second->state.value_or(node_in_service).takes_jobs();
             }
             names_by_standing[standing].push_back(std::move(name));
         }

@@ -51,32 +51,36 @@ TEST(HardwareMerge, ListingsFillEachOthersGapsAndCpusBecomeCores) {
         {"lscpu.txt", "Thread(s) per core: 2\nCore(s) per socket: 2\nSocket(s): 2\nNUMA node0 CPU(s): 0,2,4,6\nNUMA "
                       "node1 CPU(s): 1,3,5,7\n"},
     });
-    EXPECT_THAT(gpu_lines(*machine.gpus), ElementsAre("Tesla T4 /dev/nvidia1 GPU-a cores=0-1 numa=0",
-                                                      "Tesla T4 /dev/nvidia0 GPU-b cores=2-3 numa=1"));
+    EXPECT_THAT(gpu_lines(machine.gpus.or_empty()), ElementsAre("Tesla T4 /dev/nvidia1 GPU-a cores=0-1 numa=0",
+                                                                "Tesla T4 /dev/nvidia0 GPU-b cores=2-3 numa=1"));
 }
 
 TEST(HardwareMerge, TheLongerListWins) {
-    EXPECT_EQ(unnamed_machine({{"a.txt", one_t4}, {"b.txt", two_t4}}).gpus->size(), 2U);
+    EXPECT_EQ(unnamed_machine({{"a.txt", one_t4}, {"b.txt", two_t4}}).gpus.or_empty().size(), 2U);
 }
 
 TEST(HardwareMerge, AJobsListingIsNotTheMachine) {
     const Machine machine = unnamed_machine({{"slurm-1.out", one_t4}});
     EXPECT_TRUE(machine.gpus.is_unknown());
-    EXPECT_EQ(machine.gpus_seen_in_job->size(), 1U);
+    EXPECT_EQ(machine.gpus_seen_in_job.or_empty().size(), 1U);
 }
 
 TEST(HardwareMerge, ACardThatTheDriverDoesNotListIsLostUnlessMostAreHidden) {
-    EXPECT_THAT(gpu_lines(*unnamed_machine({{"a.txt", two_t4}, {"b.txt", on_the_bus({"a1", "ff", "a1"})}}).gpus),
-                ElementsAre("Tesla T4 0000:01:00.0 GPU-a", "nvidia 0000:02:00.0 lost", "Tesla T4 0000:03:00.0 GPU-b"));
-    EXPECT_TRUE(unnamed_machine({{"a.txt", two_t4}, {"b.txt", on_the_bus({"a1", "a1", "a1"})}}).gpus->back().lost);
-    EXPECT_THAT(gpu_lines(*unnamed_machine({{"a.txt", one_t4}, {"b.txt", on_the_bus({"a1", "a1", "a1"})}}).gpus),
-                ElementsAre("Tesla T4 GPU-a", "nvidia 0000:02:00.0", "nvidia 0000:03:00.0"));
+    EXPECT_THAT(
+        gpu_lines(unnamed_machine({{"a.txt", two_t4}, {"b.txt", on_the_bus({"a1", "ff", "a1"})}}).gpus.or_empty()),
+        ElementsAre("Tesla T4 0000:01:00.0 GPU-a", "nvidia 0000:02:00.0 lost", "Tesla T4 0000:03:00.0 GPU-b"));
+    EXPECT_TRUE(
+        unnamed_machine({{"a.txt", two_t4}, {"b.txt", on_the_bus({"a1", "a1", "a1"})}}).gpus.or_empty().back().lost);
+    EXPECT_THAT(
+        gpu_lines(unnamed_machine({{"a.txt", one_t4}, {"b.txt", on_the_bus({"a1", "a1", "a1"})}}).gpus.or_empty()),
+        ElementsAre("Tesla T4 GPU-a", "nvidia 0000:02:00.0", "nvidia 0000:03:00.0"));
 }
 
 TEST(HardwareMerge, DeviceFilesShowWhichAreMissingAndWhichNumbersAreUsed) {
-    EXPECT_THAT(gpu_lines(*unnamed_machine({{"a.txt", two_t4}, {"b.txt", "/dev/nvidia0 /dev/nvidiactl\n"}}).gpus),
-                ElementsAre("Tesla T4 GPU-a", "Tesla T4 GPU-b no-file"));
-    EXPECT_THAT(gpu_lines(*unnamed_machine({{"b.txt", "/dev/nvidia2 /dev/nvidia3 /dev/nvidiactl\n"}}).gpus),
+    EXPECT_THAT(
+        gpu_lines(unnamed_machine({{"a.txt", two_t4}, {"b.txt", "/dev/nvidia0 /dev/nvidiactl\n"}}).gpus.or_empty()),
+        ElementsAre("Tesla T4 GPU-a", "Tesla T4 GPU-b no-file"));
+    EXPECT_THAT(gpu_lines(unnamed_machine({{"b.txt", "/dev/nvidia2 /dev/nvidia3 /dev/nvidiactl\n"}}).gpus.or_empty()),
                 ElementsAre("nvidia /dev/nvidia2", "nvidia /dev/nvidia3"));
 }
 
@@ -85,7 +89,7 @@ TEST(HardwareMerge, HostsOfOneEntryShareAMachineThatListingsDoNotChange) {
         inputs_of({{"hardware.json", R"({"nodes": {"n[1-2]": {"gpus": [{}]}}})"}, {"hosts/n2/a.txt", two_t4}});
     const HardwareEvidence hardware = gather_hardware(inputs);
     EXPECT_EQ(hardware.find("n1"), hardware.find("n2"));
-    EXPECT_EQ(hardware.find("n2")->gpus->size(), 1U);
+    EXPECT_EQ(hardware.find("n2")->gpus.or_empty().size(), 1U);
     EXPECT_EQ(summarise(inputs, inputs.documents[0]).value(), "2 hosts with 2 GPUs");
     EXPECT_EQ(summarise(inputs, inputs.documents[1]).value(), "2 GPUs: 2 x Tesla T4");
 }

@@ -23,9 +23,9 @@ TEST(SlurmStateEvidence, MergesDocumentsNodeByNode) {
     const SlurmState state = gather_slurm_state(inputs);
     ASSERT_EQ(state.nodes.size(), 2U);
     EXPECT_EQ(state.nodes[0].name, "g2");
-    EXPECT_EQ(*state.nodes[0].reason, "gres/gpu count reported lower than configured (1 < 2)");
+    EXPECT_EQ(state.nodes[0].reason.or_empty(), "gres/gpu count reported lower than configured (1 < 2)");
     EXPECT_THAT(state.nodes[0].partitions, testing::ElementsAre("gpu", "all"));
-    EXPECT_EQ(*state.nodes[1].reason, "gres/gpu count repor");
+    EXPECT_EQ(state.nodes[1].reason.or_empty(), "gres/gpu count repor");
     EXPECT_TRUE(state.nodes[1].gres.is_unknown());
     EXPECT_TRUE(state.partitions.at(0).all_nodes_shown);
     EXPECT_EQ(summarise(inputs, inputs.documents[1]).value(), "2 nodes (2 down or drained), 2 partitions");
@@ -44,7 +44,7 @@ TEST(SlurmStateEvidence, ARowWithoutNamesIsNotCountedTwice) {
     }));
     ASSERT_EQ(state.nodes.size(), 3U);
     EXPECT_EQ(state.nodes[1].name, "g2");
-    EXPECT_EQ(count_shown(*state.nodes[1].gres, "gpu"), 4);
+    EXPECT_EQ(count_shown(state.nodes[1].gres.or_empty(), "gpu"), 4);
     EXPECT_EQ(state.nodes[2].name, "");
     EXPECT_EQ(state.nodes[2].count, 3);
 }

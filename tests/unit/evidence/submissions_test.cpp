@@ -20,7 +20,7 @@ std::vector<std::string> jobs_among(const Files& files) {
     std::vector<std::string> lines;
     for (const Submission& job : gather_submissions(inputs, gather_slurm_state(inputs)).jobs) {
         std::string line =
-            fmt::format("{}: {}", receptions.at(static_cast<std::size_t>(job.reception)), name_of(job.request.command));
+            fmt::format("{}: {}", receptions.at(static_cast<std::size_t>(job.result)), name_of(job.request.command));
         for (const GivenOption& setting : job.request.settings) {
             line += " " + setting.spelling();
         }

@@ -48,8 +48,8 @@ TEST_F(ReplayedMachine, NoGpuIsAPlainAnswer) {
     add_card("0000:03:00.0", "0x1a03", "0x030000", "0-7");
     const Detection found = detect();
     EXPECT_EQ(found.host, "login1");
-    EXPECT_TRUE(found.machine.gpus.is_known() && found.machine.gpus->empty());
-    EXPECT_EQ(*found.machine.layout, (CpuLayout{2, 2, 2}));
+    EXPECT_TRUE(found.machine.gpus.is_known() && found.machine.gpus.value().empty());
+    EXPECT_EQ(found.machine.layout.value(), (CpuLayout{2, 2, 2}));
     EXPECT_EQ(found.cpus_of_core, (std::vector<Indexes>{{0, 4}, {2, 6}, {1, 5}, {3, 7}}));
     EXPECT_THAT(found.notes, ElementsAre());
     EXPECT_EQ(found.slurm_has_nvml_plugin, std::nullopt);
@@ -61,9 +61,10 @@ TEST_F(ReplayedMachine, WithoutNvmlTheKernelModuleIsAsked) {
         "Model: \t\t Tesla T4\nGPU UUID: \t GPU-????\nDevice Minor: \t 2");
     put("/proc/driver/nvidia/version", "NVRM version: NVIDIA UNIX x86_64 Kernel Module  535.154.05  Thu Dec 28");
     const Detection found = detect();
-    EXPECT_THAT(gpu_lines(*found.machine.gpus), ElementsAre("Tesla T4 /dev/nvidia2 0000:3b:00.0 cores=2-3 no-file"));
-    EXPECT_EQ(*found.machine.nvml, Nvml::no_library);
-    EXPECT_EQ(*found.machine.driver_version, "535.154.05");
+    EXPECT_THAT(gpu_lines(found.machine.gpus.or_empty()),
+                ElementsAre("Tesla T4 /dev/nvidia2 0000:3b:00.0 cores=2-3 no-file"));
+    EXPECT_EQ(found.machine.nvml.value(), Nvml::no_library);
+    EXPECT_EQ(found.machine.driver_version.or_empty(), "535.154.05");
     EXPECT_EQ(found.notes.at(1), "/dev/nvidia2 does not exist, and slurmd will not start without it");
 }
 
@@ -73,8 +74,8 @@ TEST_F(ReplayedMachine, ACardWithoutADriverIsShownAndAPassedThroughOneIsNot) {
     add_card("0000:5e:00.0", "0x10de", "0x030200", "0,2,4,6");
     put("/sys/bus/pci/drivers/vfio-pci/0000:5e:00.0", "");
     const Detection found = detect();
-    EXPECT_THAT(gpu_lines(*found.machine.gpus), ElementsAre("nvidia 0000:3b:00.0 cores=0-1 no-file"));
-    EXPECT_EQ(*found.machine.nvml, Nvml::driver_not_loaded);
+    EXPECT_THAT(gpu_lines(found.machine.gpus.or_empty()), ElementsAre("nvidia 0000:3b:00.0 cores=0-1 no-file"));
+    EXPECT_EQ(found.machine.nvml.value(), Nvml::driver_not_loaded);
 }
 
 TEST_F(ReplayedMachine, AmdAndIntelComeFromSysfs) {
@@ -89,14 +90,14 @@ TEST_F(ReplayedMachine, AmdAndIntelComeFromSysfs) {
     put("/sys/bus/pci/devices/0000:29:00.0/drm/renderD128/dev", "226:128");
     put("/dev/dri/renderD128", "");
     EXPECT_THAT(
-        gpu_lines(*detect().machine.gpus),
+        gpu_lines(detect().machine.gpus.or_empty()),
         ElementsAre("Intel 0x0bd5 /dev/dri/renderD128 0000:29:00.0 cores=0-1",
                     "AMD Instinct MI300X /dev/dri/renderD129 0000:c1:00.0 GPU-4b2c1a9f0d3e5c77 cores=2-3 1024MB"));
 }
 
 TEST_F(ReplayedMachine, SlurmsNvmlPluginIsLookedFor) {
     put("/usr/lib64/slurm/gres_gpu.so", "");
-    EXPECT_EQ(*detect().machine.nvml, Nvml::no_plugin);
+    EXPECT_EQ(detect().machine.nvml.value(), Nvml::no_plugin);
     put("/usr/lib64/slurm/gpu_nvml.so", "");
     EXPECT_EQ(detect().slurm_has_nvml_plugin, true);
 }

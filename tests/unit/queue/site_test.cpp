@@ -73,7 +73,7 @@ TEST(GresText, CountsSharesAndOtherResources) {
               "gpu:1(IDX:1),shard:3,disk:ssd:2");
 }
 
-TEST(ShownValues, AreAsSlurmPrintsThem) {
+TEST(ReportedValues, AreAsSlurmPrintsThem) {
     EXPECT_EQ(format_short_duration(65), "1:05");
     EXPECT_EQ(format_short_duration(3605), "1:00:05");
     EXPECT_EQ(format_short_duration(93'598), "1-01:59:58");

@@ -21,7 +21,7 @@ std::vector<std::string> gpus_by_node(const Cluster& cluster) {
     std::vector<std::string> lines;
     for (const ClusterNode& node : cluster.nodes) {
         std::string line = node.name + (node.up ? ":" : " down:");
-        for (const Device& device : *cluster.kinds[node.kind].gpus) {
+        for (const Device& device : cluster.kinds[node.kind].gpus.or_empty()) {
             line += fmt::format(" {}@{}{}", device.type, format_indexes(device.sockets),
                                 device.shards > 0 ? fmt::format("/{}", device.shards) : "");
         }
@@ -87,8 +87,8 @@ TEST(SchedulerView, WhatTheControllerShowsBeatsTheFile) {
 
 TEST(SchedulerView, TheDefaultSelectPluginDependsOnTheRelease) {
     const Files files{{"slurm.conf", "SlurmctldHost=ctl\nNodeName=n1\n"}};
-    EXPECT_EQ(*view_of(files, Release(Series::v22_05)).gres.select, SelectPlugin::linear);
-    EXPECT_EQ(*view_of(files).gres.select, SelectPlugin::cons_tres);
+    EXPECT_EQ(view_of(files, Release(Series::v22_05)).gres.select.value(), SelectPlugin::linear);
+    EXPECT_EQ(view_of(files).gres.select.value(), SelectPlugin::cons_tres);
 }
 
 TEST(JobFate, WithNoClusterItIsTheSmallestThatFits) {

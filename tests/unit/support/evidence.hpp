@@ -26,7 +26,7 @@ struct Checked {
         for (const Finding& finding : diagnosis.findings) {
             if (is_problem(finding)) {
                 const Location at = inputs.sources->locate(finding.at.at(0).at);
-                lines.push_back(fmt::format("{} {}:{}", finding.rule.name, at.path, at.line.value_or(0)));
+                lines.push_back(fmt::format("{} {}:{}", name_of(finding.rule), at.path, at.line.value_or(0)));
             }
         }
         return lines;
@@ -34,7 +34,7 @@ struct Checked {
 
     /// The first finding of a rule, or null.
     [[nodiscard]] const Finding* find(std::string_view rule) const {
-        const auto has_rule = [&](const Finding& finding) { return finding.rule.name == rule; };
+        const auto has_rule = [&](const Finding& finding) { return name_of(finding.rule) == rule; };
         const auto found = std::ranges::find_if(diagnosis.findings, has_rule);
         return found == diagnosis.findings.end() ? nullptr : &*found;
     }

@@ -16,87 +16,87 @@ namespace gresly {
 namespace {
 
 /// One host's check of the GRES options against its own configuration.
-Checked<Demand> check_gres(const Request& request, Demand demand, const GresSupport& support, Release release,
-                           Refuser by) {
-    const bool minds_plugin = by == Refuser::controller || release.has(behaviour::command_checks_select_plugin);
+Checked<ResourceRequest> check_gres(const Request& request, ResourceRequest resources, const GresSupport& support,
+                                    Release release, RefusedBy by) {
+    const bool minds_plugin = by == RefusedBy::controller || release.has(behaviour::command_checks_select_plugin);
     return (minds_plugin ? check_select_plugin(request, support) : Checked<>())
         .and_then([&] { return read_gres(request, support, release); })
-        .and_then([&](std::vector<GresDemand> gres) {
-            demand.gres = std::move(gres);
-            return settle_gres_counts(request, release, demand);
+        .and_then([&](std::vector<GresRequest> gres) {
+            resources.gres = std::move(gres);
+            return settle_gres_counts(request, release, resources);
         })
-        .map([&] { return std::move(demand); })
+        .map([&] { return std::move(resources); })
         .map_error([&](Refusal refusal) {
-            const bool is_always_local = refusal.objection == Objection::gpus_per_socket_without_sockets;
-            refusal.by = is_always_local ? Refuser::command : std::max(refusal.by, by);
+            const bool is_always_local = refusal.reason == RefusalReason::gpus_per_socket_without_sockets;
+            refusal.by = is_always_local ? RefusedBy::command : std::max(refusal.by, by);
             return refusal;
         });
 }
 
 /// All that is checked without a look at any node or partition.
-Checked<Demand> check_request(const Request& request, const Cluster& cluster, Release release,
-                              const GresSupport& submit_host, std::vector<Notice>& notices) {
-    auto demand = read_values(request, release);
-    if (!demand) {
-        return demand;
+Checked<ResourceRequest> check_request(const Request& request, const Cluster& cluster, Release release,
+                                       const GresSupport& submit_host, std::vector<Notice>& notices) {
+    auto resources = read_values(request, release);
+    if (!resources) {
+        return resources;
     }
-    return check_exclusions(request, *demand, release)
-        .and_then([&] { return settle_nodes_and_tasks(request, release, *demand, notices); })
+    return check_exclusions(request, *resources, release)
+        .and_then([&] { return settle_nodes_and_tasks(request, release, *resources, notices); })
         .and_then([&] {
             return release.has(behaviour::command_checks_gres)
-                       ? check_gres(request, *demand, submit_host, release, Refuser::command)
-                       : demand;
+                       ? check_gres(request, *resources, submit_host, release, RefusedBy::command)
+                       : resources;
         })
-        .and_then([&](const Demand&) {
+        .and_then([&](const ResourceRequest&) {
             // The controller looks up the partition before the GRES.
-            return check_gres(request, *demand, cluster.gres, release, Refuser::controller)
+            return check_gres(request, *resources, cluster.gres, release, RefusedBy::controller)
                 .map_error([&](Refusal refusal) {
-                    auto partitions = partitions_for(*demand, request, cluster);
-                    const bool is_later = refusal.by == Refuser::controller && cluster.complete && !partitions;
+                    auto partitions = partitions_for(*resources, request, cluster);
+                    const bool is_later = refusal.by == RefusedBy::controller && cluster.complete && !partitions;
                     return is_later ? std::move(partitions.error()) : std::move(refusal);
                 });
         });
 }
 
 /// A job that fits the partition, and is still refused for the way in which it asks.
-Checked<> check_implied_tasks(const Needs& needs, const Request& request) {
-    const Demand& demand = needs.demand;
-    const bool is_miscounted = needs.has(behaviour::implied_tasks_count_as_cpus) && demand.tasks_follow_gpus &&
-                               !demand.enforce_binding && !needs.whole_nodes;
-    const std::int64_t counted = times(needs.min_nodes, demand.cpus_per_task);
-    const bool may_spread = demand.max_nodes == 0 && demand.tasks_per_gpu == 1 && demand.tasks == counted;
-    if (!is_miscounted || may_spread || demand.tasks <= needs.min_nodes || demand.tasks > counted) {
+Checked<> check_implied_tasks(const EffectiveRequest& needs, const Request& request) {
+    const ResourceRequest& resources = needs.resources;
+    const bool is_miscounted = needs.has(behaviour::implied_tasks_count_as_cpus) && resources.tasks_follow_gpus &&
+                               !resources.enforce_binding && !needs.whole_nodes;
+    const std::int64_t counted = times(needs.min_nodes, resources.cpus_per_task);
+    const bool may_spread = resources.max_nodes == 0 && resources.tasks_per_gpu == 1 && resources.tasks == counted;
+    if (!is_miscounted || may_spread || resources.tasks <= needs.min_nodes || resources.tasks > counted) {
         return {};
     }
-    return refuse({.objection = Objection::implied_tasks_lack_cpus,
-                   .by = Refuser::controller,
+    return refuse({.reason = RefusalReason::implied_tasks_lack_cpus,
+                   .by = RefusedBy::controller,
                    .settings = given_among(request, {Option::ntasks_per_gpu, Option::cpus_per_task}),
-                   .wanted = demand.tasks,
+                   .wanted = resources.tasks,
                    .pends = !request.has(Option::gpus)});
 }
 
-bool fits_on_scattered_nodes(const Needs& needs, const Constraint& constraint) {
-    Demand scattered = needs.demand;
+bool fits_on_scattered_nodes(const EffectiveRequest& needs, const Constraint& constraint) {
+    ResourceRequest scattered = needs.resources;
     scattered.contiguous = false;
-    const Needs looser(scattered, needs.partition, needs.cluster, needs.release);
+    const EffectiveRequest looser(scattered, needs.partition, needs.cluster, needs.release);
     return NodeSearch(looser, constraint, {}).find().has_value();
 }
 
-Checked<Allocation> try_partition(const Needs& needs, const Request& request, const Constraint& constraint) {
+Checked<Allocation> try_partition(const EffectiveRequest& needs, const Request& request, const Constraint& constraint) {
     const auto limits = check_partition_limits(needs, request);
     const bool is_too_small =
         needs.has(behaviour::oversized_job_is_refused) && needs.min_nodes > std::ssize(needs.partition.nodes);
     if (!limits &&
-        (!limits.error().pends || !is_too_small || limits.error().objection == Objection::outside_node_limits)) {
+        (!limits.error().pends || !is_too_small || limits.error().reason == RefusalReason::outside_node_limits)) {
         return refuse(limits.error());
     }
     NodeSearch search(needs, constraint, {});
     if (auto allocation = search.find()) {
         return check_implied_tasks(needs, request).map([&] { return std::move(*allocation); });
     }
-    if (needs.demand.contiguous && fits_on_scattered_nodes(needs, constraint)) {
-        return refuse({.objection = Objection::nodes_not_contiguous,
-                       .by = Refuser::controller,
+    if (needs.resources.contiguous && fits_on_scattered_nodes(needs, constraint)) {
+        return refuse({.reason = RefusalReason::nodes_not_contiguous,
+                       .by = RefusedBy::controller,
                        .settings = given_among(request, {Option::contiguous})});
     }
     Refusal refusal = explain_no_place(search, needs, request);
@@ -116,15 +116,17 @@ bool is_nearer_miss(const Refusal& left, const Refusal& right) {
 Checked<Allocation> try_partitions(std::span<const Partition* const> partitions, const Job& job, const Cluster& cluster,
                                    Release release) {
     for (const Partition* partition : partitions) {
-        const auto limits = check_partition_limits(Needs(job.demand, *partition, cluster, release), job.request);
-        if (!limits && *cluster.enforce_limits == LimitEnforcement::all) {
+        const auto limits =
+            check_partition_limits(EffectiveRequest(job.resources, *partition, cluster, release), job.request);
+        if (!limits && cluster.enforce_limits.value_or(LimitEnforcement::no) == LimitEnforcement::all) {
             return refuse(limits.error());
         }
     }
-    const Constraint constraint = Constraint::parse(job.demand.constraint).value_or(Constraint{});
+    const Constraint constraint = Constraint::parse(job.resources.constraint).value_or(Constraint{});
     std::optional<Refusal> nearest;
     for (const Partition* partition : partitions) {
-        auto placed = try_partition(Needs(job.demand, *partition, cluster, release), job.request, constraint);
+        auto placed =
+            try_partition(EffectiveRequest(job.resources, *partition, cluster, release), job.request, constraint);
         if (placed) {
             return placed;
         }
@@ -136,40 +138,40 @@ Checked<Allocation> try_partitions(std::span<const Partition* const> partitions,
 }
 
 /// Whether nodes or partitions that the evidence does not show could overturn a refusal.
-bool depends_on_whole_cluster(Objection objection) {
-    return objection != Objection::over_time_limit && objection != Objection::outside_node_limits &&
-           objection != Objection::over_memory_limit && objection != Objection::partition_closed;
+bool depends_on_whole_cluster(RefusalReason reason) {
+    return reason != RefusalReason::over_time_limit && reason != RefusalReason::outside_node_limits &&
+           reason != RefusalReason::over_memory_limit && reason != RefusalReason::partition_closed;
 }
 
 Checked<Allocation> find_place(const Job& job, const Cluster& cluster, Release release) {
-    if (job.request.has(Option::nodes) && job.demand.max_nodes == 0) {
-        return refuse({.objection = Objection::outside_node_limits,
-                       .by = Refuser::controller,
+    if (job.request.has(Option::nodes) && job.resources.max_nodes == 0) {
+        return refuse({.reason = RefusalReason::outside_node_limits,
+                       .by = RefusedBy::controller,
                        .settings = given_among(job.request, {Option::nodes}),
                        .limit = 1});
     }
-    return partitions_for(job.demand, job.request, cluster)
+    return partitions_for(job.resources, job.request, cluster)
         .and_then([&](const std::vector<const Partition*>& partitions) {
-            return check_names(job.demand, job.request, cluster).and_then([&] {
+            return check_names(job.resources, job.request, cluster).and_then([&] {
                 return try_partitions(partitions, job, cluster, release);
             });
         })
         .map_error([&](Refusal refusal) {
-            if (!cluster.complete && depends_on_whole_cluster(refusal.objection)) {
-                refusal.objection = Objection::cluster_incomplete;
+            if (!cluster.complete && depends_on_whole_cluster(refusal.reason)) {
+                refusal.reason = RefusalReason::cluster_incomplete;
             }
             return refusal;
         });
 }
 
-void note_passed_over(const Request& request, const Demand& demand, std::vector<Notice>& notices) {
+void note_passed_over(const Request& request, const ResourceRequest& resources, std::vector<Notice>& notices) {
     for (const GivenOption& given : request.settings) {
         if (given.option == Option::foreign) {
             notices.push_back({Notice::Kind::foreign_option, {given}});
         }
     }
-    const bool is_overruled =
-        lists_entry(request.find(Option::gres), "gpu") && std::ranges::count_if(demand.gres, &GresDemand::is_gpu) <= 1;
+    const bool is_overruled = lists_entry(request.find(Option::gres), "gpu") &&
+                              std::ranges::count_if(resources.gres, &GresRequest::is_gpu) <= 1;
     if (is_overruled && request.has(Option::gpus_per_node)) {
         notices.push_back(
             {Notice::Kind::option_overruled, given_among(request, {Option::gpus_per_node, Option::gres})});
@@ -181,7 +183,7 @@ void note_missing_gpus(const Job& job, std::vector<Notice>& notices) {
     for (const NodeGrant& node : job.allocation.nodes) {
         granted += std::ssize(node.gpus);
     }
-    for (const GresDemand& gres : job.demand.gres) {
+    for (const GresRequest& gres : job.resources.gres) {
         const std::int64_t asked = std::max(gres.per_job, times(gres.per_node, std::ssize(job.allocation.nodes)));
         if (gres.is_gpu() && granted < asked) {
             notices.push_back({Notice::Kind::fewer_gpus_than_asked, given_among(job.request, {gres.option}), granted});
@@ -192,13 +194,13 @@ void note_missing_gpus(const Job& job, std::vector<Notice>& notices) {
 
 Admission admit_part(const Request& request, const Cluster& cluster, Release release, const GresSupport& submit_host) {
     Admission admission{.job = {.request = request}};
-    auto demand = check_request(request, cluster, release, submit_host, admission.notices);
-    if (!demand) {
-        admission.refusal = std::move(demand.error());
+    auto resources = check_request(request, cluster, release, submit_host, admission.notices);
+    if (!resources) {
+        admission.refusal = std::move(resources.error());
         return admission;
     }
-    admission.job.demand = std::move(*demand);
-    note_passed_over(request, admission.job.demand, admission.notices);
+    admission.job.resources = std::move(*resources);
+    note_passed_over(request, admission.job.resources, admission.notices);
     if (auto allocation = find_place(admission.job, cluster, release)) {
         admission.job.allocation = std::move(*allocation);
         note_missing_gpus(admission.job, admission.notices);
@@ -214,7 +216,7 @@ Admission admit(const Request& request, const Cluster& cluster, Release release,
     Admission admission = admit_part(request, cluster, release, submit_host);
     for (const Request& component : request.components) {
         if (admission.verdict() == Verdict::starts || admission.verdict() == Verdict::unknown) {
-            const Refusal unplaced{.objection = Objection::heterogeneous_job};
+            const Refusal unplaced{.reason = RefusalReason::heterogeneous_job};
             admission.refusal = admit_part(component, cluster, release, submit_host).refusal.value_or(unplaced);
             admission.job.allocation = {};
         }
@@ -222,21 +224,22 @@ Admission admit(const Request& request, const Cluster& cluster, Release release,
     return admission;
 }
 
-Demand demand_of(const Request& request, Release release) {
+ResourceRequest resource_request_of(const Request& request, Release release) {
     const Cluster unseen{.complete = false};
     std::vector<Notice> notices;
-    return check_request(request, unseen, release, unseen.gres, notices).value_or(Demand{});
+    return check_request(request, unseen, release, unseen.gres, notices).value_or(ResourceRequest{});
 }
 
-std::optional<Allocation> place(const Demand& demand, const Cluster& cluster, Release release, const InUse& in_use) {
+std::optional<Allocation> place(const ResourceRequest& resources, const Cluster& cluster, Release release,
+                                const InUse& in_use) {
     const Request unspelt;
-    const auto partitions = partitions_for(demand, unspelt, cluster);
-    const auto constraint = Constraint::parse(demand.constraint);
+    const auto partitions = partitions_for(resources, unspelt, cluster);
+    const auto constraint = Constraint::parse(resources.constraint);
     if (!partitions || !constraint) {
         return std::nullopt;
     }
     for (const Partition* partition : *partitions) {
-        const Needs needs(demand, *partition, cluster, release);
+        const EffectiveRequest needs(resources, *partition, cluster, release);
         if (!check_partition_limits(needs, unspelt)) {
             continue;
         }

@@ -14,9 +14,10 @@ inline Admission admit(const Request& request, const Cluster& cluster, Release r
 }
 
 /// The request in numbers, for which no cluster is needed. All are zero if the command refuses it.
-Demand demand_of(const Request& request, Release release);
+ResourceRequest resource_request_of(const Request& request, Release release);
 
 /// Where an admitted job would run beside the jobs that hold `in_use`. Nothing: it has to wait.
-std::optional<Allocation> place(const Demand& demand, const Cluster& cluster, Release release, const InUse& in_use);
+std::optional<Allocation> place(const ResourceRequest& resources, const Cluster& cluster, Release release,
+                                const InUse& in_use);
 
 }  // namespace gresly

@@ -8,14 +8,14 @@
 namespace gresly {
 
 /// Stands for "no limit". `times` and `plus` stop at it.
-inline constexpr std::int64_t plenty = std::int64_t{1} << 60U;
+inline constexpr std::int64_t unlimited = std::int64_t{1} << 60U;
 
 constexpr std::int64_t times(std::int64_t left, std::int64_t right) {
-    return right != 0 && left > plenty / right ? plenty : left * right;
+    return right != 0 && left > unlimited / right ? unlimited : left * right;
 }
 
 constexpr std::int64_t plus(std::int64_t left, std::int64_t right) {
-    return std::min(std::min(left, plenty) + std::min(right, plenty), plenty);
+    return std::min(std::min(left, unlimited) + std::min(right, unlimited), unlimited);
 }
 
 constexpr std::int64_t divide_up(std::int64_t count, std::int64_t size) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "gresly/model/demand.hpp"
 #include "gresly/model/release.hpp"
+#include "gresly/model/resource_request.hpp"
 
 #include <optional>
 #include <string_view>

@@ -13,9 +13,9 @@ namespace {
 /// Takes nodes one by one, and keeps count of what the job still lacks.
 class Chooser {
 public:
-    explicit Chooser(const Needs& needs)
+    explicit Chooser(const EffectiveRequest& needs)
         : needs_(needs), wanted_nodes_(needs.wanted_nodes), cpus_left_(needs.total_cpus()) {
-        for (const GresDemand& gres : needs.demand.gres) {
+        for (const GresRequest& gres : needs.resources.gres) {
             gres_left_.push_back(needs.total_of(gres));
         }
     }
@@ -33,7 +33,7 @@ public:
             if (!run) {
                 break;
             }
-            if (!needs_.demand.contiguous) {
+            if (!needs_.resources.contiguous) {
                 take_from(*run);
             } else if (run->supply.covers(lack()) && run->has_required == !picks_.empty()) {
                 want_at_most(std::ssize(picks_) + run->supply.nodes);
@@ -75,9 +75,10 @@ private:
         } else if (nodes_left() <= 1) {
             const auto fit_of = [&, lacking = lack()](const Candidate* candidate) {
                 const Supply supply = supply_of(*candidate->offer, needs_);
-                return supply.covers(lacking) ? supply.cpus : plenty;
+                return supply.covers(lacking) ? supply.cpus : unlimited;
             };
-            if (const Candidate* tightest = *std::ranges::min_element(order, {}, fit_of); fit_of(tightest) < plenty) {
+            if (const Candidate* tightest = *std::ranges::min_element(order, {}, fit_of);
+                fit_of(tightest) < unlimited) {
                 order = {tightest};
             }
         }
@@ -100,7 +101,7 @@ private:
         }
         const std::int64_t tasks = std::min(offer.max_tasks, pick.cpus / needs_.cpus_per_task);
         for (std::size_t index = 0; index < gres_left_.size(); ++index) {
-            const GresDemand& gres = needs_.demand.gres[index];
+            const GresRequest& gres = needs_.resources.gres[index];
             std::int64_t& count = pick.gres[index];
             if (gres.per_task > 0) {
                 count = std::min(count, times(gres.per_task, tasks));
@@ -121,7 +122,7 @@ private:
     /// What a node contributes to the job's CPUs. With only --ntasks-per-node, --mincpus may ask for more than the
     /// tasks use.
     [[nodiscard]] std::int64_t cpus_counted(const Pick& pick, std::int64_t tasks) const {
-        if (needs_.demand.overcommit) {
+        if (needs_.resources.overcommit) {
             return pick.cpus;
         }
         const bool counts_by_node =
@@ -129,7 +130,7 @@ private:
         return counts_by_node ? needs_.cpus_per_node() : tasks * needs_.cpus_per_task;
     }
 
-    const Needs& needs_;
+    const EffectiveRequest& needs_;
     std::int64_t wanted_nodes_;
     std::int64_t cpus_left_;
     std::vector<std::int64_t> gres_left_;
@@ -142,7 +143,7 @@ std::int64_t size_of(const Candidate& candidate) {
 
 }  // namespace
 
-std::optional<std::vector<Pick>> choose_nodes(std::span<const Candidate> candidates, const Needs& needs) {
+std::optional<std::vector<Pick>> choose_nodes(std::span<const Candidate> candidates, const EffectiveRequest& needs) {
     std::set<std::int64_t> sizes{0};
     for (const Candidate& candidate : candidates) {
         sizes.insert(size_of(candidate));

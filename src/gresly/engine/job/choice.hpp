@@ -15,7 +15,7 @@ struct Candidate {
     std::size_t node = 0;
     std::int64_t weight = 1;
     bool is_required = false;
-    const Room* room = nullptr;
+    const FreeResources* room = nullptr;
     const Offer* offer = nullptr;
 };
 
@@ -28,6 +28,6 @@ struct Pick {
 };
 
 /// Chooses among candidates that are in node order, and returns the picks in that order. Nothing if none suffice.
-std::optional<std::vector<Pick>> choose_nodes(std::span<const Candidate> candidates, const Needs& needs);
+std::optional<std::vector<Pick>> choose_nodes(std::span<const Candidate> candidates, const EffectiveRequest& needs);
 
 }  // namespace gresly

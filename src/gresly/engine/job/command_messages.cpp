@@ -102,13 +102,14 @@ std::string conflict_complaint(const GivenOption& first, const GivenOption& seco
 }
 
 Lines unprefixed_lines(const Refusal& refusal, Release release) {
-    switch (refusal.objection) {
-    case Objection::syntax: return syntax_lines(refusal.syntax.value_or(OptionFault{}), release);
-    case Objection::option_too_new: return {fmt::format("unrecognized option '{}'", refusal.settings.at(0).spelling())};
-    case Objection::invalid_value: return {"error: " + value_complaint(refusal.settings.at(0), release)};
-    case Objection::more_nodes_listed_than_asked:
+    switch (refusal.reason) {
+    case RefusalReason::syntax: return syntax_lines(refusal.syntax.value_or(OptionFault{}), release);
+    case RefusalReason::option_too_new:
+        return {fmt::format("unrecognized option '{}'", refusal.settings.at(0).spelling())};
+    case RefusalReason::invalid_value: return {"error: " + value_complaint(refusal.settings.at(0), release)};
+    case RefusalReason::more_nodes_listed_than_asked:
         return {fmt::format("error: invalid number of nodes (-N {}-{})", refusal.wanted, refusal.limit)};
-    case Objection::options_conflict: {
+    case RefusalReason::options_conflict: {
         const std::string complaint = conflict_complaint(refusal.settings.at(0), refusal.settings.at(1), release);
         return complaint.empty() ? Lines{} : Lines{"fatal: " + complaint};
     }

@@ -26,22 +26,22 @@ constexpr std::array exclusions{
     Exclusion{Option::ntasks_per_node, Option::ntasks_per_gpu},
 };
 
-Checked<> check_tres_per_task(const Request& request, const Demand& demand, Release release) {
+Checked<> check_tres_per_task(const Request& request, const ResourceRequest& resources, Release release) {
     const GivenOption* tres = request.find(Option::tres_per_task);
     if (tres == nullptr) {
         return {};
     }
     const auto conflict_with = [&](Option other) {
-        return refuse(Objection::options_conflict, given_among(request, {Option::tres_per_task, other}));
+        return refuse(RefusalReason::options_conflict, given_among(request, {Option::tres_per_task, other}));
     };
     const bool has_cpus = lists_entry(tres, "cpu");
     if (has_cpus && tres->origin != Origin::variable && request.has(Option::cpus_per_task)) {
         return conflict_with(Option::cpus_per_task);
     }
-    if (has_cpus && demand.cpus_per_gpu > 0) {
+    if (has_cpus && resources.cpus_per_gpu > 0) {
         return conflict_with(Option::cpus_per_gpu);
     }
-    if (demand.tasks_per_gpu > 0 &&
+    if (resources.tasks_per_gpu > 0 &&
         (lists_entry(tres, "gpu") || release.has(behaviour::task_cpus_exclude_tasks_per_gpu))) {
         return conflict_with(Option::ntasks_per_gpu);
     }
@@ -50,18 +50,18 @@ Checked<> check_tres_per_task(const Request& request, const Demand& demand, Rele
 
 }  // namespace
 
-Checked<> check_exclusions(const Request& request, const Demand& demand, Release release) {
-    if (auto checked = check_tres_per_task(request, demand, release); !checked) {
+Checked<> check_exclusions(const Request& request, const ResourceRequest& resources, Release release) {
+    if (auto checked = check_tres_per_task(request, resources, release); !checked) {
         return checked;
     }
     for (const auto& [first, second, on] : exclusions) {
         if (release.has(on) && request.has(first) && request.has(second)) {
-            return refuse(Objection::options_conflict, given_among(request, {first, second}));
+            return refuse(RefusalReason::options_conflict, given_among(request, {first, second}));
         }
     }
     if (release.has(behaviour::gres_excludes_gpus_per_node) && request.has(Option::gpus_per_node) &&
         lists_entry(request.find(Option::gres), "gpu")) {
-        return refuse(Objection::options_conflict, given_among(request, {Option::gpus_per_node, Option::gres}));
+        return refuse(RefusalReason::options_conflict, given_among(request, {Option::gpus_per_node, Option::gres}));
     }
     return {};
 }
@@ -75,7 +75,7 @@ Checked<> check_select_plugin(const Request& request, const GresSupport& support
     if (unsupported.empty() || support.select.value_or(SelectPlugin::cons_tres) == SelectPlugin::cons_tres) {
         return {};
     }
-    return refuse({.objection = Objection::select_plugin_unsupported,
+    return refuse({.reason = RefusalReason::select_plugin_unsupported,
                    .settings = std::move(unsupported),
                    .limit_at = support.select.at()});
 }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "gresly/engine/job/refuse.hpp"
-#include "gresly/model/demand.hpp"
 #include "gresly/model/release.hpp"
+#include "gresly/model/resource_request.hpp"
 
 #include <vector>
 
@@ -10,9 +10,10 @@
 namespace gresly {
 
 /// From -N, -n, -w and --ntasks-per-node.
-Checked<> settle_nodes_and_tasks(const Request& request, Release release, Demand& demand, std::vector<Notice>& notices);
+Checked<> settle_nodes_and_tasks(const Request& request, Release release, ResourceRequest& resources,
+                                 std::vector<Notice>& notices);
 
 /// Then from the GRES counts.
-Checked<> settle_gres_counts(const Request& request, Release release, Demand& demand);
+Checked<> settle_gres_counts(const Request& request, Release release, ResourceRequest& resources);
 
 }  // namespace gresly

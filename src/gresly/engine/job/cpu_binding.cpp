@@ -49,11 +49,12 @@ std::vector<std::deque<int>> cpus_by_socket(const NodeGrant& node, const CpuShap
 }
 
 /// Left to itself, Slurm binds only where the tasks' CPUs equal the step's whole sockets, cores or threads in number.
-BindingUnit automatic_unit(const NodeGrant& node, const CpuShape& shape, const Demand& demand, std::int64_t each) {
-    if (demand.threads_per_core > 0) {
+BindingUnit automatic_unit(const NodeGrant& node, const CpuShape& shape, const ResourceRequest& resources,
+                           std::int64_t each) {
+    if (resources.threads_per_core > 0) {
         return BindingUnit::thread;
     }
-    const int usable = shape.usable_per_core(demand);
+    const int usable = shape.usable_per_core(resources);
     const std::int64_t wanted = times(node.tasks, each);
     const std::int64_t cores = std::ssize(node.cpus) / shape.cpus_per_core;
     const auto whole_sockets = std::ranges::count_if(cpus_by_socket(node, shape, 1), [&](const auto& cpus) {
@@ -93,18 +94,18 @@ std::vector<Indexes> deal_cpus(const std::vector<std::deque<int>>& all, int task
 
 std::vector<Indexes> bind_cpus(const NodeGrant& node, const CpuShape& shape, const StepRequest& step,
                                const Cluster& cluster) {
-    const Demand& demand = step.demand;
-    const std::int64_t for_gpus = step.is_exact ? times(demand.cpus_per_gpu, std::ssize(node.gpus)) : 0;
-    const std::int64_t wanted = given_or(demand.cpus_per_task, given_or(for_gpus / given_or(node.tasks, 1), 1));
-    const BindingUnit unit = stated_unit(step.request).value_or(automatic_unit(node, shape, demand, wanted));
+    const ResourceRequest& resources = step.resources;
+    const std::int64_t for_gpus = step.is_exact ? times(resources.cpus_per_gpu, std::ssize(node.gpus)) : 0;
+    const std::int64_t wanted = given_or(resources.cpus_per_task, given_or(for_gpus / given_or(node.tasks, 1), 1));
+    const BindingUnit unit = stated_unit(step.request).value_or(automatic_unit(node, shape, resources, wanted));
     if (unit == BindingUnit::none || !cluster.binds_cpus.value_or(true) || node.cpus.empty()) {
         return std::vector<Indexes>(node.tasks);
     }
     const std::int64_t each = std::min(wanted, std::ssize(node.cpus));
     const bool has_core_each = times(node.tasks, each) <= std::ssize(node.cpus) / shape.cpus_per_core;
-    const int usable = unit != BindingUnit::thread && has_core_each ? 1 : shape.usable_per_core(demand);
+    const int usable = unit != BindingUnit::thread && has_core_each ? 1 : shape.usable_per_core(resources);
     auto dealt = deal_cpus(cpus_by_socket(node, shape, usable), node.tasks, each,
-                           demand.block_sockets || cluster.fills_sockets_in_turn);
+                           resources.block_sockets || cluster.fills_sockets_in_turn);
     const auto unit_of = [&](int cpu) {
         if (unit == BindingUnit::socket) {
             return shape.socket_of(cpu);

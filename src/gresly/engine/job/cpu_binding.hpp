@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gresly/engine/job/room.hpp"
+#include "gresly/engine/job/free_resources.hpp"
 #include "gresly/engine/job/step_request.hpp"
 
 #include <vector>

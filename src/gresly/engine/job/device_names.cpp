@@ -1,7 +1,7 @@
 #include "gresly/engine/job/device_names.hpp"
 
 #include "gresly/base/text.hpp"
-#include "gresly/engine/job/room.hpp"
+#include "gresly/engine/job/free_resources.hpp"
 
 #include <fmt/ranges.h>
 

@@ -12,7 +12,7 @@ namespace {
 /// Draws GPUs from a pool: the lowest index, unless another has more links to those already drawn.
 class GpuDraw {
 public:
-    GpuDraw(const Room& room, const GresDemand& gres, std::int64_t wanted)
+    GpuDraw(const FreeResources& room, const GresRequest& gres, std::int64_t wanted)
         : room_(room), pool_(room.gpus_for(gres)), wanted_(wanted) {}
 
     template <typename Test> void draw(std::int64_t most, Test is_eligible) {
@@ -43,15 +43,16 @@ private:
         return sum;
     }
 
-    const Room& room_;
+    const FreeResources& room_;
     Indexes pool_;
     std::int64_t wanted_;
     Indexes drawn_;
 };
 
 /// So many on each socket that has cores, and on further sockets until there are --sockets-per-node.
-Indexes gpus_by_socket(const Room& room, std::span<const int> cores, const GresDemand& gres, const Needs& needs) {
-    GpuDraw draw(room, gres, plenty);
+Indexes gpus_by_socket(const FreeResources& room, std::span<const int> cores, const GresRequest& gres,
+                       const EffectiveRequest& needs) {
+    GpuDraw draw(room, gres, unlimited);
     for (const bool with_cores : {true, false}) {
         for (int socket = 0; socket < std::ssize(cores); ++socket) {
             if (with_cores && cores[socket] > 0) {
@@ -65,8 +66,8 @@ Indexes gpus_by_socket(const Room& room, std::span<const int> cores, const GresD
 }
 
 /// A part from each socket that has cores, then any others beside those cores, then the rest.
-Indexes gpus_by_nearness(const Room& room, std::span<const int> cores, const GresDemand& gres, std::int64_t count,
-                         const Needs& needs) {
+Indexes gpus_by_nearness(const FreeResources& room, std::span<const int> cores, const GresRequest& gres,
+                         std::int64_t count, const EffectiveRequest& needs) {
     GpuDraw draw(room, gres, count);
     const std::int64_t all_cores = std::max(std::accumulate(cores.begin(), cores.end(), 0), 1);
     for (int socket = 0; socket < std::ssize(cores); ++socket) {
@@ -86,7 +87,7 @@ Indexes gpus_by_nearness(const Room& room, std::span<const int> cores, const Gre
     return draw.drawn();
 }
 
-void grant_shares(const Room& room, const GresDemand& gres, std::int64_t count, NodeGrant& grant) {
+void grant_shares(const FreeResources& room, const GresRequest& gres, std::int64_t count, NodeGrant& grant) {
     const Indexes devices = index_range(0, static_cast<int>(room.devices.size()));
     const auto whole = std::ranges::find_if(devices, [&](int index) { return room.shares_on(index, gres) >= count; });
     for (const int index : whole == devices.end() ? devices : Indexes{*whole}) {
@@ -97,7 +98,7 @@ void grant_shares(const Room& room, const GresDemand& gres, std::int64_t count, 
     }
 }
 
-void grant_counted(const Room& room, const GresDemand& gres, std::int64_t count, NodeGrant& grant) {
+void grant_counted(const FreeResources& room, const GresRequest& gres, std::int64_t count, NodeGrant& grant) {
     for (const CountedGres& stock : room.other_gres) {
         const std::int64_t part = std::min(count, stock.count);
         if (is_stock_of(stock, gres) && part > 0) {
@@ -115,14 +116,14 @@ bool is_beside(const Device& device, std::span<const int> cores) {
            });
 }
 
-void grant_gres(const Room& room, std::span<const int> cores, std::span<const std::int64_t> counts, const Needs& needs,
-                NodeGrant& grant) {
+void grant_gres(const FreeResources& room, std::span<const int> cores, std::span<const std::int64_t> counts,
+                const EffectiveRequest& needs, NodeGrant& grant) {
     // select/linear checks that a node has the GRES, and then hands none out.
-    if (*needs.cluster.gres.select == SelectPlugin::linear) {
+    if (needs.cluster.gres.select.value_or(SelectPlugin::cons_tres) == SelectPlugin::linear) {
         return;
     }
     for (std::size_t index = 0; index < counts.size(); ++index) {
-        const GresDemand& gres = needs.demand.gres[index];
+        const GresRequest& gres = needs.resources.gres[index];
         if (gres.is_share()) {
             grant_shares(room, gres, counts[index], grant);
         } else if (!gres.is_gpu()) {

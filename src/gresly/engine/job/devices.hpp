@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gresly/engine/job/room.hpp"
+#include "gresly/engine/job/free_resources.hpp"
 
 #include <cstdint>
 #include <span>
@@ -11,7 +11,7 @@ namespace gresly {
 bool is_beside(const Device& device, std::span<const int> cores);
 
 /// Picks the devices, shares and other GRES that make up `counts`, which has one for each of the job's GRES.
-void grant_gres(const Room& room, std::span<const int> cores, std::span<const std::int64_t> counts, const Needs& needs,
-                NodeGrant& grant);
+void grant_gres(const FreeResources& room, std::span<const int> cores, std::span<const std::int64_t> counts,
+                const EffectiveRequest& needs, NodeGrant& grant);
 
 }  // namespace gresly

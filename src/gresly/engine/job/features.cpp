@@ -87,7 +87,7 @@ std::vector<std::string> Constraint::features() const {
 }
 
 bool may_have_feature(const NodeKind& kind, std::string_view feature) {
-    return kind.features.is_unknown() || std::ranges::count(*kind.features, feature) > 0;
+    return kind.features.is_unknown() || std::ranges::count(kind.features.or_empty(), feature) > 0;
 }
 
 }  // namespace gresly

@@ -12,13 +12,14 @@
 namespace gresly {
 namespace {
 
-std::vector<GivenOption> options_behind(const Shortfall& shortfall, const Needs& needs, const Request& request) {
+std::vector<GivenOption> options_behind(const Shortfall& shortfall, const EffectiveRequest& needs,
+                                        const Request& request) {
     switch (shortfall.test) {
     case NodeTest::not_excluded: return given_among(request, {Option::exclude});
     case NodeTest::listed: return given_among(request, {Option::nodelist});
     case NodeTest::features: return given_among(request, {Option::constraint});
     case NodeTest::gres_kind:
-    case NodeTest::gres_count: return given_among(request, {needs.demand.gres[shortfall.gres].option});
+    case NodeTest::gres_count: return given_among(request, {needs.resources.gres[shortfall.gres].option});
     case NodeTest::sockets:
         return given_among(request, {Option::sockets_per_node, Option::cores_per_socket, Option::threads_per_core,
                                      Option::extra_node_info});
@@ -31,15 +32,15 @@ std::vector<GivenOption> options_behind(const Shortfall& shortfall, const Needs&
     }
 }
 
-FunnelStage stage_for(const Shortfall& shortfall, const Needs& needs, const Request& request) {
+FunnelStage stage_for(const Shortfall& shortfall, const EffectiveRequest& needs, const Request& request) {
     FunnelStage stage{.test = shortfall.test, .wanted = shortfall.wanted};
     if (const auto options = options_behind(shortfall, needs, request); !options.empty()) {
         stage.setting = options.front();
     }
     if (shortfall.test == NodeTest::gres_kind || shortfall.test == NodeTest::gres_count) {
-        stage.subject = needs.demand.gres[shortfall.gres].name_and_type();
+        stage.subject = needs.resources.gres[shortfall.gres].name_and_type();
     } else if (shortfall.test == NodeTest::features) {
-        stage.subject = needs.demand.constraint;
+        stage.subject = needs.resources.constraint;
     }
     return stage;
 }
@@ -47,14 +48,14 @@ FunnelStage stage_for(const Shortfall& shortfall, const Needs& needs, const Requ
 /// Sifts the partition's nodes, noting the test at which each drops out.
 class Sieve {
 public:
-    Sieve(NodeSearch& search, const Needs& needs, const Request& request) {
+    Sieve(NodeSearch& search, const EffectiveRequest& needs, const Request& request) {
         // Where -w names all the nodes that the job needs, or one that is unfit or outside the partition, the others
         // are beside the point.
         const auto& nodes = needs.partition.nodes;
-        const auto listed = std::ssize(needs.demand.required_nodes);
+        const auto listed = std::ssize(needs.resources.required_nodes);
         const auto usable = std::ranges::count_if(
             nodes, [&](std::size_t node) { return search.is_required(node) && !search.shortfall_of(node); });
-        const bool only_listed = listed >= given_or(needs.demand.max_nodes, plenty) || usable < listed;
+        const bool only_listed = listed >= given_or(needs.resources.max_nodes, unlimited) || usable < listed;
         for (const std::size_t node : nodes) {
             const auto shortfall =
                 only_listed && !search.is_required(node) ? Shortfall{NodeTest::listed} : search.shortfall_of(node);
@@ -86,7 +87,7 @@ public:
     std::int64_t overlooked = 0;
 
 private:
-    void drop(std::size_t node, const Shortfall& shortfall, const Needs& needs, const Request& request) {
+    void drop(std::size_t node, const Shortfall& shortfall, const EffectiveRequest& needs, const Request& request) {
         const std::pair key(shortfall.test, shortfall.gres);
         if (!dropped_.contains(key)) {
             dropped_.emplace(key, stage_for(shortfall, needs, request));
@@ -120,7 +121,7 @@ std::int64_t best_sum(std::span<const Offer* const> offers, std::int64_t count, 
     return std::accumulate(sizes.begin(), sizes.end(), std::int64_t{0}, plus);
 }
 
-std::optional<NodeTest> hint_for(NodeSearch& search, const Needs& needs) {
+std::optional<NodeTest> hint_for(NodeSearch& search, const EffectiveRequest& needs) {
     std::optional<NodeTest> lacking;
     for (const std::size_t node : needs.partition.nodes) {
         if (search.barred(node)) {
@@ -136,16 +137,16 @@ std::optional<NodeTest> hint_for(NodeSearch& search, const Needs& needs) {
 }
 
 /// Slurm's test at submission lets some jobs through whose GPUs are there, but on more nodes than they may have.
-bool passes_submission(const Needs& needs) {
+bool passes_submission(const EffectiveRequest& needs) {
     if (needs.has(behaviour::gpus_beyond_one_node_pend)) {
-        return needs.max_nodes == 1 && needs.demand.required_nodes.empty();
+        return needs.max_nodes == 1 && needs.resources.required_nodes.empty();
     }
-    return needs.has(behaviour::gpus_beyond_tasks_pend) && needs.demand.max_nodes == 0 &&
+    return needs.has(behaviour::gpus_beyond_tasks_pend) && needs.resources.max_nodes == 0 &&
            needs.max_nodes == needs.tasks;
 }
 
 /// Whether the counts in --constraint ask for more nodes than have a feature, or than the job may have.
-bool blame_quotas(std::span<const std::size_t> fit, const Constraint& constraint, const Needs& needs,
+bool blame_quotas(std::span<const std::size_t> fit, const Constraint& constraint, const EffectiveRequest& needs,
                   const Request& request, Refusal& refusal) {
     const auto blame = [&](std::int64_t wanted, std::int64_t limit) {
         refusal.wanted = wanted;
@@ -171,22 +172,23 @@ bool blame_quotas(std::span<const std::size_t> fit, const Constraint& constraint
     return total > needs.max_nodes;
 }
 
-void blame_totals(std::span<const Offer* const> fit, const Needs& needs, const Request& request, Refusal& refusal) {
-    for (std::size_t index = 0; index < needs.demand.gres.size(); ++index) {
-        const GresDemand& gres = needs.demand.gres[index];
+void blame_totals(std::span<const Offer* const> fit, const EffectiveRequest& needs, const Request& request,
+                  Refusal& refusal) {
+    for (std::size_t index = 0; index < needs.resources.gres.size(); ++index) {
+        const GresRequest& gres = needs.resources.gres[index];
         const auto count_in = [&](const Offer& offer) { return offer.gres[index]; };
         refusal.wanted = needs.total_of(gres);
         refusal.limit = best_sum(fit, needs.max_nodes, count_in);
         if (refusal.limit < refusal.wanted) {
-            refusal.objection = Objection::too_few_gpus;
+            refusal.reason = RefusalReason::too_few_gpus;
             refusal.subject = gres.name_and_type();
             refusal.settings = given_among(request, {gres.option, Option::nodes, Option::ntasks});
             refusal.pends =
-                gres.per_job > 0 && best_sum(fit, plenty, count_in) >= refusal.wanted && passes_submission(needs);
+                gres.per_job > 0 && best_sum(fit, unlimited, count_in) >= refusal.wanted && passes_submission(needs);
             return;
         }
     }
-    refusal.objection = Objection::too_few_cpus;
+    refusal.reason = RefusalReason::too_few_cpus;
     refusal.wanted = needs.total_cpus();
     refusal.limit = best_sum(fit, needs.max_nodes, [&](const Offer& offer) {
         return std::min(offer.cpus, times(offer.max_tasks, needs.cpus_per_task));
@@ -197,16 +199,16 @@ void blame_totals(std::span<const Offer* const> fit, const Needs& needs, const R
 
 }  // namespace
 
-Refusal explain_no_place(NodeSearch& search, const Needs& needs, const Request& request) {
+Refusal explain_no_place(NodeSearch& search, const EffectiveRequest& needs, const Request& request) {
     const Sieve sieve(search, needs, request);
-    Refusal refusal{.objection = Objection::too_few_nodes,
-                    .by = Refuser::controller,
+    Refusal refusal{.reason = RefusalReason::too_few_nodes,
+                    .by = RefusedBy::controller,
                     .wanted = needs.min_nodes,
                     .limit = std::ssize(sieve.fit),
                     .funnel = sieve.funnel(needs.partition, request),
                     .lacking = hint_for(search, needs)};
     if (refusal.funnel.back().test == NodeTest::up && search.find(true)) {
-        refusal.objection = Objection::nodes_unavailable;
+        refusal.reason = RefusalReason::nodes_unavailable;
         refusal.pends = true;
     } else if (refusal.limit >= refusal.wanted) {
         if (!blame_quotas(sieve.fit_nodes, search.constraint(), needs, request, refusal)) {

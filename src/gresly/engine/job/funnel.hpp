@@ -5,6 +5,6 @@
 namespace gresly {
 
 /// Says why a search of the idle partition found nothing.
-Refusal explain_no_place(NodeSearch& search, const Needs& needs, const Request& request);
+Refusal explain_no_place(NodeSearch& search, const EffectiveRequest& needs, const Request& request);
 
 }  // namespace gresly

@@ -20,11 +20,11 @@ struct Portion {
     std::vector<std::int64_t> gres;
 };
 
-std::vector<std::int64_t> deal_tasks(std::span<const Pick> picks, const Needs& needs) {
+std::vector<std::int64_t> deal_tasks(std::span<const Pick> picks, const EffectiveRequest& needs) {
     std::vector<std::int64_t> caps;
     caps.reserve(picks.size());
     for (const Pick& pick : picks) {
-        const std::int64_t for_cpus = needs.demand.overcommit ? plenty : pick.cpus / needs.cpus_per_task;
+        const std::int64_t for_cpus = needs.resources.overcommit ? unlimited : pick.cpus / needs.cpus_per_task;
         caps.push_back(std::min(pick.candidate.offer->max_tasks, for_cpus));
     }
     if (needs.tasks == 0) {
@@ -34,10 +34,10 @@ std::vector<std::int64_t> deal_tasks(std::span<const Pick> picks, const Needs& n
     return needs.cluster.packs_nodes ? fill_in_turn(needs.tasks, caps) : spread_evenly(needs.tasks, caps);
 }
 
-std::int64_t gpus_in(const std::vector<std::int64_t>& counts, const Needs& needs) {
+std::int64_t gpus_in(const std::vector<std::int64_t>& counts, const EffectiveRequest& needs) {
     std::int64_t gpus = 0;
     for (std::size_t index = 0; index < counts.size(); ++index) {
-        gpus += needs.demand.gres[index].is_gpu() ? counts[index] : 0;
+        gpus += needs.resources.gres[index].is_gpu() ? counts[index] : 0;
     }
     return gpus;
 }
@@ -56,22 +56,22 @@ std::vector<int> cores_by_best_fit(std::vector<int> offered, std::int64_t wanted
 }
 
 /// Single CPUs go round the sockets; tasks of several fill one socket before the next.
-std::vector<int> settle_cores(const Pick& pick, std::int64_t cpus, const Needs& needs) {
-    const Room& room = *pick.candidate.room;
+std::vector<int> settle_cores(const Pick& pick, std::int64_t cpus, const EffectiveRequest& needs) {
+    const FreeResources& room = *pick.candidate.room;
     const std::vector<int>& offered = pick.candidate.offer->cores;
     std::vector<int> cores(offered.size());
     if (needs.whole_nodes) {
         std::ranges::transform(room.cores, cores.begin(), [](const Indexes& free) { return std::ssize(free); });
         return cores;
     }
-    if (needs.demand.enforce_binding && needs.has(behaviour::enforced_binding_keeps_cores) &&
+    if (needs.resources.enforce_binding && needs.has(behaviour::enforced_binding_keeps_cores) &&
         pick.candidate.offer->gpus > 0) {
         return offered;
     }
     std::int64_t wanted = divide_up(cpus, room.usable_per_core);
     const AllocationUnit unit = needs.cluster.unit;
     if (unit == AllocationUnit::cpu ||
-        (unit == AllocationUnit::core && (needs.demand.block_sockets || needs.cluster.fills_sockets_in_turn))) {
+        (unit == AllocationUnit::core && (needs.resources.block_sockets || needs.cluster.fills_sockets_in_turn))) {
         return cores_by_best_fit(offered, wanted);
     }
     const bool in_turn = needs.cpus_per_task > 1 || unit == AllocationUnit::socket;
@@ -93,17 +93,17 @@ std::vector<int> settle_cores(const Pick& pick, std::int64_t cpus, const Needs& 
     return cores;
 }
 
-Portion portion_of(const Pick& pick, std::int64_t tasks, const Needs& needs) {
+Portion portion_of(const Pick& pick, std::int64_t tasks, const EffectiveRequest& needs) {
     Portion portion{.tasks = tasks, .gres = pick.gres};
     for (std::size_t index = 0; index < portion.gres.size(); ++index) {
-        const GresDemand& gres = needs.demand.gres[index];
+        const GresRequest& gres = needs.resources.gres[index];
         if (gres.per_node == 0 && gres.per_task > 0) {
             portion.gres[index] = times(gres.per_task, tasks);
         } else if (gres.per_node == 0 && gres.per_socket > 0) {
             portion.gres[index] = needs.least_of(gres);
         }
     }
-    const std::int64_t for_tasks = times(needs.demand.overcommit ? 1 : given_or(tasks, 1), needs.cpus_per_task);
+    const std::int64_t for_tasks = times(needs.resources.overcommit ? 1 : given_or(tasks, 1), needs.cpus_per_task);
     const bool is_exact = needs.has(behaviour::cpus_per_gpu_is_exact);
     const std::int64_t gpus = is_exact ? pick.candidate.offer->gpus : gpus_in(portion.gres, needs);
     const std::int64_t least = needs.tasks_per_node > tasks ? 0 : needs.cpus_per_node();
@@ -112,15 +112,15 @@ Portion portion_of(const Pick& pick, std::int64_t tasks, const Needs& needs) {
 }
 
 /// How many of a demand's GPUs lie beside the node's chosen cores.
-std::int64_t near_gpus(const Room& room, const Portion& portion, const GresDemand& gres) {
+std::int64_t near_gpus(const FreeResources& room, const Portion& portion, const GresRequest& gres) {
     return std::ranges::count_if(room.gpus_for(gres),
                                  [&](int index) { return is_beside(room.devices[index], portion.cores); });
 }
 
 /// Older releases deal a job's total afresh: one for each node, then those beside its cores, then any.
-void deal_total_by_nearness(std::span<const Pick> picks, std::size_t index, const Needs& needs,
+void deal_total_by_nearness(std::span<const Pick> picks, std::size_t index, const EffectiveRequest& needs,
                             std::vector<Portion>& portions) {
-    const GresDemand& gres = needs.demand.gres[index];
+    const GresRequest& gres = needs.resources.gres[index];
     std::int64_t left = gres.per_job;
     for (Portion& portion : portions) {
         portion.gres[index] = 0;
@@ -128,7 +128,7 @@ void deal_total_by_nearness(std::span<const Pick> picks, std::size_t index, cons
     for (const int round : {0, 1, 2}) {
         for (std::size_t node = 0; node < picks.size(); ++node) {
             const Candidate& candidate = picks[node].candidate;
-            const std::array caps{std::int64_t{1}, near_gpus(*candidate.room, portions[node], gres), plenty};
+            const std::array caps{std::int64_t{1}, near_gpus(*candidate.room, portions[node], gres), unlimited};
             std::int64_t& count = portions[node].gres[index];
             const std::int64_t more =
                 std::clamp<std::int64_t>(std::min(caps.at(round), candidate.offer->gres[index]) - count, 0, left);
@@ -138,20 +138,20 @@ void deal_total_by_nearness(std::span<const Pick> picks, std::size_t index, cons
     }
 }
 
-std::int64_t memory_for(const Room& room, const NodeGrant& grant, const Needs& needs) {
+std::int64_t memory_for(const FreeResources& room, const NodeGrant& grant, const EffectiveRequest& needs) {
     if (!needs.cluster.schedules_memory) {
         return 0;
     }
     if (needs.mem_per_node) {
-        return given_or(*needs.mem_per_node, room.memory_mb < plenty ? room.memory_mb : 0);
+        return given_or(*needs.mem_per_node, room.memory_mb < unlimited ? room.memory_mb : 0);
     }
     const std::int64_t cpus = std::ssize(grant.cpus) / room.shape.cpus_per_core * room.charged_per_core;
     return std::min(plus(times(needs.mem_per_cpu, cpus), times(needs.mem_per_gpu, std::ssize(grant.gpus))),
                     room.memory_mb);
 }
 
-NodeGrant grant_of(const Candidate& candidate, const Portion& portion, const Needs& needs) {
-    const Room& room = *candidate.room;
+NodeGrant grant_of(const Candidate& candidate, const Portion& portion, const EffectiveRequest& needs) {
+    const FreeResources& room = *candidate.room;
     NodeGrant grant{.node = candidate.node, .tasks = to_int(portion.tasks)};
     for (std::size_t socket = 0; socket < room.cores.size(); ++socket) {
         const Indexes cpus = room.shape.cpus_of(std::span(room.cores[socket]).first(portion.cores[socket]));
@@ -163,15 +163,15 @@ NodeGrant grant_of(const Candidate& candidate, const Portion& portion, const Nee
 }
 
 /// Whatever the search reckoned with, the tasks are in the end laid evenly over what was granted.
-void lay_out_tasks(std::span<const Pick> picks, const Needs& needs, std::vector<NodeGrant>& grants) {
+void lay_out_tasks(std::span<const Pick> picks, const EffectiveRequest& needs, std::vector<NodeGrant>& grants) {
     std::vector<std::int64_t> caps;
     for (std::size_t node = 0; node < picks.size(); ++node) {
-        const Room& room = *picks[node].candidate.room;
+        const FreeResources& room = *picks[node].candidate.room;
         const std::int64_t cpus = std::ssize(grants[node].cpus) / room.shape.cpus_per_core * room.usable_per_core;
         caps.push_back(std::max<std::int64_t>(cpus / needs.cpus_per_task, grants[node].tasks));
     }
     const bool is_tied = needs.tasks_per_node > 0 || needs.cluster.packs_nodes ||
-                         std::ranges::any_of(needs.demand.gres, [](const auto& gres) { return gres.per_task > 0; });
+                         std::ranges::any_of(needs.resources.gres, [](const auto& gres) { return gres.per_task > 0; });
     if (needs.tasks > 0 && !is_tied) {
         const auto tasks = spread_evenly(needs.tasks, caps);
         for (std::size_t node = 0; node < grants.size(); ++node) {
@@ -182,15 +182,15 @@ void lay_out_tasks(std::span<const Pick> picks, const Needs& needs, std::vector<
 
 }  // namespace
 
-std::vector<NodeGrant> grant_resources(std::span<const Pick> picks, const Needs& needs) {
+std::vector<NodeGrant> grant_resources(std::span<const Pick> picks, const EffectiveRequest& needs) {
     const auto tasks = deal_tasks(picks, needs);
     std::vector<Portion> portions;
     portions.reserve(picks.size());
     for (std::size_t node = 0; node < picks.size(); ++node) {
         portions.push_back(portion_of(picks[node], tasks[node], needs));
     }
-    for (std::size_t index = 0; index < needs.demand.gres.size(); ++index) {
-        const GresDemand& gres = needs.demand.gres[index];
+    for (std::size_t index = 0; index < needs.resources.gres.size(); ++index) {
+        const GresRequest& gres = needs.resources.gres[index];
         const bool has_only_total = gres.per_node == 0 && gres.per_socket == 0 && gres.per_task == 0;
         if (gres.is_gpu() && has_only_total && !needs.has(behaviour::gpus_counted_with_nodes) &&
             gres.per_job >= std::ssize(picks)) {

@@ -21,14 +21,14 @@ struct GresEntry {
 };
 
 /// The error is who refuses it.
-using EntryOrFault = tl::expected<GresEntry, Refuser>;
+using EntryOrFault = tl::expected<GresEntry, RefusedBy>;
 
 /// "name[:type][:count]".
 EntryOrFault read_colon_entry(std::string_view text, Release release) {
     const bool is_strict = release.has(behaviour::gres_spelt_with_colon);
     const auto fields = split(is_strict ? without_prefix(text, "gres:") : text, ':');
     if (fields.empty()) {
-        return tl::unexpected(Refuser::controller);
+        return tl::unexpected(RefusedBy::controller);
     }
     if (fields.size() == 1) {
         return GresEntry{fields[0]};
@@ -36,13 +36,13 @@ EntryOrFault read_colon_entry(std::string_view text, Release release) {
     const std::string_view last = fields.back();
     const auto count = parse_gres_count(without_prefix(without_prefix(last, " "), "+"));
     if (fields.size() > 3 || fields[1].empty() || (fields.size() == 3 && !count)) {
-        return tl::unexpected(Refuser::command);
+        return tl::unexpected(RefusedBy::command);
     }
     if (count) {
         return GresEntry{fields[0], fields.size() == 3 ? fields[1] : "", *count};
     }
     if (is_strict && is_digit(last.front())) {
-        return tl::unexpected(Refuser::controller);
+        return tl::unexpected(RefusedBy::controller);
     }
     return GresEntry{fields[0], last};
 }
@@ -51,7 +51,7 @@ EntryOrFault read_colon_entry(std::string_view text, Release release) {
 EntryOrFault read_tres_entry(std::string_view text) {
     text = without_prefix(text, "gres/");
     if (parse_gres_count(text)) {
-        return tl::unexpected(Refuser::controller);
+        return tl::unexpected(RefusedBy::controller);
     }
     const std::size_t first = text.find_first_of(":=");
     if (first == std::string_view::npos) {
@@ -60,7 +60,7 @@ EntryOrFault read_tres_entry(std::string_view text) {
     const std::size_t last = text.find_last_of(":=");
     const auto count = parse_gres_count(text.substr(last + 1));
     if (!count && (first != last || last + 1 == text.size())) {
-        return tl::unexpected(Refuser::command);
+        return tl::unexpected(RefusedBy::command);
     }
     // An empty type is one that no node has, not the lack of one.
     if (!count || last == first + 1) {
@@ -71,24 +71,24 @@ EntryOrFault read_tres_entry(std::string_view text) {
 
 struct GresOption {
     Option option;
-    std::int64_t GresDemand::* count;
+    std::int64_t GresRequest::* count;
 };
 
 /// Of two for one count, the later wins.
 constexpr std::array gres_options{
-    GresOption{Option::gpus, &GresDemand::per_job},
-    GresOption{Option::gpus_per_node, &GresDemand::per_node},
-    GresOption{Option::gres, &GresDemand::per_node},
-    GresOption{Option::gpus_per_socket, &GresDemand::per_socket},
-    GresOption{Option::tres_per_task, &GresDemand::per_task},
-    GresOption{Option::gpus_per_task, &GresDemand::per_task},
+    GresOption{Option::gpus, &GresRequest::per_job},
+    GresOption{Option::gpus_per_node, &GresRequest::per_node},
+    GresOption{Option::gres, &GresRequest::per_node},
+    GresOption{Option::gpus_per_socket, &GresRequest::per_socket},
+    GresOption{Option::tres_per_task, &GresRequest::per_task},
+    GresOption{Option::gpus_per_task, &GresRequest::per_task},
 };
 
 class GresReader {
 public:
     GresReader(const GresSupport& support, Release release) : support_(support), release_(release) {}
 
-    Checked<> read(const GivenOption& given, std::int64_t GresDemand::* count) {
+    Checked<> read(const GivenOption& given, std::int64_t GresRequest::* count) {
         const bool is_gres = given.option == Option::gres;
         if (is_gres && equal_ignoring_case(given.value.text, "none") && release_.has(behaviour::gres_none_on_jobs)) {
             return {};
@@ -105,18 +105,18 @@ public:
         return {};
     }
 
-    std::vector<GresDemand> finish() && {
-        std::erase_if(gres_, [](const GresDemand& gres) {
+    std::vector<GresRequest> finish() && {
+        std::erase_if(gres_, [](const GresRequest& gres) {
             return gres.per_job == 0 && gres.per_node == 0 && gres.per_socket == 0 && gres.per_task == 0;
         });
         return std::move(gres_);
     }
 
 private:
-    Checked<> read_item(const GivenOption& given, std::string_view item, std::int64_t GresDemand::* count) {
-        const auto malformed = [&](Refuser by) {
+    Checked<> read_item(const GivenOption& given, std::string_view item, std::int64_t GresRequest::* count) {
+        const auto malformed = [&](RefusedBy by) {
             return refuse(
-                {.objection = Objection::malformed_gres, .by = by, .settings = {given}, .subject = std::string(item)});
+                {.reason = RefusalReason::malformed_gres, .by = by, .settings = {given}, .subject = std::string(item)});
         };
         if (item.empty() && !release_.has(behaviour::gres_spelt_with_colon)) {
             return {};
@@ -127,7 +127,7 @@ private:
                 return {};
             }
             if (!item.starts_with("gres/") && !item.starts_with("gres:")) {
-                return malformed(Refuser::controller);
+                return malformed(RefusedBy::controller);
             }
             text = item.substr(std::string_view("gres/").size());
         } else if (given.option != Option::gres) {
@@ -136,40 +136,40 @@ private:
         const auto entry =
             release_.has(behaviour::gres_spelt_as_tres) ? read_tres_entry(text) : read_colon_entry(text, release_);
         if (!entry || gres_.size() >= most_gres_entries) {
-            return malformed(entry ? Refuser::command : entry.error());
+            return malformed(entry ? RefusedBy::command : entry.error());
         }
         if (!is_configured(entry->name)) {
-            return refuse({.objection = Objection::unknown_gres_name,
+            return refuse({.reason = RefusalReason::unknown_gres_name,
                            .settings = {given},
                            .subject = std::string(entry->name),
                            .limit_at = support_.types.at()});
         }
-        demand_for(*entry, given).*count = std::min(entry->count, plenty);
+        gres_request_for(*entry, given).*count = std::min(entry->count, unlimited);
         return {};
     }
 
     [[nodiscard]] bool is_configured(std::string_view name) const {
-        return support_.types.is_unknown() || std::ranges::count(*support_.types, name) > 0;
+        return support_.types.is_unknown() || std::ranges::count(support_.types.or_empty(), name) > 0;
     }
 
-    GresDemand& demand_for(const GresEntry& entry, const GivenOption& given) {
+    GresRequest& gres_request_for(const GresEntry& entry, const GivenOption& given) {
         const auto found = std::ranges::find_if(
-            gres_, [&](const GresDemand& gres) { return gres.name == entry.name && gres.type == entry.type; });
+            gres_, [&](const GresRequest& gres) { return gres.name == entry.name && gres.type == entry.type; });
         if (found != gres_.end()) {
             return *found;
         }
-        return gres_.emplace_back(GresDemand{
+        return gres_.emplace_back(GresRequest{
             .name = std::string(entry.name), .type = std::string(entry.type), .option = given.option, .at = given.at});
     }
 
     const GresSupport& support_;
     Release release_;
-    std::vector<GresDemand> gres_;
+    std::vector<GresRequest> gres_;
 };
 
 }  // namespace
 
-Checked<std::vector<GresDemand>> read_gres(const Request& request, const GresSupport& support, Release release) {
+Checked<std::vector<GresRequest>> read_gres(const Request& request, const GresSupport& support, Release release) {
     GresReader reader(support, release);
     for (const auto& [option, count] : gres_options) {
         if (const GivenOption* given = request.find(option)) {
@@ -188,12 +188,12 @@ bool lists_entry(const GivenOption* given, std::string_view name) {
            });
 }
 
-Checked<> check_typing(const std::vector<GresDemand>& gres, const Request& request) {
-    for (const GresDemand& untyped : gres) {
+Checked<> check_typing(const std::vector<GresRequest>& gres, const Request& request) {
+    for (const GresRequest& untyped : gres) {
         const auto typed = std::ranges::find_if(
-            gres, [&](const GresDemand& other) { return other.name == untyped.name && !other.type.empty(); });
+            gres, [&](const GresRequest& other) { return other.name == untyped.name && !other.type.empty(); });
         if (untyped.type.empty() && typed != gres.end()) {
-            return refuse({.objection = Objection::typed_and_untyped,
+            return refuse({.reason = RefusalReason::typed_and_untyped,
                            .settings = given_among(request, {untyped.option, typed->option}),
                            .subject = typed->type});
         }

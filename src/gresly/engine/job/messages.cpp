@@ -20,35 +20,35 @@ bool involves(const Refusal& refusal, Option option) {
 
 /// The text of Slurm's error code.
 std::string_view error_text(const Refusal& refusal, Release release) {
-    switch (refusal.objection) {
-    case Objection::malformed_gres:
+    switch (refusal.reason) {
+    case RefusalReason::malformed_gres:
         return release.has(behaviour::gres_spelt_as_tres) ||
-                       (release.has(behaviour::gres_spelt_with_colon) && refusal.by == Refuser::controller)
+                       (release.has(behaviour::gres_spelt_with_colon) && refusal.by == RefusedBy::controller)
                    ? "Invalid Trackable RESource (TRES) specification"
                    : invalid_gres_text;
-    case Objection::typed_and_untyped: return "Invalid GRES specification (with and without type identification)";
-    case Objection::select_plugin_unsupported:
+    case RefusalReason::typed_and_untyped: return "Invalid GRES specification (with and without type identification)";
+    case RefusalReason::select_plugin_unsupported:
         return "Requested GRES option unsupported by configured SelectType plugin";
-    case Objection::unknown_partition: return "Invalid partition name specified";
-    case Objection::no_default_partition: return "No partition specified or system default partition";
-    case Objection::partition_closed: return "Required partition not available (inactive or drain)";
-    case Objection::unknown_feature: return "Invalid feature specification";
-    case Objection::unknown_node: return "Invalid node name specified";
-    case Objection::node_outside_partition: return "Requested nodes not in this partition";
-    case Objection::over_time_limit: return "Requested time limit is invalid (missing or exceeds some limit)";
-    case Objection::outside_node_limits: return "Node count specification invalid";
-    case Objection::over_memory_limit:
-    case Objection::step_exceeds_memory: return "Memory required by task is not available";
-    case Objection::step_splits_tasks:
-    case Objection::step_exceeds_cpus: return "More processors requested than permitted";
-    case Objection::step_waits: return "Requested nodes are busy";
-    case Objection::step_exceeds_nodes:
-    case Objection::too_few_nodes:
-    case Objection::too_few_gpus:
-    case Objection::too_few_cpus:
-    case Objection::nodes_not_contiguous:
-    case Objection::implied_tasks_lack_cpus:
-    case Objection::nodes_unavailable: return no_configuration_text;
+    case RefusalReason::unknown_partition: return "Invalid partition name specified";
+    case RefusalReason::no_default_partition: return "No partition specified or system default partition";
+    case RefusalReason::partition_closed: return "Required partition not available (inactive or drain)";
+    case RefusalReason::unknown_feature: return "Invalid feature specification";
+    case RefusalReason::unknown_node: return "Invalid node name specified";
+    case RefusalReason::node_outside_partition: return "Requested nodes not in this partition";
+    case RefusalReason::over_time_limit: return "Requested time limit is invalid (missing or exceeds some limit)";
+    case RefusalReason::outside_node_limits: return "Node count specification invalid";
+    case RefusalReason::over_memory_limit:
+    case RefusalReason::step_exceeds_memory: return "Memory required by task is not available";
+    case RefusalReason::step_splits_tasks:
+    case RefusalReason::step_exceeds_cpus: return "More processors requested than permitted";
+    case RefusalReason::step_waits: return "Requested nodes are busy";
+    case RefusalReason::step_exceeds_nodes:
+    case RefusalReason::too_few_nodes:
+    case RefusalReason::too_few_gpus:
+    case RefusalReason::too_few_cpus:
+    case RefusalReason::nodes_not_contiguous:
+    case RefusalReason::implied_tasks_lack_cpus:
+    case RefusalReason::nodes_unavailable: return no_configuration_text;
     default: return invalid_gres_text;
     }
 }
@@ -80,37 +80,37 @@ std::string per_gpu_detail(const Refusal& refusal, Release release) {
 
 /// The line with which a command that checks GRES itself names the conflict.
 std::string gres_detail(const Refusal& refusal, Release release) {
-    switch (refusal.objection) {
-    case Objection::options_conflict: return "--cpus-per-gpu is mutually exclusive with --cpus-per-task";
-    case Objection::gpu_counts_out_of_order:
+    switch (refusal.reason) {
+    case RefusalReason::options_conflict: return "--cpus-per-gpu is mutually exclusive with --cpus-per-task";
+    case RefusalReason::gpu_counts_out_of_order:
         return fmt::format("Failed to ensure --gpus >= --gres=gpu/--gpus-per-node >= --gpus-per-{}",
                            involves(refusal, Option::gpus_per_task) ? "task" : "socket");
-    case Objection::fewer_gpus_than_nodes: return "Failed to validate job spec, --gpus < -N";
-    case Objection::gpus_not_a_multiple: return indivisible_detail(refusal);
-    case Objection::node_count_conflict:
+    case RefusalReason::fewer_gpus_than_nodes: return "Failed to validate job spec, --gpus < -N";
+    case RefusalReason::gpus_not_a_multiple: return indivisible_detail(refusal);
+    case RefusalReason::node_count_conflict:
         return fmt::format("Failed to validate job spec. Based on --gpu and --gres=gpu/--gpus-per-node required nodes "
                            "({}) doesn't fall between min_nodes ({}) and max_nodes ({}) boundaries.",
                            refusal.wanted, refusal.node_bounds.least, refusal.node_bounds.most);
-    case Objection::task_count_conflict:
+    case RefusalReason::task_count_conflict:
         return involves(refusal, Option::gpus)
                    ? "Failed to validate job spec. Based on --gpus and --gpus-per-task number of requested tasks "
                      "differ from -n/--ntasks."
                    : "Failed to validate job spec. Based on --gres=gpu/--gpus-per-node and --gpus-per-task requested "
                      "number of tasks per node differ from --ntasks-per-node.";
-    case Objection::gpus_per_task_without_tasks:
+    case RefusalReason::gpus_per_task_without_tasks:
         return fmt::format("Failed to validate job spec. --gpus-per-task {}used without either --gpus or -n/--ntasks "
                            "is not allowed.",
                            release.has(behaviour::tres_variables) ? "or --tres-per-task " : "");
-    case Objection::gpus_per_socket_without_sockets:
+    case RefusalReason::gpus_per_socket_without_sockets:
         return "--gpus-per-socket option requires --sockets-per-node specification";
-    case Objection::per_gpu_without_gpus: return per_gpu_detail(refusal, release);
+    case RefusalReason::per_gpu_without_gpus: return per_gpu_detail(refusal, release);
     default: return "";
     }
 }
 
 /// The line that the controller sends ahead of its error code.
 std::string controller_hint(const Refusal& refusal) {
-    if (refusal.objection == Objection::unknown_partition) {
+    if (refusal.reason == RefusalReason::unknown_partition) {
         return "invalid partition specified: " + refusal.subject;
     }
     if (!refusal.lacking) {
@@ -124,10 +124,10 @@ std::string controller_hint(const Refusal& refusal) {
 }
 
 std::string_view failure_prefix(const Refusal& refusal, SlurmCommand command) {
-    if (refusal.by == Refuser::command) {
+    if (refusal.by == RefusedBy::command) {
         return "";
     }
-    if (refusal.objection >= Objection::step_exceeds_nodes) {
+    if (refusal.reason >= RefusalReason::step_exceeds_nodes) {
         return "Unable to create step for job: ";
     }
     if (command == SlurmCommand::srun) {
@@ -147,11 +147,11 @@ std::vector<std::string> slurm_error_lines(const Refusal& refusal, SlurmCommand 
     }
     std::vector<std::string> lines;
     const std::string detail =
-        refusal.by == Refuser::command ? gres_detail(refusal, release) : controller_hint(refusal);
+        refusal.by == RefusedBy::command ? gres_detail(refusal, release) : controller_hint(refusal);
     if (!detail.empty()) {
         lines.push_back(fmt::format("{}: error: {}", name_of(command), detail));
     }
-    if (refusal.objection != Objection::gpus_per_socket_without_sockets ||
+    if (refusal.reason != RefusalReason::gpus_per_socket_without_sockets ||
         release.has(behaviour::command_checks_gres)) {
         lines.push_back(fmt::format("{}: error: {}{}", name_of(command), failure_prefix(refusal, command),
                                     error_text(refusal, release)));
@@ -163,14 +163,14 @@ std::string pending_reason(const Refusal& refusal) {
     if (refusal.oversize) {
         return *refusal.oversize == NodeTest::cpus ? "PartitionConfig" : "PartitionNodeLimit";
     }
-    switch (refusal.objection) {
-    case Objection::over_time_limit: return "PartitionTimeLimit";
-    case Objection::outside_node_limits: return "PartitionNodeLimit";
-    case Objection::over_memory_limit: return "MaxMemPerLimit";
-    case Objection::partition_closed: return "PartitionDown";
-    case Objection::nodes_unavailable:
+    switch (refusal.reason) {
+    case RefusalReason::over_time_limit: return "PartitionTimeLimit";
+    case RefusalReason::outside_node_limits: return "PartitionNodeLimit";
+    case RefusalReason::over_memory_limit: return "MaxMemPerLimit";
+    case RefusalReason::partition_closed: return "PartitionDown";
+    case RefusalReason::nodes_unavailable:
         return "Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions";
-    case Objection::step_waits: return "Requested nodes are busy";
+    case RefusalReason::step_waits: return "Requested nodes are busy";
     default: return "Resources";
     }
 }

@@ -17,9 +17,9 @@ Tested at_least(NodeTest test, std::int64_t has, std::int64_t wanted, std::size_
 
 class OfferMaker {
 public:
-    OfferMaker(const Room& room, const Needs& needs, Reach reach)
-        : room_(room), needs_(needs), demand_(needs.demand),
-          is_near_only_(demand_.enforce_binding || (reach == Reach::near_gpus && !demand_.disable_binding)),
+    OfferMaker(const FreeResources& room, const EffectiveRequest& needs, Reach reach)
+        : room_(room), needs_(needs), resources_(needs.resources),
+          is_near_only_(resources_.enforce_binding || (reach == Reach::near_gpus && !resources_.disable_binding)),
           cpus_per_gpu_(given_or(needs.cpus_per_gpu, reach == Reach::near_gpus ? needs.even_cpus_per_gpu : 0)),
           marked_(room.cores.size()) {
         for (const Indexes& socket : room.cores) {
@@ -44,7 +44,7 @@ private:
         return std::accumulate(offer_.cores.begin(), offer_.cores.end(), 0);
     }
     [[nodiscard]] std::int64_t least_tasks() const {
-        return demand_.overcommit ? 1 : given_or(needs_.tasks_per_node, 1);
+        return resources_.overcommit ? 1 : given_or(needs_.tasks_per_node, 1);
     }
     [[nodiscard]] std::int64_t least_cpus() const {
         return std::max(times(least_tasks(), needs_.cpus_per_task), needs_.cpus_per_node());
@@ -55,8 +55,8 @@ private:
     }
 
     Tested count_gres() {
-        for (std::size_t index = 0; index < demand_.gres.size(); ++index) {
-            const GresDemand& gres = demand_.gres[index];
+        for (std::size_t index = 0; index < resources_.gres.size(); ++index) {
+            const GresRequest& gres = resources_.gres[index];
             const std::int64_t supply = room_.supply_of(gres);
             const std::int64_t least = needs_.least_of(gres);
             if (supply < least) {
@@ -72,14 +72,14 @@ private:
             const std::int64_t elsewhere = gres.per_node == 0 && needs_.total_of(gres) > 0 ? needs_.min_nodes - 1 : 0;
             offer_.gres.push_back(std::min(usable, std::max(most - elsewhere, least)));
             if (gres.is_gpu()) {
-                offer_.appeal += demand_.exclusive ? supply : std::min(supply, most);
+                offer_.gpu_fit_score += resources_.exclusive ? supply : std::min(supply, most);
             }
         }
         return {};
     }
 
     /// A job's shares on a node lie on one GPU, and --exclusive asks for those of all.
-    [[nodiscard]] std::int64_t usable_shares(const GresDemand& gres) const {
+    [[nodiscard]] std::int64_t usable_shares(const GresRequest& gres) const {
         if (needs_.cluster.shares_span_devices) {
             return room_.supply_of(gres);
         }
@@ -87,11 +87,11 @@ private:
         for (int device = 0; device < static_cast<int>(room_.devices.size()); ++device) {
             most = std::max(most, room_.shares_on(device, gres));
         }
-        return demand_.exclusive && most < room_.supply_of(gres) ? 0 : most;
+        return resources_.exclusive && most < room_.supply_of(gres) ? 0 : most;
     }
 
     [[nodiscard]] bool counts_per_task() const {
-        return std::ranges::any_of(demand_.gres, [](const GresDemand& gres) { return gres.per_task > 0; });
+        return std::ranges::any_of(resources_.gres, [](const GresRequest& gres) { return gres.per_task > 0; });
     }
 
     /// Whether the tasks' own CPUs are all that the node offers, whatever --cpus-per-gpu says.
@@ -99,10 +99,10 @@ private:
         if (!needs_.has(behaviour::tasks_per_node_bounds_cpus)) {
             return false;
         }
-        if (demand_.cpus_per_gpu > 0 && counts_per_task()) {
-            return std::ranges::any_of(demand_.gres, [](const GresDemand& gres) { return !gres.type.empty(); });
+        if (resources_.cpus_per_gpu > 0 && counts_per_task()) {
+            return std::ranges::any_of(resources_.gres, [](const GresRequest& gres) { return !gres.type.empty(); });
         }
-        return demand_.tasks_per_node > 0 && !needs_.whole_nodes;
+        return resources_.tasks_per_node > 0 && !needs_.whole_nodes;
     }
 
     void keep_lowest_cores() {
@@ -123,7 +123,7 @@ private:
         }
         if (is_bounded_by_tasks()) {
             offer_.cpus = std::min(offer_.cpus, least_cpus());
-            if (demand_.enforce_binding) {
+            if (resources_.enforce_binding) {
                 keep_lowest_cores();
             }
         }
@@ -152,16 +152,17 @@ private:
     /// GPUs are of use only with their CPUs and memory.
     Tested fit_gpus_to_node() {
         std::int64_t least = 0;
-        for (const GresDemand& gres : demand_.gres) {
+        for (const GresRequest& gres : resources_.gres) {
             least = plus(least, gres.is_gpu() ? needs_.least_of(gres) : 0);
         }
-        least = least > 0 && demand_.exclusive ? offer_.appeal : least;
+        least = least > 0 && resources_.exclusive ? offer_.gpu_fit_score : least;
         const std::int64_t mem_per_gpu = needs_.cluster.schedules_memory ? needs_.mem_per_gpu : 0;
-        const std::int64_t most = std::min(cpus_per_gpu_ > 0 ? offer_.cpus / cpus_per_gpu_ : plenty,
-                                           mem_per_gpu > 0 ? room_.memory_mb / mem_per_gpu : plenty);
-        offer_.appeal = std::min(offer_.appeal, needs_.cpus_per_gpu > 0 ? offer_.cpus / needs_.cpus_per_gpu : plenty);
-        for (std::size_t index = 0; index < demand_.gres.size(); ++index) {
-            if (demand_.gres[index].is_gpu()) {
+        const std::int64_t most = std::min(cpus_per_gpu_ > 0 ? offer_.cpus / cpus_per_gpu_ : unlimited,
+                                           mem_per_gpu > 0 ? room_.memory_mb / mem_per_gpu : unlimited);
+        offer_.gpu_fit_score =
+            std::min(offer_.gpu_fit_score, needs_.cpus_per_gpu > 0 ? offer_.cpus / needs_.cpus_per_gpu : unlimited);
+        for (std::size_t index = 0; index < resources_.gres.size(); ++index) {
+            if (resources_.gres[index].is_gpu()) {
                 offer_.gres[index] = std::min(offer_.gres[index], most);
             }
         }
@@ -171,20 +172,20 @@ private:
     }
 
     Tested fit_tasks() {
-        offer_.max_tasks = given_or(needs_.tasks_per_node, plenty);
-        if (demand_.tasks_per_socket > 0 && room_.layout_is_known) {
-            offer_.max_tasks = std::min(offer_.max_tasks, times(demand_.tasks_per_socket, std::ssize(room_.cores)));
+        offer_.max_tasks = given_or(needs_.tasks_per_node, unlimited);
+        if (resources_.tasks_per_socket > 0 && room_.layout_is_known) {
+            offer_.max_tasks = std::min(offer_.max_tasks, times(resources_.tasks_per_socket, std::ssize(room_.cores)));
         }
         if (needs_.has(behaviour::offers_bounded_by_job)) {
-            offer_.max_tasks = std::min(offer_.max_tasks, given_or(needs_.tasks, plenty));
+            offer_.max_tasks = std::min(offer_.max_tasks, given_or(needs_.tasks, unlimited));
         }
-        for (std::size_t index = 0; index < demand_.gres.size(); ++index) {
-            const GresDemand& gres = demand_.gres[index];
+        for (std::size_t index = 0; index < resources_.gres.size(); ++index) {
+            const GresRequest& gres = resources_.gres[index];
             if (gres.per_task > 0) {
                 offer_.max_tasks =
-                    std::min({offer_.max_tasks, offer_.gres[index] / gres.per_task, given_or(needs_.tasks, plenty)});
-            } else if (gres.is_gpu() && demand_.tasks_per_gpu > 0) {
-                offer_.max_tasks = std::min(offer_.max_tasks, times(offer_.gres[index], demand_.tasks_per_gpu));
+                    std::min({offer_.max_tasks, offer_.gres[index] / gres.per_task, given_or(needs_.tasks, unlimited)});
+            } else if (gres.is_gpu() && resources_.tasks_per_gpu > 0) {
+                offer_.max_tasks = std::min(offer_.max_tasks, times(offer_.gres[index], resources_.tasks_per_gpu));
             }
         }
         return at_least(NodeTest::cpus, times(offer_.max_tasks, needs_.cpus_per_task),
@@ -192,7 +193,7 @@ private:
     }
 
     /// The GPUs of a demand on each socket, and last those that are tied to none.
-    [[nodiscard]] std::vector<std::int64_t> gpus_by_socket(const GresDemand& gres) const {
+    [[nodiscard]] std::vector<std::int64_t> gpus_by_socket(const GresRequest& gres) const {
         std::vector<std::int64_t> counts(room_.cores.size() + 1);
         for (const int index : room_.gpus_for(gres)) {
             const Indexes& sockets = room_.devices[index].sockets;
@@ -204,7 +205,7 @@ private:
     }
 
     /// Marks the fewest sockets that hold a demand's GPUs, and returns how many they hold.
-    std::int64_t mark_sockets_for(const GresDemand& gres, std::int64_t wanted) {
+    std::int64_t mark_sockets_for(const GresRequest& gres, std::int64_t wanted) {
         const auto counts = gpus_by_socket(gres);
         std::int64_t found = counts.back();
         if (found > 0) {
@@ -224,8 +225,8 @@ private:
 
     Tested mark_gpu_sockets() {
         bool has_gpus = false;
-        for (std::size_t index = 0; index < demand_.gres.size(); ++index) {
-            const GresDemand& gres = demand_.gres[index];
+        for (std::size_t index = 0; index < resources_.gres.size(); ++index) {
+            const GresRequest& gres = resources_.gres[index];
             if (!gres.is_gpu()) {
                 continue;
             }
@@ -237,7 +238,7 @@ private:
             offer_.gres[index] = mark_sockets_for(gres, wanted);
             offer_.gpus += offer_.gres[index];
             if (gres.per_node == 0 && !needs_.has(behaviour::cores_follow_gpus)) {
-                mark_sockets_for(gres, plenty);
+                mark_sockets_for(gres, unlimited);
             }
             if (offer_.gres[index] < needs_.least_of(gres)) {
                 return at_least(NodeTest::binding, offer_.gres[index], needs_.least_of(gres), index);
@@ -258,8 +259,8 @@ private:
 
     /// Those of as many tasks as the node's GRES would serve.
     [[nodiscard]] std::int64_t cores_for_every_gpu() const {
-        std::int64_t tasks = plenty;
-        for (const GresDemand& gres : demand_.gres) {
+        std::int64_t tasks = unlimited;
+        for (const GresRequest& gres : resources_.gres) {
             tasks = gres.per_task > 0 ? std::min(tasks, room_.supply_of(gres) / gres.per_task) : tasks;
         }
         return divide_up(times(tasks, needs_.cpus_per_task), room_.usable_per_core);
@@ -275,11 +276,11 @@ private:
             cpus = 0;
         }
         offer_.cpus = std::min(offer_.cpus, std::max({cpus, for_gpus, least_cpus()}));
-        if (!demand_.overcommit) {
+        if (!resources_.overcommit) {
             offer_.max_tasks = std::min(offer_.max_tasks, offer_.cpus / needs_.cpus_per_task);
         }
         std::int64_t keep = divide_up(offer_.cpus, room_.usable_per_core);
-        if (demand_.enforce_binding) {
+        if (resources_.enforce_binding) {
             keep = std::max<std::int64_t>(keep, std::ranges::count(marked_, true));
         }
         if (is_bounded_by_tasks()) {
@@ -289,7 +290,7 @@ private:
             return;
         }
         if (!needs_.has(behaviour::cores_follow_gpus)) {
-            keep = follows_tasks ? std::max(keep, cores_for_every_gpu()) : plenty;
+            keep = follows_tasks ? std::max(keep, cores_for_every_gpu()) : unlimited;
         }
         std::int64_t excess = cores_offered() - keep;
         for (std::size_t socket = marked_.size(); socket-- > 0;) {
@@ -304,9 +305,9 @@ private:
         }
     }
 
-    const Room& room_;
-    const Needs& needs_;
-    const Demand& demand_;
+    const FreeResources& room_;
+    const EffectiveRequest& needs_;
+    const ResourceRequest& resources_;
     bool is_near_only_;
     std::int64_t cpus_per_gpu_;
     /// The sockets whose GPUs the job would use.
@@ -316,17 +317,17 @@ private:
 
 }  // namespace
 
-std::optional<Shortfall> test_size(const Room& room, const Needs& needs) {
-    const Demand& demand = needs.demand;
+std::optional<Shortfall> test_size(const FreeResources& room, const EffectiveRequest& needs) {
+    const ResourceRequest& resources = needs.resources;
     const CpuLayout& layout = room.shape.layout;
     const auto layout_has = [&](int has, int wanted) {
         return room.layout_is_known ? at_least(NodeTest::sockets, has, wanted) : Tested();
     };
-    const std::int64_t memory = needs.mem_per_node.value_or(needs.demand.mem_per_cpu.value_or(0));
+    const std::int64_t memory = needs.mem_per_node.value_or(needs.resources.mem_per_cpu.value_or(0));
     const Tested tested =
-        layout_has(layout.sockets, demand.sockets_per_node)
-            .and_then([&] { return layout_has(layout.cores_per_socket, demand.cores_per_socket); })
-            .and_then([&] { return layout_has(layout.threads_per_core, demand.threads_per_core); })
+        layout_has(layout.sockets, resources.sockets_per_node)
+            .and_then([&] { return layout_has(layout.cores_per_socket, resources.cores_per_socket); })
+            .and_then([&] { return layout_has(layout.threads_per_core, resources.threads_per_core); })
             .and_then([&] {
                 return at_least(NodeTest::cpus, std::int64_t{layout.cores()} * room.shape.cpus_per_core,
                                 needs.cpus_per_node());
@@ -335,7 +336,7 @@ std::optional<Shortfall> test_size(const Room& room, const Needs& needs) {
     return tested ? std::nullopt : std::optional(tested.error());
 }
 
-tl::expected<Offer, Shortfall> make_offer(const Room& room, const Needs& needs, Reach reach) {
+tl::expected<Offer, Shortfall> make_offer(const FreeResources& room, const EffectiveRequest& needs, Reach reach) {
     return OfferMaker(room, needs, reach).make();
 }
 

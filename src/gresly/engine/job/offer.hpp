@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gresly/engine/job/room.hpp"
+#include "gresly/engine/job/free_resources.hpp"
 
 #include <tl/expected.hpp>
 
@@ -23,7 +23,7 @@ struct Offer {
     /// The sum of those that are GPUs.
     std::int64_t gpus = 0;
     /// Among nodes of one weight, Slurm prefers those on which more of the job's GPUs would fit.
-    std::int64_t appeal = 0;
+    std::int64_t gpu_fit_score = 0;
 };
 
 /// The first test that a node fails.
@@ -37,9 +37,9 @@ struct Shortfall {
     bool pends = false;
 };
 
-tl::expected<Offer, Shortfall> make_offer(const Room& room, const Needs& needs, Reach reach);
+tl::expected<Offer, Shortfall> make_offer(const FreeResources& room, const EffectiveRequest& needs, Reach reach);
 
 /// The tests that Slurm makes of a node's size alone, before it looks at GRES.
-std::optional<Shortfall> test_size(const Room& room, const Needs& needs);
+std::optional<Shortfall> test_size(const FreeResources& room, const EffectiveRequest& needs);
 
 }  // namespace gresly

@@ -3,7 +3,7 @@
 #include "gresly/base/hostlist.hpp"
 #include "gresly/engine/job/arithmetic.hpp"
 #include "gresly/engine/job/features.hpp"
-#include "gresly/engine/job/room.hpp"
+#include "gresly/engine/job/free_resources.hpp"
 #include "gresly/model/job_behaviours.hpp"
 #include "gresly/model/slurm_values.hpp"
 
@@ -12,10 +12,10 @@
 namespace gresly {
 namespace {
 
-auto controller_refuses(Objection objection, const Request& request, std::initializer_list<Option> options,
+auto controller_refuses(RefusalReason reason, const Request& request, std::initializer_list<Option> options,
                         std::string subject) {
-    return refuse({.objection = objection,
-                   .by = Refuser::controller,
+    return refuse({.reason = reason,
+                   .by = RefusedBy::controller,
                    .settings = given_among(request, options),
                    .subject = std::move(subject)});
 }
@@ -28,35 +28,35 @@ std::optional<std::size_t> node_named(const std::string& name, const Cluster& cl
     return found - cluster.nodes.begin();
 }
 
-Checked<> check_features(const Demand& demand, const Request& request, const Cluster& cluster) {
-    const auto constraint = Constraint::parse(demand.constraint);
+Checked<> check_features(const ResourceRequest& resources, const Request& request, const Cluster& cluster) {
+    const auto constraint = Constraint::parse(resources.constraint);
     if (!constraint) {
-        return controller_refuses(Objection::unknown_feature, request, {Option::constraint}, demand.constraint);
+        return controller_refuses(RefusalReason::unknown_feature, request, {Option::constraint}, resources.constraint);
     }
     for (const std::string& feature : constraint->features()) {
         if (std::ranges::none_of(cluster.kinds,
                                  [&](const NodeKind& kind) { return may_have_feature(kind, feature); })) {
-            return controller_refuses(Objection::unknown_feature, request, {Option::constraint}, feature);
+            return controller_refuses(RefusalReason::unknown_feature, request, {Option::constraint}, feature);
         }
     }
     return {};
 }
 
 /// Slurm's MaxTime also bounds a job that asks for no limit, unless --time-min lets it take less.
-bool is_over_time(const Demand& demand, std::int64_t most) {
-    const std::int64_t asked = demand.min_minutes.value_or(demand.minutes.value_or(0));
+bool is_over_time(const ResourceRequest& resources, std::int64_t most) {
+    const std::int64_t asked = resources.min_minutes.value_or(resources.minutes.value_or(0));
     return asked > most && most < unlimited_minutes;
 }
 
-std::int64_t least_cpus_in_all(const Needs& needs) {
+std::int64_t least_cpus_in_all(const EffectiveRequest& needs) {
     std::int64_t cpus = needs.total_cpus();
-    if (needs.demand.tasks_per_gpu > 0 && !needs.has(behaviour::partition_size_counts_gpu_cpus)) {
+    if (needs.resources.tasks_per_gpu > 0 && !needs.has(behaviour::partition_size_counts_gpu_cpus)) {
         return needs.tasks;
     }
-    for (const GresDemand& gres : needs.demand.gres) {
+    for (const GresRequest& gres : needs.resources.gres) {
         if (gres.is_gpu() && needs.has(behaviour::partition_size_counts_gpu_cpus)) {
             const std::int64_t gpus = given_or(needs.total_of(gres), times(needs.least_of(gres), needs.min_nodes));
-            cpus = std::max(cpus, times(gpus, needs.demand.cpus_per_gpu));
+            cpus = std::max(cpus, times(gpus, needs.resources.cpus_per_gpu));
         }
     }
     return cpus;
@@ -64,13 +64,13 @@ std::int64_t least_cpus_in_all(const Needs& needs) {
 
 }  // namespace
 
-Checked<std::vector<const Partition*>> partitions_for(const Demand& demand, const Request& request,
+Checked<std::vector<const Partition*>> partitions_for(const ResourceRequest& resources, const Request& request,
                                                       const Cluster& cluster) {
     std::vector<const Partition*> found;
-    for (const std::string& name : demand.partitions) {
+    for (const std::string& name : resources.partitions) {
         const auto named = std::ranges::find(cluster.partitions, name, &Partition::name);
         if (named == cluster.partitions.end()) {
-            return controller_refuses(Objection::unknown_partition, request, {Option::partition}, name);
+            return controller_refuses(RefusalReason::unknown_partition, request, {Option::partition}, name);
         }
         if (std::ranges::count(found, &*named) == 0) {
             found.push_back(&*named);
@@ -81,36 +81,36 @@ Checked<std::vector<const Partition*>> partitions_for(const Demand& demand, cons
     }
     const Partition* const usual = cluster.default_partition();
     if (usual == nullptr) {
-        return controller_refuses(Objection::no_default_partition, request, {}, "");
+        return controller_refuses(RefusalReason::no_default_partition, request, {}, "");
     }
     return std::vector{usual};
 }
 
-Checked<> check_names(const Demand& demand, const Request& request, const Cluster& cluster) {
-    for (const auto* names : {&demand.required_nodes, &demand.candidate_nodes, &demand.excluded_nodes}) {
-        const Option option = names == &demand.excluded_nodes ? Option::exclude : Option::nodelist;
+Checked<> check_names(const ResourceRequest& resources, const Request& request, const Cluster& cluster) {
+    for (const auto* names : {&resources.required_nodes, &resources.candidate_nodes, &resources.excluded_nodes}) {
+        const Option option = names == &resources.excluded_nodes ? Option::exclude : Option::nodelist;
         for (const std::string& name : *names) {
             if (!node_named(name, cluster)) {
-                return controller_refuses(Objection::unknown_node, request, {option}, name);
+                return controller_refuses(RefusalReason::unknown_node, request, {option}, name);
             }
         }
     }
-    for (const std::string& name : demand.required_nodes) {
-        if (std::ranges::binary_search(demand.excluded_nodes, name, host_precedes)) {
-            return controller_refuses(Objection::unknown_node, request, {Option::exclude, Option::nodelist}, name);
+    for (const std::string& name : resources.required_nodes) {
+        if (std::ranges::binary_search(resources.excluded_nodes, name, host_precedes)) {
+            return controller_refuses(RefusalReason::unknown_node, request, {Option::exclude, Option::nodelist}, name);
         }
     }
-    return check_features(demand, request, cluster);
+    return check_features(resources, request, cluster);
 }
 
-Checked<> check_partition_limits(const Needs& needs, const Request& request) {
-    const Demand& demand = needs.demand;
+Checked<> check_partition_limits(const EffectiveRequest& needs, const Request& request) {
+    const ResourceRequest& resources = needs.resources;
     const Partition& partition = needs.partition;
-    const bool is_enforced = *needs.cluster.enforce_limits != LimitEnforcement::no;
-    const auto over = [&](Objection objection, std::initializer_list<Option> options, std::int64_t wanted,
+    const bool is_enforced = needs.cluster.enforce_limits.value_or(LimitEnforcement::no) != LimitEnforcement::no;
+    const auto over = [&](RefusalReason reason, std::initializer_list<Option> options, std::int64_t wanted,
                           const Located<std::int64_t>& limit, bool pends) {
-        return refuse({.objection = objection,
-                       .by = Refuser::controller,
+        return refuse({.reason = reason,
+                       .by = RefusedBy::controller,
                        .settings = given_among(request, options),
                        .subject = partition.name,
                        .wanted = wanted,
@@ -119,36 +119,36 @@ Checked<> check_partition_limits(const Needs& needs, const Request& request) {
                        .pends = pends});
     };
     if (partition.state != Partition::State::up) {
-        return over(Objection::partition_closed, {Option::partition}, 0, {0, partition.at},
+        return over(RefusalReason::partition_closed, {Option::partition}, 0, {0, partition.at},
                     partition.state == Partition::State::down);
     }
-    for (const std::string& name : demand.required_nodes) {
+    for (const std::string& name : resources.required_nodes) {
         const auto node = node_named(name, needs.cluster);
         if (is_enforced && node && !std::ranges::binary_search(partition.nodes, *node)) {
-            return controller_refuses(Objection::node_outside_partition, request, {Option::nodelist, Option::partition},
-                                      name);
+            return controller_refuses(RefusalReason::node_outside_partition, request,
+                                      {Option::nodelist, Option::partition}, name);
         }
     }
     const std::initializer_list<Option> node_options{Option::nodes, Option::nodelist, Option::ntasks};
-    const std::int64_t most_nodes = std::max(demand.min_nodes, demand.max_nodes);
+    const std::int64_t most_nodes = std::max(resources.min_nodes, resources.max_nodes);
     if (partition.max_nodes && most_nodes > partition.max_nodes->value) {
-        return over(Objection::outside_node_limits, node_options, most_nodes, *partition.max_nodes, !is_enforced);
+        return over(RefusalReason::outside_node_limits, node_options, most_nodes, *partition.max_nodes, !is_enforced);
     }
-    if (partition.min_nodes && demand.max_nodes > 0 && demand.max_nodes < partition.min_nodes->value) {
-        return over(Objection::outside_node_limits, node_options, most_nodes, *partition.min_nodes, !is_enforced);
+    if (partition.min_nodes && resources.max_nodes > 0 && resources.max_nodes < partition.min_nodes->value) {
+        return over(RefusalReason::outside_node_limits, node_options, most_nodes, *partition.min_nodes, !is_enforced);
     }
-    if (partition.max_minutes && is_over_time(demand, partition.max_minutes->value)) {
-        return over(Objection::over_time_limit, {Option::time, Option::time_min}, demand.minutes.value_or(0),
+    if (partition.max_minutes && is_over_time(resources, partition.max_minutes->value)) {
+        return over(RefusalReason::over_time_limit, {Option::time, Option::time_min}, resources.minutes.value_or(0),
                     *partition.max_minutes, !is_enforced);
     }
     const auto most_memory = default_for(&JobDefaults::max_mem_per_node, partition, needs.cluster);
-    if (most_memory && most_memory->value > 0 && demand.mem_per_node > most_memory->value) {
-        return over(Objection::over_memory_limit, {Option::mem}, *demand.mem_per_node, *most_memory, false);
+    if (most_memory && most_memory->value > 0 && resources.mem_per_node > most_memory->value) {
+        return over(RefusalReason::over_memory_limit, {Option::mem}, *resources.mem_per_node, *most_memory, false);
     }
     return {};
 }
 
-void note_oversize(const Needs& needs, Refusal& refusal) {
+void note_oversize(const EffectiveRequest& needs, Refusal& refusal) {
     std::int64_t cpus = 0;
     for (const std::size_t node : needs.partition.nodes) {
         const CpuShape shape = CpuShape::of(needs.cluster.kind_of(node));
@@ -160,8 +160,8 @@ void note_oversize(const Needs& needs, Refusal& refusal) {
         refusal.oversize = NodeTest::cpus;
     }
     if (refusal.oversize) {
-        refusal.pends =
-            !needs.has(behaviour::oversized_job_is_refused) && *needs.cluster.enforce_limits == LimitEnforcement::no;
+        refusal.pends = !needs.has(behaviour::oversized_job_is_refused) &&
+                        needs.cluster.enforce_limits.value_or(LimitEnforcement::no) == LimitEnforcement::no;
     }
 }
 

@@ -26,9 +26,9 @@ inline std::vector<GivenOption> given_among(const Request& request, std::initial
     return tl::unexpected<Refusal>(std::move(refusal));
 }
 
-[[nodiscard]] inline tl::unexpected<Refusal> refuse(Objection objection, std::vector<GivenOption> at_fault,
+[[nodiscard]] inline tl::unexpected<Refusal> refuse(RefusalReason reason, std::vector<GivenOption> at_fault,
                                                     std::int64_t wanted = 0, std::int64_t limit = 0) {
-    return refuse({.objection = objection, .settings = std::move(at_fault), .wanted = wanted, .limit = limit});
+    return refuse({.reason = reason, .settings = std::move(at_fault), .wanted = wanted, .limit = limit});
 }
 
 }  // namespace gresly

@@ -19,7 +19,7 @@ template <typename Combine> void combine_supplies(Supply& into, const Supply& ot
 
 /// Lower is better.
 std::pair<std::int64_t, std::int64_t> preference_of(const Candidate& candidate) {
-    return {candidate.weight, -candidate.offer->appeal};
+    return {candidate.weight, -candidate.offer->gpu_fit_score};
 }
 
 auto rank_of(const CandidateRun& run) {
@@ -30,13 +30,13 @@ auto tightness_of(const CandidateRun& run) {
     return std::pair(run.supply.cpus, run.nodes.front().node);
 }
 
-std::vector<CandidateRun> runs_of(std::span<const Candidate> candidates, const Needs& needs) {
-    const std::int64_t most_counted = needs.has(behaviour::offers_bounded_by_job) ? needs.max_nodes : plenty;
+std::vector<CandidateRun> runs_of(std::span<const Candidate> candidates, const EffectiveRequest& needs) {
+    const std::int64_t most_counted = needs.has(behaviour::offers_bounded_by_job) ? needs.max_nodes : unlimited;
     std::vector<CandidateRun> runs;
     for (const Candidate& candidate : candidates) {
         const Candidate* last = runs.empty() ? nullptr : &runs.back().nodes.back();
         if (last == nullptr || last->node + 1 != candidate.node ||
-            (!needs.demand.contiguous && preference_of(*last) != preference_of(candidate))) {
+            (!needs.resources.contiguous && preference_of(*last) != preference_of(candidate))) {
             runs.push_back({.nodes = {&candidate, std::size_t{0}}});
         }
         CandidateRun& run = runs.back();
@@ -56,13 +56,13 @@ bool Supply::covers(const Supply& lack) const {
     return nodes >= lack.nodes && cpus >= lack.cpus && std::ranges::equal(gres, lack.gres, std::greater_equal());
 }
 
-Supply supply_of(const Offer& offer, const Needs& needs) {
+Supply supply_of(const Offer& offer, const EffectiveRequest& needs) {
     const bool is_bounded =
         needs.has(behaviour::offers_bounded_by_job) && needs.max_nodes == 1 && needs.cpus_per_gpu == 0;
     return {1, is_bounded ? std::min(offer.cpus, needs.total_cpus()) : offer.cpus, offer.gres};
 }
 
-RunQueue::RunQueue(std::span<const Candidate> candidates, const Needs& needs) {
+RunQueue::RunQueue(std::span<const Candidate> candidates, const EffectiveRequest& needs) {
     for (const CandidateRun& run : runs_of(candidates, needs)) {
         entries_.push_back({run, run.supply});
     }

@@ -20,7 +20,7 @@ struct Supply {
 };
 
 /// What one node counts for when nodes are compared.
-Supply supply_of(const Offer& offer, const Needs& needs);
+Supply supply_of(const Offer& offer, const EffectiveRequest& needs);
 
 /// Neighbouring candidates that Slurm likes equally well.
 struct CandidateRun {
@@ -35,7 +35,7 @@ struct CandidateRun {
 class RunQueue {
 public:
     /// The candidates are in node order, and must outlive it.
-    RunQueue(std::span<const Candidate> candidates, const Needs& needs);
+    RunQueue(std::span<const Candidate> candidates, const EffectiveRequest& needs);
 
     /// Nothing once all are taken.
     std::optional<CandidateRun> take(const Supply& lack);

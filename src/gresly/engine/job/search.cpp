@@ -13,17 +13,17 @@ bool names_node(const std::vector<std::string>& sorted_names, const ClusterNode&
     return std::ranges::binary_search(sorted_names, node.name, host_precedes);
 }
 
-std::int64_t time_limit_of(const Needs& needs) {
+std::int64_t time_limit_of(const EffectiveRequest& needs) {
     const Partition& partition = needs.partition;
     const std::int64_t most = partition.max_minutes ? partition.max_minutes->value : unlimited_minutes;
     const std::int64_t asked =
-        needs.demand.minutes.value_or(partition.default_minutes ? partition.default_minutes->value : 0);
+        needs.resources.minutes.value_or(partition.default_minutes ? partition.default_minutes->value : 0);
     return asked == 0 ? most : std::min(asked, most);
 }
 
 }  // namespace
 
-NodeSearch::NodeSearch(const Needs& needs, const Constraint& constraint, const InUse& in_use)
+NodeSearch::NodeSearch(const EffectiveRequest& needs, const Constraint& constraint, const InUse& in_use)
     : needs_(needs), constraint_(constraint), idle_kinds_(needs.cluster.kinds.size()) {
     for (const NodeGrant& grant : in_use) {
         in_use_[grant.node].push_back(&grant);
@@ -33,7 +33,8 @@ NodeSearch::NodeSearch(const Needs& needs, const Constraint& constraint, const I
 NodeSearch::Examined& NodeSearch::examine(std::size_t node) {
     const NodeKind& kind = needs_.cluster.kind_of(node);
     const auto examined = [&](std::span<const NodeGrant* const> in_use) {
-        return Examined{Room(kind, needs_, in_use), kind.features.is_unknown() || constraint_.admits(*kind.features)};
+        return Examined{FreeResources(kind, needs_, in_use),
+                        kind.features.is_unknown() || constraint_.admits(kind.features.or_empty())};
     };
     if (const auto held = in_use_.find(node); held != in_use_.end()) {
         const auto known = busy_nodes_.find(node);
@@ -43,7 +44,7 @@ NodeSearch::Examined& NodeSearch::examine(std::size_t node) {
     return idle ? *idle : idle.emplace(examined({}));
 }
 
-const Room& NodeSearch::room_of(std::size_t node) {
+const FreeResources& NodeSearch::room_of(std::size_t node) {
     return examine(node).room;
 }
 
@@ -56,16 +57,16 @@ const tl::expected<Offer, Shortfall>& NodeSearch::offer_of(std::size_t node, Rea
 }
 
 bool NodeSearch::is_required(std::size_t node) const {
-    return names_node(needs_.demand.required_nodes, needs_.cluster.nodes[node]);
+    return names_node(needs_.resources.required_nodes, needs_.cluster.nodes[node]);
 }
 
 std::optional<NodeTest> NodeSearch::barred(std::size_t node) {
-    const Demand& demand = needs_.demand;
+    const ResourceRequest& resources = needs_.resources;
     const ClusterNode& named = needs_.cluster.nodes[node];
-    if (names_node(demand.excluded_nodes, named)) {
+    if (names_node(resources.excluded_nodes, named)) {
         return NodeTest::not_excluded;
     }
-    if (!demand.candidate_nodes.empty() && !names_node(demand.candidate_nodes, named)) {
+    if (!resources.candidate_nodes.empty() && !names_node(resources.candidate_nodes, named)) {
         return NodeTest::listed;
     }
     return examine(node).has_features ? std::nullopt : std::optional(NodeTest::features);
@@ -107,7 +108,7 @@ std::optional<std::vector<Candidate>> NodeSearch::candidates(Reach reach, bool t
         }
     }
     const bool has_required =
-        std::ranges::count_if(found, &Candidate::is_required) == std::ssize(needs_.demand.required_nodes);
+        std::ranges::count_if(found, &Candidate::is_required) == std::ssize(needs_.resources.required_nodes);
     return has_required && require_quotas(found) ? std::optional(std::move(found)) : std::nullopt;
 }
 

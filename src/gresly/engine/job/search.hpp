@@ -14,14 +14,14 @@ namespace gresly {
 class NodeSearch {
 public:
     /// `constraint` and `needs` must outlive it.
-    NodeSearch(const Needs& needs, const Constraint& constraint, const InUse& in_use);
+    NodeSearch(const EffectiveRequest& needs, const Constraint& constraint, const InUse& in_use);
 
     [[nodiscard]] std::optional<Allocation> find(bool takes_down_nodes = false);
 
     /// The first of the tests that a node fails, if any.
     [[nodiscard]] std::optional<Shortfall> shortfall_of(std::size_t node);
     [[nodiscard]] const tl::expected<Offer, Shortfall>& offer_of(std::size_t node, Reach reach);
-    [[nodiscard]] const Room& room_of(std::size_t node);
+    [[nodiscard]] const FreeResources& room_of(std::size_t node);
     /// Whether -x, -w or --constraint rules a node out.
     [[nodiscard]] std::optional<NodeTest> barred(std::size_t node);
     [[nodiscard]] bool is_required(std::size_t node) const;
@@ -29,7 +29,7 @@ public:
 
 private:
     struct Examined {
-        Room room;
+        FreeResources room;
         bool has_features = true;
         std::map<Reach, tl::expected<Offer, Shortfall>> offers;
     };
@@ -38,7 +38,7 @@ private:
     [[nodiscard]] std::optional<std::vector<Candidate>> candidates(Reach reach, bool takes_down_nodes);
     [[nodiscard]] bool require_quotas(std::vector<Candidate>& found) const;
 
-    const Needs& needs_;
+    const EffectiveRequest& needs_;
     const Constraint& constraint_;
     std::map<std::size_t, std::vector<const NodeGrant*>> in_use_;
     std::vector<std::optional<Examined>> idle_kinds_;

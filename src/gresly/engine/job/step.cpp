@@ -16,19 +16,19 @@ namespace {
 /// The binding in force, and the option that it comes from.
 std::pair<GpuBinding, std::vector<GivenOption>> binding_of(const StepRequest& step, Release release) {
     using Kind = GpuBinding::Kind;
-    const Demand& demand = step.demand;
-    const auto per_task =
-        std::ranges::find_if(demand.gres, [](const GresDemand& gres) { return gres.is_gpu() && gres.per_task > 0; });
-    if (demand.gpu_binding.kind != Kind::unstated) {
-        const bool is_implied = demand.gpu_binding.kind == Kind::per_task && per_task != demand.gres.end() &&
+    const ResourceRequest& resources = step.resources;
+    const auto per_task = std::ranges::find_if(
+        resources.gres, [](const GresRequest& gres) { return gres.is_gpu() && gres.per_task > 0; });
+    if (resources.gpu_binding.kind != Kind::unstated) {
+        const bool is_implied = resources.gpu_binding.kind == Kind::per_task && per_task != resources.gres.end() &&
                                 !step.request.has(Option::gpu_bind);
-        return {demand.gpu_binding,
+        return {resources.gpu_binding,
                 given_among(step.request, {is_implied ? per_task->option : Option::gpu_bind, Option::tres_bind})};
     }
-    if (demand.tasks_per_gpu > 0) {
-        return {{Kind::single, demand.tasks_per_gpu}, given_among(step.request, {Option::ntasks_per_gpu})};
+    if (resources.tasks_per_gpu > 0) {
+        return {{Kind::single, resources.tasks_per_gpu}, given_among(step.request, {Option::ntasks_per_gpu})};
     }
-    if (per_task == demand.gres.end() || !release.has(behaviour::gpus_per_task_binds)) {
+    if (per_task == resources.gres.end() || !release.has(behaviour::gpus_per_task_binds)) {
         return {};
     }
     const bool is_misread = !per_task->type.empty() && release.has(behaviour::odd_binding_unsets_variables);
@@ -67,7 +67,7 @@ public:
     /// Ranks fill one node after another, unless they are to go round the nodes.
     void number_ranks() {
         Indexes order = index_range(0, static_cast<int>(step_.ranks.size()));
-        if (request_.demand.cyclic_nodes) {
+        if (request_.resources.cyclic_nodes) {
             std::ranges::stable_sort(order, {}, [&](int index) { return step_.ranks[index].local_id; });
         }
         std::vector<Rank> ranks;
@@ -120,7 +120,7 @@ Step bind_step(const Request& srun, const Job& job, const Cluster& cluster, Rele
         step.refusal = request.error();
         return step;
     }
-    step.demand = request->demand;
+    step.resources = request->resources;
     auto nodes = place_step(*request, job, cluster, release, other_steps);
     if (!nodes) {
         step.refusal = std::move(nodes.error());

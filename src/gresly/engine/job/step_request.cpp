@@ -3,8 +3,8 @@
 #include "gresly/base/text.hpp"
 #include "gresly/engine/job/arithmetic.hpp"
 #include "gresly/engine/job/conflicts.hpp"
+#include "gresly/engine/job/free_resources.hpp"
 #include "gresly/engine/job/gres_list.hpp"
-#include "gresly/engine/job/room.hpp"
 #include "gresly/engine/job/values.hpp"
 #include "gresly/model/job_behaviours.hpp"
 
@@ -63,11 +63,12 @@ Request with_inheritance(Request request, Release release) {
 
 Checked<> read_step_gres(StepRequest& step, const Job& job, const Cluster& cluster, Release release) {
     Request& request = step.request;
-    const Demand& demand = step.demand;
-    if (demand.tasks_per_gpu > 0 && demand.tasks % demand.tasks_per_gpu != 0 && !asks_for_gres(request) &&
+    const ResourceRequest& resources = step.resources;
+    if (resources.tasks_per_gpu > 0 && resources.tasks % resources.tasks_per_gpu != 0 && !asks_for_gres(request) &&
         release.has(behaviour::tasks_per_gpu_is_checked)) {
-        return refuse(Objection::gpus_not_a_multiple, given_among(request, {Option::ntasks, Option::ntasks_per_gpu}),
-                      demand.tasks, demand.tasks_per_gpu);
+        return refuse(RefusalReason::gpus_not_a_multiple,
+                      given_among(request, {Option::ntasks, Option::ntasks_per_gpu}), resources.tasks,
+                      resources.tasks_per_gpu);
     }
     // --gres has no variable: the controller falls back on the job's.
     if (const GivenOption* of_job = job.request.find(Option::gres); of_job != nullptr && !asks_for_gres(request)) {
@@ -77,71 +78,72 @@ Checked<> read_step_gres(StepRequest& step, const Job& job, const Cluster& clust
         given != nullptr && equal_ignoring_case(given->value.text, "none")) {
         return {};
     }
-    return read_gres(request, cluster.gres, release).and_then([&](std::vector<GresDemand> gres) {
-        step.demand.gres = std::move(gres);
-        return release.has(behaviour::step_checks_typed_and_untyped) ? check_typing(step.demand.gres, request)
+    return read_gres(request, cluster.gres, release).and_then([&](std::vector<GresRequest> gres) {
+        step.resources.gres = std::move(gres);
+        return release.has(behaviour::step_checks_typed_and_untyped) ? check_typing(step.resources.gres, request)
                                                                      : Checked<>();
     });
 }
 
 Checked<> settle_step_nodes(StepRequest& step, const Job& job, std::vector<Notice>& notices) {
-    Demand& demand = step.demand;
+    ResourceRequest& resources = step.resources;
     const int in_job = static_cast<int>(job.allocation.nodes.size());
     const bool is_stated = is_typed(step.request, Option::nodes);
     if (!is_stated) {
-        const int listed = static_cast<int>(demand.required_nodes.size());
-        demand.min_nodes = demand.max_nodes = listed > 0 ? listed : in_job;
+        const int listed = static_cast<int>(resources.required_nodes.size());
+        resources.min_nodes = resources.max_nodes = listed > 0 ? listed : in_job;
     }
-    if (demand.min_nodes > in_job) {
-        return refuse(Objection::step_exceeds_nodes, given_among(step.request, {Option::nodes, Option::nodelist}),
-                      demand.min_nodes, in_job);
+    if (resources.min_nodes > in_job) {
+        return refuse(RefusalReason::step_exceeds_nodes, given_among(step.request, {Option::nodes, Option::nodelist}),
+                      resources.min_nodes, in_job);
     }
-    demand.max_nodes = std::clamp(demand.max_nodes, 1, in_job);
-    if (demand.tasks > 0 && demand.tasks < demand.min_nodes && is_stated) {
+    resources.max_nodes = std::clamp(resources.max_nodes, 1, in_job);
+    if (resources.tasks > 0 && resources.tasks < resources.min_nodes && is_stated) {
         notices.push_back(
-            {Notice::Kind::nodes_reduced, given_among(step.request, {Option::nodes, Option::ntasks}), demand.tasks});
+            {Notice::Kind::nodes_reduced, given_among(step.request, {Option::nodes, Option::ntasks}), resources.tasks});
     }
-    if (demand.tasks > 0) {
-        demand.max_nodes = std::min(demand.max_nodes, demand.tasks);
+    if (resources.tasks > 0) {
+        resources.max_nodes = std::min(resources.max_nodes, resources.tasks);
     }
-    demand.min_nodes = std::clamp(demand.min_nodes, 1, demand.max_nodes);
+    resources.min_nodes = std::clamp(resources.min_nodes, 1, resources.max_nodes);
     return {};
 }
 
 /// With -c and no task count, srun starts as many tasks as the job's CPUs hold.
-std::int64_t tasks_by_default(const Demand& demand, const Job& job, const Cluster& cluster) {
-    if (demand.tasks_per_node > 0 || demand.cpus_per_task == 0) {
-        return times(demand.max_nodes, given_or(demand.tasks_per_node, 1));
+std::int64_t tasks_by_default(const ResourceRequest& resources, const Job& job, const Cluster& cluster) {
+    if (resources.tasks_per_node > 0 || resources.cpus_per_task == 0) {
+        return times(resources.max_nodes, given_or(resources.tasks_per_node, 1));
     }
     std::int64_t tasks = 0;
-    for (const NodeGrant& node : std::span(job.allocation.nodes).first(demand.max_nodes)) {
-        tasks += std::max<std::int64_t>(usable_cpus(node, demand, cluster) / demand.cpus_per_task, 1);
+    for (const NodeGrant& node : std::span(job.allocation.nodes).first(resources.max_nodes)) {
+        tasks += std::max<std::int64_t>(usable_cpus(node, resources, cluster) / resources.cpus_per_task, 1);
     }
     return tasks;
 }
 
 void settle_step_tasks(StepRequest& step, const Job& job, const Cluster& cluster, std::vector<Notice>& notices) {
-    Demand& demand = step.demand;
-    if (demand.tasks_per_gpu > 0) {
+    ResourceRequest& resources = step.resources;
+    if (resources.tasks_per_gpu > 0) {
         std::int64_t gpus = 0;
-        for (const GresDemand& gres : demand.gres) {
-            gpus = plus(gpus, gres.is_gpu() ? given_or(times(gres.per_node, demand.max_nodes), gres.per_job) : 0);
+        for (const GresRequest& gres : resources.gres) {
+            gpus = plus(gpus, gres.is_gpu() ? given_or(times(gres.per_node, resources.max_nodes), gres.per_job) : 0);
         }
-        demand.tasks = std::max(demand.tasks, to_int(times(gpus, demand.tasks_per_gpu)));
-        if (demand.gres.empty() && demand.tasks >= demand.tasks_per_gpu) {
-            demand.gres.push_back(
-                {.name = "gpu", .per_job = demand.tasks / demand.tasks_per_gpu, .option = Option::ntasks_per_gpu});
+        resources.tasks = std::max(resources.tasks, to_int(times(gpus, resources.tasks_per_gpu)));
+        if (resources.gres.empty() && resources.tasks >= resources.tasks_per_gpu) {
+            resources.gres.push_back({.name = "gpu",
+                                      .per_job = resources.tasks / resources.tasks_per_gpu,
+                                      .option = Option::ntasks_per_gpu});
         }
     }
-    if (demand.tasks == 0) {
-        demand.tasks = to_int(tasks_by_default(demand, job, cluster));
+    if (resources.tasks == 0) {
+        resources.tasks = to_int(tasks_by_default(resources, job, cluster));
     }
-    if (demand.tasks_per_node > 0 && divide_up(demand.tasks, demand.max_nodes) != demand.tasks_per_node) {
+    if (resources.tasks_per_node > 0 && divide_up(resources.tasks, resources.max_nodes) != resources.tasks_per_node) {
         if (is_typed(step.request, Option::ntasks_per_node)) {
             notices.push_back({Notice::Kind::tasks_per_node_ignored,
-                               given_among(step.request, {Option::ntasks_per_node, Option::ntasks}), demand.tasks});
+                               given_among(step.request, {Option::ntasks_per_node, Option::ntasks}), resources.tasks});
         }
-        demand.tasks_per_node = 0;
+        resources.tasks_per_node = 0;
     }
 }
 
@@ -150,22 +152,22 @@ void settle_step_tasks(StepRequest& step, const Job& job, const Cluster& cluster
 Checked<StepRequest> read_step_request(const Request& srun, const Job& job, const Cluster& cluster, Release release,
                                        std::vector<Notice>& notices) {
     if (!srun.components.empty()) {
-        return refuse(Objection::heterogeneous_job, {});
+        return refuse(RefusalReason::heterogeneous_job, {});
     }
     StepRequest step{.request = with_inheritance(srun, release)};
     return read_values(step.request, release)
-        .and_then([&](Demand demand) {
-            step.demand = std::move(demand);
-            return check_exclusions(step.request, step.demand, release);
+        .and_then([&](ResourceRequest resources) {
+            step.resources = std::move(resources);
+            return check_exclusions(step.request, step.resources, release);
         })
         .and_then([&] { return read_step_gres(step, job, cluster, release); })
         .and_then([&] { return settle_step_nodes(step, job, notices); })
         .map([&] {
             settle_step_tasks(step, job, cluster, notices);
-            const bool states_cpus = step.demand.cpus_per_task > 0 ||
-                                     (step.demand.cpus_per_gpu > 0 && release.has(behaviour::cpus_per_gpu_is_exact));
+            const bool states_cpus = step.resources.cpus_per_task > 0 ||
+                                     (step.resources.cpus_per_gpu > 0 && release.has(behaviour::cpus_per_gpu_is_exact));
             step.is_exact = !step.request.has(Option::whole) &&
-                            (step.request.has(Option::exact) || step.demand.exclusive ||
+                            (step.request.has(Option::exact) || step.resources.exclusive ||
                              (states_cpus && release.has(behaviour::cpus_per_task_implies_exact)));
             return std::move(step);
         });

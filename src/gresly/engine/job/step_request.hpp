@@ -13,7 +13,7 @@ struct StepRequest {
     /// With the inherited options that count, and without those that do not.
     Request request;
     /// `tasks` is set, and `min_nodes` and `max_nodes` lie within the job's.
-    Demand demand;
+    ResourceRequest resources;
     /// It takes only the CPUs that its tasks need, and not all of the job's.
     bool is_exact = false;
 };

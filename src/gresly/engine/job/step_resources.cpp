@@ -1,7 +1,7 @@
 #include "gresly/engine/job/step_resources.hpp"
 
 #include "gresly/engine/job/arithmetic.hpp"
-#include "gresly/engine/job/room.hpp"
+#include "gresly/engine/job/free_resources.hpp"
 #include "gresly/model/job_behaviours.hpp"
 
 #include <algorithm>
@@ -49,14 +49,14 @@ Indexes cores_round_sockets(const Indexes& cores, const CpuLayout& layout, std::
 
 }  // namespace
 
-Indexes StepResources::gpus_for(const NodeGrant& free, const GresDemand& gres) const {
+Indexes StepResources::gpus_for(const NodeGrant& free, const GresRequest& gres) const {
     const NodeKind& kind = cluster_.kind_of(free.node);
     Indexes gpus = free.gpus;
     std::erase_if(gpus, [&](int index) { return !kind.gpus.is_unknown() && !has_type(device_of(kind, index), gres); });
     return gpus;
 }
 
-std::int64_t StepResources::supply_of(const NodeGrant& free, const GresDemand& gres) const {
+std::int64_t StepResources::supply_of(const NodeGrant& free, const GresRequest& gres) const {
     std::int64_t supply = gres.is_gpu() ? std::ssize(gpus_for(free, gres)) : 0;
     for (const DeviceShare& share : free.shares) {
         supply = plus(supply, share.name == gres.name ? share.count : 0);
@@ -67,7 +67,7 @@ std::int64_t StepResources::supply_of(const NodeGrant& free, const GresDemand& g
     return supply;
 }
 
-void StepResources::take_gres(const NodeGrant& free, const GresDemand& gres, std::int64_t count,
+void StepResources::take_gres(const NodeGrant& free, const GresRequest& gres, std::int64_t count,
                               NodeGrant& grant) const {
     if (gres.is_gpu()) {
         const NodeKind& kind = cluster_.kind_of(free.node);
@@ -96,7 +96,7 @@ void StepResources::take_gres(const NodeGrant& free, const GresDemand& gres, std
 }
 
 Indexes StepResources::cpus_for(const NodeGrant& free, const NodeGrant& grant) const {
-    const Demand& demand = step_.demand;
+    const ResourceRequest& resources = step_.resources;
     const NodeKind& kind = cluster_.kind_of(free.node);
     const CpuShape shape = CpuShape::of(kind);
     Indexes near;
@@ -107,9 +107,9 @@ Indexes StepResources::cpus_for(const NodeGrant& free, const NodeGrant& grant) c
             grant.gpus, [&](int gpu) { return is_near(device_of(kind, gpu), shape.socket_of(cpu)); });
         (is_beside_gpu ? near : far).push_back(shape.core_of(cpu));
     }
-    const std::int64_t cpus = std::max(times(grant.tasks, given_or(demand.cpus_per_task, 1)),
-                                       times(std::ssize(grant.gpus), demand.cpus_per_gpu));
-    const std::int64_t wanted = divide_up(cpus, shape.usable_per_core(demand));
+    const std::int64_t cpus = std::max(times(grant.tasks, given_or(resources.cpus_per_task, 1)),
+                                       times(std::ssize(grant.gpus), resources.cpus_per_gpu));
+    const std::int64_t wanted = divide_up(cpus, shape.usable_per_core(resources));
     if (!step_.is_exact && (std::ssize(near) < wanted || !release_.has(behaviour::step_keeps_to_gpu_cores))) {
         return free.cpus;
     }
@@ -122,12 +122,12 @@ Indexes StepResources::cpus_for(const NodeGrant& free, const NodeGrant& grant) c
 }
 
 void StepResources::take_cpus_and_memory(const NodeGrant& free, NodeGrant& grant) const {
-    const Demand& demand = step_.demand;
+    const ResourceRequest& resources = step_.resources;
     grant.cpus = cpus_for(free, grant);
     if (cluster_.schedules_memory) {
-        grant.memory_mb = demand.mem_per_node.value_or(
-            plus(times(demand.mem_per_cpu.value_or(0), usable_cpus(grant, demand, cluster_)),
-                 times(demand.mem_per_gpu.value_or(0), std::ssize(grant.gpus))));
+        grant.memory_mb = resources.mem_per_node.value_or(
+            plus(times(resources.mem_per_cpu.value_or(0), usable_cpus(grant, resources, cluster_)),
+                 times(resources.mem_per_gpu.value_or(0), std::ssize(grant.gpus))));
     }
 }
 

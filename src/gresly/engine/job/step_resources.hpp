@@ -13,14 +13,14 @@ public:
     StepResources(const StepRequest& step, const Cluster& cluster, Release release)
         : step_(step), cluster_(cluster), release_(release) {}
 
-    [[nodiscard]] std::int64_t supply_of(const NodeGrant& free, const GresDemand& gres) const;
+    [[nodiscard]] std::int64_t supply_of(const NodeGrant& free, const GresRequest& gres) const;
 
-    void take_gres(const NodeGrant& free, const GresDemand& gres, std::int64_t count, NodeGrant& grant) const;
+    void take_gres(const NodeGrant& free, const GresRequest& gres, std::int64_t count, NodeGrant& grant) const;
     /// After the GRES, since those decide which cores are best.
     void take_cpus_and_memory(const NodeGrant& free, NodeGrant& grant) const;
 
 private:
-    [[nodiscard]] Indexes gpus_for(const NodeGrant& free, const GresDemand& gres) const;
+    [[nodiscard]] Indexes gpus_for(const NodeGrant& free, const GresRequest& gres) const;
     [[nodiscard]] Indexes cpus_for(const NodeGrant& free, const NodeGrant& grant) const;
 
     const StepRequest& step_;

@@ -15,21 +15,21 @@ namespace {
 
 struct CountOption {
     Option option;
-    int Demand::* count;
+    int ResourceRequest::* count;
 };
 
 constexpr std::array count_options{
-    CountOption{Option::ntasks, &Demand::tasks},
-    CountOption{Option::ntasks_per_node, &Demand::tasks_per_node},
-    CountOption{Option::ntasks_per_socket, &Demand::tasks_per_socket},
-    CountOption{Option::ntasks_per_core, &Demand::tasks_per_core},
-    CountOption{Option::ntasks_per_gpu, &Demand::tasks_per_gpu},
-    CountOption{Option::cpus_per_task, &Demand::cpus_per_task},
-    CountOption{Option::cpus_per_gpu, &Demand::cpus_per_gpu},
-    CountOption{Option::mincpus, &Demand::min_cpus_per_node},
-    CountOption{Option::sockets_per_node, &Demand::sockets_per_node},
-    CountOption{Option::cores_per_socket, &Demand::cores_per_socket},
-    CountOption{Option::threads_per_core, &Demand::threads_per_core},
+    CountOption{Option::ntasks, &ResourceRequest::tasks},
+    CountOption{Option::ntasks_per_node, &ResourceRequest::tasks_per_node},
+    CountOption{Option::ntasks_per_socket, &ResourceRequest::tasks_per_socket},
+    CountOption{Option::ntasks_per_core, &ResourceRequest::tasks_per_core},
+    CountOption{Option::ntasks_per_gpu, &ResourceRequest::tasks_per_gpu},
+    CountOption{Option::cpus_per_task, &ResourceRequest::cpus_per_task},
+    CountOption{Option::cpus_per_gpu, &ResourceRequest::cpus_per_gpu},
+    CountOption{Option::mincpus, &ResourceRequest::min_cpus_per_node},
+    CountOption{Option::sockets_per_node, &ResourceRequest::sockets_per_node},
+    CountOption{Option::cores_per_socket, &ResourceRequest::cores_per_socket},
+    CountOption{Option::threads_per_core, &ResourceRequest::threads_per_core},
 };
 
 /// The other options whose value can decide where a job runs.
@@ -62,14 +62,14 @@ std::optional<int> read_node_count(std::string_view text) {
 }
 
 /// "2", "2-4", or a list of sizes such as "1,2,4", of which only the ends count here.
-bool read_node_range(std::string_view text, Demand& demand) {
+bool read_node_range(std::string_view text, ResourceRequest& resources) {
     text = text.substr(0, text.find(':'));
     const std::size_t last_separator = text.find_last_of("-,");
     const auto least = read_node_count(text.substr(0, text.find_first_of("-,")));
     const auto most =
         last_separator == std::string_view::npos ? least : read_node_count(text.substr(last_separator + 1));
-    demand.min_nodes = least.value_or(0);
-    demand.max_nodes = most.value_or(0);
+    resources.min_nodes = least.value_or(0);
+    resources.max_nodes = most.value_or(0);
     return least && most && *least <= *most;
 }
 
@@ -87,25 +87,25 @@ bool read_hosts(std::string_view text, std::vector<std::string>& hosts) {
     return names.has_value();
 }
 
-bool read_gres_flags(std::string_view text, SlurmCommand command, Release release, Demand& demand) {
+bool read_gres_flags(std::string_view text, SlurmCommand command, Release release, ResourceRequest& resources) {
     const bool is_list = release.has(behaviour::gres_flags_are_a_list);
     for (const std::string_view flag : is_list ? split(text, ',') : std::vector{text}) {
         const bool is_about_sharing = flag == "multiple-tasks-per-sharing" || flag == "one-task-per-sharing" ||
                                       (flag == "allow-task-sharing" && command == SlurmCommand::srun);
         if (equal_ignoring_case(flag, "enforce-binding")) {
-            demand.enforce_binding = true;
+            resources.enforce_binding = true;
         } else if (equal_ignoring_case(flag, "disable-binding")) {
-            demand.disable_binding = true;
+            resources.disable_binding = true;
         } else if (!is_list || !is_about_sharing) {
             return false;
         }
     }
-    return !(demand.enforce_binding && demand.disable_binding);
+    return !(resources.enforce_binding && resources.disable_binding);
 }
 
 /// "sockets[:cores[:threads]]", where "*" leaves one open.
-bool read_node_shape(std::string_view text, Demand& demand) {
-    const std::array counts{&demand.sockets_per_node, &demand.cores_per_socket, &demand.threads_per_core};
+bool read_node_shape(std::string_view text, ResourceRequest& resources) {
+    const std::array counts{&resources.sockets_per_node, &resources.cores_per_socket, &resources.threads_per_core};
     const auto fields = split(text, ':');
     for (std::size_t index = 0; index < fields.size(); ++index) {
         const std::string_view least = fields[index].substr(0, fields[index].find('-'));
@@ -121,23 +121,23 @@ bool is_one_of(std::string_view text, std::initializer_list<std::string_view> wo
 }
 
 /// "nodes[:sockets[:cores]][,pack]".
-bool read_distribution(std::string_view text, Release release, Demand& demand) {
+bool read_distribution(std::string_view text, Release release, ResourceRequest& resources) {
     const std::string_view nodes = text.substr(0, text.find_first_of(":,="));
     const auto names = [&](std::string_view word) {
         return release.has(behaviour::distribution_may_be_abbreviated) ? starts_with_ignoring_case(word, nodes)
                                                                        : equal_ignoring_case(word, nodes);
     };
     const auto levels = split(text.substr(0, text.find(',')), ':');
-    demand.cyclic_nodes = !nodes.empty() && names("cyclic");
-    demand.block_sockets = levels.size() > 1 && equal_ignoring_case(levels[1], "block");
+    resources.cyclic_nodes = !nodes.empty() && names("cyclic");
+    resources.block_sockets = levels.size() > 1 && equal_ignoring_case(levels[1], "block");
     constexpr std::array words{"*", "arbitrary", "block", "cyclic", "hostfile", "nopack", "pack", "plane"};
     return nodes.empty() || std::ranges::any_of(words, names);
 }
 
-bool read_hint(std::string_view text, Demand& demand) {
+bool read_hint(std::string_view text, ResourceRequest& resources) {
     for (const std::string_view word : split(text, ',')) {
         if (is_one_of(word, {"compute_bound", "memory_bound", "nomultithread"})) {
-            demand.threads_per_core = 1;
+            resources.threads_per_core = 1;
         } else if (!is_one_of(word, {"", "help", "multithread"})) {
             return false;
         }
@@ -146,24 +146,24 @@ bool read_hint(std::string_view text, Demand& demand) {
 }
 
 /// "user", "mcs" and "topo" only keep others away.
-bool read_exclusive(std::string_view text, Release release, Demand& demand) {
-    demand.exclusive = is_one_of(text, {"", "exclusive"}) ||
-                       (equal_ignoring_case(text, "allocation") && release.has(behaviour::exclusive_by_allocation));
-    return demand.exclusive || is_one_of(text, {"mcs", "oversubscribe", "user"}) ||
+bool read_exclusive(std::string_view text, Release release, ResourceRequest& resources) {
+    resources.exclusive = is_one_of(text, {"", "exclusive"}) ||
+                          (equal_ignoring_case(text, "allocation") && release.has(behaviour::exclusive_by_allocation));
+    return resources.exclusive || is_one_of(text, {"mcs", "oversubscribe", "user"}) ||
            (equal_ignoring_case(text, "topo") && release.has(behaviour::exclusive_by_topology));
 }
 
-bool read_binding(std::string_view text, Release release, Demand& demand) {
-    auto binding = text.empty() ? std::optional(demand.gpu_binding) : read_gpu_binding(text, release);
-    demand.gpu_binding = binding.value_or(GpuBinding{});
+bool read_binding(std::string_view text, Release release, ResourceRequest& resources) {
+    auto binding = text.empty() ? std::optional(resources.gpu_binding) : read_gpu_binding(text, release);
+    resources.gpu_binding = binding.value_or(GpuBinding{});
     return binding.has_value();
 }
 
 /// The "cpu=4" of --tres-per-task.
-bool read_task_cpus(std::string_view text, Demand& demand) {
+bool read_task_cpus(std::string_view text, ResourceRequest& resources) {
     return std::ranges::all_of(split(text, ','), [&](std::string_view item) {
         const bool names_cpus = item.starts_with("cpu=") || item.starts_with("cpu:");
-        return !names_cpus || demand.cpus_per_task > 0 || read_count(item.substr(4), demand.cpus_per_task);
+        return !names_cpus || resources.cpus_per_task > 0 || read_count(item.substr(4), resources.cpus_per_task);
     });
 }
 
@@ -172,39 +172,39 @@ bool read_number(std::optional<std::int64_t> parsed, std::optional<std::int64_t>
     return parsed.has_value();
 }
 
-bool read_value(const GivenOption& given, SlurmCommand command, Release release, Demand& demand) {
+bool read_value(const GivenOption& given, SlurmCommand command, Release release, ResourceRequest& resources) {
     const std::string_view text = given.value.text;
     if (const auto* row = std::ranges::find(count_options, given.option, &CountOption::option);
         row != count_options.end()) {
-        return read_count(text, demand.*(row->count));
+        return read_count(text, resources.*(row->count));
     }
     switch (given.option) {
-    case Option::nodes: return read_node_range(text, demand);
-    case Option::nodelist: return read_hosts(text, demand.required_nodes);
-    case Option::exclude: return read_hosts(text, demand.excluded_nodes);
-    case Option::mem: return read_number(parse_megabytes(without_leading_blanks(text)), demand.mem_per_node);
-    case Option::mem_per_cpu: return read_number(parse_megabytes(without_leading_blanks(text)), demand.mem_per_cpu);
-    case Option::mem_per_gpu: return read_number(parse_megabytes(without_leading_blanks(text)), demand.mem_per_gpu);
-    case Option::time: return read_number(parse_minutes(text), demand.minutes);
-    case Option::time_min: return !given.value.known || read_number(parse_minutes(text), demand.min_minutes);
+    case Option::nodes: return read_node_range(text, resources);
+    case Option::nodelist: return read_hosts(text, resources.required_nodes);
+    case Option::exclude: return read_hosts(text, resources.excluded_nodes);
+    case Option::mem: return read_number(parse_megabytes(without_leading_blanks(text)), resources.mem_per_node);
+    case Option::mem_per_cpu: return read_number(parse_megabytes(without_leading_blanks(text)), resources.mem_per_cpu);
+    case Option::mem_per_gpu: return read_number(parse_megabytes(without_leading_blanks(text)), resources.mem_per_gpu);
+    case Option::time: return read_number(parse_minutes(text), resources.minutes);
+    case Option::time_min: return !given.value.known || read_number(parse_minutes(text), resources.min_minutes);
     case Option::array: return !given.value.known || parse_job_array(text).has_value();
-    case Option::gres_flags: return read_gres_flags(text, command, release, demand);
-    case Option::gpu_bind: return read_binding(text, release, demand);
-    case Option::tres_bind: return read_binding(gpu_part_of_tres_binding(text), release, demand);
-    case Option::tres_per_task: return read_task_cpus(text, demand);
-    case Option::extra_node_info: return read_node_shape(text, demand);
+    case Option::gres_flags: return read_gres_flags(text, command, release, resources);
+    case Option::gpu_bind: return read_binding(text, release, resources);
+    case Option::tres_bind: return read_binding(gpu_part_of_tres_binding(text), release, resources);
+    case Option::tres_per_task: return read_task_cpus(text, resources);
+    case Option::extra_node_info: return read_node_shape(text, resources);
     case Option::partition:
         for (const std::string_view name : split(text, ',')) {
-            demand.partitions.emplace_back(name);
+            resources.partitions.emplace_back(name);
         }
         break;
-    case Option::constraint: demand.constraint = text; break;
-    case Option::distribution: return read_distribution(text, release, demand);
+    case Option::constraint: resources.constraint = text; break;
+    case Option::distribution: return read_distribution(text, release, resources);
     case Option::exclusive:
-        return read_exclusive(text, release, demand) || !given.value.known || given.origin == Origin::variable;
-    case Option::contiguous: demand.contiguous = true; break;
-    case Option::overcommit: demand.overcommit = true; break;
-    case Option::hint: return !given.value.known || read_hint(text, demand);
+        return read_exclusive(text, release, resources) || !given.value.known || given.origin == Origin::variable;
+    case Option::contiguous: resources.contiguous = true; break;
+    case Option::overcommit: resources.overcommit = true; break;
+    case Option::hint: return !given.value.known || read_hint(text, resources);
     default: break;
     }
     return true;
@@ -212,29 +212,29 @@ bool read_value(const GivenOption& given, SlurmCommand command, Release release,
 
 }  // namespace
 
-Checked<Demand> read_values(const Request& request, Release release) {
+Checked<ResourceRequest> read_values(const Request& request, Release release) {
     if (request.fault) {
-        return refuse({.objection = Objection::syntax, .syntax = request.fault});
+        return refuse({.reason = RefusalReason::syntax, .syntax = request.fault});
     }
-    Demand demand;
+    ResourceRequest resources;
     const GivenOption* computed = nullptr;
     for (const GivenOption& given : request.settings) {
         if (!release.has(series_with_option(given.name))) {
-            return refuse(Objection::option_too_new, {given});
+            return refuse(RefusalReason::option_too_new, {given});
         }
         if (!given.value.known && decides_outcome(given.option)) {
             computed = computed == nullptr ? &given : computed;
-        } else if (!read_value(given, request.command, release, demand)) {
-            return refuse(Objection::invalid_value, {given});
+        } else if (!read_value(given, request.command, release, resources)) {
+            return refuse(RefusalReason::invalid_value, {given});
         }
     }
     if (computed != nullptr) {
-        return refuse(Objection::computed_value, {*computed});
+        return refuse(RefusalReason::computed_value, {*computed});
     }
     if (request.unknown_options) {
-        return refuse({.objection = Objection::computed_value, .limit_at = *request.unknown_options});
+        return refuse({.reason = RefusalReason::computed_value, .limit_at = *request.unknown_options});
     }
-    return demand;
+    return resources;
 }
 
 }  // namespace gresly

@@ -4,8 +4,8 @@
 #include "gresly/base/text.hpp"
 #include "gresly/engine/job/arithmetic.hpp"
 #include "gresly/engine/job/device_names.hpp"
+#include "gresly/engine/job/free_resources.hpp"
 #include "gresly/engine/job/refuse.hpp"
-#include "gresly/engine/job/room.hpp"
 #include "gresly/model/job_behaviours.hpp"
 #include "gresly/model/slurm_values.hpp"
 
@@ -122,11 +122,11 @@ void put_node_variables(Environment& environment, const NodeGrant& node, const C
 
 void put_tres_variables(Environment& environment, const Job& job) {
     std::vector<std::string> entries;
-    if (job.demand.cpus_per_task > 0) {
-        entries.push_back(fmt::format("cpu={}", job.demand.cpus_per_task));
+    if (job.resources.cpus_per_task > 0) {
+        entries.push_back(fmt::format("cpu={}", job.resources.cpus_per_task));
     }
     const Span at = span_among(job.request, {Option::gpus_per_task, Option::tres_per_task, Option::cpus_per_task});
-    for (const GresDemand& gres : job.demand.gres) {
+    for (const GresRequest& gres : job.resources.gres) {
         if (gres.per_task == 0) {
             continue;
         }
@@ -144,11 +144,11 @@ void put_tres_variables(Environment& environment, const Job& job) {
 }
 
 void put_memory_variable(Environment& environment, const Job& job) {
-    const Demand& demand = job.demand;
+    const ResourceRequest& resources = job.resources;
     const Span at = span_among(job.request, {Option::mem, Option::mem_per_cpu, Option::mem_per_gpu});
-    for (const auto& [name, size] :
-         {std::pair("SLURM_MEM_PER_NODE", demand.mem_per_node), std::pair("SLURM_MEM_PER_CPU", demand.mem_per_cpu),
-          std::pair("SLURM_MEM_PER_GPU", demand.mem_per_gpu)}) {
+    for (const auto& [name, size] : {std::pair("SLURM_MEM_PER_NODE", resources.mem_per_node),
+                                     std::pair("SLURM_MEM_PER_CPU", resources.mem_per_cpu),
+                                     std::pair("SLURM_MEM_PER_GPU", resources.mem_per_gpu)}) {
         if (size.value_or(0) > 0) {
             put(environment, name, *size, at);
         }
@@ -156,27 +156,29 @@ void put_memory_variable(Environment& environment, const Job& job) {
 }
 
 void put_task_counts(Environment& environment, const Job& job, const Cluster& cluster) {
-    const Demand& demand = job.demand;
+    const ResourceRequest& resources = job.resources;
     const auto& nodes = job.allocation.nodes;
-    const bool is_counted = demand.tasks > 0 || demand.tasks_per_node > 0;
+    const bool is_counted = resources.tasks > 0 || resources.tasks_per_node > 0;
     if (is_counted) {
         const Span at = span_among(job.request, {Option::ntasks, Option::ntasks_per_node, Option::ntasks_per_gpu});
-        const std::int64_t tasks = given_or(demand.tasks, times(demand.tasks_per_node, std::ssize(nodes)));
+        const std::int64_t tasks = given_or(resources.tasks, times(resources.tasks_per_node, std::ssize(nodes)));
         put(environment, "SLURM_NTASKS", tasks, at);
         put(environment, "SLURM_NPROCS", tasks, at);
     }
     // With no task count, this tells how many tasks the CPUs would hold.
     put(environment, "SLURM_TASKS_PER_NODE", repeats_of(nodes, [&](const NodeGrant& node) {
-            return is_counted ? node.tasks : usable_cpus(node, demand, cluster) / given_or(demand.cpus_per_task, 1);
+            return is_counted ? node.tasks
+                              : usable_cpus(node, resources, cluster) / given_or(resources.cpus_per_task, 1);
         }));
-    if (demand.cpus_per_task > 0) {
-        put(environment, "SLURM_CPUS_PER_TASK", demand.cpus_per_task, span_among(job.request, {Option::cpus_per_task}));
+    if (resources.cpus_per_task > 0) {
+        put(environment, "SLURM_CPUS_PER_TASK", resources.cpus_per_task,
+            span_among(job.request, {Option::cpus_per_task}));
     }
-    if (demand.threads_per_core > 0) {
-        put(environment, "SLURM_THREADS_PER_CORE", demand.threads_per_core,
+    if (resources.threads_per_core > 0) {
+        put(environment, "SLURM_THREADS_PER_CORE", resources.threads_per_core,
             span_among(job.request, {Option::threads_per_core, Option::hint}));
     }
-    if (demand.overcommit) {
+    if (resources.overcommit) {
         put(environment, "SLURM_OVERCOMMIT", 1, span_among(job.request, {Option::overcommit}));
     }
 }
@@ -201,10 +203,10 @@ void put_batch_step(Environment& environment, const NodeGrant& node, const Clust
 /// The job finds the CPUs and memory to which MaxMemPerCPU has changed its request.
 Job as_granted(Job job, const Cluster& cluster, Release release) {
     const auto partition = std::ranges::find(cluster.partitions, job.allocation.partition, &Partition::name);
-    if (partition != cluster.partitions.end() && job.demand.mem_per_cpu) {
-        const Needs needs(job.demand, *partition, cluster, release);
-        job.demand.mem_per_cpu = needs.mem_per_cpu;
-        job.demand.cpus_per_task = job.demand.cpus_per_task > 0 ? to_int(needs.cpus_per_task) : 0;
+    if (partition != cluster.partitions.end() && job.resources.mem_per_cpu) {
+        const EffectiveRequest needs(job.resources, *partition, cluster, release);
+        job.resources.mem_per_cpu = needs.mem_per_cpu;
+        job.resources.cpus_per_task = job.resources.cpus_per_task > 0 ? to_int(needs.cpus_per_task) : 0;
     }
     return job;
 }
@@ -252,8 +254,8 @@ Environment step_environment(const Step& step, const Cluster& cluster, Environme
         put(environment, name, repeats_of(step.nodes, &NodeGrant::tasks));
     }
     put(environment, "SLURM_STEP_NODELIST", host_list_of(step.nodes, cluster));
-    if (step.demand.cpus_per_task > 0) {
-        put(environment, "SLURM_CPUS_PER_TASK", step.demand.cpus_per_task);
+    if (step.resources.cpus_per_task > 0) {
+        put(environment, "SLURM_CPUS_PER_TASK", step.resources.cpus_per_task);
     }
     return environment;
 }

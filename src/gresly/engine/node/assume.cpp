@@ -16,7 +16,7 @@ public:
         for (const Record& record : records) {
             used_.insert(record.device.files.begin(), record.device.files.end());
         }
-        const std::vector<Gpu>& gpus = *boot.setup.machine->gpus;
+        const std::vector<Gpu>& gpus = boot.setup.machine->gpus.or_empty();
         for (std::size_t index = 0; index < std::min(gpus.size(), most_devices); ++index) {
             if (!used_.contains(files.file_of(index)) && !gpus[index].lost) {
                 add(gpus[index], {.files = {files.file_of(index)}, .gpu = static_cast<int>(index)});

@@ -28,7 +28,7 @@ bool believes_line(const Boot& boot) {
 bool is_too_small(const Boot& boot) {
     const Fact<CpuLayout>& actual = boot.setup.machine->layout;
     const NodeLine* const line = boot.setup.definition;
-    return actual.is_known() && line != nullptr && !believes_line(boot) && actual->threads() < line->cpu_count();
+    return actual.is_known() && line != nullptr && !believes_line(boot) && actual.value().threads() < line->cpu_count();
 }
 
 /// Whether slurmd counts NUMA nodes or caches as sockets. The evidence does not show those, so the line is believed.
@@ -38,7 +38,7 @@ bool redefines_sockets(const Boot& boot) {
 
 /// The machine as slurmd sees it.
 CpuLayout seen_layout(const Boot& boot) {
-    const CpuLayout& actual = *boot.setup.machine->layout;
+    const CpuLayout& actual = boot.setup.machine->layout.value();
     const CpuLayout flat{actual.threads(), 1, 1};
     const NodeLine* const line = boot.setup.definition;
     const bool hidden =
@@ -56,7 +56,7 @@ void add_to_reason(Boot& boot, std::string_view text) {
 }
 
 void validate_cpus(Boot& boot, const NodeLine& line) {
-    const CpuLayout& actual = *boot.setup.machine->layout;
+    const CpuLayout actual = boot.setup.machine->layout.value_or(line.layout());
     if (!is_too_small(boot) || actual.threads() >= line.cpu_count()) {
         return;
     }
@@ -77,18 +77,20 @@ int required_memory_percent(const SlurmConf& conf) {
 
 void validate_memory(Boot& boot, const NodeLine& line) {
     const Fact<std::int64_t>& memory = boot.setup.machine->memory_mb;
-    if (!memory.is_known() || !line.real_memory || boot.overrides_hardware() || *memory >= line.real_memory->value) {
+    if (!memory.is_known() || !line.real_memory || boot.overrides_hardware() ||
+        memory.value() >= line.real_memory->value) {
         return;
     }
     const std::int64_t configured = line.real_memory->value;
     const int percent = required_memory_percent(*boot.setup.controller);
-    if (static_cast<double>(*memory) * 100 >= static_cast<double>(configured) * percent) {
+    if (static_cast<double>(memory.or_zero()) * 100 >= static_cast<double>(configured) * percent) {
         return;
     }
-    boot.drain(node_reason::TooLittleMemory{*memory, configured});
+    boot.drain(node_reason::TooLittleMemory{memory.or_zero(), configured});
     add_to_reason(boot, "Low RealMemory");
     if (boot.release.has(behaviour::low_memory_gives_figures)) {
-        boot.result.reason += fmt::format(" (reported:{} < {}.00% of configured:{})", *memory, percent, configured);
+        boot.result.reason +=
+            fmt::format(" (reported:{} < {}.00% of configured:{})", memory.or_zero(), percent, configured);
     }
 }
 
@@ -102,12 +104,12 @@ void settle_layout(Boot& boot) {
     boot.layout_is_known = is_stated || (actual.is_known() && !redefines_sockets(boot));
     boot.result.assumed.layout = !actual.is_known();
     if (actual.is_known() && (!is_stated || is_too_small(boot))) {
-        layout = *actual;
+        layout = actual.value();
     } else if (setup.definition != nullptr && is_plausible(setup.definition->layout())) {
         layout = setup.definition->layout();
     }
-    if (actual.is_known() && actual->cores() == layout.cores() && !believes_line(boot) && !redefines_sockets(boot) &&
-        boot.release.has(behaviour::hardware_corrects_sockets)) {
+    if (actual.is_known() && actual.value().cores() == layout.cores() && !believes_line(boot) &&
+        !redefines_sockets(boot) && boot.release.has(behaviour::hardware_corrects_sockets)) {
         const CpuLayout seen = seen_layout(boot);
         layout = {seen.sockets, seen.cores_per_socket, layout.threads_per_core};
     }
@@ -120,7 +122,7 @@ void settle_layout(Boot& boot) {
 Indexes reported_affinity(const Boot& boot, const Indexes& near) {
     const Fact<CpuLayout>& actual = boot.setup.machine->layout;
     const CpuLayout& layout = boot.result.layout;
-    if (!actual.is_known() || *actual == layout) {
+    if (!actual.is_known() || actual.value() == layout) {
         return near;
     }
     const int stride = boot.release.has(behaviour::affinity_uses_real_threads) ? seen_layout(boot).threads_per_core
@@ -128,14 +130,14 @@ Indexes reported_affinity(const Boot& boot, const Indexes& near) {
     const auto for_each_thread = [&](auto visit) {
         for (int core = 0; core < layout.cores(); ++core) {
             for (int thread = 0; thread < layout.threads_per_core; ++thread) {
-                visit(core, static_cast<int>((std::int64_t{core} * stride + thread) % actual->threads()));
+                visit(core, static_cast<int>((std::int64_t{core} * stride + thread) % actual.value().threads()));
             }
         }
     };
-    std::vector<bool> threads(actual->threads());
+    std::vector<bool> threads(actual.value().threads());
     for_each_thread([&](int /*core*/, int cpu_id) {
-        if (std::ranges::binary_search(near, cpu_id % actual->cores())) {
-            threads[thread_at(*actual, cpu_id)] = true;
+        if (std::ranges::binary_search(near, cpu_id % actual.value().cores())) {
+            threads[thread_at(actual.value(), cpu_id)] = true;
         }
     });
     Indexes cores;

@@ -33,7 +33,7 @@ Nvml obstacle_to(Detector detector, const Boot& boot) {
 
 /// The plugin that `AutoDetect=full` ends up with.
 Detector first_that_works(const Boot& boot) {
-    const std::vector<Gpu>& gpus = *boot.setup.machine->gpus;
+    const std::vector<Gpu>& gpus = boot.setup.machine->gpus.or_empty();
     for (const Detector each : {Detector::nvml, Detector::nvidia, Detector::rsmi, Detector::oneapi, Detector::nrt}) {
         const bool has_gpus =
             !boot.setup.machine->gpus.is_known() || std::ranges::count(gpus, vendor_of(each), &Gpu::vendor) > 0;
@@ -69,7 +69,7 @@ Detector configured_detector(Boot& boot) {
 
 /// Reports why the detector finds nothing, if it does not.
 bool can_detect(Boot& boot, Detector detector) {
-    const std::vector<Gpu>& gpus = *boot.setup.machine->gpus;
+    const std::vector<Gpu>& gpus = boot.setup.machine->gpus.or_empty();
     const bool is_for_others = !gpus.empty() && std::ranges::count(gpus, vendor_of(detector), &Gpu::vendor) == 0;
     // Slurm is taken to be built with no library for GPUs that the site does not have.
     const Nvml obstacle = is_for_others ? Nvml::no_library : obstacle_to(detector, boot);
@@ -115,7 +115,7 @@ void add_mig_instances(Boot& boot, const Gpu& gpu, const NodeDevice& whole) {
 
 void add_gpu(Boot& boot, Detector detector, NodeDevice device) {
     const int index = *device.gpu;
-    const Gpu& gpu = (*boot.setup.machine->gpus)[index];
+    const Gpu& gpu = boot.setup.machine->gpus.or_empty()[index];
     if (gpu.lost && detector != Detector::nvidia) {
         boot.note(GpuLost{index});
         return;
@@ -153,7 +153,7 @@ void detect_gpus(Boot& boot, const DeviceFileMap& files) {
     }
     boot.working_detector = detector;
     boot.result.assumed.detector = detector != Detector::nvidia && !boot.setup.machine->nvml.is_known();
-    const std::vector<Gpu>& gpus = *boot.setup.machine->gpus;
+    const std::vector<Gpu>& gpus = boot.setup.machine->gpus.or_empty();
     const std::size_t peers =
         std::min<std::size_t>(std::ranges::count(gpus, vendor_of(detector), &Gpu::vendor), most_devices);
     std::size_t position = 0;

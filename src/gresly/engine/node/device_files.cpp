@@ -53,7 +53,7 @@ std::set<int> listed_nvidia_minors(const NodeSetup& setup) {
 }  // namespace
 
 DeviceFileMap::DeviceFileMap(const NodeSetup& setup) : machine_(setup.machine) {
-    const std::vector<Gpu>& gpus = *machine_->gpus;
+    const std::vector<Gpu>& gpus = machine_->gpus.or_empty();
     for (const Gpu& gpu : gpus) {
         gpu_files_.push_back(device_file_of(gpu));
         minors_are_known_ = minors_are_known_ && gpu.minor.has_value();
@@ -73,7 +73,7 @@ DeviceFileMap::DeviceFileMap(const NodeSetup& setup) : machine_(setup.machine) {
 
 /// NVIDIA's GPUs are taken to have the files that gres.conf lists, and then the lowest that are free.
 void DeviceFileMap::assume_minors(const NodeSetup& setup) {
-    const std::vector<Gpu>& gpus = *machine_->gpus;
+    const std::vector<Gpu>& gpus = machine_->gpus.or_empty();
     std::set<int> free_minors = listed_nvidia_minors(setup);
     for (int minor = 0; std::ssize(free_minors) < std::ranges::count(gpus, Vendor::nvidia, &Gpu::vendor); ++minor) {
         free_minors.insert(minor);
@@ -115,10 +115,10 @@ bool DeviceFileMap::is_missing(const std::string& path) const {
         return true;
     }
     if (const auto owner = owners_.find(plain); owner != owners_.end()) {
-        return !owner->second.mig_instance && (*machine_->gpus)[owner->second.gpu].has_device_file == false;
+        return !owner->second.mig_instance && machine_->gpus.or_empty()[owner->second.gpu].has_device_file == false;
     }
     if (!lies_in_dev(plain) || std::ranges::count(universal_devices, plain) > 0 ||
-        std::ranges::count(*machine_->other_devices, plain) > 0) {
+        std::ranges::count(machine_->other_devices.or_empty(), plain) > 0) {
         return false;
     }
     return nvidia_minor(plain) ? lacks_gpu_file(plain) : machine_->other_devices.is_known() && minors_are_known_;

@@ -52,7 +52,7 @@ void name_by_file(std::vector<NodeDevice>& devices) {
 
 /// Where the evidence lacks a UUID, one that only shows its place stands in.
 std::string uuid_of(const NodeDevice& device, const Machine& machine) {
-    const Gpu& gpu = (*machine.gpus)[*device.gpu];
+    const Gpu& gpu = machine.gpus.or_empty()[*device.gpu];
     const std::string place = std::to_string(*device.gpu);
     if (!device.mig_instance) {
         return gpu.uuid.empty() ? "GPU-" + place : gpu.uuid;

@@ -55,7 +55,7 @@ std::vector<std::string> assign_types(std::span<const NodeDevice> detected, cons
         assign(index, [&](std::string_view type) { return contains_ignoring_case(detected[index].type, type); });
     }
     for (const std::size_t index : order) {
-        const Gpu& gpu = (*machine.gpus)[*detected[index].gpu];
+        const Gpu& gpu = machine.gpus.or_empty()[*detected[index].gpu];
         const bool is_cut = gpu.name.empty() || gpu.name_is_cut;
         const bool lacks_profile = gpu.mig && detected[index].type.ends_with('_');
         if (types[index].empty() && (is_cut || lacks_profile)) {

@@ -115,7 +115,7 @@ private:
     [[nodiscard]] bool links_differ(const NodeDevice& wanted, const NodeDevice& seen) const {
         const Machine& machine = *boot_.setup.machine;
         // A full description of a machine names every link. A mere listing of its GPUs does not.
-        const bool are_known = (*machine.gpus)[*seen.gpu].nvlinks || machine.other_devices.is_known();
+        const bool are_known = machine.gpus.or_empty()[*seen.gpu].nvlinks || machine.other_devices.is_known();
         return are_known && !wanted.links.empty() && !seen.links.empty() && wanted.links != seen.links;
     }
 

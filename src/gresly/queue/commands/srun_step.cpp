@@ -91,7 +91,7 @@ private:
         for (bool is_first_try = true;; is_first_try = false) {
             std::vector<std::string> rivals;
             Result<> tried = store_.write([&] { return try_to_claim(rivals); });
-            if (!tried || !step_.refusal || step_.refusal->objection != Objection::step_waits || rivals.empty()) {
+            if (!tried || !step_.refusal || step_.refusal->reason != RefusalReason::step_waits || rivals.empty()) {
                 return tried;
             }
             if (patience && current_time() >= *patience) {

@@ -56,7 +56,7 @@ Result<int> predict_start(const QueueCall& call, const Job& job, const Site& sit
             all_free = std::max(all_free, active.deadline().value_or(now + year));
             std::ranges::move(site.numbered(active.grants), std::back_inserter(in_use));
         }
-        const auto at_once = place(job.demand, site.cluster, site.release, in_use);
+        const auto at_once = place(job.resources, site.cluster, site.release, in_use);
         const Allocation& allocation = at_once ? *at_once : job.allocation;
         const NamedGrants grants = site.named(allocation.nodes);
         call.say(fmt::format("Job {} to start at {} using {} processors on nodes {} in partition {}",
@@ -68,21 +68,22 @@ Result<int> predict_start(const QueueCall& call, const Job& job, const Site& sit
 
 /// Slurm counts what was asked for, which whole cores may round up.
 ResourceTotals totals_asked(const Job& job, const Site& site) {
-    const Demand& demand = job.demand;
+    const ResourceRequest& resources = job.resources;
     ResourceTotals totals = totals_of(site.named(job.allocation.nodes));
-    totals.nodes = std::ranges::max(std::to_array<std::int64_t>({totals.nodes, demand.min_nodes, 1}));
-    totals.tasks = demand.tasks > 0 ? demand.tasks : totals.nodes * std::max(demand.tasks_per_node, 1);
-    totals.cpus = std::max({totals.tasks, totals.tasks * demand.cpus_per_task, totals.gpus * demand.cpus_per_gpu});
-    if (demand.mem_per_node.value_or(0) > 0) {
-        totals.memory_mb = *demand.mem_per_node * totals.nodes;
+    totals.nodes = std::ranges::max(std::to_array<std::int64_t>({totals.nodes, resources.min_nodes, 1}));
+    totals.tasks = resources.tasks > 0 ? resources.tasks : totals.nodes * std::max(resources.tasks_per_node, 1);
+    totals.cpus =
+        std::max({totals.tasks, totals.tasks * resources.cpus_per_task, totals.gpus * resources.cpus_per_gpu});
+    if (resources.mem_per_node.value_or(0) > 0) {
+        totals.memory_mb = *resources.mem_per_node * totals.nodes;
     }
     return totals;
 }
 
 std::string partition_asked(const Job& job, const Cluster& cluster) {
     const auto usual = std::ranges::find_if(cluster.partitions, &Partition::is_default);
-    return job.demand.partitions.empty() && usual != cluster.partitions.end() ? usual->name
-                                                                              : join(job.demand.partitions, ",");
+    return job.resources.partitions.empty() && usual != cluster.partitions.end() ? usual->name
+                                                                                 : join(job.resources.partitions, ",");
 }
 
 tl::unexpected<Error> refused_by_controller(SlurmCommand command, std::string_view cause) {
@@ -238,7 +239,7 @@ Result<JobId> enqueue(Store& store, const Site& site, const NewJob& job) {
         .name = request.has(Option::job_name) ? value_of(request, Option::job_name) : job.name,
         .partition = partition_asked(admitted, site.cluster),
         .minutes =
-            time_limit_of(job.admission.refusal ? admitted.demand.minutes.value_or(0) : admitted.allocation.minutes),
+            time_limit_of(job.admission.refusal ? admitted.resources.minutes.value_or(0) : admitted.allocation.minutes),
         .held = request.has(Option::hold),
         .not_before = parse_time_point(value_of(request, Option::begin), submission->submitted, BareTime::next_to_come)
                           .value_or(0),

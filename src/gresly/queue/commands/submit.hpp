@@ -9,7 +9,7 @@ std::vector<Argument> arguments_of(const QueueCall& call);
 /// Answers --help, --usage and --version. Nothing if none is given.
 std::optional<Result<int>> answer_inquiry(const QueueCall& call, const Request& request);
 
-/// Fails on an option that the queue cannot honour, or whose value it cannot read. Warns of those it passes over.
+/// Fails on an option that the queue cannot honour, or whose value it cannot read. Warns of those it ignores.
 Result<> check_options(const QueueCall& call, const Request& request, const Site& site);
 
 /// Slurm's lines, and then gresly's explanation of `command`.

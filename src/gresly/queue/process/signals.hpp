@@ -38,7 +38,7 @@ private:
 };
 
 /// Returns when one of the descriptors has input or has lost its other end, or after the time. Negative ones are
-/// passed over.
+/// ignored.
 void await_any(std::span<const int> descriptors, std::chrono::milliseconds most);
 
 }  // namespace gresly

@@ -14,7 +14,7 @@ enum class Support : std::uint8_t {
     other,
     /// Taken with a warning, since the job runs the same without mail.
     mail,
-    /// It asks for something that only another cluster has: refused, but passed over with a warning in a rehearsal.
+    /// It asks for something that only another cluster has: refused, but ignored with a warning in a rehearsal.
     elsewhere,
     refused,
 };

@@ -99,7 +99,7 @@ TaskSet empty_task_set(const StepPlan& plan, const Environment& caller) {
     }
     // An srun that made its job leaves the limit to the job's supervisor.
     const bool is_jobs_limit = plan.job.attached && plan.number == 0;
-    if (const auto minutes = time_limit_of(plan.step.demand.minutes.value_or(0)); minutes && !is_jobs_limit) {
+    if (const auto minutes = time_limit_of(plan.step.resources.minutes.value_or(0)); minutes && !is_jobs_limit) {
         set.deadline = current_time() + (*minutes * 60);
     }
     return set;

@@ -88,7 +88,7 @@ private:
         }
         const Job& admitted = shape.admission.job;
         const auto placer = [&](const InUse& used) {
-            return place(admitted.demand, site_.cluster, site_.release, used);
+            return place(admitted.resources, site_.cluster, site_.release, used);
         };
         const auto decision =
             shape.is_blocked ? Backfill::Decision() : backfill_.offer(placer, admitted.allocation.partition);

@@ -61,7 +61,10 @@ std::string memory_setting(std::string_view stem, const Limit& per_cpu, const Li
 }
 
 ResourceTotals totals_of_node(const NodeKind& kind) {
-    return {.nodes = 1, .cpus = cpu_count(kind), .memory_mb = *kind.memory_mb, .gpus = std::ssize(*kind.gpus)};
+    return {.nodes = 1,
+            .cpus = cpu_count(kind),
+            .memory_mb = kind.memory_mb.or_zero(),
+            .gpus = std::ssize(kind.gpus.or_empty())};
 }
 
 /// A node's lists do not count the node.
@@ -136,7 +139,7 @@ Details node_details(const SiteUsage& usage, std::size_t node, bool with_gres_us
     }
     const NodeLoad load = usage.load_of(node);
     Details details{
-        fmt::format("NodeName={} CoresPerSocket={}", name, kind.layout->cores_per_socket),
+        fmt::format("NodeName={} CoresPerSocket={}", name, kind.layout.value_or(single_cpu).cores_per_socket),
         fmt::format("CPUAlloc={0} CPUEfctv={1} CPUTot={1}", held.cpus.size(), cpu_count(kind)),
         "AvailableFeatures=" + features_of(kind),
         "ActiveFeatures=" + features_of(kind),
@@ -146,11 +149,11 @@ Details node_details(const SiteUsage& usage, std::size_t node, bool with_gres_us
     details.insert(details.end(),
                    {
                        fmt::format("NodeAddr={0} NodeHostName={0}", name),
-                       fmt::format("RealMemory={} AllocMem={} Sockets={} Boards=1", *kind.memory_mb, held.memory_mb,
-                                   kind.layout->sockets),
+                       fmt::format("RealMemory={} AllocMem={} Sockets={} Boards=1", kind.memory_mb.or_zero(),
+                                   held.memory_mb, kind.layout.value_or(single_cpu).sockets),
                        fmt::format("State={} ThreadsPerCore={} TmpDisk=0 Weight={} Owner=N/A MCS_label=N/A",
                                    load == NodeLoad::drained ? "IDLE+DRAIN" : to_upper(name_of(load)),
-                                   kind.layout->threads_per_core, kind.weight),
+                                   kind.layout.value_or(single_cpu).threads_per_core, kind.weight),
                        "Partitions=" + join(partitions, ","),
                        "CfgTRES=" + node_tres(totals_of_node(kind)),
                        "AllocTRES=" + node_tres(totals_of({{name, held}})),

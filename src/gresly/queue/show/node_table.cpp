@@ -64,7 +64,7 @@ std::string job_sizes(const NodeRow& row) {
 }
 
 std::string cpu_topology(const NodeRow& row) {
-    const CpuLayout& layout = *row.kind().layout;
+    const CpuLayout layout = row.kind().layout.value_or(single_cpu);
     return fmt::format("{}:{}:{}", layout.sockets, layout.cores_per_socket, layout.threads_per_core);
 }
 
@@ -93,7 +93,7 @@ constexpr auto sinfo_fields = std::to_array<Field<NodeRow>>({
     {"i Reservation", "RESERVATION", always<"">},
     {"l Time", "TIMELIMIT", [](const NodeRow& r) { return limit_or(r.partition->max_minutes, "infinite"); }},
     {"L DefaultTime", "DEFAULTTIME", [](const NodeRow& r) { return limit_or(r.partition->default_minutes, "n/a"); }},
-    {"m Memory", "MEMORY", [](const NodeRow& r) { return std::to_string(*r.kind().memory_mb); }},
+    {"m Memory", "MEMORY", [](const NodeRow& r) { return std::to_string(r.kind().memory_mb.or_zero()); }},
     {"n NodeHost", "HOSTNAMES", [](const NodeRow& r) { return r.cluster().nodes[r.nodes.front()].name; }},
     {"N NodeList", "NODELIST", [](const NodeRow& r) { return node_list_of(r.cluster(), r.nodes); }},
     {"o NodeAddr", "NODE_ADDR", [](const NodeRow& r) { return r.cluster().nodes[r.nodes.front()].name; }},
@@ -107,10 +107,13 @@ constexpr auto sinfo_fields = std::to_array<Field<NodeRow>>({
     {"T StateLong StateComplete", "STATE", [](const NodeRow& r) { return std::string(name_of(r.load())); }},
     {"u User", "USER", always<"Unknown">},
     {"w Weight", "WEIGHT", [](const NodeRow& r) { return std::to_string(r.kind().weight); }},
-    {"X Sockets", "SOCKETS", [](const NodeRow& r) { return std::to_string(r.kind().layout->sockets); }},
-    {"Y Cores", "CORES", [](const NodeRow& r) { return std::to_string(r.kind().layout->cores_per_socket); }},
+    {"X Sockets", "SOCKETS",
+     [](const NodeRow& r) { return std::to_string(r.kind().layout.value_or(single_cpu).sockets); }},
+    {"Y Cores", "CORES",
+     [](const NodeRow& r) { return std::to_string(r.kind().layout.value_or(single_cpu).cores_per_socket); }},
     {"z SocketCoreThread", "S:C:T", cpu_topology},
-    {"Z Threads", "THREADS", [](const NodeRow& r) { return std::to_string(r.kind().layout->threads_per_core); }},
+    {"Z Threads", "THREADS",
+     [](const NodeRow& r) { return std::to_string(r.kind().layout.value_or(single_cpu).threads_per_core); }},
     {"AllocMem", "ALLOCMEM", [](const NodeRow& r) { return std::to_string(r.held().memory_mb); }},
     {"GresUsed", "GRES_USED", [](const NodeRow& r) { return or_null(used_gres(r.kind(), r.held())); }},
 });

@@ -64,7 +64,7 @@ std::string node_list_of(const Cluster& cluster, const std::vector<std::size_t>&
 }
 
 std::string features_of(const NodeKind& kind) {
-    return or_null(join(*kind.features, ","));
+    return or_null(join(kind.features.or_empty(), ","));
 }
 
 }  // namespace gresly

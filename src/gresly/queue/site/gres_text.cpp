@@ -30,13 +30,13 @@ GresEntry& entry_for(std::vector<GresEntry>& entries, const std::string& name, c
 template <typename Describe> std::string describe_entries(const NodeKind& kind, const Describe& describe) {
     std::vector<GresEntry> entries;
     int index = 0;
-    for (const Device& device : *kind.gpus) {
+    for (const Device& device : kind.gpus.or_empty()) {
         GresEntry& entry = entry_for(entries, "gpu", device.type);
         ++entry.total.count;
         entry.gpus.push_back(index++);
         entry.sockets.insert(device.sockets.begin(), device.sockets.end());
     }
-    for (const Device& device : *kind.gpus) {
+    for (const Device& device : kind.gpus.or_empty()) {
         if (device.shards > 0 || device.mps > 0) {
             entry_for(entries, device.shards > 0 ? "shard" : "mps", "").total.count += device.shards + device.mps;
         }

@@ -72,8 +72,9 @@ std::int64_t memory_per_cpu(const LocalMachine& machine) {
 }  // namespace
 
 LocalMachine local_machine(const Detection& detection) {
-    LocalMachine machine{
-        .host = detection.host, .layout = *detection.machine.layout, .memory_mb = *detection.machine.memory_mb};
+    LocalMachine machine{.host = detection.host,
+                         .layout = detection.machine.layout.value_or(single_cpu),
+                         .memory_mb = detection.machine.memory_mb.or_zero()};
     for (const Indexes& threads : detection.cpus_of_core) {
         // A hybrid processor has cores with fewer threads than the layout says.
         for (int thread = 0; thread < machine.layout.threads_per_core && !threads.empty(); ++thread) {
@@ -81,7 +82,7 @@ LocalMachine local_machine(const Detection& detection) {
         }
     }
     // One list of devices serves one vendor's variable, and a second vendor is nearly always the display's.
-    std::vector<Gpu> gpus = *detection.machine.gpus;
+    std::vector<Gpu> gpus = detection.machine.gpus.or_empty();
     if (!gpus.empty()) {
         machine.vendor = std::ranges::min_element(gpus, {}, &Gpu::vendor)->vendor;
     }

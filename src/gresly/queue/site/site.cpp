@@ -13,9 +13,9 @@ namespace gresly {
 namespace {
 
 bool still_fits(const NodeGrant& grant, const NodeKind& kind) {
-    const auto has_gpu = [&](int index) { return kind.gpus.is_unknown() || index < std::ssize(*kind.gpus); };
+    const auto has_gpu = [&](int index) { return kind.gpus.is_unknown() || index < std::ssize(kind.gpus.or_empty()); };
     const bool has_cpus = !kind.cpus.has_value() || grant.cpus.empty() ||
-                          grant.cpus.back() < std::max(*kind.cpus, kind.layout->threads());
+                          grant.cpus.back() < std::max(kind.cpus.value(), kind.layout.value_or(single_cpu).threads());
     return has_cpus && std::ranges::all_of(grant.gpus, has_gpu) &&
            std::ranges::all_of(grant.shares, has_gpu, &DeviceShare::device);
 }
@@ -96,7 +96,7 @@ Indexes Site::system_cpus(const Indexes& cpus) const {
 }
 
 int cpu_count(const NodeKind& kind) {
-    return kind.cpus.value_or(kind.layout->threads());
+    return kind.cpus.value_or(kind.layout.value_or(single_cpu).threads());
 }
 
 }  // namespace gresly

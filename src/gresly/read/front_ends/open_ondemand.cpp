@@ -108,7 +108,7 @@ std::vector<Submission> read_portal_log(const SourceSet& sources, SourceId sourc
             continue;
         }
         if (index + 1 < lines.size() && contains(lines[index + 1], "sbatch: ")) {
-            job->reception = Reception::refused;
+            job->result = SubmitResult::refused;
             job->output = {log.span_of(lines[index + 1])};
         }
         jobs.push_back(std::move(*job));

@@ -160,11 +160,11 @@ private:
             }
             complain(entry["cores"], "[first, last]");
         }
-        const auto socket = cpus.is_known() ? index(entry["socket"], 0, cpus->sockets - 1) : std::nullopt;
+        const auto socket = cpus.is_known() ? index(entry["socket"], 0, cpus.value().sockets - 1) : std::nullopt;
         if (!socket) {
             return std::nullopt;
         }
-        return index_range(*socket * cpus->cores_per_socket, cpus->cores_per_socket);
+        return index_range(*socket * cpus.value().cores_per_socket, cpus.value().cores_per_socket);
     }
 
     std::vector<MigInstance> mig_instances(const JsonNode& entry, int minor) {
@@ -211,7 +211,7 @@ private:
 
 std::size_t count_nearby_cores(const Machine& machine) {
     std::size_t count = 0;
-    for (const Gpu& gpu : *machine.gpus) {
+    for (const Gpu& gpu : machine.gpus.or_empty()) {
         count += gpu.cores ? gpu.cores->size() : 0;
     }
     return count;

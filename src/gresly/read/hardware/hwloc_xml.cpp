@@ -38,7 +38,7 @@ public:
         const Span at = xml_.span_of(topology);
         std::ranges::stable_sort(gpus_, {}, &Gpu::pci_address);
         Listing listing = listing_of(std::move(gpus_)).value_or(Listing());
-        listing.witness = Witness::topology;
+        listing.source = ListingSource::topology;
         const int sockets = std::max(packages_, 1);
         if (cores_ % sockets == 0 && cpus_ % cores_ == 0 && cpus_ > 0) {
             listing.machine.layout = Fact<CpuLayout>::known({sockets, cores_ / sockets, cpus_ / cores_}, at);

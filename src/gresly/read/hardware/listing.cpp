@@ -86,7 +86,7 @@ void judge_coverage(Listing& listing, std::string_view command) {
     if (RE2::PartialMatch(command, *in_job)) {
         listing.coverage = Coverage::job;
     } else if (listing.coverage == Coverage::whole &&
-               (RE2::PartialMatch(command, *selects) || minors_leave_gaps(*listing.machine.gpus))) {
+               (RE2::PartialMatch(command, *selects) || minors_leave_gaps(listing.machine.gpus.or_empty()))) {
         listing.coverage = Coverage::some;
     }
 }

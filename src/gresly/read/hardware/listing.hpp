@@ -12,7 +12,7 @@
 namespace gresly {
 
 /// Whose word a list of GPUs is, the most trusted first.
-enum class Witness : std::uint8_t {
+enum class ListingSource : std::uint8_t {
     /// nvidia-smi, rocm-smi, amd-smi or /proc/driver/nvidia.
     driver,
     /// What Slurm's own detection reported. Its names are Slurm's types.
@@ -43,7 +43,7 @@ struct Listing {
     /// Empty unless the text itself names it.
     std::string host;
     Machine machine;
-    Witness witness = Witness::driver;
+    ListingSource source = ListingSource::driver;
     Coverage coverage = Coverage::whole;
     /// The operating system's CPU ids in each NUMA node that has some.
     std::map<int, Indexes> numa_cpus;

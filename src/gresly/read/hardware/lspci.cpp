@@ -39,7 +39,7 @@ std::optional<Listing> read_lspci(const ListingText& text) {
     }
     std::optional<Listing> listing = listing_of(std::move(gpus));
     if (listing) {
-        listing->witness = Witness::bus;
+        listing->source = ListingSource::bus;
         // Data-centre cards are 3D controllers, and others VGA ones.
         const bool one_class_only =
             contains_ignoring_case(text.command, "vga") != contains_ignoring_case(text.command, "3d");

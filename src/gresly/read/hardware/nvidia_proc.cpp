@@ -33,7 +33,7 @@ std::optional<Listing> read_nvidia_proc(const ListingText& text) {
     std::erase_if(gpus, [](const Gpu& gpu) { return gpu.pci_address.empty() && !gpu.minor; });
     std::ranges::stable_sort(gpus, {}, &Gpu::pci_address);
     std::optional<Listing> listing = listing_of(std::move(gpus));
-    if (listing && listing->machine.gpus->size() == 1 && !contains(text.command, "*")) {
+    if (listing && listing->machine.gpus.or_empty().size() == 1 && !contains(text.command, "*")) {
         listing->coverage = Coverage::some;
     }
     return listing;

@@ -38,7 +38,8 @@ public:
         std::optional<Listing> listing = listing_of(std::move(gpus_));
         if (listing) {
             listing->machine.driver_version = version_;
-            listing->coverage = std::ssize(*listing->machine.gpus) < attached_ ? Coverage::some : Coverage::whole;
+            listing->coverage =
+                std::ssize(listing->machine.gpus.or_empty()) < attached_ ? Coverage::some : Coverage::whole;
         }
         return listing;
     }

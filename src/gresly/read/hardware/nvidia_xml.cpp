@@ -55,7 +55,7 @@ std::optional<Listing> read_nvidia_xml(SourceView source) {
     if (!listing) {
         return std::nullopt;
     }
-    if (!xml.is_whole() || std::ssize(*listing->machine.gpus) < number_at(log, "attached_gpus")) {
+    if (!xml.is_whole() || std::ssize(listing->machine.gpus.or_empty()) < number_at(log, "attached_gpus")) {
         listing->coverage = Coverage::some;
     }
     if (const std::string_view version = text_at(log, "driver_version"); leading_number(version)) {

@@ -48,7 +48,7 @@ std::optional<Listing> read_slurmd_hardware(const ListingText& text) {
     };
     Listing listing = listing_of(gpus_of_gres(text, values["Gres"])).value_or(Listing());
     listing.host = values["NodeName"];
-    listing.witness = Witness::slurmd;
+    listing.source = ListingSource::slurmd;
     // The types are counted, not listed in PCI order, and MIG instances stand among them.
     if (listing.machine.gpus.is_known() && values["Gres"].find_first_of(",.") != std::string_view::npos) {
         listing.coverage = Coverage::some;

@@ -5,7 +5,7 @@
 #include "gresly/read/config/recognise.hpp"
 #include "gresly/read/logs/log_line.hpp"
 #include "gresly/read/logs/messages.hpp"
-#include "gresly/read/paste/wording.hpp"
+#include "gresly/read/prose/wording.hpp"
 
 #include <algorithm>
 #include <span>

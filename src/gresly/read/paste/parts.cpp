@@ -3,7 +3,7 @@
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/read/config/recognise.hpp"
-#include "gresly/read/paste/wording.hpp"
+#include "gresly/read/prose/wording.hpp"
 #include "gresly/read/recognise.hpp"
 
 #include <algorithm>

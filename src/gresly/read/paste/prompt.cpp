@@ -2,7 +2,7 @@
 
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
-#include "gresly/read/paste/wording.hpp"
+#include "gresly/read/prose/wording.hpp"
 
 #include <algorithm>
 

@@ -9,7 +9,7 @@
 #include "gresly/read/paste/mentions.hpp"
 #include "gresly/read/paste/pieces.hpp"
 #include "gresly/read/paste/rivals.hpp"
-#include "gresly/read/paste/wording.hpp"
+#include "gresly/read/prose/wording.hpp"
 #include "gresly/read/recognise.hpp"
 
 #include <algorithm>
@@ -29,7 +29,7 @@ bool starts_with_prompt(std::string_view text) {
     return prompt && prompt->style == PromptStyle::plain;
 }
 
-/// Looking at each line is dear, so a file that is named as a format, or is far longer than any mail, is a paste
+/// Checking each line is slow, so a file that is named as a format, or is far longer than any mail, is a paste
 /// only if it starts as one.
 bool may_be_paste(std::string_view text, std::string_view name) {
     constexpr std::size_t longest_mail = std::size_t{256} * 1024;

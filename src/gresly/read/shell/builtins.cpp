@@ -76,7 +76,7 @@ Interpreter::Status Interpreter::run(const Simple& simple, Span at) {
 
 void Interpreter::run_program(const Simple& simple, Words words, Span at) {
     in_subshell([&] {
-        ShellCommand command{.words = words, .environment = scope_, .at = at, .circumstances = circumstances_};
+        ShellCommand command{.words = words, .environment = scope_, .at = at, .flow = flow_};
         if (simple.input) {
             command.input = expander().text(*simple.input);
         }
@@ -286,9 +286,9 @@ void Interpreter::shift(Words words, Span at) {
     const Fact<int> count = words.empty() ? Fact<int>::known(1, at) : words[0].value.number();
     if (old == nullptr || old->is_opaque || !count.has_value()) {
         scope_->forget(ShellScope::arguments, at);
-    } else if (*count >= 0 && std::cmp_less_equal(*count, old->values.size())) {
+    } else if (count.or_zero() >= 0 && std::cmp_less_equal(count.or_zero(), old->values.size())) {
         budget_.spend(old->values.size() * ShellBudget::overhead);
-        scope_->assign(ShellScope::arguments, {old->values.begin() + *count, old->values.end()}, at);
+        scope_->assign(ShellScope::arguments, {old->values.begin() + count.or_zero(), old->values.end()}, at);
     }
 }
 

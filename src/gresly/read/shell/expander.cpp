@@ -155,7 +155,7 @@ Expander::Value Expander::look_up(const Parameter& parameter, Span at) {
     if (!element.has_value()) {
         return unknown;
     }
-    const std::int64_t offset = *element < 0 ? std::ssize(values) + *element : *element;
+    const std::int64_t offset = element.or_zero() < 0 ? std::ssize(values) + element.or_zero() : element.or_zero();
     return offset >= 0 && offset < std::ssize(values) ? Value{.items = {values[static_cast<std::size_t>(offset)]}}
                                                       : Value{};
 }

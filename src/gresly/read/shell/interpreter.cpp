@@ -18,9 +18,10 @@ ShellText seq_output(std::span<const ShellWord> arguments, Span at) {
     if (arguments.empty() || arguments.size() > 3 || !std::ranges::all_of(arguments, is_number)) {
         return ShellText::unknown(at);
     }
-    const int first = arguments.size() > 1 ? *arguments[0].value.number() : 1;
-    const int step = arguments.size() > 2 ? *arguments[1].value.number() : 1;
-    const auto numbers = number_sequence(first, step, *arguments.back().value.number(), ShellBudget::words, at);
+    const int first = arguments.size() > 1 ? arguments[0].value.number().or_zero() : 1;
+    const int step = arguments.size() > 2 ? arguments[1].value.number().or_zero() : 1;
+    const auto numbers =
+        number_sequence(first, step, arguments.back().value.number().or_zero(), ShellBudget::words, at);
     if (numbers.size() == ShellBudget::words) {
         return ShellText::unknown(at);
     }
@@ -108,7 +109,7 @@ Interpreter::Status Interpreter::in_subshell(const std::function<Status()>& acti
 }
 
 void Interpreter::perhaps(const std::function<void()>& action) {
-    const bool was_conditional = std::exchange(circumstances_.conditional, true);
+    const bool was_conditional = std::exchange(flow_.conditional, true);
     const int jobs_outside = std::exchange(jobs_before_branch_, budget_.background_jobs);
     const int programs_before = programs_run_;
     bool replaces_the_rest = false;
@@ -122,7 +123,7 @@ void Interpreter::perhaps(const std::function<void()>& action) {
         replaces_the_rest = jump_ == Jump::leave_shell && programs_run_ > programs_before;
         return Status::unknown;
     });
-    circumstances_.conditional = was_conditional || replaces_the_rest;
+    flow_.conditional = was_conditional || replaces_the_rest;
     jobs_before_branch_ = jobs_outside;
     if (may_set_anything) {
         pass_unread_text();
@@ -167,9 +168,9 @@ Interpreter::Status Interpreter::run(const Group& group) {
     case Grouping::same_shell: return run(group.commands);
     case Grouping::subshell: return in_subshell([&] { return run(group.commands); });
     case Grouping::background: {
-        const int outer = std::exchange(circumstances_.background_job, ++budget_.background_jobs);
+        const int outer = std::exchange(flow_.background_job, ++budget_.background_jobs);
         in_subshell([&] { return run(group.commands); });
-        circumstances_.background_job = outer;
+        flow_.background_job = outer;
         return Status::success;
     }
     case Grouping::pipeline: {
@@ -243,14 +244,14 @@ void Interpreter::run_unknown_rounds(const Commands& body, const Commands& step)
         run_round(body);
         run(step);
     };
-    const bool stood_for_many = std::exchange(circumstances_.stands_for_many, true);
+    const bool stood_for_many = std::exchange(flow_.stands_for_many, true);
     const int jobs = budget_.background_jobs;
     perhaps(round);
     // Rounds that overlap can get in each other's way, which takes two to show.
     if (budget_.background_jobs != jobs) {
         perhaps(round);
     }
-    circumstances_.stands_for_many = stood_for_many;
+    flow_.stands_for_many = stood_for_many;
 }
 
 Interpreter::Status Interpreter::run(const While& loop) {
@@ -304,7 +305,7 @@ Interpreter::Status Interpreter::run(const Test& test) {
 
 Interpreter::Status Interpreter::run(const Arithmetic& sum) {
     const Fact<int> value = expander().number(sum.expression, sum.expression.at).number();
-    return value.is_known() ? status_of(*value != 0) : Status::unknown;
+    return value.is_known() ? status_of(value.value() != 0) : Status::unknown;
 }
 
 }  // namespace gresly::shell
@@ -312,8 +313,8 @@ Interpreter::Status Interpreter::run(const Arithmetic& sum) {
 namespace gresly {
 
 std::optional<Span> run_shell(const ShellText& script, ShellScope& scope, ShellHost& host, ShellBudget& budget,
-                              Circumstances circumstances) {
-    shell::Interpreter interpreter(scope, host, budget, circumstances);
+                              ControlFlow flow) {
+    shell::Interpreter interpreter(scope, host, budget, flow);
     interpreter.run_text(script);
     return interpreter.exit_command();
 }

@@ -11,8 +11,8 @@ namespace gresly::shell {
 /// Control flow is in interpreter.cpp, and simple commands and the shell's own are in builtins.cpp.
 class Interpreter {
 public:
-    Interpreter(ShellScope& scope, ShellHost& host, ShellBudget& budget, Circumstances circumstances)
-        : scope_(&scope), host_(host), budget_(budget), circumstances_(circumstances) {}
+    Interpreter(ShellScope& scope, ShellHost& host, ShellBudget& budget, ControlFlow flow)
+        : scope_(&scope), host_(host), budget_(budget), flow_(flow) {}
 
     void run_text(const ShellText& script);
     /// The `exit` command that has ended the shell.
@@ -69,7 +69,7 @@ private:
     ShellScope* scope_;
     ShellHost& host_;
     ShellBudget& budget_;
-    Circumstances circumstances_;
+    ControlFlow flow_;
     Jump jump_ = Jump::none;
     /// The last `exit`, unless `exec` came after it.
     std::optional<Span> exit_;

@@ -11,7 +11,7 @@
 namespace gresly {
 
 /// How a command comes to be run.
-struct Circumstances {
+struct ControlFlow {
     /// It is in a branch or loop that may not be entered.
     bool conditional = false;
     /// Zero in the foreground. The commands of one background job have the same number.
@@ -35,7 +35,7 @@ struct ShellCommand {
     std::span<const ShellWord> words;
     const ShellScope* environment = nullptr;
     Span at;
-    Circumstances circumstances;
+    ControlFlow flow;
     /// Its here-document or here-string, and the file that it writes.
     std::optional<ShellText> input;
     std::optional<ShellText> output;
@@ -82,6 +82,6 @@ struct ShellBudget {
 
 /// Returns the `exit` command that ends the script, if one does.
 std::optional<Span> run_shell(const ShellText& script, ShellScope& scope, ShellHost& host, ShellBudget& budget,
-                              Circumstances circumstances = {});
+                              ControlFlow flow = {});
 
 }  // namespace gresly

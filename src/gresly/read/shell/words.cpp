@@ -8,7 +8,7 @@ namespace gresly {
 namespace {
 
 /// Adds a word's text to `text`, and notes any expansion.
-void spell(const shell::Word& word, std::string& text, TypedCommand& command) {
+void spell(const shell::Word& word, std::string& text, CommandLine& command) {
     for (const shell::WordPart& part : word.parts) {
         text += part.text.view();
         command.has_expansion |= !std::holds_alternative<shell::Literal>(part.form) || !part.text.is_known();
@@ -16,8 +16,8 @@ void spell(const shell::Word& word, std::string& text, TypedCommand& command) {
     std::erase(text, ShellText::unknown_mark);
 }
 
-TypedCommand as_typed(const shell::Simple& simple) {
-    TypedCommand result;
+CommandLine as_typed(const shell::Simple& simple) {
+    CommandLine result;
     const auto add = [&](const shell::Assignment& assignment, std::vector<Located<std::string>>& words) {
         words.push_back({assignment.name + "=", assignment.at});
         spell(assignment.value, words.back().value, result);
@@ -35,9 +35,9 @@ TypedCommand as_typed(const shell::Simple& simple) {
     return result;
 }
 
-void collect_typed(const shell::Commands& commands, std::vector<TypedCommand>& result);
+void collect_typed(const shell::Commands& commands, std::vector<CommandLine>& result);
 
-void collect_typed(const shell::Simple& simple, std::vector<TypedCommand>& result) {
+void collect_typed(const shell::Simple& simple, std::vector<CommandLine>& result) {
     for (const shell::Assignment& assignment : simple.assignments) {
         for (const shell::WordPart& part : assignment.value.parts) {
             if (const auto* substitution = std::get_if<shell::Substitution>(&part.form)) {
@@ -50,7 +50,7 @@ void collect_typed(const shell::Simple& simple, std::vector<TypedCommand>& resul
     }
 }
 
-void collect_typed(const shell::Commands& commands, std::vector<TypedCommand>& result) {
+void collect_typed(const shell::Commands& commands, std::vector<CommandLine>& result) {
     for (const shell::Command& command : commands) {
         if (const auto* simple = std::get_if<shell::Simple>(&command.form)) {
             collect_typed(*simple, result);
@@ -66,8 +66,8 @@ void collect_typed(const shell::Commands& commands, std::vector<TypedCommand>& r
 
 }  // namespace
 
-std::vector<TypedCommand> split_commands(SourceView source, std::string_view text) {
-    std::vector<TypedCommand> result;
+std::vector<CommandLine> split_commands(SourceView source, std::string_view text) {
+    std::vector<CommandLine> result;
     collect_typed(shell::parse(ShellText::written(text, source.span_of(text))).commands, result);
     return result;
 }

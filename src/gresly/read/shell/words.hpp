@@ -9,7 +9,7 @@
 namespace gresly {
 
 /// A simple command with its quotes removed. Expansions such as `$N` stay as they were typed.
-struct TypedCommand {
+struct CommandLine {
     /// The NAME=VALUE words before the command's name.
     std::vector<Located<std::string>> assignments;
     /// Without redirections. A span covers the word's quotes.
@@ -20,6 +20,6 @@ struct TypedCommand {
 
 /// The simple commands in `text`, which is a view into the source, in order: `cd x && sbatch job.sh | tee log`
 /// has three. Broken syntax gives what could be read.
-std::vector<TypedCommand> split_commands(SourceView source, std::string_view text);
+std::vector<CommandLine> split_commands(SourceView source, std::string_view text);
 
 }  // namespace gresly

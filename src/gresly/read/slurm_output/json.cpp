@@ -119,8 +119,8 @@ std::optional<std::string> text_of_member(const JsonNode& value, std::string_vie
     return value && value.integer() != unset ? std::optional(value.text) : std::nullopt;
 }
 
-ShownRecord record_of_object(const JsonNode& object, ShownRecord::Kind kind, std::span<const JsonField> fields) {
-    ShownRecord record{.kind = kind, .at = object.at};
+ReportedRecord record_of_object(const JsonNode& object, ReportedRecord::Kind kind, std::span<const JsonField> fields) {
+    ReportedRecord record{.kind = kind, .at = object.at};
     for (const JsonField& field : fields) {
         const JsonNode& value = member_at(object, field.path);
         const std::optional<std::string> text = text_of_member(value, field.key);
@@ -134,29 +134,29 @@ ShownRecord record_of_object(const JsonNode& object, ShownRecord::Kind kind, std
 
 }  // namespace
 
-void read_slurm_json(SourceView source, ShownRecords& records) {
+void read_slurm_json(SourceView source, ReportedRecords& records) {
     const Result<JsonNode> root = parse_json_tree(source);
     if (!root) {
         return;
     }
-    const auto read_list = [&](std::string_view name, ShownRecord::Kind kind, std::span<const JsonField> fields) {
+    const auto read_list = [&](std::string_view name, ReportedRecord::Kind kind, std::span<const JsonField> fields) {
         for (const JsonNode& object : (*root)[name].children) {
-            ShownRecord record = record_of_object(object, kind, fields);
+            ReportedRecord record = record_of_object(object, kind, fields);
             if (record.values.entries.size() > 2 && record.values.find(fields.front().key) != nullptr) {
                 records.push_back(std::move(record));
             }
         }
     };
-    read_list("nodes", ShownRecord::Kind::node, json_node_fields);
-    read_list("sinfo", ShownRecord::Kind::node, json_row_fields);
-    read_list("partitions", ShownRecord::Kind::partition, json_partition_fields);
-    read_list("jobs", ShownRecord::Kind::job, json_job_fields);
+    read_list("nodes", ReportedRecord::Kind::node, json_node_fields);
+    read_list("sinfo", ReportedRecord::Kind::node, json_row_fields);
+    read_list("partitions", ReportedRecord::Kind::partition, json_partition_fields);
+    read_list("jobs", ReportedRecord::Kind::job, json_job_fields);
     if ((*root)["real_memory"] && (*root)["name"]) {
-        records.push_back(record_of_object(*root, ShownRecord::Kind::node, json_node_fields));
+        records.push_back(record_of_object(*root, ReportedRecord::Kind::node, json_node_fields));
     }
     for (const std::string_view path : {"meta.slurm.release", "meta.Slurm.release"}) {
         if (const JsonNode& release = member_at(*root, path)) {
-            records.push_back({.kind = ShownRecord::Kind::settings, .at = release.at});
+            records.push_back({.kind = ReportedRecord::Kind::settings, .at = release.at});
             records.back().add("SLURM_VERSION", release.text, release.at);
         }
     }

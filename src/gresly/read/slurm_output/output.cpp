@@ -13,13 +13,13 @@
 namespace gresly {
 namespace {
 
-std::string_view text_under(const ShownValues& values, std::string_view key) {
+std::string_view text_under(const ReportedValues& values, std::string_view key) {
     const Located<std::string>* value = values.find(key);
     return value == nullptr ? std::string_view() : value->value;
 }
 
 /// `parse` gives an optional; a value that it refuses is unknown.
-template <typename Parse> auto fact_under(const ShownValues& values, std::string_view key, Parse parse) {
+template <typename Parse> auto fact_under(const ReportedValues& values, std::string_view key, Parse parse) {
     using Shown = Fact<typename decltype(parse(std::string_view()))::value_type>;
     const Located<std::string>* value = values.find(key);
     if (value == nullptr) {
@@ -55,11 +55,11 @@ std::optional<std::string> without_signature(std::string_view reason) {
     return text;
 }
 
-Fact<std::vector<ShownGres>> gres_under(const ShownValues& values, std::string_view key) {
+Fact<std::vector<ReportedGres>> gres_under(const ReportedValues& values, std::string_view key) {
     return fact_under(values, key, [&](std::string_view text) { return parse_shown_gres(text, values.find(key)->at); });
 }
 
-Fact<CpuLayout> shown_layout(const ShownValues& values) {
+Fact<CpuLayout> shown_layout(const ReportedValues& values) {
     const Located<std::string>* joined = values.find("S:C:T");
     const std::vector<std::string_view> parts =
         joined != nullptr ? split(joined->value, ':')
@@ -78,7 +78,7 @@ Fact<CpuLayout> shown_layout(const ShownValues& values) {
                                   (joined != nullptr ? joined : values.find("Sockets"))->at);
 }
 
-bool shows_minimums(const ShownValues& values) {
+bool shows_minimums(const ReportedValues& values) {
     const auto differs = [&](std::string_view least, std::string_view most) {
         return text_under(values, least).ends_with('+') ||
                (values.find(most) != nullptr && text_under(values, least) != text_under(values, most));
@@ -86,10 +86,10 @@ bool shows_minimums(const ShownValues& values) {
     return differs("CPUTot", "MostCPUs") || differs("RealMemory", "MostMemory");
 }
 
-ShownRow row_of(const ShownRecord& record) {
-    const ShownValues& values = record.values;
+ReportedRow row_of(const ReportedRecord& record) {
+    const ReportedValues& values = record.values;
     const std::string_view hosts = text_under(values, values.find("NodeName") != nullptr ? "NodeName" : "NodeHostName");
-    ShownNode node{
+    ReportedNode node{
         .count = std::min<int>(shown_number<int>(text_under(values, "NodeCount")).value_or(1), limits::hosts),
         .at = record.at,
         .cpus = fact_under(values, "CPUTot", shown_number<int>),
@@ -112,7 +112,7 @@ ShownRow row_of(const ShownRecord& record) {
     }
     if (node.state.is_unknown() && node.reason.is_known() && values.find("ReasonTime") != nullptr) {
         // `sinfo -R` lists only nodes that are out of service.
-        node.state = Fact<ShownNodeState>::known({.drained = true}, node.reason.at());
+        node.state = Fact<ReportedNodeState>::known({.drained = true}, node.reason.at());
     }
     return {is_shown_as_none(hosts) ? "" : std::string(hosts), std::move(node)};
 }
@@ -121,7 +121,7 @@ std::optional<bool> means_up(std::string_view state) {
     return equal_ignoring_case(state, "up");
 }
 
-ShownJob job_of(ShownRecord record) {
+ReportedJob job_of(ReportedRecord record) {
     const auto hosts = [](std::string_view list) {
         Result<std::vector<std::string>> names = expand_hostlist(list);
         return names ? std::optional(std::move(*names)) : std::nullopt;
@@ -132,13 +132,13 @@ ShownJob job_of(ShownRecord record) {
         const std::size_t length = cell.value.size() - (cell.value.ends_with(')') ? 2 : 1);
         record.add(is_reason ? "Reason" : "NodeList", is_reason ? cell.value.substr(1, length) : cell.value, cell.at);
     }
-    ShownJob job{.id = std::string(text_under(record.values, "JobId")),
-                 .at = record.at,
-                 .name = fact_under(record.values, "JobName", as_it_is),
-                 .partition = fact_under(record.values, "Partition", as_it_is),
-                 .state = fact_under(record.values, "JobState", parse_job_state),
-                 .reason = fact_under(record.values, "Reason", as_it_is),
-                 .nodes = fact_under(record.values, "NodeList", hosts)};
+    ReportedJob job{.id = std::string(text_under(record.values, "JobId")),
+                    .at = record.at,
+                    .name = fact_under(record.values, "JobName", as_it_is),
+                    .partition = fact_under(record.values, "Partition", as_it_is),
+                    .state = fact_under(record.values, "JobState", parse_job_state),
+                    .reason = fact_under(record.values, "Reason", as_it_is),
+                    .nodes = fact_under(record.values, "NodeList", hosts)};
     job.values = std::move(record.values);
     return job;
 }
@@ -147,13 +147,13 @@ class OutputBuilder {
 public:
     explicit OutputBuilder(const ShowCommand& command) : command_(command) {}
 
-    SlurmOutput build(ShownRecords records) && {
-        for (ShownRecord& record : records) {
+    SlurmOutput build(ReportedRecords records) && {
+        for (ReportedRecord& record : records) {
             switch (record.kind) {
-            case ShownRecord::Kind::node: add_row(record); break;
-            case ShownRecord::Kind::partition: add_partition(std::move(record)); break;
-            case ShownRecord::Kind::job: add_job(std::move(record)); break;
-            case ShownRecord::Kind::settings: output_.settings = std::move(record.values); break;
+            case ReportedRecord::Kind::node: add_row(record); break;
+            case ReportedRecord::Kind::partition: add_partition(std::move(record)); break;
+            case ReportedRecord::Kind::job: add_job(std::move(record)); break;
+            case ReportedRecord::Kind::settings: output_.settings = std::move(record.values); break;
             }
         }
         output_.all_partitions_shown = !output_.partitions.empty() && !command_.hides_partitions;
@@ -161,17 +161,17 @@ public:
     }
 
 private:
-    void add_row(const ShownRecord& record) {
-        ShownRow row = row_of(record);
+    void add_row(const ReportedRecord& record) {
+        ReportedRow row = row_of(record);
         if (const Located<std::string>* marked = record.values.find("PartitionName")) {
             const bool is_default = marked->value.ends_with('*');
             const bool is_counted = !row.hosts.empty() || record.values.find("NodeCount") != nullptr;
-            ShownPartition partition{.name = marked->value.substr(0, marked->value.size() - (is_default ? 1 : 0)),
-                                     .at = marked->at,
-                                     .is_default = is_default ? Fact<bool>::known(true, marked->at) : Fact<bool>(),
-                                     .is_up = fact_under(record.values, "Avail", means_up),
-                                     .all_nodes_shown = is_counted && !command_.hides_nodes,
-                                     .all_node_kinds_shown = !command_.hides_nodes};
+            ReportedPartition partition{.name = marked->value.substr(0, marked->value.size() - (is_default ? 1 : 0)),
+                                        .at = marked->at,
+                                        .is_default = is_default ? Fact<bool>::known(true, marked->at) : Fact<bool>(),
+                                        .is_up = fact_under(record.values, "Avail", means_up),
+                                        .all_nodes_shown = is_counted && !command_.hides_nodes,
+                                        .all_node_kinds_shown = !command_.hides_nodes};
             if (const Located<std::string>* limit = record.values.find("MaxTime")) {
                 partition.values.entries.push_back({"MaxTime", *limit});
             }
@@ -183,7 +183,7 @@ private:
         }
     }
 
-    void add_partition(ShownRecord record) {
+    void add_partition(ReportedRecord record) {
         const std::string name(text_under(record.values, "PartitionName"));
         const Located<std::string>* nodes = record.values.find("Nodes");
         const bool lists_nodes = nodes != nullptr && nodes->value != "ALL";
@@ -191,21 +191,21 @@ private:
             output_.rows.push_back({nodes->value, {.at = nodes->at, .partitions = {name}}});
         }
         const auto means_yes = [](std::string_view text) { return std::optional(text == "YES"); };
-        ShownPartition partition{.name = name,
-                                 .at = record.at,
-                                 .is_default = fact_under(record.values, "Default", means_yes),
-                                 .is_up = fact_under(record.values, "State", means_up),
-                                 .all_nodes_shown = lists_nodes,
-                                 .all_node_kinds_shown = lists_nodes};
+        ReportedPartition partition{.name = name,
+                                    .at = record.at,
+                                    .is_default = fact_under(record.values, "Default", means_yes),
+                                    .is_up = fact_under(record.values, "State", means_up),
+                                    .all_nodes_shown = lists_nodes,
+                                    .all_node_kinds_shown = lists_nodes};
         partition.values = std::move(record.values);
         output_.partitions.push_back(std::move(partition));
     }
 
-    void add_job(ShownRecord record) {
+    void add_job(ReportedRecord record) {
         const bool is_step = contains(text_under(record.values, "JobId"), ".");
         if (!is_step && job_hosts_ <= limits::hosts) {
             output_.jobs.push_back(job_of(std::move(record)));
-            job_hosts_ += output_.jobs.back().nodes->size();
+            job_hosts_ += output_.jobs.back().nodes.or_empty().size();
         }
     }
 
@@ -218,7 +218,7 @@ private:
 
 SlurmOutput read_slurm_output(SourceView source, std::string_view command) {
     const ShowCommand shown = read_show_command(command);
-    ShownRecords records;
+    ReportedRecords records;
     if (trim(without_prefix(source.text, byte_order_mark)).starts_with('{')) {
         read_slurm_json(source, records);
     } else {

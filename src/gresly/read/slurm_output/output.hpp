@@ -10,19 +10,19 @@
 namespace gresly {
 
 /// What is shown of several nodes at once.
-struct ShownRow {
+struct ReportedRow {
     /// A host list, not yet expanded. Empty if the row names no nodes.
     std::string hosts;
-    ShownNode facts;
+    ReportedNode facts;
 };
 
 /// What one document shows, in its own order and with its repeats.
 struct SlurmOutput {
-    std::vector<ShownRow> rows;
-    std::vector<ShownPartition> partitions;
+    std::vector<ReportedRow> rows;
+    std::vector<ReportedPartition> partitions;
     bool all_partitions_shown = false;
-    std::vector<ShownJob> jobs;
-    ShownValues settings;
+    std::vector<ReportedJob> jobs;
+    ReportedValues settings;
 
     [[nodiscard]] bool empty() const {
         return rows.empty() && partitions.empty() && jobs.empty() && settings.entries.empty();

@@ -9,7 +9,7 @@
 namespace gresly {
 
 /// One thing that Slurm printed. Every format is brought to scontrol's keys, so that values are read in one place.
-struct ShownRecord {
+struct ReportedRecord {
     enum class Kind : std::uint8_t {
         /// A node, or a row of sinfo: NodeName is then a host list, and NodeCount, Avail and PartitionName may be set.
         node,
@@ -20,13 +20,13 @@ struct ShownRecord {
 
     Kind kind = Kind::node;
     Span at;
-    ShownValues values;
+    ReportedValues values;
 
     void add(std::string_view key, std::string_view text, Span where) {
         values.entries.push_back({std::string(key), {std::string(text), where}});
     }
 };
 
-using ShownRecords = std::vector<ShownRecord>;
+using ReportedRecords = std::vector<ReportedRecord>;
 
 }  // namespace gresly

@@ -11,7 +11,7 @@ namespace gresly {
 namespace {
 
 struct RecordShape {
-    ShownRecord::Kind kind;
+    ReportedRecord::Kind kind;
     std::string_view entity;
     std::string_view first_key;
     /// Keys that slurm.conf and the logs never have.
@@ -19,13 +19,13 @@ struct RecordShape {
 };
 
 constexpr std::array record_shapes{
-    RecordShape{ShownRecord::Kind::node,
+    RecordShape{ReportedRecord::Kind::node,
                 "node",
                 "NodeName",
                 {"CPUTot=", "CPUAlloc=", "CfgTRES=", "AllocMem=", "GresUsed=", "Arch=", "AvailableFeatures="}},
     RecordShape{
-        ShownRecord::Kind::partition, "partition", "PartitionName", {"TotalCPUs=", "TotalNodes=", "JobDefaults="}},
-    RecordShape{ShownRecord::Kind::job, "job", "JobId", {"JobState=", "NumNodes=", "TresPerNode="}},
+        ReportedRecord::Kind::partition, "partition", "PartitionName", {"TotalCPUs=", "TotalNodes=", "JobDefaults="}},
+    RecordShape{ReportedRecord::Kind::job, "job", "JobId", {"JobState=", "NumNodes=", "TresPerNode="}},
 };
 
 bool has_telltale(const RecordShape& shape, std::string_view text) {
@@ -46,7 +46,7 @@ bool value_may_hold_blanks(std::string_view key) {
     return key == "Reason" || key == "JobName" || key == "Command" || key == "SubmitLine";
 }
 
-void add_pairs(SourceView source, const std::vector<std::string_view>& words, ShownRecord& record) {
+void add_pairs(SourceView source, const std::vector<std::string_view>& words, ReportedRecord& record) {
     for (std::size_t i = 0; i < words.size(); ++i) {
         const std::string_view key = key_of_word(words[i]);
         if (key.empty()) {
@@ -61,9 +61,10 @@ void add_pairs(SourceView source, const std::vector<std::string_view>& words, Sh
     }
 }
 
-void read_records_of(const RecordShape& shape, SourceView source, const ShowCommand& command, ShownRecords& records) {
+void read_records_of(const RecordShape& shape, SourceView source, const ShowCommand& command,
+                     ReportedRecords& records) {
     const bool expected = command.entity == shape.entity;
-    std::optional<ShownRecord> open;
+    std::optional<ReportedRecord> open;
     bool genuine = expected;
     const auto finish = [&] {
         if (open && genuine && open->values.entries.size() > 1) {
@@ -74,7 +75,7 @@ void read_records_of(const RecordShape& shape, SourceView source, const ShowComm
     };
     if (expected && !command.subject.empty()) {
         // grep may have dropped the line that names it.
-        open = ShownRecord{.kind = shape.kind, .at = Span::whole_file(source.id)};
+        open = ReportedRecord{.kind = shape.kind, .at = Span::whole_file(source.id)};
         open->add(shape.first_key, command.subject, open->at);
     }
     for (const std::string_view line : split_lines(source.text)) {
@@ -84,7 +85,7 @@ void read_records_of(const RecordShape& shape, SourceView source, const ShowComm
             finish();
         }
         if (key == shape.first_key) {
-            open = ShownRecord{.kind = shape.kind, .at = source.span_of(words.front())};
+            open = ReportedRecord{.kind = shape.kind, .at = source.span_of(words.front())};
         }
         if (open && !key.empty()) {
             open->at = open->at.has_text() ? open->at : source.span_of(words.front());
@@ -108,7 +109,7 @@ bool shows_settings(std::string_view text) {
 
 }  // namespace
 
-void read_scontrol_records(SourceView source, const ShowCommand& command, ShownRecords& records) {
+void read_scontrol_records(SourceView source, const ShowCommand& command, ReportedRecords& records) {
     for (const RecordShape& shape : record_shapes) {
         if (command.entity == shape.entity || has_telltale(shape, source.text)) {
             read_records_of(shape, source, command, records);
@@ -116,12 +117,12 @@ void read_scontrol_records(SourceView source, const ShowCommand& command, ShownR
     }
 }
 
-void read_scontrol_settings(SourceView source, const ShowCommand& command, ShownRecords& records) {
+void read_scontrol_settings(SourceView source, const ShowCommand& command, ReportedRecords& records) {
     static const LazyRE2 setting = {R"(\s*([A-Za-z][\w\[\]]*)\s+=(.*))", RE2::Latin1};
     if (command.entity != "config" && !shows_settings(source.text)) {
         return;
     }
-    ShownRecord record{.kind = ShownRecord::Kind::settings, .at = Span::whole_file(source.id)};
+    ReportedRecord record{.kind = ReportedRecord::Kind::settings, .at = Span::whole_file(source.id)};
     for (const std::string_view line : split_lines(source.text)) {
         re2::StringPiece key;
         re2::StringPiece value;

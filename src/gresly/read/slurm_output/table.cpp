@@ -126,9 +126,9 @@ bool may_be_cut(const Table& table, std::size_t column, std::string_view cell) {
     return next > table.extents[column].second + 1 && (cell.size() == width || cell.size() + 1 == width);
 }
 
-ShownRecord record_of_row(SourceView source, const Table& table, std::string_view line, const Cells& cells) {
-    ShownRecord record{.kind = table.layout.of_jobs ? ShownRecord::Kind::job : ShownRecord::Kind::node,
-                       .at = source.span_of(trim(line))};
+ReportedRecord record_of_row(SourceView source, const Table& table, std::string_view line, const Cells& cells) {
+    ReportedRecord record{.kind = table.layout.of_jobs ? ReportedRecord::Kind::job : ReportedRecord::Kind::node,
+                          .at = source.span_of(trim(line))};
     for (std::size_t i = 0; i < cells.size(); ++i) {
         const TableColumn& column = table.layout.columns[i];
         const bool is_list = column.shape == CellShape::gres || column.key == "AvailableFeatures";
@@ -164,7 +164,7 @@ std::optional<Table> table_without_headings(const Cells& lines, const ShowComman
 
 }  // namespace
 
-void read_slurm_tables(SourceView source, const ShowCommand& command, ShownRecords& records) {
+void read_slurm_tables(SourceView source, const ShowCommand& command, ReportedRecords& records) {
     Cells lines = split_lines(source.text);
     std::erase_if(lines, [](std::string_view line) { return trim(line).empty(); });
     if (lines.empty() || command.program == "scontrol") {

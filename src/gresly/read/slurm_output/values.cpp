@@ -11,10 +11,10 @@
 namespace gresly {
 namespace {
 
-std::optional<ShownGres> parse_shown_item(std::string_view item) {
+std::optional<ReportedGres> parse_shown_item(std::string_view item) {
     static const LazyRE2 shape = {
         R"(([A-Za-z][\w.-]*)(?::([^:]+?))??(:no_consume)?:(\d{1,9})([KMG]?)(?:\((?:(S|IDX):)?([^()]*)\))?)"};
-    ShownGres gres;
+    ReportedGres gres;
     re2::StringPiece no_consume;
     std::string suffix;
     std::string label;
@@ -42,7 +42,7 @@ std::optional<ShownGres> parse_shown_item(std::string_view item) {
     return gres;
 }
 
-bool mark_node_state(std::string_view word, ShownNodeState& state) {
+bool mark_node_state(std::string_view word, ReportedNodeState& state) {
     static const LazyRE2 calm = {"idle|unk|unknown|maint|maintenance|resv|reserved|plnd|planned|futr|future|cloud|"
                                  "npc|perfctrs|block|blocked|boot|reboot\\w*|pow_(?:up|dn)|power\\w*|dynamic\\w*"};
     static const LazyRE2 busy = {"mix|mixed|alloc|allocated|comp|completing|drng|draining|failg|failing"};
@@ -65,13 +65,13 @@ bool is_shown_as_none(std::string_view text) {
     return text.empty() || text == "(null)" || equal_ignoring_case(text, "n/a") || equal_ignoring_case(text, "none");
 }
 
-std::optional<std::vector<ShownGres>> parse_shown_gres(std::string_view text, Span at) {
-    std::vector<ShownGres> list;
+std::optional<std::vector<ReportedGres>> parse_shown_gres(std::string_view text, Span at) {
+    std::vector<ReportedGres> list;
     if (is_shown_as_none(text)) {
         return list;
     }
     for (const std::string_view item : split_outside_brackets(text, ',')) {
-        std::optional<ShownGres> gres = parse_shown_item(item);
+        std::optional<ReportedGres> gres = parse_shown_item(item);
         if (!gres) {
             return std::nullopt;
         }
@@ -81,8 +81,8 @@ std::optional<std::vector<ShownGres>> parse_shown_gres(std::string_view text, Sp
     return list;
 }
 
-std::optional<ShownNodeState> parse_node_state(std::string_view text) {
-    ShownNodeState state{.not_responding = contains(text, "*")};
+std::optional<ReportedNodeState> parse_node_state(std::string_view text) {
+    ReportedNodeState state{.not_responding = contains(text, "*")};
     bool understood = false;
     const std::string lower = to_lower(text);
     for (const std::string_view word : split(lower, '+')) {

@@ -32,7 +32,7 @@ TEST(Ranking, TheFindingThatExplainsTheSymptomComesFirst) {
                                          reason, node);
         const Checked checked = check(files, "24.11");
         ASSERT_EQ(checked.problems().size(), 2U);
-        EXPECT_EQ(checked.diagnosis.findings.front().rule.name, first);
+        EXPECT_EQ(name_of(checked.diagnosis.findings.front().rule), first);
     }
 }
 

@@ -46,7 +46,7 @@ TEST(Placement, LinearHandsOutNoGpu) {
     cluster.gres.select = Fact<SelectPlugin>::known(SelectPlugin::linear, {});
     EXPECT_EQ(Trial("--gres=gpu:2", cluster).fate(), "n1:");
     EXPECT_EQ(Trial("--gres=gpu:2", cluster).admission.notices.at(0).kind, Notice::Kind::fewer_gpus_than_asked);
-    EXPECT_EQ(Trial("--gpus=2", cluster).admission.refusal.value().objection, Objection::select_plugin_unsupported);
+    EXPECT_EQ(Trial("--gpus=2", cluster).admission.refusal.value().reason, RefusalReason::select_plugin_unsupported);
 }
 
 TEST(Placement, TheLeastWeightWinsAndThenTheTightestFit) {
@@ -77,7 +77,7 @@ TEST(Placement, ShardsOfAJobLieOnOneGpu) {
     cluster.kinds[0].gpus = Fact<std::vector<Device>>::known({{.shards = 4}, {.shards = 4}}, {});
     const Job job = Trial("--gres=shard:3", cluster).admission.job;
     EXPECT_THAT(job.allocation.nodes.at(0).shares, testing::ElementsAre(DeviceShare{"shard", 0, 3}));
-    const auto second = place(job.demand, cluster, Release(), job.allocation.nodes);
+    const auto second = place(job.resources, cluster, Release(), job.allocation.nodes);
     EXPECT_THAT(second.value().nodes.at(0).shares, testing::ElementsAre(DeviceShare{"shard", 1, 3}));
     EXPECT_EQ(Trial("--gres=shard:5", cluster).fate(), "never-starts: Resources");
 }
@@ -108,14 +108,14 @@ TEST(Memory, FitsByTheCpuUnderCrCpu) {
     const Trial trial("-N1 -n5 --mem-per-cpu=50000", cluster);
     ASSERT_EQ(trial.admission.verdict(), Verdict::starts);
     EXPECT_EQ(trial.step().verdict(), Verdict::starts);
-    EXPECT_EQ(trial.step("--mem-per-cpu=60000").refusal.value().objection, Objection::step_exceeds_memory);
+    EXPECT_EQ(trial.step("--mem-per-cpu=60000").refusal.value().reason, RefusalReason::step_exceeds_memory);
 }
 
 TEST(BusyCluster, AJobWaitsForGpusCpusOrMemory) {
     const Cluster one = cluster_of({gpu_node({2, 8, 1}, 4)}, {0});
     const auto fits_beside = [&](std::string_view first, std::string_view second) {
         const InUse in_use = Trial(first, one).admission.job.allocation.nodes;
-        return place(Trial(second, one).admission.job.demand, one, Release(), in_use).has_value();
+        return place(Trial(second, one).admission.job.resources, one, Release(), in_use).has_value();
     };
     EXPECT_TRUE(fits_beside("--gres=gpu:3 -c8", "--gres=gpu:1 -c8"));
     EXPECT_FALSE(fits_beside("--gres=gpu:3", "--gres=gpu:2"));

@@ -49,15 +49,15 @@ void assert_disjoint(const InUse& grants, const Cluster& cluster) {
     for (const NodeGrant& grant : grants) {
         const NodeKind& kind = cluster.kind_of(grant.node);
         for (const int gpu : grant.gpus) {
-            RC_ASSERT(gpu < std::ssize(*kind.gpus));
+            RC_ASSERT(gpu < std::ssize(kind.gpus.or_empty()));
             RC_ASSERT(gpus.emplace(grant.node, gpu).second);
         }
         for (const int cpu : grant.cpus) {
-            RC_ASSERT(cpu < kind.layout->threads());
+            RC_ASSERT(cpu < kind.layout.value().threads());
             RC_ASSERT(cpus.emplace(grant.node, cpu).second);
         }
         memory[grant.node] += grant.memory_mb;
-        RC_ASSERT(memory[grant.node] <= *kind.memory_mb);
+        RC_ASSERT(memory[grant.node] <= kind.memory_mb.or_zero());
     }
 }
 
@@ -67,8 +67,9 @@ RC_GTEST_PROP(JobProperties, NoGpuIsGivenToTwoJobs, ()) {
     InUse in_use;
     for (int job = 0; job < 12; ++job) {
         const Trial trial(any_gpu_request(), cluster, series);
-        const auto placed =
-            trial.admission.refusal ? std::nullopt : place(trial.admission.job.demand, cluster, trial.release, in_use);
+        const auto placed = trial.admission.refusal
+                                ? std::nullopt
+                                : place(trial.admission.job.resources, cluster, trial.release, in_use);
         if (placed) {
             in_use.insert(in_use.end(), placed->nodes.begin(), placed->nodes.end());
         }
@@ -80,7 +81,7 @@ RC_GTEST_PROP(JobProperties, NoGpuIsGivenToTwoJobs, ()) {
 RC_GTEST_PROP(JobProperties, AnAdmittedJobStartsOnceTheClusterIsIdle, ()) {
     const Trial trial(any_gpu_request(), any_cluster(), any_series());
     RC_PRE(!trial.admission.refusal);
-    const auto placed = place(trial.admission.job.demand, trial.cluster, trial.release, {});
+    const auto placed = place(trial.admission.job.resources, trial.cluster, trial.release, {});
     RC_ASSERT(placed.has_value());
     RC_ASSERT(placed->nodes == trial.admission.job.allocation.nodes);
 }

@@ -14,7 +14,7 @@ Cluster with_device_cgroup() {
 TEST(Inheritance, AStepTakesTheJobsRequestAndNotItsAllocation) {
     EXPECT_EQ(Trial("--exclusive --gres=gpu:1").ranks(), "n1:0");
     EXPECT_EQ(Trial("--exclusive").ranks(), "n1:unset");
-    EXPECT_EQ(Trial("-N2 --gpus=8").step("-N1 -n1").refusal.value().objection, Objection::step_exceeds_gpus);
+    EXPECT_EQ(Trial("-N2 --gpus=8").step("-N1 -n1").refusal.value().reason, RefusalReason::step_exceeds_gpus);
 }
 
 TEST(Inheritance, TheJobsTaskCountBeatsTasksPerNode) {
@@ -25,15 +25,15 @@ TEST(Inheritance, TheJobsTaskCountBeatsTasksPerNode) {
 
 TEST(StepLayout, AStepCannotExceedItsJob) {
     const Trial trial("-n2 --gres=gpu:2");
-    EXPECT_EQ(trial.step("-N2").refusal.value().objection, Objection::step_exceeds_nodes);
-    EXPECT_EQ(trial.step("-n3").refusal.value().objection, Objection::step_exceeds_cpus);
-    EXPECT_EQ(trial.step("--gres=gpu:3").refusal.value().objection, Objection::step_exceeds_gpus);
-    EXPECT_EQ(trial.step("--gres=gpu:t4:1").refusal.value().objection, Objection::step_gres_not_in_job);
+    EXPECT_EQ(trial.step("-N2").refusal.value().reason, RefusalReason::step_exceeds_nodes);
+    EXPECT_EQ(trial.step("-n3").refusal.value().reason, RefusalReason::step_exceeds_cpus);
+    EXPECT_EQ(trial.step("--gres=gpu:3").refusal.value().reason, RefusalReason::step_exceeds_gpus);
+    EXPECT_EQ(trial.step("--gres=gpu:t4:1").refusal.value().reason, RefusalReason::step_gres_not_in_job);
 }
 
 TEST(StepLayout, CpusCountOnlyInWholeTasks) {
     const Refusal refusal = Trial("-N2 --ntasks-per-node=3").step("-n3 -c2").refusal.value();
-    EXPECT_EQ(refusal.objection, Objection::step_splits_tasks);
+    EXPECT_EQ(refusal.reason, RefusalReason::step_splits_tasks);
     EXPECT_EQ(refusal.wanted, 6);
     EXPECT_EQ(refusal.limit, 4);
 }
@@ -42,7 +42,7 @@ TEST(StepLayout, OvercommitSharesCpusButNotGpus) {
     const Trial trial("-n2 --gres=gpu:2");
     EXPECT_EQ(trial.step("-O -n4").ranks.size(), 4);
     const Refusal refusal = trial.step("-O -n4 --gpus-per-task=1").refusal.value();
-    EXPECT_EQ(refusal.objection, Objection::step_exceeds_gpus);
+    EXPECT_EQ(refusal.reason, RefusalReason::step_exceeds_gpus);
     EXPECT_EQ(refusal.wanted, 4);
     EXPECT_EQ(refusal.limit, 2);
 }

@@ -140,8 +140,8 @@ TEST_F(FrontEnds, TheLogGivesEachCommandOnceWithItsReception) {
     const auto jobs = read_portal_log(sources, file(plain + "\n" + plain + "\nexecve = [{}, \"squeue\"]\n" + escaped +
                                                     "\nERROR sbatch: error: no\n"));
     EXPECT_THAT(shown(jobs), ElementsAre("--gres=gpu:1@4 --parsable@4", "--partition=gpu@2 --gpus=2@2"));
-    EXPECT_EQ(jobs.at(0).reception, Reception::refused);
-    EXPECT_EQ(jobs.at(1).reception, Reception::unknown);
+    EXPECT_EQ(jobs.at(0).result, SubmitResult::refused);
+    EXPECT_EQ(jobs.at(1).result, SubmitResult::unknown);
 }
 
 TEST_F(FrontEnds, AnAliasPointsAtItsAnchor) {

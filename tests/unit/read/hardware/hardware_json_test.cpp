@@ -26,15 +26,15 @@ TEST(HardwareJson, ReadsNodesAndClientsWithTheirLines) {
     ASSERT_EQ(entries->size(), 2U);
     const Machine& node = entries->front().machine;
     EXPECT_THAT(entries->front().hosts, ElementsAre("n1", "n2"));
-    EXPECT_EQ(*node.layout, (CpuLayout{2, 4, 2}));
-    EXPECT_EQ(*node.nvml, Nvml::no_plugin);
-    EXPECT_THAT(gpu_lines(*node.gpus),
+    EXPECT_EQ(node.layout.value(), (CpuLayout{2, 4, 2}));
+    EXPECT_EQ(node.nvml.value(), Nvml::no_plugin);
+    EXPECT_THAT(gpu_lines(node.gpus.or_empty()),
                 ElementsAre("A \"100\" /dev/nvidia1 cores=4-7 mig:1g.5gb", "T4 /dev/nvidia0 cores=1-2 no-file lost"));
-    EXPECT_THAT(node.gpus->front().mig->front().capability_minors, ElementsAre(147, 148));
-    EXPECT_EQ(sources.text(node.gpus->back().at), "\"T4\"");
-    EXPECT_EQ(sources.locate(node.gpus->back().at).line, 4);
+    EXPECT_THAT(node.gpus.or_empty().front().mig->front().capability_minors, ElementsAre(147, 148));
+    EXPECT_EQ(sources.text(node.gpus.or_empty().back().at), "\"T4\"");
+    EXPECT_EQ(sources.locate(node.gpus.or_empty().back().at).line, 4);
     EXPECT_TRUE(entries->back().machine.is_client);
-    EXPECT_TRUE(*entries->back().machine.configless);
+    EXPECT_TRUE(entries->back().machine.configless.or_false());
 }
 
 TEST(HardwareJson, WhatDetectCouldNotSeeIsUnknown) {
@@ -42,7 +42,7 @@ TEST(HardwareJson, WhatDetectCouldNotSeeIsUnknown) {
     const auto entries = described(sources, R"({"nodes": {"n1": {"detected": true, "hidden_gpus": 3, "gpus": [{}]}}})");
     const Machine& machine = entries.value().front().machine;
     EXPECT_TRUE(machine.gpus.is_unknown());
-    EXPECT_EQ(machine.gpus_seen_in_job->size(), 1U);
+    EXPECT_EQ(machine.gpus_seen_in_job.or_empty().size(), 1U);
     EXPECT_TRUE(machine.other_devices.is_unknown());
     EXPECT_TRUE(machine.configless.is_unknown());
 }

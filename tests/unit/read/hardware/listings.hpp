@@ -22,7 +22,7 @@ inline Listing only_listing(std::string_view text, std::string_view command = ""
 }
 
 inline std::vector<std::string> gpus_in(std::string_view text, std::string_view command = "") {
-    return gpu_lines(*only_listing(text, command).machine.gpus);
+    return gpu_lines(only_listing(text, command).machine.gpus.or_empty());
 }
 
 }  // namespace gresly

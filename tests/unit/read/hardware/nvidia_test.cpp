@@ -24,16 +24,16 @@ constexpr std::string_view two_gpu_table = R"(
 
 TEST(NvidiaTable, ReadsGpusTheirLoadAndMigDevices) {
     const Listing listing = only_listing(two_gpu_table);
-    EXPECT_THAT(gpu_lines(*listing.machine.gpus),
+    EXPECT_THAT(gpu_lines(listing.machine.gpus.or_empty()),
                 ElementsAre("Tesla V100-SXM2... 0000:3b:00.0 32768MB",
                             "NVIDIA A100 80GB b57e:00:00.0 81920MB mig:3g.40gb:1g.10gb"));
-    const Gpu& first = listing.machine.gpus->front();
+    const Gpu& first = listing.machine.gpus.or_empty().front();
     EXPECT_EQ(first.percent_busy, 97);
     EXPECT_EQ(first.used_memory_mb, 900);
     EXPECT_EQ(first.exclusive_process, true);
     EXPECT_EQ(first.drives_display, true);
     EXPECT_EQ(two_gpu_table.substr(first.at.begin, first.at.end - first.at.begin), "Tesla V100-SXM2...");
-    EXPECT_EQ(*listing.machine.driver_version, "550.54.15");
+    EXPECT_EQ(listing.machine.driver_version.or_empty(), "550.54.15");
     EXPECT_EQ(listing.coverage, Coverage::whole);
 }
 
@@ -75,18 +75,18 @@ TEST(NvidiaList, KeepsLabelledHostsApart) {
                                                       "n1: GPU 1: Tesla T4 (UUID: GPU-c)\n");
     ASSERT_EQ(listings.size(), 2U);
     EXPECT_EQ(listings[0].host, "n1");
-    EXPECT_THAT(gpu_lines(*listings[0].machine.gpus), ElementsAre("Tesla T4 GPU-a", "Tesla T4 GPU-c"));
+    EXPECT_THAT(gpu_lines(listings[0].machine.gpus.or_empty()), ElementsAre("Tesla T4 GPU-a", "Tesla T4 GPU-c"));
     EXPECT_EQ(listings[1].host, "n2");
 }
 
 TEST(NvidiaDriver, ReadsErrorsAndTheModulesVersion) {
-    EXPECT_EQ(*only_listing("Failed to initialize NVML: Driver/library version mismatch\n").machine.nvml,
+    EXPECT_EQ(only_listing("Failed to initialize NVML: Driver/library version mismatch\n").machine.nvml.value(),
               Nvml::version_mismatch);
-    EXPECT_EQ(
-        *only_listing("NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.").machine.nvml,
-        Nvml::driver_not_loaded);
-    EXPECT_EQ(*only_listing("NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  570.86.15  Release Build")
-                   .machine.driver_version,
+    EXPECT_EQ(only_listing("NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.")
+                  .machine.nvml.value(),
+              Nvml::driver_not_loaded);
+    EXPECT_EQ(only_listing("NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  570.86.15  Release Build")
+                  .machine.driver_version.or_empty(),
               "570.86.15");
 }
 
@@ -95,16 +95,16 @@ TEST(NvidiaTopology, ReadsLinksAndAffinityPastCardsAndColours) {
                                          "GPU0\t X \tNV12\tPIX\t0-3,8-11\t0\t\tN/A\n"
                                          "GPU1\tNV12\t X \tSYS\t4-7,12-15\t1\t\tN/A\n"
                                          "NIC0\tPIX\tSYS\t X \n");
-    EXPECT_THAT(gpu_lines(*listing.machine.gpus),
+    EXPECT_THAT(gpu_lines(listing.machine.gpus.or_empty()),
                 ElementsAre("nvidia cpus=0-3,8-11 numa=0", "nvidia cpus=4-7,12-15 numa=1"));
-    EXPECT_THAT(*listing.machine.gpus->back().nvlinks, ElementsAre(12, 0));
+    EXPECT_THAT(*listing.machine.gpus.or_empty().back().nvlinks, ElementsAre(12, 0));
 }
 
 TEST(NvidiaTopology, AnEmptyAffinityMeansAJob) {
     const Listing listing = only_listing("     GPU0 GPU1 CPU Affinity NUMA Affinity GPU NUMA ID\n"
                                          "GPU0 X SYS 0-1 0 N/A\n"
                                          "GPU1 SYS X 1 N/A\n");
-    EXPECT_THAT(gpu_lines(*listing.machine.gpus), ElementsAre("nvidia numa=0", "nvidia numa=1"));
+    EXPECT_THAT(gpu_lines(listing.machine.gpus.or_empty()), ElementsAre("nvidia numa=0", "nvidia numa=1"));
     EXPECT_EQ(listing.coverage, Coverage::job);
 }
 
@@ -134,11 +134,11 @@ GPU 00000000:41:00.0
         Current : N/A
     Minor Number : 0
 )");
-    EXPECT_THAT(gpu_lines(*listing.machine.gpus),
+    EXPECT_THAT(gpu_lines(listing.machine.gpus.or_empty()),
                 ElementsAre("NVIDIA A100 /dev/nvidia1 0000:01:00.0 GPU-a 40960MB mig:1g.5gb",
                             "Tesla T4 /dev/nvidia0 0000:41:00.0"));
-    EXPECT_THAT(listing.machine.gpus->front().mig->front().capability_minors, ElementsAre(201, 202));
-    EXPECT_EQ(*listing.machine.driver_version, "610.57.04");
+    EXPECT_THAT(listing.machine.gpus.or_empty().front().mig->front().capability_minors, ElementsAre(201, 202));
+    EXPECT_EQ(listing.machine.driver_version.or_empty(), "610.57.04");
 }
 
 TEST(NvidiaQuery, ReadsWhatGrepLeaves) {
@@ -153,7 +153,7 @@ TEST(NvidiaXml, ReadsGpusAndNoticesThatSomeAreMissing) {
 <nvidia_smi_log><attached_gpus>4</attached_gpus>
 <gpu id="00000000:17:00.0"><product_name>NVIDIA A40</product_name><minor_number>N/A</minor_number>
 <fb_memory_usage><total>46068 MiB</total></fb_memory_usage></gpu></nvidia_smi_log>)");
-    EXPECT_THAT(gpu_lines(*listing.machine.gpus), ElementsAre("NVIDIA A40 0000:17:00.0 46068MB"));
+    EXPECT_THAT(gpu_lines(listing.machine.gpus.or_empty()), ElementsAre("NVIDIA A40 0000:17:00.0 46068MB"));
     EXPECT_EQ(listing.coverage, Coverage::some);
 }
 

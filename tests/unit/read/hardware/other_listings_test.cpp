@@ -30,19 +30,19 @@ TEST(Lscpu, ReadsTheLayoutAndTheNumaNodesThatHaveCpus) {
     const Listing listing =
         only_listing("Model: 85\n  Thread(s) per core: 2\n  Core(s) per socket: 2\n  Socket(s): 2\n"
                      "NUMA node0 CPU(s): 0,2,4,6\nNUMA node1 CPU(s): 1,3,5,7\nNUMA node2 CPU(s):\n");
-    EXPECT_EQ(*listing.machine.layout, (CpuLayout{2, 2, 2}));
+    EXPECT_EQ(listing.machine.layout.value(), (CpuLayout{2, 2, 2}));
     EXPECT_EQ(listing.numa_cpus, (std::map<int, Indexes>{{0, {0, 2, 4, 6}}, {1, {1, 3, 5, 7}}}));
-    EXPECT_EQ(
-        *only_listing("Thread(s) per core: 1\nCore(s) per cluster: 4\nSocket(s): -\nCluster(s): 3\n").machine.layout,
-        (CpuLayout{1, 12, 1}));
+    EXPECT_EQ(only_listing("Thread(s) per core: 1\nCore(s) per cluster: 4\nSocket(s): -\nCluster(s): 3\n")
+                  .machine.layout.value(),
+              (CpuLayout{1, 12, 1}));
 }
 
 TEST(Lscpu, NumbersCoresSocketBySocket) {
     for (const std::string_view text : {"CPU NODE SOCKET CORE\n0 0 0 0\n1 1 1 1\n2 0 0 2\n3 1 1 3\n",
                                         "# CPU,Core,Socket,Node\n0,0,0,0\n1,1,1,1\n2,2,0,0\n3,3,1,1\n"}) {
         const Machine machine = only_listing(text).machine;
-        EXPECT_EQ(*machine.layout, (CpuLayout{2, 2, 1}));
-        EXPECT_THAT(*machine.core_of_cpu, ElementsAre(0, 2, 1, 3));
+        EXPECT_EQ(machine.layout.value(), (CpuLayout{2, 2, 1}));
+        EXPECT_THAT(machine.core_of_cpu.or_empty(), ElementsAre(0, 2, 1, 3));
     }
 }
 
@@ -56,9 +56,9 @@ TEST(Hwloc, CountsAGpuOnceAndFindsItsCores) {
     <object type="OSDev" name="nvml0"><info name="NVIDIAUUID" value="GPU-a"/></object>
 </object></object></object></object></topology>)")
                                 .machine;
-    EXPECT_THAT(gpu_lines(*machine.gpus), ElementsAre("Tesla T4 0000:81:00.0 GPU-a cores=1"));
-    EXPECT_EQ(*machine.layout, (CpuLayout{2, 1, 2}));
-    EXPECT_THAT(*machine.core_of_cpu, ElementsAre(0, 1, 0, 1));
+    EXPECT_THAT(gpu_lines(machine.gpus.or_empty()), ElementsAre("Tesla T4 0000:81:00.0 GPU-a cores=1"));
+    EXPECT_EQ(machine.layout.value(), (CpuLayout{2, 1, 2}));
+    EXPECT_THAT(machine.core_of_cpu.or_empty(), ElementsAre(0, 1, 0, 1));
 }
 
 TEST(Lspci, KeepsGpusAndMarksOneThatFellOffTheBus) {
@@ -94,9 +94,9 @@ constexpr std::string_view slurmd_line = "NodeName=n1 CPUs=16 Boards=1 SocketsPe
 TEST(SlurmdHardware, NamesItsHost) {
     const Listing listing = only_listing(std::string(slurmd_line) + "UpTime=0-00:44:31\n");
     EXPECT_EQ(listing.host, "n1");
-    EXPECT_EQ(*listing.machine.layout, (CpuLayout{2, 4, 2}));
-    EXPECT_EQ(*listing.machine.memory_mb, 64000);
-    EXPECT_THAT(gpu_lines(*listing.machine.gpus), ElementsAre("tesla_t4", "tesla_t4"));
+    EXPECT_EQ(listing.machine.layout.value(), (CpuLayout{2, 4, 2}));
+    EXPECT_EQ(listing.machine.memory_mb.or_zero(), 64000);
+    EXPECT_THAT(gpu_lines(listing.machine.gpus.or_empty()), ElementsAre("tesla_t4", "tesla_t4"));
 }
 
 TEST(RecogniseHardware, LeavesOtherTextsAlone) {

@@ -22,8 +22,8 @@ TEST(LogFacts, PutsDetectedGpusInTheDriversOrder) {
     const auto facts = facts_in(std::string(two_detected).append(second_gpu).append(first_gpu));
     ASSERT_EQ(facts.size(), 1U);
     EXPECT_EQ(facts[0].host, "g1");
-    EXPECT_EQ(*facts[0].machine.nvml, Nvml::ok);
-    const std::vector<Gpu>& gpus = *facts[0].machine.gpus;
+    EXPECT_EQ(facts[0].machine.nvml.value(), Nvml::ok);
+    const std::vector<Gpu>& gpus = facts[0].machine.gpus.or_empty();
     ASSERT_EQ(gpus.size(), 2U);
     EXPECT_EQ(gpus[0].name, "tesla_t4");
     EXPECT_EQ(gpus[0].minor, 1);
@@ -44,7 +44,7 @@ TEST(LogFacts, ReadsTheBlocksOfADebugLog) {
                  "slurmd: debug2: gpu/nvml: _get_system_gpu_list_nvml:     Device File (minor number): /dev/nvidia2\n"
                  "slurmd: debug2: gpu/nvml: _get_system_gpu_list_nvml:     Core Affinity Range - Abstract: 2-3\n"
                  "slurmd: gpu/nvml: _get_system_gpu_list_nvml: 1 GPU system device(s) detected\n");
-    const Gpu& gpu = facts.at(0).machine.gpus->at(0);
+    const Gpu& gpu = facts.at(0).machine.gpus.or_empty().at(0);
     EXPECT_EQ(gpu.name, "nvidia_a40");
     EXPECT_EQ(gpu.minor, 2);
     EXPECT_EQ(gpu.cores, (Indexes{2, 3}));
@@ -53,22 +53,22 @@ TEST(LogFacts, ReadsTheBlocksOfADebugLog) {
 TEST(LogFacts, TrustsTheBannersLayoutOnlyIfSlurmdTookTheHardwares) {
     const std::string banner = "slurmd: CPUs=24 Boards=1 Sockets=2 Cores=6 Threads=2 Memory=64000 TmpDisk=0\n";
     EXPECT_TRUE(facts_in(banner).at(0).machine.layout.is_assumed());
-    EXPECT_EQ(*facts_in(banner).at(0).machine.memory_mb, 64000);
+    EXPECT_EQ(facts_in(banner).at(0).machine.memory_mb.or_zero(), 64000);
     const auto facts = facts_in("slurmd: Node reconfigured socket/core boundaries SocketsPerBoard=12:2(hw)\n" + banner);
     EXPECT_TRUE(facts.at(0).machine.layout.is_known());
-    EXPECT_EQ(*facts.at(0).machine.layout, (CpuLayout{2, 6, 2}));
-    EXPECT_EQ(*facts_in("slurmd: error: Node configuration differs from hardware: CPUs=16:16(hw) Boards=1:1(hw) "
-                        "SocketsPerBoard=16:2(hw) CoresPerSocket=1:4(hw) ThreadsPerCore=1:2(hw)\n" +
-                        banner)
-                   .at(0)
-                   .machine.layout,
+    EXPECT_EQ(facts.at(0).machine.layout.value(), (CpuLayout{2, 6, 2}));
+    EXPECT_EQ(facts_in("slurmd: error: Node configuration differs from hardware: CPUs=16:16(hw) Boards=1:1(hw) "
+                       "SocketsPerBoard=16:2(hw) CoresPerSocket=1:4(hw) ThreadsPerCore=1:2(hw)\n" +
+                       banner)
+                  .at(0)
+                  .machine.layout.value(),
               (CpuLayout{2, 4, 2}));
 }
 
 TEST(LogFacts, DoesNotTakeAFailedDetectionForAMachineWithoutGpus) {
     const auto facts = facts_in("slurmd: error: Failed to initialize NVML: Driver/library version mismatch\n"
                                 "slurmd: gpu/nvml: _get_system_gpu_list_nvml: 0 GPU system device(s) detected\n");
-    EXPECT_EQ(*facts.at(0).machine.nvml, Nvml::version_mismatch);
+    EXPECT_EQ(facts.at(0).machine.nvml.value(), Nvml::version_mismatch);
     EXPECT_FALSE(facts.at(0).detected_gpus);
 }
 

@@ -111,12 +111,12 @@ TEST(Messages, ReadsTheControllersDumpOfCounts) {
 TEST(Messages, GoesByTheLatestStartUp) {
     const std::string broken = "[2024-01-01T10:00:00.000] warning: Ignoring file-less GPU gpu:t4 from final GRES list\n"
                                "[2024-01-01T10:00:00.100] slurmd version 23.11.4 started\n";
-    const std::string mended = "[2024-01-01T10:00:30.100] slurmd version 23.11.4 started\n";
+    const std::string corrected = "[2024-01-01T10:00:30.100] slurmd version 23.11.4 started\n";
     EXPECT_THAT(symptoms_in(broken), ElementsAre(told(gres_without_file, 1)));
-    EXPECT_THAT(symptoms_in(broken + mended), IsEmpty());
-    EXPECT_THAT(symptoms_in(mended + "[2024-01-02T08:00:00.000] fatal: can't stat gres.conf file /dev/nvidia3\n"),
+    EXPECT_THAT(symptoms_in(broken + corrected), IsEmpty());
+    EXPECT_THAT(symptoms_in(corrected + "[2024-01-02T08:00:00.000] fatal: can't stat gres.conf file /dev/nvidia3\n"),
                 ElementsAre(told(device_file_missing, 2)));
-    EXPECT_THAT(symptoms_in("[2023-12-24T08:00:00.000] error: Waiting for gres.conf file /dev/nvidia3\n" + mended),
+    EXPECT_THAT(symptoms_in("[2023-12-24T08:00:00.000] error: Waiting for gres.conf file /dev/nvidia3\n" + corrected),
                 IsEmpty());
 }
 

@@ -59,8 +59,8 @@ TEST_F(PythonSource, ReadsTheArgumentsOfLightningsTrainer) {
         read("import lightning as L\nN = 2\nt = L.Trainer(\n  logger=f(a, b),\n  devices=[0, 1, 2],\n  num_nodes=N,\n)")
             .trainer;
     ASSERT_TRUE(trainer);
-    EXPECT_EQ(*trainer->devices, 3);
-    EXPECT_EQ(*trainer->nodes, 2);
+    EXPECT_EQ(trainer->devices.or_zero(), 3);
+    EXPECT_EQ(trainer->nodes.or_zero(), 2);
     EXPECT_TRUE(read("import lightning\nTrainer(devices='auto')").trainer->devices.is_absent());
     EXPECT_TRUE(read("import lightning\nTrainer(**settings)").trainer->devices.is_unknown());
     EXPECT_FALSE(read("from transformers import Trainer\nTrainer(model)").trainer);

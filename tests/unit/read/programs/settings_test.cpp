@@ -13,10 +13,10 @@ TEST(AccelerateSettings, AreReadWithTheirPlaces) {
                                                          "num_processes: 8\nrdzv_backend: 'c10d'\n"));
     const auto settings = read_accelerate_settings(view);
     ASSERT_TRUE(settings);
-    EXPECT_EQ(*settings->machines, 2);
+    EXPECT_EQ(settings->machines.or_zero(), 2);
     EXPECT_EQ(sources.text(settings->processes.at()), "8");
     EXPECT_TRUE(settings->machine_rank.is_assumed());
-    EXPECT_EQ(*settings->backend, "c10d");
+    EXPECT_EQ(settings->backend.or_empty(), "c10d");
 }
 
 TEST(ContainerRecipe, IsThatOfTheLastStage) {

@@ -15,7 +15,7 @@ public:
     struct Command {
         std::vector<ShellWord> words;
         Environment environment;
-        Circumstances circumstances;
+        ControlFlow flow;
         std::optional<ShellText> input;
     };
 
@@ -31,7 +31,7 @@ public:
     void run(const ShellCommand& command) override {
         commands.push_back({{command.words.begin(), command.words.end()},
                             command.environment->environment(),
-                            command.circumstances,
+                            command.flow,
                             command.input});
     }
     void wait(const ShellWait& /*wait*/) override { ++waits; }
@@ -43,7 +43,7 @@ public:
     [[nodiscard]] std::vector<std::string> lines() const {
         std::vector<std::string> result;
         for (const Command& command : commands) {
-            std::string line = command.circumstances.conditional ? "maybe " : "";
+            std::string line = command.flow.conditional ? "maybe " : "";
             for (const ShellWord& word : command.words) {
                 line += &word == command.words.data() ? "" : "|";
                 line += word.value.view();

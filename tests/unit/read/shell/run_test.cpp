@@ -142,7 +142,7 @@ TEST(ShellLoops, EachBackgroundJobHasANumber) {
     std::vector<int> jobs;
     jobs.reserve(recording.commands.size());
     for (const Recording::Command& command : recording.commands) {
-        jobs.push_back(command.circumstances.background_job);
+        jobs.push_back(command.flow.background_job);
     }
     EXPECT_THAT(jobs, ElementsAre(1, 1, 2, 2, 0));
     EXPECT_EQ(recording.waits, 1);

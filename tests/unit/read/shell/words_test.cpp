@@ -19,7 +19,7 @@ std::vector<std::string> values_of(const std::vector<Located<std::string>>& word
 TEST(SplitCommands, GivesEachCommandWithItsAssignmentsAndSpans) {
     SourceSet sources;
     const SourceView view(sources, sources.add("-", "$ cd x && A='1 2' sbatch --wrap \"a b\" -n $N 2>&1 | tee log"));
-    const std::vector<TypedCommand> commands = split_commands(view, view.text.substr(2));
+    const std::vector<CommandLine> commands = split_commands(view, view.text.substr(2));
     ASSERT_EQ(commands.size(), 3);
     EXPECT_THAT(values_of(commands[1].assignments), ElementsAre("A=1 2"));
     EXPECT_THAT(values_of(commands[1].words), ElementsAre("sbatch", "--wrap", "a b", "-n", "$N"));
@@ -31,7 +31,7 @@ TEST(SplitCommands, GivesEachCommandWithItsAssignmentsAndSpans) {
 TEST(SplitCommands, LooksIntoAnAssignedSubstitution) {
     SourceSet sources;
     const SourceView view(sources, sources.add("-", "id=$(sbatch job.sh); export B=2"));
-    const std::vector<TypedCommand> commands = split_commands(view, view.text);
+    const std::vector<CommandLine> commands = split_commands(view, view.text);
     ASSERT_EQ(commands.size(), 3);
     EXPECT_THAT(values_of(commands[0].words), ElementsAre("sbatch", "job.sh"));
     EXPECT_THAT(values_of(commands[2].words), ElementsAre("export", "B=2"));

@@ -18,9 +18,9 @@ SlurmOutput output_of(std::string_view text, std::string_view command = "") {
     return read_slurm_output({sources, sources.add("output", std::string(text))}, command);
 }
 
-std::string gres_words(const std::vector<ShownGres>& list) {
+std::string gres_words(const std::vector<ReportedGres>& list) {
     std::string text;
-    for (const ShownGres& gres : list) {
+    for (const ReportedGres& gres : list) {
         text += fmt::format(" {}/{}/{}", gres.name, gres.type, gres.count);
     }
     return text;
@@ -31,24 +31,26 @@ std::vector<std::string> rows_in(std::string_view text, std::string_view command
     for (const auto& [hosts, node] : output_of(text, command).rows) {
         std::string line = hosts.empty() ? fmt::format("{}x", node.count) : hosts;
         line += node.partitions.empty() ? "" : " in " + join(node.partitions, ",");
-        line += node.cpus.is_known() ? fmt::format(" {}{} CPUs", *node.cpus, node.sizes_are_minimums ? "+" : "") : "";
-        line += node.gres.is_absent() ? " no gres" : gres_words(*node.gres);
-        line += node.state->takes_jobs() ? "" : " out";
-        lines.push_back(line + (node.reason.is_known() ? ": " + *node.reason : ""));
+        line += node.cpus.is_known()
+                    ? fmt::format(" {}{} CPUs", node.cpus.or_zero(), node.sizes_are_minimums ? "+" : "")
+                    : "";
+        line += node.gres.is_absent() ? " no gres" : gres_words(node.gres.or_empty());
+        line += node.state.value_or({}).takes_jobs() ? "" : " out";
+        lines.push_back(line + (node.reason.is_known() ? ": " + node.reason.or_empty() : ""));
     }
     return lines;
 }
 
 std::vector<std::string> jobs_in(std::string_view text) {
     std::vector<std::string> lines;
-    for (const ShownJob& job : output_of(text).jobs) {
-        lines.push_back(
-            fmt::format("{}|{}|{}|{}|{}", job.id, *job.name, *job.state, *job.reason, join(*job.nodes, ",")));
+    for (const ReportedJob& job : output_of(text).jobs) {
+        lines.push_back(fmt::format("{}|{}|{}|{}|{}", job.id, job.name.or_empty(), job.state.or_empty(),
+                                    job.reason.or_empty(), join(job.nodes.or_empty(), ",")));
     }
     return lines;
 }
 
-TEST(ShownValues, GresListsSplitOnlyOutsideBrackets) {
+TEST(ReportedValues, GresListsSplitOnlyOutsideBrackets) {
     const auto list =
         parse_shown_gres("gpu:1g.10gb:9(IDX:0-3,5),gpu:2(S:2,7),gpu:(null):0(IDX:N/A),gpu:2080:4,fs:home:no_consume:1K",
                          {})
@@ -61,7 +63,7 @@ TEST(ShownValues, GresListsSplitOnlyOutsideBrackets) {
     EXPECT_FALSE(parse_shown_gres("gpu:nvidia_a1", {}));
 }
 
-TEST(ShownValues, StatesHaveFlagsAndMarks) {
+TEST(ReportedValues, StatesHaveFlagsAndMarks) {
     EXPECT_TRUE(parse_node_state("IDLE+DRAIN+INVALID_REG")->invalid);
     EXPECT_TRUE(parse_node_state("drng@")->drained);
     EXPECT_TRUE(parse_node_state("idle*")->not_responding);
@@ -77,8 +79,8 @@ TEST(Scontrol, ReadsRecordsOnManyLinesOrOne) {
         "NodeName=c1 CPUTot=8 Gres=(null) State=DOWN* Reason=no power [root@2025-01-02] Comment=x\n";
     EXPECT_THAT(rows_in(text),
                 ElementsAre("g1 16 CPUs gpu/t4/2 out: count low (1 < 2)", "c1 8 CPUs no gres out: no power"));
-    const ShownNode node = output_of(text).rows.at(0).facts;
-    EXPECT_EQ(*node.layout, (CpuLayout{2, 4, 2}));
+    const ReportedNode node = output_of(text).rows.at(0).facts;
+    EXPECT_EQ(node.layout.value(), (CpuLayout{2, 4, 2}));
     EXPECT_EQ(text.substr(node.gres.at().begin, 13), "gpu:t4:2(S:0)");
 }
 
@@ -90,7 +92,7 @@ TEST(Scontrol, ReadsPartitionsJobsAndSettings) {
     const SlurmOutput shown =
         output_of("PartitionName=gpu\n Default=YES MaxNodes=2\n Nodes=g[1-4]\n State=INACTIVE TotalNodes=4\n");
     EXPECT_EQ(shown.rows.at(0).hosts, "g[1-4]");
-    EXPECT_TRUE(*shown.partitions.at(0).is_default);
+    EXPECT_TRUE(shown.partitions.at(0).is_default.or_false());
     EXPECT_FALSE(shown.partitions.at(0).is_up.value_or(true));
     EXPECT_EQ(shown.partitions.at(0).values.find("maxnodes")->value, "2");
     EXPECT_THAT(jobs_in("JobId=7 JobName=my job\n JobState=RUNNING Reason=None Dependency=(null)\n NodeList=g[1-2]\n "

@@ -11,8 +11,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule invisible_character_rule{.name = "invisible-character"};
-
 /// What word processors, web pages and chat programs put in place of plain characters.
 struct Lookalike {
     std::string_view bytes;
@@ -37,7 +35,7 @@ constexpr std::array lookalikes{
 
 Finding garbled(const Context& context, const ConfigFile& file, Span at, std::string_view what) {
     const auto is_gres_conf = [&](const SameNodes& nodes) { return nodes.setup.config.gres == &file; };
-    Finding finding{.rule = invisible_character_rule,
+    Finding finding{.rule = RuleId::invisible_character,
                     .message =
                         fmt::format("{} {}, so Slurm does not read it as it looks", file_name_at(context, at), what),
                     .predicts = {SymptomKind::config_refused, SymptomKind::daemon_failed, SymptomKind::gres_count_low,
@@ -45,7 +43,7 @@ Finding garbled(const Context& context, const ConfigFile& file, Span at, std::st
                                  SymptomKind::gres_without_file, SymptomKind::registration_refused},
                     .then = "restart the daemons that read it"};
     if (std::ranges::any_of(context.cluster.nodes, is_gres_conf)) {
-        finding.rule.kind = "gres-conf-invalid";
+        finding.kind = RuleId::gres_conf_invalid;
     }
     return finding;
 }

@@ -151,12 +151,10 @@ std::string_view FaultCase::file_name() const {
     return fault.scope == KeyScope::cgroup_conf ? "cgroup.conf" : "slurm.conf";
 }
 
-Finding FaultCase::refusal(Rule rule, std::string_view cause, Label label) const {
+Finding FaultCase::refusal(RuleId rule, std::string_view cause, Label label) const {
     const bool is_slurm_conf = file_name() == "slurm.conf";
-    if (fault.scope == KeyScope::gres_conf) {
-        rule.kind = "gres-conf-invalid";
-    }
     return {.rule = rule,
+            .kind = fault.scope == KeyScope::gres_conf ? std::optional(RuleId::gres_conf_invalid) : std::nullopt,
             .certainty = fault.doubtful ? Certainty::likely : Certainty::proven,
             .message = fmt::format("{}, so {} does not start", cause, is_slurm_conf ? "Slurm" : "slurmd"),
             .at = {std::move(label)},

@@ -8,8 +8,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule devices_not_constrained_rule{.name = "devices-not-constrained"};
-
 /// The settings that keep jobs from being confined, and the edits that would confine them.
 struct Gaps {
     std::vector<Label> at;
@@ -39,7 +37,7 @@ void find_gap_in_slurm_conf(const Context& context, const SlurmConf& conf, Gaps&
     }
 }
 
-void find_gap_in_shown_settings(const ShownValues& settings, Gaps& gaps) {
+void find_gap_in_shown_settings(const ReportedValues& settings, Gaps& gaps) {
     if (const auto* const shown = settings.find("ConstrainDevices"); shown != nullptr && shown->value == "no") {
         gaps.at.push_back({shown->at, "turned off"});
     }
@@ -72,7 +70,7 @@ void diagnose_device_constraint(const Context& context, Findings& findings) {
     if (gaps.at.empty()) {
         return;
     }
-    Finding finding{.rule = devices_not_constrained_rule,
+    Finding finding{.rule = RuleId::devices_not_constrained,
                     .severity = Severity::note,
                     .message = "jobs are not confined to their GPUs, so any job can use every GPU of its node",
                     .at = std::move(gaps.at),

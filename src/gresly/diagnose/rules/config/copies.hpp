@@ -26,7 +26,7 @@ std::string file_name_at(const Context& context, Span span);
 /// Not where slurmd exits if it was built without the detector, since the evidence seldom shows how it was built.
 bool is_safe_to_detect(Release release);
 
-/// The value of a key on a line of text that the reader refused or passed over. Case is ignored.
+/// The value of a key on a line of text that the reader refused or ignored. Case is ignored.
 std::optional<std::string_view> value_on_line(std::string_view line, std::string_view key);
 
 /// What makes Slurm read a changed slurm.conf.

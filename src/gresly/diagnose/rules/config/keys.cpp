@@ -14,12 +14,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule unknown_key_rule{.name = "unknown-key"};
-constexpr Rule key_too_new_rule{.name = "key-too-new"};
-constexpr Rule removed_option_rule{.name = "removed-option"};
-constexpr Rule defunct_option_rule{.name = "defunct-option", .kind = "removed-option"};
-constexpr Rule key_repeated_rule{.name = "key-repeated"};
-
 std::string_view place_of(KeyScope scope) {
     switch (scope) {
     case KeyScope::node: return "a NodeName line";
@@ -106,7 +100,7 @@ Fix fix_unknown_key(const FaultCase& fault_case) {
 Finding explain_unknown_key(const FaultCase& fault_case) {
     const SyntaxFault& fault = fault_case.fault;
     const std::string cause = fmt::format("{:.60} is not a key of {}", fault.subject, place_of(fault.scope));
-    Finding finding = fault_case.refusal(unknown_key_rule, cause, {fault_case.key_at(), "unknown key"});
+    Finding finding = fault_case.refusal(RuleId::unknown_key, cause, {fault_case.key_at(), "unknown key"});
     finding.fix = fix_unknown_key(fault_case);
     if (fault_case.context.release.is_newer_than_table()) {
         finding.severity = Severity::warning;
@@ -125,10 +119,10 @@ Finding explain_removed(const FaultCase& fault_case) {
     const RetiredSetting* const retired = find_retired(fault.scope, fault.subject, value);
     const bool is_about_value = retired != nullptr && !retired->value.empty();
     const std::string what = is_about_value ? fmt::format("{}={}", fault.subject, retired->value) : fault.subject;
-    Finding finding =
-        fault_case.refusal(removed_option_rule, fmt::format("{} in {} has been removed", what, fault_case.file_name()),
-                           {fault.at, fmt::format("refused by {}", describe(fault.releases))});
-    finding.rule = removed_option_rule;
+    Finding finding = fault_case.refusal(RuleId::removed_option,
+                                         fmt::format("{} in {} has been removed", what, fault_case.file_name()),
+                                         {fault.at, fmt::format("refused by {}", describe(fault.releases))});
+    finding.kind.reset();
     finding.predicts.push_back(SymptomKind::option_removed);
     if (retired != nullptr && !retired->successor.empty()) {
         const std::string_view key = retired->successor.substr(0, retired->successor.find('='));
@@ -153,7 +147,7 @@ Finding explain_key_of_other_releases(const FaultCase& fault_case) {
         return explain_removed(fault_case);
     }
     Finding finding = fault_case.refusal(
-        key_too_new_rule,
+        RuleId::key_too_new,
         fmt::format("Slurm {} does not know {} yet", fault_case.context.release.name(), fault.subject),
         {fault_case.key_at(), fmt::format("known to {}", describe(known))});
     finding.fix = Fix{fmt::format("remove {}, or upgrade Slurm", fault.subject), false, {remove_faulty(fault_case)}};
@@ -162,7 +156,7 @@ Finding explain_key_of_other_releases(const FaultCase& fault_case) {
 
 Finding explain_defunct(const FaultCase& fault_case) {
     const SyntaxFault& fault = fault_case.fault;
-    return {.rule = defunct_option_rule,
+    return {.rule = RuleId::defunct_option,
             .severity = Severity::note,
             .message = fmt::format("{} has no effect any more, and is logged as an error", fault.subject),
             .at = {{fault.at, fmt::format("ignored by {}", describe(fault.releases))}},
@@ -198,7 +192,7 @@ std::vector<std::string> items_lost(std::string_view earlier, std::string_view l
 Finding explain_repeated_files(const FaultCase& fault_case, Finding finding) {
     const SourceSet& sources = fault_case.context.sources;
     finding.severity = Severity::error;
-    finding.rule.kind = "gres-conf-invalid";
+    finding.kind = RuleId::gres_conf_invalid;
     finding.message = "File is set again on one line, so all files but the last are dropped";
     finding.predicts = {SymptomKind::gres_count_low, SymptomKind::gres_without_file, SymptomKind::registration_refused};
     finding.fix = Fix{"write one File= with commas between the files", true};
@@ -221,7 +215,7 @@ Finding explain_repeated(const FaultCase& fault_case) {
     const SourceSet& sources = fault_case.context.sources;
     const std::string_view earlier = value_in(sources.text(fault.other));
     const std::string_view later = value_in(fault_case.text());
-    Finding finding{.rule = key_repeated_rule,
+    Finding finding{.rule = RuleId::key_repeated,
                     .severity = Severity::note,
                     .message = fmt::format("{} is set twice, and only the last value counts", fault.subject),
                     .at = {{fault.at, "this one counts"}, {fault.other, "this one is ignored"}}};
@@ -237,7 +231,7 @@ Finding explain_repeated(const FaultCase& fault_case) {
         const bool loses_gpus =
             std::ranges::any_of(lost, [](const std::string& item) { return item.starts_with("gpu"); });
         finding.severity = loses_gpus ? Severity::error : Severity::warning;
-        finding.rule.kind = fault.subject == "Gres" ? "node-gres-undeclared" : "grestypes-missing";
+        finding.kind = fault.subject == "Gres" ? RuleId::node_gres_undeclared : RuleId::grestypes_missing;
         finding.message = fmt::format("the second {}= replaces the first instead of adding to it, so {} is dropped",
                                       fault.subject, join(lost, ","));
         finding.predicts = {SymptomKind::invalid_gres, SymptomKind::configuration_unavailable,
@@ -260,7 +254,7 @@ std::optional<Finding> note_key_of_older_releases(const FaultCase& fault_case) {
     if (fault_case.context.release_is_known || !is_about_key || !Release().has(fault.releases)) {
         return std::nullopt;
     }
-    return Finding{.rule = removed_option_rule,
+    return Finding{.rule = RuleId::removed_option,
                    .severity = Severity::note,
                    .message = fmt::format("later releases refuse this {}, so Slurm is taken to be an older one",
                                           fault_case.file_name()),

@@ -20,7 +20,7 @@ struct FaultCase {
     /// "slurm.conf", "gres.conf" or "cgroup.conf".
     [[nodiscard]] std::string_view file_name() const;
     /// An error whose message goes on to say what does not start.
-    [[nodiscard]] Finding refusal(Rule rule, std::string_view cause, Label label) const;
+    [[nodiscard]] Finding refusal(RuleId rule, std::string_view cause, Label label) const;
 };
 
 /// A key that is repeated because a backslash joins two lines of gres.conf.

@@ -14,16 +14,7 @@
 namespace gresly {
 namespace {
 
-constexpr Rule select_plugin_rule{.name = "select-plugin-unsupported"};
-constexpr Rule select_plugin_missing_rule{.name = "select-plugin-missing"};
-constexpr Rule select_parameters_rule{.name = "select-parameters-invalid"};
-constexpr Rule tres_rule{.name = "tres-needs-database"};
-constexpr Rule cloud_detection_rule{.name = "autodetect-on-cloud-node", .kind = "autodetect-unavailable"};
-constexpr Rule gpu_name_case_rule{.name = "gpu-name-case", .kind = "grestypes-missing"};
-constexpr Rule shared_needs_gpu_rule{.name = "grestypes-missing"};
-constexpr Rule partition_missing_rule{.name = "partition-missing"};
-
-Finding controller_failure(Rule rule, std::string_view cause, Label label, Fix fix) {
+Finding controller_failure(RuleId rule, std::string_view cause, Label label, Fix fix) {
     return {.rule = rule,
             .message = fmt::format("{}, so slurmctld does not start", cause),
             .at = {std::move(label)},
@@ -38,13 +29,13 @@ Finding explain_missing_plugin(const Context& context, Span at) {
     const bool means_tres = was_removed || plugin == "cons_tres" ||
                             nearest_word(plugin, std::array<std::string_view, 1>{"select/cons_tres"});
     Finding finding =
-        controller_failure(select_plugin_missing_rule,
+        controller_failure(RuleId::select_plugin_missing,
                            fmt::format("Slurm{} has no plugin {:.60}",
                                        context.release_is_known ? " " + context.release.name() : "", plugin),
                            {at, was_removed ? "removed in favour of select/cons_tres" : "no such plugin"},
                            {"write SelectType=select/cons_tres", means_tres, {{at, "select/cons_tres"}}});
     if (was_removed) {
-        finding.rule.kind = "removed-option";
+        finding.kind = RuleId::removed_option;
         finding.predicts.push_back(SymptomKind::option_removed);
     }
     return finding;
@@ -52,7 +43,7 @@ Finding explain_missing_plugin(const Context& context, Span at) {
 
 Finding explain_select_parameters(const Context& context, Span at) {
     if (context.cluster.config.controller.slurm->find("SelectTypeParameters") == nullptr) {
-        return controller_failure(select_parameters_rule,
+        return controller_failure(RuleId::select_parameters_invalid,
                                   fmt::format("{} has no SelectTypeParameters", context.sources.text(at)),
                                   {at, "needs them on this release"},
                                   {"add SelectTypeParameters=CR_Core",
@@ -60,7 +51,7 @@ Finding explain_select_parameters(const Context& context, Span at) {
                                    {add_line_after(context.sources, at, "SelectTypeParameters=CR_Core")}});
     }
     return controller_failure(
-        select_parameters_rule,
+        RuleId::select_parameters_invalid,
         fmt::format("SelectTypeParameters={} does not suit the select plugin", context.sources.text(at)),
         {at, "refused"},
         {"use SelectType=select/cons_tres with one of CR_CPU, CR_Core and CR_Socket, or its _Memory form"});
@@ -71,7 +62,7 @@ std::optional<Finding> explain_controller_fault(const Context& context, const Co
     const std::string_view text = context.sources.text(fault.at);
     switch (fault.kind) {
     case ControllerFaultKind::shared_without_gpu: {
-        Finding finding = controller_failure(shared_needs_gpu_rule, "GresTypes lists a share of a GPU, but not gpu",
+        Finding finding = controller_failure(RuleId::grestypes_missing, "GresTypes lists a share of a GPU, but not gpu",
                                              {fault.at, "needs gpu beside it"},
                                              {"add gpu to GresTypes", true, {{conf.gres_types->at.before(), "gpu,"}}});
         finding.predicts.push_back(SymptomKind::shared_gres_invalid);
@@ -79,7 +70,7 @@ std::optional<Finding> explain_controller_fault(const Context& context, const Co
     }
     case ControllerFaultKind::shared_needs_cons_tres: {
         const bool is_set = conf.find("SelectType") != nullptr;
-        Finding finding = controller_failure(select_plugin_rule, "shard and mps need select/cons_tres",
+        Finding finding = controller_failure(RuleId::select_plugin_unsupported, "shard and mps need select/cons_tres",
                                              {fault.at, is_set ? "another plugin" : "no SelectType comes with it"},
                                              {"write SelectType=select/cons_tres",
                                               false,
@@ -90,14 +81,14 @@ std::optional<Finding> explain_controller_fault(const Context& context, const Co
     }
     case ControllerFaultKind::tres_without_database:
         return controller_failure(
-            tres_rule, fmt::format("{:.80} names a resource that only slurmdbd can track", text),
+            RuleId::tres_needs_database, fmt::format("{:.80} names a resource that only slurmdbd can track", text),
             {fault.at, "needs a database"},
             {"set up AccountingStorageType=accounting_storage/slurmdbd, or remove the setting: GPUs "
              "are scheduled without it",
              false,
              {remove_setting(context.sources, fault.at)}});
     case ControllerFaultKind::detection_on_cloud_node:
-        return controller_failure(cloud_detection_rule,
+        return controller_failure(RuleId::autodetect_on_cloud_node,
                                   fmt::format("AutoDetect={} applies to a node with State=CLOUD", text),
                                   {fault.at, "the controller cannot detect a cloud node's GPUs"},
                                   {"give the cloud nodes lines with AutoDetect=off, Name=gpu and File="});
@@ -140,7 +131,7 @@ std::optional<Finding> find_gpu_in_capitals(const ConfigEvidence& config) {
     std::vector<Edit> edits = respell_gpu(config);
     // Where the nodes spell it so too, jobs may be asking for that name.
     const bool is_slip = edits.size() == 1;
-    return Finding{.rule = gpu_name_case_rule,
+    return Finding{.rule = RuleId::gpu_name_case,
                    .message =
                        "GresTypes spells gpu with capitals, which makes it another resource, so no job gets a GPU",
                    .at = {{edits.front().at, "resource names are case-sensitive"}},
@@ -174,7 +165,7 @@ std::optional<Finding> find_unfit_select_plugin(const Context& context) {
     if (!plugin || (!is_linear && plugin->value != "select/cons_res") || (!has_gpus && !was_refused)) {
         return std::nullopt;
     }
-    Finding finding{.rule = select_plugin_rule,
+    Finding finding{.rule = RuleId::select_plugin_unsupported,
                     .severity = is_linear ? Severity::warning : Severity::note,
                     .message = fmt::format("{} refuses --gpus and the other per-GPU options{}", plugin->value,
                                            is_linear ? ", and gives --gres jobs no device" : ""),
@@ -225,7 +216,7 @@ void note_missing_partition(const Context& context, Findings& findings) {
         !is_unabridged(context, conf)) {
         return;
     }
-    findings.add({.rule = partition_missing_rule,
+    findings.add({.rule = RuleId::partition_missing,
                   .severity = Severity::note,
                   .message = "slurm.conf defines no partition, so Slurm refuses every job",
                   .at = {{conf.nodes.back().at, "no PartitionName line follows"}},

@@ -14,8 +14,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule out_of_sync_rule{.name = "config-out-of-sync"};
-
 /// A slurm.conf that is not the controller's, and the hosts that read it.
 struct OtherCopy {
     const Context& context;
@@ -27,7 +25,7 @@ struct OtherCopy {
         const bool is_served =
             (controllers.is_seen() ? controllers : conf).lists("SlurmctldParameters", "enable_configless");
         const std::string names = fold_hosts(hosts);
-        return {.rule = out_of_sync_rule,
+        return {.rule = RuleId::config_out_of_sync,
                 .message = std::move(message),
                 .nodes = hosts,
                 .at = std::move(labels),
@@ -136,7 +134,7 @@ std::optional<Finding> compare_hash(const Context& context) {
         return std::nullopt;
     }
     return Finding{
-        .rule = out_of_sync_rule,
+        .rule = RuleId::config_out_of_sync,
         .severity = Severity::note,
         .message = fmt::format("slurm.conf on {} is not the text that slurmctld is running with", compared->host),
         .nodes = {compared->host},

@@ -12,15 +12,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule config_syntax_rule{.name = "config-syntax"};
-constexpr Rule stray_continuation_rule{.name = "stray-continuation", .kind = "gres-conf-invalid"};
-constexpr Rule invalid_value_rule{.name = "invalid-value"};
-constexpr Rule defined_twice_rule{.name = "defined-twice"};
-constexpr Rule undefined_node_rule{.name = "partition-node-undefined"};
-constexpr Rule include_missing_rule{.name = "include-missing"};
-constexpr Rule include_unseen_rule{.name = "include-not-in-evidence"};
-constexpr Rule include_cycle_rule{.name = "include-cycle"};
-
 /// The blanks and line ends before a span, back to the last other character.
 Span gap_before(const SourceSet& sources, Span span) {
     const std::string_view text = sources.text(span.source).substr(0, span.begin);
@@ -41,20 +32,21 @@ Finding explain_stray_word(const FaultCase& fault_case) {
     const Span at = fault_case.fault.at;
     const Span gap = gap_before(sources, at);
     if (character_before(sources, gap) == ',' && !starts_its_line(sources, at)) {
-        Finding finding = fault_case.refusal(config_syntax_rule, "a blank after a comma ends the list",
+        Finding finding = fault_case.refusal(RuleId::config_syntax, "a blank after a comma ends the list",
                                              {at, "no longer part of the value"});
         finding.fix = Fix{"remove the blank after the comma", true, {{gap, ""}}};
         return finding;
     }
     if (fault_case.text().ends_with('=')) {
-        Finding finding = fault_case.refusal(config_syntax_rule, fmt::format("{:.60} has no value", fault_case.text()),
-                                             {at, "a value must follow"});
+        Finding finding = fault_case.refusal(
+            RuleId::config_syntax, fmt::format("{:.60} has no value", fault_case.text()), {at, "a value must follow"});
         finding.fix = Fix{"give it a value, or remove it", false, {remove_word(sources, at)}};
         return finding;
     }
-    Finding finding = fault_case.refusal(
-        config_syntax_rule, fmt::format("\"{:.60}\" in {} is no Key=Value", fault_case.text(), fault_case.file_name()),
-        {at, "expected Key=Value"});
+    Finding finding =
+        fault_case.refusal(RuleId::config_syntax,
+                           fmt::format("\"{:.60}\" in {} is not Key=Value", fault_case.text(), fault_case.file_name()),
+                           {at, "expected Key=Value"});
     finding.fix = Fix{"put a value that holds blanks in double quotes, and a # before a remark"};
     if (find_key(fault_case.fault.scope, fault_case.text()) != nullptr) {
         finding.fix = Fix{fmt::format("write = after {}", fault_case.text()), false, {{at.after(), "="}}};
@@ -78,13 +70,13 @@ Finding explain_lost_continuation(const FaultCase& fault_case) {
     const SourceSet& sources = fault_case.context.sources;
     const Span gap = gap_before(sources, fault_case.fault.at);
     Finding finding = fault_case.refusal(
-        config_syntax_rule,
+        RuleId::config_syntax,
         fmt::format("a line of {} cannot start with {}", fault_case.file_name(), fault_case.fault.subject),
         {fault_case.key_at(), fault_case.fault.scope == KeyScope::gres_conf
                                   ? "expected NodeName, Name or AutoDetect"
                                   : "belongs on a NodeName or PartitionName line"});
     if (fault_case.fault.scope != KeyScope::gres_conf && equal_ignoring_case(fault_case.fault.subject, "Gres")) {
-        finding.rule.kind = "node-gres-undeclared";
+        finding.kind = RuleId::node_gres_undeclared;
     }
     const std::string_view above = gap.begin == 0 ? "" : sources.text(sources.line_of(gap.before()));
     const std::optional<KeyScope> record_above = record_on(above, fault_case.fault.scope);
@@ -107,7 +99,7 @@ Finding explain_misplaced_key(const FaultCase& fault_case) {
         return explain_lost_continuation(fault_case);
     }
     Finding finding =
-        fault_case.refusal(config_syntax_rule, fmt::format("{} must be the first key of its line", fault.subject),
+        fault_case.refusal(RuleId::config_syntax, fmt::format("{} must be the first key of its line", fault.subject),
                            {fault_case.key_at(), "not first"});
     const Span line = sources.line_of(fault.at);
     const std::string_view start = trim(sources.text(line));
@@ -140,9 +132,9 @@ std::string_view expectation_of(ValueForm form) {
 Finding explain_bad_value(const FaultCase& fault_case) {
     const SyntaxFault& fault = fault_case.fault;
     const std::string_view value = fault_case.context.sources.text(fault.other);
-    Finding finding =
-        fault_case.refusal(invalid_value_rule, fmt::format("{:.60} is no valid value of {}", value, fault.subject),
-                           {fault.other, std::string(expectation_of(find_key(fault.scope, fault.subject)->form))});
+    Finding finding = fault_case.refusal(
+        RuleId::invalid_value, fmt::format("{:.60} is not a valid value of {}", value, fault.subject),
+        {fault.other, std::string(expectation_of(find_key(fault.scope, fault.subject)->form))});
     const std::optional<std::int64_t> megabytes = parse_megabytes(value);
     if (megabytes && contains_ignoring_case(fault.subject, "Mem")) {
         finding.at.front().text = "expected megabytes, without a unit";
@@ -159,14 +151,14 @@ Finding explain_bad_host_list(const FaultCase& fault_case) {
     const SyntaxFault& fault = fault_case.fault;
     const std::string too_long = fmt::format("with it, the file names more than {} hosts", limits::hosts);
     const Result<std::uint64_t> count = count_hosts(fault.subject);
-    return fault_case.refusal(invalid_value_rule, fmt::format("{:.60} is no valid host list", fault.subject),
+    return fault_case.refusal(RuleId::invalid_value, fmt::format("{:.60} is not a valid host list", fault.subject),
                               {fault.at, count ? too_long : count.error().message});
 }
 
 Finding explain_address_count(const FaultCase& fault_case) {
     const SyntaxFault& fault = fault_case.fault;
     Finding finding =
-        fault_case.refusal(invalid_value_rule, fmt::format("{} does not list one host for each node", fault.subject),
+        fault_case.refusal(RuleId::invalid_value, fmt::format("{} does not list one host for each node", fault.subject),
                            {fault.at, "these hosts"});
     finding.at.push_back({fault.other, "are not as many as these nodes"});
     finding.fix = Fix{"make the two lists equally long"};
@@ -175,8 +167,9 @@ Finding explain_address_count(const FaultCase& fault_case) {
 
 Finding explain_duplicate(const FaultCase& fault_case, std::string_view thing) {
     const SyntaxFault& fault = fault_case.fault;
-    Finding finding = fault_case.refusal(
-        defined_twice_rule, fmt::format("{} {} is defined twice", thing, fault.subject), {fault.at, "defined again"});
+    Finding finding =
+        fault_case.refusal(RuleId::defined_twice, fmt::format("{} {} is defined twice", thing, fault.subject),
+                           {fault.at, "defined again"});
     finding.at.push_back({fault.other, "first defined here"});
     finding.fix = Fix{
         fmt::format("put all of the {}'s settings on one line, and take {} out of the other", thing, fault.subject)};
@@ -185,9 +178,10 @@ Finding explain_duplicate(const FaultCase& fault_case, std::string_view thing) {
 
 Finding explain_undefined_node(const FaultCase& fault_case) {
     const SyntaxFault& fault = fault_case.fault;
-    Finding finding = fault_case.refusal(
-        undefined_node_rule, fmt::format("a partition names {}, which no NodeName line defines", fault.subject),
-        {fault.at, fmt::format("{} is not a node", fault.subject)});
+    Finding finding =
+        fault_case.refusal(RuleId::partition_node_undefined,
+                           fmt::format("a partition names {}, which no NodeName line defines", fault.subject),
+                           {fault.at, fmt::format("{} is not a node", fault.subject)});
     finding.fix = Fix{fmt::format("define {}, or take it out of Nodes=", fault.subject)};
     return finding;
 }
@@ -195,7 +189,7 @@ Finding explain_undefined_node(const FaultCase& fault_case) {
 Finding explain_absent_include(const FaultCase& fault_case) {
     const SyntaxFault& fault = fault_case.fault;
     Finding finding =
-        fault_case.refusal(include_missing_rule,
+        fault_case.refusal(RuleId::include_missing,
                            fmt::format("{} includes {}, which does not exist", fault_case.file_name(), fault.subject),
                            {fault.at, "no such file"});
     if (contains(fault.subject, "*")) {
@@ -212,7 +206,7 @@ Finding explain_absent_include(const FaultCase& fault_case) {
 
 Finding explain_unseen_include(const FaultCase& fault_case) {
     const SyntaxFault& fault = fault_case.fault;
-    return {.rule = include_unseen_rule,
+    return {.rule = RuleId::include_not_in_evidence,
             .severity = Severity::note,
             .message = fmt::format("{} is not in the evidence, so what it holds was not checked", fault.subject),
             .at = {{fault.at, "not seen"}}};
@@ -230,7 +224,7 @@ std::optional<Finding> explain_joined_records(const FaultCase& fault_case) {
     }
     const Span backslash{gap.source, gap.begin - 1, gap.begin};
     return Finding{
-        .rule = stray_continuation_rule,
+        .rule = RuleId::stray_continuation,
         .message = "a backslash joins two lines of gres.conf, so the second replaces the first",
         .at = {{backslash, "continues the line"}, {fault.at, "meant as a line of its own"}},
         .predicts = {SymptomKind::gres_count_low, SymptomKind::registration_refused, SymptomKind::gres_without_file},
@@ -244,13 +238,14 @@ std::optional<Finding> explain_syntax_fault(const FaultCase& fault_case) {
     case SyntaxFaultKind::stray_word: return explain_stray_word(fault_case);
     case SyntaxFaultKind::misplaced_key: return explain_misplaced_key(fault_case);
     case SyntaxFaultKind::indented_include: {
-        Finding finding = fault_case.refusal(config_syntax_rule, "an Include line is indented", {fault.at, "blanks"});
+        Finding finding =
+            fault_case.refusal(RuleId::config_syntax, "an Include line is indented", {fault.at, "blanks"});
         finding.fix = Fix{"start the line with Include", true, {{fault.at, ""}}};
         return finding;
     }
     case SyntaxFaultKind::bad_value: return explain_bad_value(fault_case);
     case SyntaxFaultKind::too_many_cpus:
-        return fault_case.refusal(invalid_value_rule, fmt::format("a node has more than {} CPUs", limits::index),
+        return fault_case.refusal(RuleId::invalid_value, fmt::format("a node has more than {} CPUs", limits::index),
                                   {fault.at, "too large"});
     case SyntaxFaultKind::bad_host_list: return explain_bad_host_list(fault_case);
     case SyntaxFaultKind::address_count_differs: return explain_address_count(fault_case);
@@ -261,7 +256,7 @@ std::optional<Finding> explain_syntax_fault(const FaultCase& fault_case) {
     case SyntaxFaultKind::include_unseen: return explain_unseen_include(fault_case);
     case SyntaxFaultKind::include_cycle:
         return fault_case.refusal(
-            include_cycle_rule, fmt::format("{} is included again and again", fault.subject),
+            RuleId::include_cycle, fmt::format("{} is included again and again", fault.subject),
             {fault.at, fmt::format("includes itself, or nests more than {} deep", limits::include_depth)});
     default: return std::nullopt;
     }

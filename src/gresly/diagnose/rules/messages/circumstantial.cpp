@@ -30,7 +30,7 @@ bool misses_declared_gpus(const Context& context) {
 
 Finding undeclared_gpus(const Symptom& symptom) {
     Finding finding =
-        likely_cause(symptom, "node-gres-undeclared",
+        likely_cause(symptom, RuleId::node_gres_undeclared,
                      "the node's line in slurm.conf has no Gres=gpu, so Slurm ignores the GPUs that slurmd finds",
                      "add Gres=gpu:COUNT to the node's line; neither AutoDetect nor gres.conf replaces it");
     using enum SymptomKind;
@@ -50,7 +50,7 @@ std::optional<Finding> cause_of_ignored_gpus(const Context& context, const Sympt
             return std::nullopt;
         }
         Finding finding = likely_cause(
-            symptom, "autodetect-type-mismatch",
+            symptom, RuleId::autodetect_type_mismatch,
             fmt::format("the configured type {} is not a part of the detected name {}, so the GPUs are dropped", type,
                         detected.value),
             fmt::format("write Gres=gpu:{}:COUNT on the node's line, or leave the type out", detected.value));
@@ -116,12 +116,12 @@ std::optional<Finding> cause_in_gres_conf(const Context& context, const Symptom&
         return std::nullopt;
     }
     Finding finding =
-        files == 0
-            ? likely_cause(symptom, "gpu-without-file", "a GPU with no File counts for nothing while AutoDetect is off",
-                           "name the device files with File=, or set AutoDetect")
-            : likely_cause(symptom, "gpu-count-mismatch",
-                           "gres.conf lists fewer GPUs than the node's Gres= declares, so the node drains",
-                           "make both agree with what nvidia-smi -L lists on the node");
+        files == 0 ? likely_cause(symptom, RuleId::gpu_without_file,
+                                  "a GPU with no File counts for nothing while AutoDetect is off",
+                                  "name the device files with File=, or set AutoDetect")
+                   : likely_cause(symptom, RuleId::gpu_count_mismatch,
+                                  "gres.conf lists fewer GPUs than the node's Gres= declares, so the node drains",
+                                  "make both agree with what nvidia-smi -L lists on the node");
     finding.at = {{lines.back()->at, files == 0 ? "no File" : "listed up to here"}};
     finding.predicts = {SymptomKind::gres_without_file, SymptomKind::gres_count_low, SymptomKind::registration_refused};
     return finding;
@@ -139,7 +139,7 @@ std::optional<Finding> cause_in_plugins(const Context& context, const Symptom& s
         find_in_documents(context.inputs, {system, output, unrecognised}, nvml).has_source()) {
         return std::nullopt;
     }
-    Finding finding = likely_cause(symptom, "autodetect-unavailable",
+    Finding finding = likely_cause(symptom, RuleId::autodetect_unavailable,
                                    "AutoDetect=nvml cannot work: this Slurm was built without its plugin",
                                    "install a Slurm that was built with the library, or give File= for each GPU");
     finding.at = {{detector, "finds no GPU"}, {listing, "no gpu_nvml.so beside it"}};
@@ -150,14 +150,14 @@ std::optional<Finding> cause_in_plugins(const Context& context, const Symptom& s
 /// The controller reads a node's Gres= when it starts.
 std::optional<Finding> cause_in_running_controller(const Context& context, const Symptom& symptom) {
     const SlurmConf& conf = *context.cluster.config.controller.slurm;
-    for (const ShownNode& node : context.cluster.slurm.nodes) {
+    for (const ReportedNode& node : context.cluster.slurm.nodes) {
         const NodeLine* line = conf.node(node.name);
         if (line == nullptr || line->count_of("gpu") == 0 || !conf.has_gres_type("gpu") || !node.gres.is_absent() ||
-            !node.state->takes_jobs()) {
+            !node.state.value_or(node_in_service).takes_jobs()) {
             continue;
         }
         Finding finding = likely_cause(
-            symptom, "config-out-of-sync",
+            symptom, RuleId::config_out_of_sync,
             fmt::format("slurmctld is not running with this slurm.conf: it knows of no GPU on {}", node.name),
             "copy this slurm.conf to every host, then restart slurmctld and slurmd");
         finding.at = {{line->gres->at, "declared here"}, {node.gres.at(), "what the controller has"}};
@@ -178,7 +178,7 @@ std::optional<Finding> cause_of_missing_gpus(const Context& context, const Sympt
         return finding ? finding : cause_in_gres_conf(context, symptom);
     }
     Finding finding =
-        likely_cause(symptom, "gres-conf-misses-node",
+        likely_cause(symptom, RuleId::gres_conf_misses_node,
                      "the node has no gres.conf, so its GPUs have no device files and it reports none",
                      "give the node a gres.conf with AutoDetect=nvml, or with Name=gpu File=/dev/nvidia...");
     finding.at = {{told, "a GPU needs a device file, from File= or AutoDetect"}};
@@ -196,11 +196,11 @@ std::optional<Finding> cause_of_unknown_key(const Context& /*context*/, const Sy
     };
     const bool was_removed = is_retired(KeyScope::slurm_conf) || is_retired(KeyScope::cgroup_conf);
     Finding finding =
-        was_removed ? likely_cause(symptom, "removed-option",
+        was_removed ? likely_cause(symptom, RuleId::removed_option,
                                    fmt::format("{} has been removed from Slurm, so the file that sets it is refused",
                                                symptom.subject),
                                    fmt::format("remove {} on every host", symptom.subject))
-                    : likely_cause(symptom, "unknown-key",
+                    : likely_cause(symptom, RuleId::unknown_key,
                                    fmt::format("{} is not a key of the file that sets it, so the file is refused",
                                                symptom.subject),
                                    "correct its spelling, or move it to the file or the line that it belongs to");
@@ -236,12 +236,12 @@ std::optional<Finding> cause_in_binding(const Context& context, const Symptom& s
     Finding finding =
         symptom.kind == SymptomKind::peer_access_failed
             ? likely_cause(
-                  symptom, "task-binding-breaks-ipc",
+                  symptom, RuleId::task_binding_breaks_ipc,
                   fmt::format(
                       "{} hides its neighbours' GPUs from each task, so NCCL and GPU-aware MPI cannot reach them",
                       spelling),
                   "add --gres-flags=allow-task-sharing (Slurm 23.11 and later), or use --gpu-bind=none")
-            : likely_cause(symptom, "task-binding-hides-gpus",
+            : likely_cause(symptom, RuleId::task_binding_hides_gpus,
                            fmt::format("{} shows each task only its own GPUs, counted from 0, and the program {}",
                                        spelling, habit),
                            "use --gpu-bind=none, or have the program use device 0");
@@ -257,7 +257,7 @@ std::optional<Finding> cause_of_waiting_step(const Context& context, const Sympt
         return std::nullopt;
     }
     Finding finding =
-        likely_cause(symptom, "step-blocked",
+        likely_cause(symptom, RuleId::step_blocked,
                      "the interactive shell is itself a step that holds the job's GPUs, so an srun typed in it waits",
                      "add --overlap to the inner srun, or open the session with salloc");
     finding.at = {{shell, "this step lasts as long as the shell"}};
@@ -265,7 +265,7 @@ std::optional<Finding> cause_of_waiting_step(const Context& context, const Sympt
 }
 
 Finding unconfined_jobs(const Symptom& symptom, std::string_view effect) {
-    return likely_cause(symptom, "devices-not-constrained",
+    return likely_cause(symptom, RuleId::devices_not_constrained,
                         fmt::format("jobs are not confined to their GPUs, so {}", effect),
                         "set TaskPlugin=task/cgroup in slurm.conf and ConstrainDevices=yes in cgroup.conf");
 }
@@ -305,8 +305,8 @@ std::optional<Finding> cause_of_empty_container(const Context& context, const Sy
 
 }  // namespace
 
-Finding likely_cause(const Symptom& symptom, std::string_view rule, std::string message, std::string fix) {
-    return {.rule = {rule},
+Finding likely_cause(const Symptom& symptom, RuleId rule, std::string message, std::string fix) {
+    return {.rule = rule,
             .certainty = Certainty::likely,
             .message = std::move(message),
             .at = {{symptom.at, "shown here"}},

@@ -20,7 +20,7 @@ Span gpu_request_in(const Inputs& inputs) {
     return find_in_documents(inputs, {script, command, front_end}, request);
 }
 
-Finding without_gpu(const Symptom& symptom, std::string_view rule, std::string message, std::string fix, Label cause) {
+Finding without_gpu(const Symptom& symptom, RuleId rule, std::string message, std::string fix, Label cause) {
     Finding finding = likely_cause(symptom, rule, std::move(message), std::move(fix));
     finding.at = {std::move(cause)};
     finding.predicts = {SymptomKind::no_gpu_visible, SymptomKind::no_driver};
@@ -38,7 +38,7 @@ std::optional<Finding> cause_in_quoted_arguments(const Context& context, const S
         find_in_documents(context.inputs, {output, prose, script, command}, passes_driver).has_source()) {
         return std::nullopt;
     }
-    return without_gpu(symptom, "container-without-gpu",
+    return without_gpu(symptom, RuleId::container_without_gpu,
                        "the program starts its container without --nv, so the container has no driver",
                        "have the program add --nv, or export APPTAINER_NV=1 (SINGULARITY_NV=1) before it",
                        {start, "this container"});
@@ -57,14 +57,14 @@ std::optional<Finding> cause_in_container(const Context& context, const Symptom&
     const auto is_of_amd = [&](const Symptom& each) { return of_amd.occurs_in(context.sources.text(each.at)); };
     if (const Span flag = find_in_documents(inputs, {script, command}, nvidia_flag);
         flag.has_source() && std::ranges::any_of(context.symptoms, is_of_amd)) {
-        return without_gpu(symptom, "container-without-gpu",
+        return without_gpu(symptom, RuleId::container_without_gpu,
                            "the program uses AMD's GPUs, and its container is given only NVIDIA's driver",
                            "write --rocm in place of --nv", {flag, "for NVIDIA's GPUs"});
     }
     static const Pattern other_runtime(R"((?m)^[^#\n]*?\b(enroot +start|ch-run|udocker +run)\b)");
     if (const Span runtime = find_in_documents(inputs, {script, command}, other_runtime);
         runtime.has_source() && symptom.kind == SymptomKind::no_driver) {
-        return without_gpu(symptom, "container-without-gpu", "the job has a GPU but its container has no driver",
+        return without_gpu(symptom, RuleId::container_without_gpu, "the job has a GPU but its container has no driver",
                            "have the runtime add it: NVIDIA_VISIBLE_DEVICES=all for enroot, ch-fromhost --nvidia, or "
                            "udocker setup --nvidia",
                            {runtime, "this container"});
@@ -73,7 +73,7 @@ std::optional<Finding> cause_in_container(const Context& context, const Symptom&
     if (!typed.has_source() || find_in_documents(inputs, {script, command}, passes_driver).has_source()) {
         return std::nullopt;
     }
-    return without_gpu(symptom, "container-without-gpu",
+    return without_gpu(symptom, RuleId::container_without_gpu,
                        "the job has a GPU but its container has no driver: it is started without --nv",
                        "add --nv (for AMD GPUs, --rocm)", {typed, "this container"});
 }
@@ -109,7 +109,7 @@ std::optional<Finding> cause_of_no_gpu(const Context& context, const Symptom& sy
     const Span winner = find_in_documents(context.inputs, {output, script, system}, variable);
     if (winner.has_source() && !contains(context.sources.text(winner), "gpu") &&
         find_in_documents(context.inputs, {script}, directive).has_source()) {
-        return without_gpu(symptom, "request-overwritten",
+        return without_gpu(symptom, RuleId::request_overwritten,
                            "SBATCH_GRES replaces the script's --gres, so the job gets no GPU", "unset SBATCH_GRES",
                            {winner, "outranks #SBATCH lines"});
     }
@@ -118,7 +118,7 @@ std::optional<Finding> cause_of_no_gpu(const Context& context, const Symptom& sy
         const std::optional<Finding> finding = cause_in_container(context, symptom);
         return finding ? finding : cause_in_quoted_arguments(context, symptom);
     }
-    return without_gpu(symptom, "gpu-not-requested", "the job asks for no GPU, so Slurm gives it none",
+    return without_gpu(symptom, RuleId::gpu_not_requested, "the job asks for no GPU, so Slurm gives it none",
                        "add --gres=gpu:1 to the job's options", {request, "nothing here asks for a GPU"});
 }
 
@@ -166,7 +166,7 @@ std::optional<Finding> cause_in_mig(const Context& context, const Symptom& sympt
     if (!several.has_source()) {
         return std::nullopt;
     }
-    Finding finding = likely_cause(symptom, "mig-multi-slice",
+    Finding finding = likely_cause(symptom, RuleId::mig_multi_slice,
                                    "the job's GPUs are MIG instances, and a CUDA process can use only one",
                                    "run one task for each instance, with --gpus-per-task=1, or ask for whole GPUs");
     finding.at = {{request, "these are MIG instances"}, {several, "shown here"}};
@@ -191,7 +191,7 @@ std::optional<Finding> cause_in_background_step(const Context& context, const Sy
         return std::nullopt;
     }
     Finding finding =
-        likely_cause(symptom, "step-blocked",
+        likely_cause(symptom, RuleId::step_blocked,
                      "a step in the background holds all of the job's GPUs on its nodes, so a later step waits",
                      "add --overlap to the later step, or give each its share with --exact, --gres and --mem");
     finding.at = {{step, "holds them until it ends"}};
@@ -210,7 +210,7 @@ std::optional<Finding> cause_in_held_resources(const Context& context, const Sym
         }
         if (const auto held = job.find(view.text); held && parse_integer((*held)[1]) < parse_integer((*held)[3])) {
             Finding finding =
-                likely_cause(symptom, "whole-node-taken",
+                likely_cause(symptom, RuleId::whole_node_taken,
                              "a job holds more GPUs than it asked for, as one that is given a whole node "
                              "does, so other jobs wait beside idle GPUs",
                              "drop --exclusive from the job, or OverSubscribe=EXCLUSIVE from its partition");
@@ -220,7 +220,7 @@ std::optional<Finding> cause_in_held_resources(const Context& context, const Sym
         if (const auto held = node.find(view.text);
             held && (*held)[1] == (*held)[4] && parse_integer((*held)[5]) < parse_integer((*held)[2])) {
             Finding finding =
-                likely_cause(symptom, "memory-strands-gpus",
+                likely_cause(symptom, RuleId::memory_strands_gpus,
                              "running jobs hold all of the node's memory, so no job can use its free GPUs",
                              "have jobs ask for the memory that they need, and set a default such as DefMemPerGPU");
             finding.at = {{view.span_of((*held)[3]), "all of the memory, and only some of the GPUs"}};

@@ -5,8 +5,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule driver_mismatch_rule{.name = "driver-mismatch"};
-
 Span loaded_module_version(const Inputs& inputs) {
     static const Pattern version(
         R"((?:Kernel Module(?: for \w+)? +|kernel module has the version )(\d+\.\d+(?:\.\d+)?))");
@@ -32,7 +30,7 @@ void find_driver_mismatch(const Context& context, const OpenSymptoms& open, Find
     }
     using enum SymptomKind;
     Finding finding{
-        .rule = driver_mismatch_rule,
+        .rule = RuleId::driver_mismatch,
         .message =
             "the NVIDIA kernel module that is loaded and the driver's libraries are of different versions, so no "
             "new process can use the GPUs",

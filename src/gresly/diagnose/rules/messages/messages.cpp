@@ -16,9 +16,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule harmless_message_rule{.name = "harmless-message"};
-constexpr Rule pasted_typography_rule{.name = "pasted-typography"};
-
 void link_all(const Context& context, Findings& findings) {
     for (Finding& finding : findings.list) {
         link_symptoms(finding, context.symptoms);
@@ -49,9 +46,8 @@ void find_circumstantial_causes(const Context& context, const OpenSymptoms& open
         }
         if (finding) {
             settled.insert(finding->predicts.begin(), finding->predicts.end());
-            std::erase_if(findings.list, [&](const Finding& other) {
-                return !is_problem(other) && other.rule.name == finding->rule.name;
-            });
+            std::erase_if(findings.list,
+                          [&](const Finding& other) { return !is_problem(other) && other.rule == finding->rule; });
             findings.add(std::move(*finding));
         }
     }
@@ -66,7 +62,7 @@ void note_harmless_messages(const Context& context, Findings& findings) {
         }
     }
     for (const auto& [reason, symptom] : by_reason) {
-        findings.add({.rule = harmless_message_rule,
+        findings.add({.rule = RuleId::harmless_message,
                       .severity = Severity::note,
                       .message = fmt::format("this message is harmless: {}", reason),
                       .at = {{symptom.at,
@@ -103,7 +99,7 @@ void note_pasted_typography(const Context& context, Findings& findings) {
                             ? typography_in(context.sources, document.source)
                             : Span();
         if (at.has_source()) {
-            findings.add({.rule = pasted_typography_rule,
+            findings.add({.rule = RuleId::pasted_typography,
                           .severity = Severity::note,
                           .message = "the paste has long dashes, curly quotes or no-break spaces, which were read as "
                                      "the plain characters that a mail or a forum makes them from",

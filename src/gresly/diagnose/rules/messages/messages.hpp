@@ -25,7 +25,7 @@ void find_faults_in_words(const Context& context, const OpenSymptoms& open, std:
 std::optional<Finding> circumstantial_cause(const Context& context, const Symptom& symptom);
 /// As `circumstantial_cause`, for what a job or its program shows.
 std::optional<Finding> circumstantial_job_cause(const Context& context, const Symptom& symptom);
-Finding likely_cause(const Symptom& symptom, std::string_view rule, std::string message, std::string fix);
+Finding likely_cause(const Symptom& symptom, RuleId rule, std::string message, std::string fix);
 /// The setting or option that a message with one cause is about. Nowhere if the evidence does not show it.
 Span setting_named_by(const Context& context, const Symptom& symptom);
 

@@ -10,8 +10,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule outside_job_rule{.name = "process-outside-job-cgroup"};
-
 /// An ssh command that follows the start of a job, and a listing from that login of more GPUs than the job has.
 std::optional<std::pair<Span, Span>> login_that_sees_more(const Inputs& inputs, int asked) {
     static const Pattern ssh(R"(^(ssh +(?:-\S+ +)*[^\s@]+)(?:\s|$))");
@@ -40,7 +38,7 @@ bool is_constrained(const Context& context) {
 }
 
 Finding escape_finding(std::string message, std::string fix) {
-    return {.rule = outside_job_rule,
+    return {.rule = RuleId::process_outside_job_cgroup,
             .message = std::move(message),
             .predicts = {SymptomKind::foreign_gpus_visible, SymptomKind::out_of_gpu_memory, SymptomKind::device_busy},
             .fix = Fix{.summary = std::move(fix)}};

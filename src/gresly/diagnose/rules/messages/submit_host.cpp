@@ -2,7 +2,7 @@
 #include "gresly/diagnose/rules/messages/evidence_search.hpp"
 #include "gresly/diagnose/rules/messages/messages.hpp"
 #include "gresly/evidence/cluster.hpp"
-#include "gresly/read/paste/wording.hpp"
+#include "gresly/read/prose/wording.hpp"
 
 #include <fmt/core.h>
 
@@ -10,8 +10,6 @@
 
 namespace gresly {
 namespace {
-
-constexpr Rule submit_host_rule{.name = "submit-host-differs", .kind = "config-out-of-sync"};
 
 std::string gpu_options_of(const Submission& job) {
     std::string options;
@@ -27,11 +25,11 @@ Span accepted_elsewhere(const Symptom& refusal, std::span<const Submission> jobs
     for (const Submission& accepted : jobs) {
         const auto is_refused_twin = [&](const Submission& job) {
             const bool is_elsewhere = job.is_from_front_end() || job.host != accepted.host;
-            return job.reception != Reception::accepted && is_elsewhere &&
+            return job.result != SubmitResult::accepted && is_elsewhere &&
                    gpu_options_of(job) == gpu_options_of(accepted);
         };
         const bool is_same_host = !refusal.host.empty() && refusal.host == accepted.host;
-        if (accepted.reception == Reception::accepted && !gpu_options_of(accepted).empty() && !is_same_host &&
+        if (accepted.result == SubmitResult::accepted && !gpu_options_of(accepted).empty() && !is_same_host &&
             std::ranges::any_of(jobs, is_refused_twin)) {
             return accepted.at;
         }
@@ -94,7 +92,7 @@ Span controller_has_gpus(const ClusterEvidence& cluster) {
         types != nullptr && contains(types->value, "gpu")) {
         return types->at;
     }
-    const auto has_gpus = [](const ShownNode& node) { return count_shown(*node.gres, "gpu") > 0; };
+    const auto has_gpus = [](const ReportedNode& node) { return count_shown(node.gres.or_empty(), "gpu") > 0; };
     const auto node = std::ranges::find_if(cluster.slurm.nodes, has_gpus);
     return node == cluster.slurm.nodes.end() ? Span() : node->gres.at();
 }
@@ -109,7 +107,7 @@ bool is_from_the_command(const Context& context, const Symptom& refusal) {
 bool refuses_sound_request(const Context& context, const Symptom& refusal, std::span<const Submission> jobs) {
     static const Pattern only_gpus(R"(^--(?:gres=gpu(?::[\w.-]+)?:\d+|gres=gpu|gpus[\w-]*=[\w.:-]+)$)");
     const auto is_sound = [](const Submission& job) {
-        return job.reception != Reception::accepted && !job.guesses_counts && only_gpus.occurs_in(gpu_options_of(job));
+        return job.result != SubmitResult::accepted && !job.guesses_counts && only_gpus.occurs_in(gpu_options_of(job));
     };
     const auto own = context.cluster.config.hosts.find(refusal.host);
     const Document* const copy = own == context.cluster.config.hosts.end() || !own->second.slurm->gres_types
@@ -124,7 +122,7 @@ bool refuses_sound_request(const Context& context, const Symptom& refusal, std::
 void find_refusing_submit_host(const Context& context, const OpenSymptoms& open, std::span<const Submission> jobs,
                                Findings& findings) {
     const auto blames_cluster = [](const Finding& finding) {
-        return finding.rule.name == "grestypes-missing" || finding.rule.name == "node-gres-undeclared";
+        return finding.rule == RuleId::grestypes_missing || finding.rule == RuleId::node_gres_undeclared;
     };
     const Symptom* const seen = context.saw(SymptomKind::invalid_gres);
     if (seen == nullptr) {
@@ -149,7 +147,7 @@ void find_refusing_submit_host(const Context& context, const OpenSymptoms& open,
     }
     const std::string host = refusal.host.empty() ? "the submit host" : refusal.host;
     Finding finding{
-        .rule = submit_host_rule,
+        .rule = RuleId::submit_host_differs,
         .certainty = Certainty::likely,
         .message =
             fmt::format("{} reads a stale slurm.conf without GresTypes=gpu, so it refuses a GPU request that the "

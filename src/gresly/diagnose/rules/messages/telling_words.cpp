@@ -18,8 +18,8 @@ std::optional<Finding> dropped_gpu_option(const Context& context, const Symptom&
     if (!old || !old->option.starts_with("gpus") || context.saw(SymptomKind::gpu_required) == nullptr) {
         return std::nullopt;
     }
-    Finding finding =
-        likely_cause(symptom, "option-unreadable", old->message + ", and the site sees a job with no GPU", old->advice);
+    Finding finding = likely_cause(symptom, RuleId::option_unreadable,
+                                   old->message + ", and the site sees a job with no GPU", old->advice);
     finding.predicts = {SymptomKind::invalid_option, SymptomKind::gpu_required, SymptomKind::invalid_gres};
     return finding;
 }
@@ -29,13 +29,13 @@ std::optional<Finding> unknown_feature(const Symptom& symptom, std::span<const S
     if (!jobs.empty()) {
         return std::nullopt;
     }
-    return likely_cause(symptom, "request-unsatisfiable",
+    return likely_cause(symptom, RuleId::request_unsatisfiable,
                         "the job's --constraint is malformed or names a feature that no node has, so Slurm refuses it",
                         "drop the constraint, or name a feature that `sinfo -o '%P %f'` lists");
 }
 
 Finding hook_without_tool(const Symptom& symptom) {
-    Finding finding = likely_cause(symptom, "container-without-gpu",
+    Finding finding = likely_cause(symptom, RuleId::container_without_gpu,
                                    "enroot cannot find nvidia-container-cli, with which it adds the driver, so the "
                                    "container does not start",
                                    "install libnvidia-container-tools on the node, and keep it on the job's PATH");
@@ -59,7 +59,7 @@ std::optional<Finding> jax_rank_without_device(const Context& context, const Sym
         return std::nullopt;
     }
     Finding finding = likely_cause(
-        symptom, "task-binding-hides-gpus",
+        symptom, RuleId::task_binding_hides_gpus,
         "--gpus-per-task=1 shows each task only its own GPU, as number 0, and JAX picks its device by local rank",
         "ask with --gpus-per-node in place of --gpus-per-task, or pass local_device_ids=[0]");
     finding.at = {{option, "binds each task to its own GPU"}, {call, "expects to see all of them"}};

@@ -13,7 +13,7 @@ namespace {
 
 /// The cores near a line's GPUs, where the hardware shows the same for them all.
 std::optional<Indexes> real_cores(const NodeCase& node, const GresLine& line) {
-    const std::vector<Gpu>& gpus = *node.setup.machine->gpus;
+    const std::vector<Gpu>& gpus = node.setup.machine->gpus.or_empty();
     const std::span<const std::string> files = devices_on(line);
     std::set<std::optional<Indexes>> affinities;
     for (std::size_t index = 0; index < gpus.size(); ++index) {

@@ -16,12 +16,6 @@ namespace {
 
 using namespace node_reason;
 
-constexpr Rule invalid_cores_rule{.name = "core-affinity-invalid"};
-constexpr Rule layout_rule{.name = "node-layout-mismatch", .kind = "core-affinity-invalid"};
-constexpr Rule distant_cores_rule{.name = "cores-on-other-socket", .kind = "core-affinity-invalid"};
-
-constexpr Rule restricted_cores_rule{.name = "restricted-cores-lacking", .kind = "core-affinity-invalid"};
-
 constexpr std::string_view numa_advice =
     "make each NUMA domain a socket, with SlurmdParameters=numa_node_as_socket or l3cache_as_socket and a node line to "
     "match; or set AutoDetect=off and list the GPUs with whole sockets in Cores=";
@@ -40,12 +34,13 @@ Label layout_label(const NodeCase& node) {
 NodeFinding find_wrong_layout(const NodeCase& node, const GresLine* line) {
     const Fact<CpuLayout>& real = node.setup.machine->layout;
     const NodeLine* const definition = node.setup.definition;
-    if (definition == nullptr || !real.is_known() || definition->layout().cores_per_socket == real->cores_per_socket) {
+    if (definition == nullptr || !real.is_known() ||
+        definition->layout().cores_per_socket == real.value().cores_per_socket) {
         return std::nullopt;
     }
     const std::optional<Indexes> written = line == nullptr ? std::nullopt : cores_on(*line);
-    const bool suits_hardware = written && !written->empty() && written->back() < real->cores() &&
-                                cores_of(sockets_of(*written, *real), *real) == *written;
+    const bool suits_hardware = written && !written->empty() && written->back() < real.value().cores() &&
+                                cores_of(sockets_of(*written, real.value()), real.value()) == *written;
     const bool is_refused =
         node.registration.find<CoresSplitSocket>() != nullptr || node.registration.find<CoresOutOfRange>() != nullptr;
     const bool is_flat = !definition->cores_per_socket && !definition->sockets && !definition->sockets_per_board;
@@ -53,23 +48,23 @@ NodeFinding find_wrong_layout(const NodeCase& node, const GresLine* line) {
         return std::nullopt;
     }
     Finding finding =
-        node.failure(layout_rule,
+        node.failure(RuleId::node_layout_mismatch,
                      fmt::format("the node's line makes {}, and the GPUs' cores are counted in the real {}",
-                                 describe_layout(definition->layout()), describe_layout(*real)),
+                                 describe_layout(definition->layout()), describe_layout(real.value())),
                      {{definition->at, "other sockets than the machine's"},
                       {line == nullptr ? real.at() : line->cores->at, "by the real sockets"}},
                      "jobs are bound to other CPUs than those near their GPU");
-    finding.fix =
-        Fix{fmt::format("write Sockets={} CoresPerSocket={} ThreadsPerCore={}", real->sockets, real->cores_per_socket,
-                        real->threads_per_core),
-            real->threads() == definition->cpu_count() && !definition->boards, rewrite_layout(*definition, *real)};
+    finding.fix = Fix{fmt::format("write Sockets={} CoresPerSocket={} ThreadsPerCore={}", real.value().sockets,
+                                  real.value().cores_per_socket, real.value().threads_per_core),
+                      real.value().threads() == definition->cpu_count() && !definition->boards,
+                      rewrite_layout(*definition, real.value())};
     return finding;
 }
 
 Finding explain_detected_split(const NodeCase& node, const CoresSplitSocket& cause) {
     const Given<std::string> detector = node.setup.autodetect();
     Finding finding = node.failure(
-        invalid_cores_rule,
+        RuleId::core_affinity_invalid,
         fmt::format("the detected GPU is near cores {}, which are not whole sockets", format_indexes(cause.cores)),
         {layout_label(node), {detector ? detector->at : Span(), "finds the cores of a NUMA domain"}});
     finding.fix = Fix{std::string(numa_advice)};
@@ -78,7 +73,7 @@ Finding explain_detected_split(const NodeCase& node, const CoresSplitSocket& cau
 
 Finding explain_line_cores(const NodeCase& node, const GresLine& line, std::string_view cause, std::string_view label) {
     Finding finding =
-        node.failure(invalid_cores_rule, cause, {{line.cores->at, std::string(label)}, layout_label(node)},
+        node.failure(RuleId::core_affinity_invalid, cause, {{line.cores->at, std::string(label)}, layout_label(node)},
                      fmt::format("jobs on {} are not placed near their GPUs", node.nodes));
     finding.predicts.push_back(SymptomKind::gres_cores_invalid);
     finding.fix = rewrite_cores(node);
@@ -129,7 +124,7 @@ NodeFinding find_logged_refusal(const NodeCase& node, const GresLine* line) {
         return std::nullopt;
     }
     Finding finding = make_finding(
-        invalid_cores_rule, Severity::error,
+        RuleId::core_affinity_invalid, Severity::error,
         fmt::format("the GPUs' cores on {} are not whole sockets of the node's line, so Slurm refuses them",
                     node.nodes),
         line == nullptr
@@ -160,7 +155,7 @@ NodeFinding find_invalid_cores(const NodeCase& node) {
     const auto* const past_end = node.registration.find<CoresOutOfRange>();
     if (const auto* const cause = node.registration.find<CoresInvalid>(); cause != nullptr && past_end == nullptr) {
         const GresLine& line = node.line(cause->line);
-        return explain_line_cores(node, line, fmt::format("Cores={} is no list of cores", line.cores->value),
+        return explain_line_cores(node, line, fmt::format("Cores={} is not a list of cores", line.cores->value),
                                   "expected numbers such as 0-7");
     }
     if (past_end != nullptr) {
@@ -198,7 +193,7 @@ NodeFinding find_lacking_restricted_cores(const NodeCase& node) {
         remedy = "set it only on the lines of nodes with GPUs";
     }
     Finding finding = node.failure(
-        restricted_cores_rule,
+        RuleId::restricted_cores_lacking,
         fmt::format("RestrictedCoresPerGPU keeps {} near each GPU, and {}", counted(wanted.value, "core"), lack),
         {{wanted.at, "cannot be met"}, cause->found ? layout_label(node) : node.declaration()});
     finding.fix = Fix{remedy};
@@ -221,7 +216,7 @@ NodeFinding find_distant_cores(const NodeCase& node) {
             continue;
         }
         Finding finding = make_finding(
-            distant_cores_rule, Severity::warning,
+            RuleId::cores_on_other_socket, Severity::warning,
             fmt::format("Cores names another socket than the GPU's, so jobs on {} run far from their GPUs", node.nodes),
             {{node.line(*device.line).cores->at,
               fmt::format("{} is near cores {}", device.files.front(), format_indexes(*gpu->cores))},

@@ -17,11 +17,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule stale_definition_rule{.name = "config-out-of-sync"};
-constexpr Rule not_served_rule{.name = "configless-not-served"};
-constexpr Rule node_too_small_rule{.name = "node-too-small"};
-constexpr Rule cpus_missing_rule{.name = "node-cpus-missing"};
-
 std::vector<std::tuple<std::string, std::string, std::int64_t>> resources_on(const NodeLine& line) {
     std::vector<std::tuple<std::string, std::string, std::int64_t>> resources;
     for (const DeclaredGres& entry : line.gres ? line.gres->value : std::vector<DeclaredGres>{}) {
@@ -70,7 +65,7 @@ NodeFinding find_unserved_files(const NodeCase& node) {
     const Label shown{node.setup.machine->configless.at(), "the node fetches its files"};
     if (cause->include) {
         Finding finding = node.failure(
-            not_served_rule,
+            RuleId::configless_not_served,
             fmt::format("the controller does not send {} to a configless node", node.text(*cause->include)),
             {{*cause->include, "not found in the node's cache"}, shown});
         finding.predicts.push_back(SymptomKind::config_refused);
@@ -81,10 +76,11 @@ NodeFinding find_unserved_files(const NodeCase& node) {
     }
     const SlurmConf& conf = *node.setup.controller;
     const Setting* const parameters = conf.find("SlurmctldParameters");
-    Finding finding = node.failure(not_served_rule, "the controller serves no configuration to a configless node",
-                                   {{parameters == nullptr ? place_for_setting(conf) : parameters->value_at,
-                                     "no SlurmctldParameters=enable_configless"},
-                                    shown});
+    Finding finding =
+        node.failure(RuleId::configless_not_served, "the controller serves no configuration to a configless node",
+                     {{parameters == nullptr ? place_for_setting(conf) : parameters->value_at,
+                       "no SlurmctldParameters=enable_configless"},
+                      shown});
     finding.fix = Fix{"add enable_configless to SlurmctldParameters",
                       true,
                       {parameters == nullptr ? add_setting(node.context, conf, "SlurmctldParameters=enable_configless")
@@ -97,7 +93,7 @@ NodeFinding find_stale_definition(const NodeCase& node) {
     const NodeLine* const controllers = node.setup.controller_definition;
     if (node.registration.find<node_reason::NotDefined>() != nullptr && controllers != nullptr) {
         Finding finding =
-            node.failure(stale_definition_rule, "the node's own slurm.conf is out of date and has no line for it",
+            node.failure(RuleId::config_out_of_sync, "the node's own slurm.conf is out of date and has no line for it",
                          {{place_for_setting(*node.setup.config.slurm), "not in this copy"},
                           {controllers->names.at, "in the controller's copy"}});
         finding.fix = Fix{fmt::format("copy the controller's slurm.conf to {}", node.nodes)};
@@ -114,7 +110,7 @@ NodeFinding find_stale_definition(const NodeCase& node) {
     const NodeLine& right = own_is_right ? *own : *controllers;
     const NodeLine& stale = own_is_right ? *controllers : *own;
     Finding finding =
-        node.failure(stale_definition_rule,
+        node.failure(RuleId::config_out_of_sync,
                      fmt::format("{} slurm.conf is out of date: it declares {} where the other copy declares {}",
                                  own_is_right ? "the controller's" : "the node's",
                                  stale.gres ? node.text(stale.gres->at) : "nothing",
@@ -153,7 +149,7 @@ NodeFinding find_stale_gres_conf(const NodeCase& node) {
     const Span cure =
         current.gres_lines.empty() ? detector.value_or(Located<std::string>{}).at : current.gres_lines.back()->at;
     Finding finding = node.failure(
-        stale_definition_rule,
+        RuleId::config_out_of_sync,
         own.is_seen() ? "the node's gres.conf is out of date" : "the node lacks the gres.conf that the controller has",
         {{first_gres_line(node), "does not give the node its GPUs"}, {cure, "the controller's copy does"}});
     finding.fix = Fix{fmt::format("copy the controller's gres.conf to {}", node.nodes)};
@@ -167,7 +163,7 @@ NodeFinding find_node_too_small(const NodeCase& node) {
     }
     const Machine& machine = *node.setup.machine;
     if (const auto* const cause = node.registration.find<node_reason::TooFewCpus>()) {
-        Finding finding = node.failure(node_too_small_rule,
+        Finding finding = node.failure(RuleId::node_too_small,
                                        fmt::format("slurm.conf declares {}, and slurmd finds {}",
                                                    describe_layout(line->layout()), describe_layout(cause->found)),
                                        {{line->cpus ? line->cpus->at : line->at, counted(cause->configured, "CPU")},
@@ -182,7 +178,7 @@ NodeFinding find_node_too_small(const NodeCase& node) {
         return std::nullopt;
     }
     Finding finding = node.failure(
-        node_too_small_rule,
+        RuleId::node_too_small,
         fmt::format("slurm.conf declares {} MB of memory, and slurmd finds {}", cause->configured_mb, cause->found_mb),
         {{line->real_memory->at, "more than there is"}, {machine.memory_mb.at(), "what the node has"}});
     finding.fix = Fix{fmt::format("write RealMemory={} or less, unless a memory module has failed", cause->found_mb),
@@ -195,20 +191,20 @@ NodeFinding find_node_without_cpus(const NodeCase& node) {
     const NodeLine* const line = node.setup.controller_definition;
     const Fact<CpuLayout>& real = node.setup.machine->layout;
     if (line == nullptr || line->cpus || line->sockets || line->sockets_per_board || line->cores_per_socket ||
-        line->cpu_count() >= line->count_of("gpu") || (real.is_known() && real->cores() == 1) ||
+        line->cpu_count() >= line->count_of("gpu") || (real.is_known() && real.value().cores() == 1) ||
         !is_unabridged(node.context, *node.setup.controller) || !cores_limit_jobs(*node.setup.controller)) {
         return std::nullopt;
     }
     Finding finding = make_finding(
-        cpus_missing_rule, Severity::warning,
+        RuleId::node_cpus_missing, Severity::warning,
         fmt::format("the line for {} gives no CPUs, so Slurm counts {} for {}, and jobs wait beside idle GPUs",
                     node.nodes, counted(line->cpu_count(), "CPU"), counted(line->count_of("gpu"), "GPU")),
         {{line->at, "no CPUs, Sockets or CoresPerSocket"}});
     finding.fix = Fix{"add the sockets, cores and threads that slurmd -C prints on the node"};
     if (real.is_known()) {
-        finding.fix = Fix{fmt::format("write Sockets={} CoresPerSocket={} ThreadsPerCore={}", real->sockets,
-                                      real->cores_per_socket, real->threads_per_core),
-                          false, rewrite_layout(*line, *real)};
+        finding.fix = Fix{fmt::format("write Sockets={} CoresPerSocket={} ThreadsPerCore={}", real.value().sockets,
+                                      real.value().cores_per_socket, real.value().threads_per_core),
+                          false, rewrite_layout(*line, real.value())};
     }
     return finding;
 }

@@ -17,15 +17,8 @@ namespace {
 
 using namespace node_reason;
 
-constexpr Rule detector_unknown_rule{.name = "autodetect-unknown", .kind = "autodetect-unavailable"};
-constexpr Rule detector_unavailable_rule{.name = "autodetect-unavailable"};
-constexpr Rule wrong_vendor_rule{.name = "autodetect-wrong-vendor"};
-constexpr Rule no_mig_rule{.name = "autodetect-misses-mig", .kind = "autodetect-type-mismatch"};
-constexpr Rule empty_mig_rule{.name = "mig-without-instances", .kind = "gpu-count-mismatch"};
-constexpr Rule detection_mismatch_rule{.name = "autodetect-disagrees", .kind = "gres-conf-invalid"};
-
 bool is_known_to_have_nvml(const Machine& machine) {
-    return machine.nvml.is_known() && *machine.nvml == Nvml::ok;
+    return machine.nvml.is_known() && machine.nvml.value() == Nvml::ok;
 }
 
 /// What a detection rule has to work with.
@@ -34,14 +27,14 @@ struct Detection {
     Located<std::string> setting;
 
     /// Detection that fails does no harm where gres.conf lists the files itself, unless slurmd exits for it.
-    [[nodiscard]] Finding failure(Rule rule, const NodeReason& reason, std::string_view cause,
+    [[nodiscard]] Finding failure(RuleId rule, const NodeReason& reason, std::string_view cause,
                                   std::string label) const {
         std::vector<Label> labels{{setting.at, std::move(label)}, node.declaration()};
         if (reason.effect != NodeEffect::none || node.registration.find<GpusWithoutFile>() != nullptr) {
             return node.failure(rule, cause, std::move(labels));
         }
         // slurmd calls a detector that it does not know an invalid record.
-        const SymptomKind sign = rule.name == detector_unknown_rule.name && node.saw(SymptomKind::gres_record_invalid)
+        const SymptomKind sign = rule == RuleId::autodetect_unknown && node.saw(SymptomKind::gres_record_invalid)
                                      ? SymptomKind::gres_record_invalid
                                      : SymptomKind::detection_unavailable;
         Finding finding =
@@ -89,9 +82,9 @@ struct Detection {
 
 NodeFinding explain_detection(const Detection& detection, const NodeReason& reason, const DetectorUnknown& /*cause*/) {
     const std::string& value = detection.setting.value;
-    Finding finding =
-        detection.failure(detector_unknown_rule, reason, fmt::format("AutoDetect={} is no way to detect GPUs", value),
-                          "expected nvml, nvidia, rsmi, oneapi, nrt or off");
+    Finding finding = detection.failure(RuleId::autodetect_unknown, reason,
+                                        fmt::format("AutoDetect={} is not a way to detect GPUs", value),
+                                        "expected nvml, nvidia, rsmi, oneapi, nrt or off");
     constexpr std::array<std::string_view, 6> known{"nvml", "nvidia", "rsmi", "oneapi", "nrt", "off"};
     const std::optional<std::string_view> meant = nearest_word(value, known);
     const std::string fitting(meant.value_or(name_of(detector_for(*detection.node.setup.machine))));
@@ -102,7 +95,7 @@ NodeFinding explain_detection(const Detection& detection, const NodeReason& reas
 }
 
 NodeFinding explain_detection(const Detection& detection, const NodeReason& reason, const DetectorTooNew& cause) {
-    Finding finding = detection.failure(detector_unknown_rule, reason,
+    Finding finding = detection.failure(RuleId::autodetect_unknown, reason,
                                         fmt::format("Slurm {} has no AutoDetect={} yet",
                                                     detection.node.context.release.name(), name_of(cause.detector)),
                                         "needs a later release");
@@ -144,14 +137,14 @@ NodeFinding explain_detection(const Detection& detection, const NodeReason& reas
     }
     const Obstacle obstacle = obstacle_of(cause.cause);
     Finding finding = detection.failure(
-        detector_unavailable_rule, reason,
+        RuleId::autodetect_unavailable, reason,
         fmt::format("AutoDetect={} cannot work: {}", name_of(cause.detector), obstacle.cause), "finds no GPU");
     if (const Span shown = detection.node.setup.machine->nvml.at(); shown.has_text()) {
         // The setting is right where the driver is at fault.
         finding.at.insert(is_mismatch ? finding.at.begin() : finding.at.end(), {shown, "shown here"});
     }
     if (is_mismatch || cause.cause == Nvml::driver_not_loaded) {
-        finding.rule.kind = is_mismatch ? "driver-mismatch" : "";
+        finding.kind = is_mismatch ? std::optional(RuleId::driver_mismatch) : std::nullopt;
         finding.predicts.insert(finding.predicts.end(), {SymptomKind::driver_mismatch, SymptomKind::driver_not_loaded});
         finding.fix = Fix{std::string(obstacle.remedy)};
     } else {
@@ -166,8 +159,8 @@ NodeFinding explain_detection(const Detection& detection, const NodeReason& reas
         {{"NVIDIA", "nvml"}, {"AMD", "rsmi"}, {"Intel", "oneapi"}, {"AWS", "nrt"}}};
     const auto& [vendor, detector] = by_vendor.at(static_cast<std::size_t>(cause.present));
     Finding finding = detection.failure(
-        wrong_vendor_rule, reason, fmt::format("AutoDetect={} cannot see {}'s GPUs", name_of(cause.detector), vendor),
-        "another vendor's library");
+        RuleId::autodetect_wrong_vendor, reason,
+        fmt::format("AutoDetect={} cannot see {}'s GPUs", name_of(cause.detector), vendor), "another vendor's library");
     finding.at.push_back(hardware_label(*detection.node.setup.machine));
     finding.fix = detection.switch_to(detector);
     // Whether Slurm has the other plugin is known only of NVIDIA's.
@@ -179,9 +172,9 @@ NodeFinding explain_detection(const Detection& detection, const NodeReason& reas
 NodeFinding explain_detection(const Detection& detection, const NodeReason& /*reason*/, const MigNotDetected& cause) {
     const Machine& machine = *detection.node.setup.machine;
     Finding finding = detection.node.failure(
-        no_mig_rule, fmt::format("AutoDetect={} does not see MIG instances", detection.setting.value),
+        RuleId::autodetect_misses_mig, fmt::format("AutoDetect={} does not see MIG instances", detection.setting.value),
         {{detection.setting.at, "sees whole GPUs only"},
-         {machine.gpus->at(static_cast<std::size_t>(cause.gpu)).at, "in MIG mode"}},
+         {machine.gpus.or_empty().at(static_cast<std::size_t>(cause.gpu)).at, "in MIG mode"}},
         "jobs are given a GPU that they cannot use as a whole");
     finding.fix = Fix{"write AutoDetect=nvml", is_known_to_have_nvml(machine), {{detection.setting.at, "nvml"}}};
     return finding;
@@ -190,15 +183,15 @@ NodeFinding explain_detection(const Detection& detection, const NodeReason& /*re
 NodeFinding explain_detection(const Detection& detection, const NodeReason& reason, const MigWithoutInstances& cause) {
     const NodeCase& node = detection.node;
     const std::string what = fmt::format("GPU {} is in MIG mode and has no instance", cause.gpu);
-    std::vector<Label> labels{
-        {detection.setting.at, "finds the GPU"},
-        node.declaration(),
-        {node.setup.machine->gpus->at(static_cast<std::size_t>(cause.gpu)).at, "no CUDA program can run on it"}};
+    std::vector<Label> labels{{detection.setting.at, "finds the GPU"},
+                              node.declaration(),
+                              {node.setup.machine->gpus.or_empty().at(static_cast<std::size_t>(cause.gpu)).at,
+                               "no CUDA program can run on it"}};
     const bool breaks_node = reason.effect != NodeEffect::none || node.registration.find<GpusWithoutFile>() != nullptr;
     Finding finding =
         breaks_node
-            ? node.failure(empty_mig_rule, what, labels)
-            : make_finding(empty_mig_rule, Severity::error,
+            ? node.failure(RuleId::mig_without_instances, what, labels)
+            : make_finding(RuleId::mig_without_instances, Severity::error,
                            fmt::format("{}, so jobs on {} get a GPU that they cannot use", what, node.nodes), labels);
     finding.predicts.push_back(SymptomKind::no_gpu_visible);
     finding.fix = Fix{fmt::format(
@@ -254,10 +247,10 @@ NodeFinding find_detection_mismatch(const NodeCase& node) {
         first->cores_differ ? format_indexes(detected.cores.value_or(Indexes{})) : format_links(detected.links);
     const GresLine& line = node.line(first->line);
     Finding finding =
-        node.failure(detection_mismatch_rule,
+        node.failure(RuleId::autodetect_disagrees,
                      fmt::format("a GPU is dropped because its {} in gres.conf is not what AutoDetect finds", key),
                      {{value_on(line) ? value_on(line)->at : line.at, "detected: " + real}, node.declaration()});
-    finding.rule.kind = first->cores_differ ? "core-affinity-invalid" : finding.rule.kind;
+    finding.kind = first->cores_differ ? RuleId::core_affinity_invalid : finding.kind;
     finding.fix = Fix{fmt::format("remove {}=, which AutoDetect fills in", key), true};
     for (const NodeReason& reason : node.registration.reasons) {
         const auto* const cause = std::get_if<DetectionMismatch>(&reason.cause);

@@ -12,12 +12,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule device_missing_rule{.name = "device-file-missing"};
-constexpr Rule file_list_rule{.name = "file-list-invalid", .kind = "gres-conf-invalid"};
-constexpr Rule device_repeated_rule{.name = "device-listed-twice", .kind = "gres-conf-invalid"};
-constexpr Rule gpu_lost_rule{.name = "gpu-lost"};
-constexpr Rule files_above_hardware_rule{.name = "gpu-count-mismatch"};
-
 constexpr std::string_view make_files_early = "have the driver create its device files before slurmd starts: enable "
                                               "nvidia-persistenced and order slurmd.service after it";
 
@@ -27,7 +21,7 @@ const Located<DeviceFiles>& files_on(const GresLine& line) {
 
 bool minors_are_known(const Machine& machine) {
     return machine.gpus.is_known() &&
-           std::ranges::all_of(*machine.gpus, [](const Gpu& gpu) { return gpu.minor.has_value(); });
+           std::ranges::all_of(machine.gpus.or_empty(), [](const Gpu& gpu) { return gpu.minor.has_value(); });
 }
 
 /// Gives a line the real files among its own and those that no line names, if they are as many as it is due.
@@ -48,9 +42,9 @@ std::optional<Fix> relist_files(const NodeCase& node, const GresLine& line) {
 Finding explain_bad_list(const NodeCase& node, const GresLine& line) {
     const Located<DeviceFiles>& files = files_on(line);
     const auto paths = expand_hostlist(files.value.text);
-    Finding finding =
-        node.failure(file_list_rule, fmt::format("{} is no list of files that Slurm can read", files.value.text),
-                     {{files.at, paths ? "wildcards are not expanded" : paths.error().message}});
+    Finding finding = node.failure(RuleId::file_list_invalid,
+                                   fmt::format("{} is not a list of files that Slurm can read", files.value.text),
+                                   {{files.at, paths ? "wildcards are not expanded" : paths.error().message}});
     finding.fix = relist_files(node, line).value_or(Fix{"write a range such as File=/dev/nvidia[0-3]"});
     return finding;
 }
@@ -63,7 +57,7 @@ Finding explain_absent_file(const NodeCase& node, const GresLine& line, const st
     if (!gpu_exists && !present.empty() && listed > std::ssize(present) &&
         node.declared_gpus() != std::ssize(present) && line.name->value == "gpu") {
         Finding finding =
-            node.failure(files_above_hardware_rule,
+            node.failure(RuleId::gpu_count_mismatch,
                          fmt::format("gres.conf lists {} where there {} {}", counted(listed, "GPU"),
                                      present.size() == 1 ? "is" : "are", present.size()),
                          {{files_on(line).at, path + " does not exist"}, node.declaration(), hardware_label(machine)});
@@ -71,7 +65,7 @@ Finding explain_absent_file(const NodeCase& node, const GresLine& line, const st
                                       compress_hostlist(present), counted(std::ssize(present), "GPU"))};
         return finding;
     }
-    Finding finding = node.failure(device_missing_rule, fmt::format("{} does not exist", path),
+    Finding finding = node.failure(RuleId::device_file_missing, fmt::format("{} does not exist", path),
                                    {{files_on(line).at, "names " + path}});
     if (gpu_exists || present.empty()) {
         finding.predicts.push_back(SymptomKind::driver_not_loaded);
@@ -152,7 +146,7 @@ NodeFinding find_unmade_device(const NodeCase& node) {
         const Gpu* const gpu = physical_gpu(node, device);
         if (device.detected && gpu != nullptr && !gpu->has_device_file.value_or(true)) {
             Finding finding =
-                make_finding(device_missing_rule, Severity::warning,
+                make_finding(RuleId::device_file_missing, Severity::warning,
                              fmt::format("{} does not exist on {}, and Slurm hands its GPU to jobs",
                                          device.files.front(), node.nodes),
                              {{node.setup.autodetect()->at, "does not look for the file"}, {gpu->at, "the GPU"}});
@@ -170,7 +164,7 @@ NodeFinding find_repeated_device(const NodeCase& node) {
         return std::nullopt;
     }
     const GresLine& line = node.line(cause->line);
-    Finding finding = node.failure(device_repeated_rule, fmt::format("gres.conf lists {} twice", cause->path),
+    Finding finding = node.failure(RuleId::device_listed_twice, fmt::format("gres.conf lists {} twice", cause->path),
                                    {{files_on(line).at, "listed again"}}, "the later line is ignored");
     if (cause->first != cause->line) {
         finding.at.push_back({files_on(node.line(cause->first)).at, "first listed here"});
@@ -187,7 +181,7 @@ NodeFinding find_repeated_device(const NodeCase& node) {
 }
 
 NodeFinding find_lost_gpu(const NodeCase& node) {
-    const std::vector<Gpu>& gpus = *node.setup.machine->gpus;
+    const std::vector<Gpu>& gpus = node.setup.machine->gpus.or_empty();
     const auto lost = std::ranges::find_if(gpus, &Gpu::lost);
     const auto* const missing = node.registration.find<node_reason::FileMissing>();
     const bool falls_short = missing != nullptr || node.registration.find<node_reason::GpusWithoutFile>() != nullptr;
@@ -209,8 +203,8 @@ NodeFinding find_lost_gpu(const NodeCase& node) {
     constexpr std::string_view cause = "a GPU has failed or left the bus";
     Finding finding =
         falls_short
-            ? node.failure(gpu_lost_rule, cause, labels)
-            : make_finding(gpu_lost_rule, Severity::error,
+            ? node.failure(RuleId::gpu_lost, cause, labels)
+            : make_finding(RuleId::gpu_lost, Severity::error,
                            fmt::format("{} on {}, and Slurm still hands it to jobs", cause, node.nodes), labels);
     finding.predicts.insert(finding.predicts.end(),
                             {SymptomKind::gpu_lost, SymptomKind::gres_count_low, SymptomKind::no_gpu_visible,

@@ -11,9 +11,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule foreign_device_rule{.name = "file-is-no-gpu", .kind = "gres-conf-invalid"};
-constexpr Rule device_order_rule{.name = "device-order-mismatch"};
-
 /// Files that lie beside the GPUs' own, and that a wildcard or a slip picks up.
 bool is_no_gpu(std::string_view path) {
     const bool is_nvidia_control = path.starts_with("/dev/nvidia") && !path.starts_with("/dev/nvidia-caps/") &&
@@ -101,17 +98,18 @@ NodeFinding find_foreign_device(const NodeCase& node) {
         const std::string& path = device.files.front();
         const Fact<std::vector<std::string>>& others = node.setup.machine->other_devices;
         const bool is_other_device = !device.gpu && !path.starts_with("/dev/dri/") &&
-                                     std::ranges::count(*others, path) > 0 && !node.setup.machine->gpus->empty();
+                                     std::ranges::count(others.or_empty(), path) > 0 &&
+                                     !node.setup.machine->gpus.or_empty().empty();
         if (!is_no_gpu(path) && !is_other_device) {
             continue;
         }
         const GresLine& line = node.line(*device.line);
         // Test clusters without GPUs stand /dev/null and terminals in for them on purpose.
         const bool is_stand_in =
-            !path.starts_with("/dev/nvidia") && path != "/dev/kfd" && node.setup.machine->gpus->empty();
+            !path.starts_with("/dev/nvidia") && path != "/dev/kfd" && node.setup.machine->gpus.or_empty().empty();
         Finding finding =
-            make_finding(foreign_device_rule, is_stand_in ? Severity::note : Severity::error,
-                         fmt::format("{} is no GPU, and Slurm hands it to jobs on {} as one", path, node.nodes),
+            make_finding(RuleId::file_is_no_gpu, is_stand_in ? Severity::note : Severity::error,
+                         fmt::format("{} is not a GPU, and Slurm hands it to jobs on {} as one", path, node.nodes),
                          {{line.file ? line.file->at : line.at, "names " + path}, hardware_label(*node.setup.machine)});
         finding.predicts = {SymptomKind::no_gpu_visible};
         finding.fix = Fix{"list only the GPUs' own files, such as /dev/nvidia0 or /dev/dri/renderD128"};
@@ -140,7 +138,7 @@ NodeFinding find_wrong_order(const NodeCase& node) {
         std::swap(labels.front(), labels.back());
     }
     Finding finding =
-        make_finding(device_order_rule, severity_of(node, *found, is_confined.has_value()),
+        make_finding(RuleId::device_order_mismatch, severity_of(node, *found, is_confined.has_value()),
                      fmt::format("a job on {} that is given {}{} is told GPU {}, which is {}{}", node.nodes,
                                  given.files.front(), found->changes_type() ? " (" + given.type + ")" : "",
                                  given.visible_as, other, found->changes_type() ? " (" + found->named->type + ")" : ""),

@@ -8,11 +8,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule conflicting_flags_rule{.name = "flags-conflict", .kind = "gres-conf-invalid"};
-constexpr Rule unknown_flag_rule{.name = "flag-unknown", .kind = "gres-conf-invalid"};
-constexpr Rule count_only_rule{.name = "gpu-count-only", .kind = "gres-conf-invalid"};
-constexpr Rule wrong_vendor_flags_rule{.name = "flags-wrong-vendor", .kind = "vendor-env-conflict"};
-
 /// What a vendor's runtime reads to learn which GPUs are the job's.
 struct VendorFlag {
     std::string_view flag;
@@ -29,7 +24,7 @@ const VendorFlag* flag_for(const NodeCase& node, const GresLine& line) {
     if (!files.empty() && files.front().starts_with("/dev/nvidia")) {
         return &nvidia_flag;
     }
-    const std::vector<Gpu>& gpus = *node.setup.machine->gpus;
+    const std::vector<Gpu>& gpus = node.setup.machine->gpus.or_empty();
     return !gpus.empty() && gpus.front().vendor == Vendor::amd && gpus.back().vendor == Vendor::amd ? &amd_flag
                                                                                                     : nullptr;
 }
@@ -73,8 +68,8 @@ Finding explain_unknown_flag(const NodeCase& node, const node_reason::FlagUnknow
     const bool loses_variable =
         vendor != nullptr && !node.gpus().empty() && !(node.gpus().front().variables.*vendor->is_set);
     Finding finding =
-        make_finding(unknown_flag_rule, loses_variable ? Severity::error : Severity::warning,
-                     fmt::format("{} is no flag of gres.conf, so {}", cause.flag,
+        make_finding(RuleId::flag_unknown, loses_variable ? Severity::error : Severity::warning,
+                     fmt::format("{} is not a flag of gres.conf, so {}", cause.flag,
                                  loses_variable ? fmt::format("jobs on {} get no {}", node.nodes, vendor->variable)
                                                 : "it is ignored"),
                      {{flags_or_line(line), "unknown flag"}});
@@ -92,7 +87,7 @@ NodeFinding find_conflicting_flags(const NodeCase& node) {
     if (const auto* const cause = node.registration.find<node_reason::FlagsConflict>()) {
         const GresLine& line = node.line(cause->line);
         Finding finding =
-            node.failure(conflicting_flags_rule, "no_gpu_env stands beside a flag that asks for a variable",
+            node.failure(RuleId::flags_conflict, "no_gpu_env stands beside a flag that asks for a variable",
                          {{flags_or_line(line), "contradictory"}});
         finding.fix = set_vendor_flags(node, line, false).value_or(Fix{"keep one of them"});
         return finding;
@@ -103,7 +98,7 @@ NodeFinding find_conflicting_flags(const NodeCase& node) {
     }
     const GresLine& line = node.line(cause->line);
     Finding finding =
-        node.failure(conflicting_flags_rule, "the node's gpu lines have different Flags",
+        node.failure(RuleId::flags_conflict, "the node's gpu lines have different Flags",
                      {{flags_or_line(line), "these flags"}, {flags_or_line(node.line(cause->first)), "are not these"}});
     const bool wants_none = std::ranges::any_of(node.lines_of("gpu"), [](const GresLine* each) {
         return each->flags && contains_ignoring_case(each->flags->value, "no_gpu_env");
@@ -126,7 +121,7 @@ NodeFinding find_count_only_gpus(const NodeCase& node) {
         return std::nullopt;
     }
     Finding finding = make_finding(
-        count_only_rule, Severity::warning,
+        RuleId::gpu_count_only, Severity::warning,
         fmt::format("CountOnly makes the GPUs a bare count, so jobs on {} are not told which are theirs", node.nodes),
         {labels.front()});
     finding.predicts = {SymptomKind::foreign_gpus_visible};
@@ -146,7 +141,7 @@ NodeFinding find_unfit_flags(const NodeCase& node) {
             device.variables == DeviceVariables{}) {
             continue;
         }
-        Finding finding = make_finding(wrong_vendor_flags_rule, Severity::warning,
+        Finding finding = make_finding(RuleId::flags_wrong_vendor, Severity::warning,
                                        fmt::format("Flags={} is for another vendor's GPUs, so jobs on {} get no {}",
                                                    line->flags->value, node.nodes, vendor->variable),
                                        {{line->flags->at, fmt::format("expected {}", vendor->flag)}});

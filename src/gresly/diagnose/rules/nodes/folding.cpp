@@ -85,8 +85,8 @@ void note_borrowed_copies(const NodeCase& node, Finding& finding) {
 
 void FoldedFindings::add(NodeRule rule, const Finding& draft, const Registration& registration,
                          const SameNodes& member) {
-    const std::pair place(draft.rule.name, draft.at.front().at);
-    const std::pair words(draft.rule.name, draft.message + (draft.fix ? draft.fix->summary : ""));
+    const std::pair place(name_of(draft.rule), draft.at.front().at);
+    const std::pair words(name_of(draft.rule), draft.message + (draft.fix ? draft.fix->summary : ""));
     // With less known of a node, its words differ and its fix is a poorer guess.
     if (const auto known = by_place_.find(place);
         known != by_place_.end() && !member.setup.machine->gpus.is_known() && !by_words_.contains(words)) {
@@ -149,7 +149,7 @@ Finding FoldedFindings::finish(const Fold& fold, const Readers& readers) const {
         if (!finding.fix->edits.empty() && reach_others(finding.fix->edits, own_readers, readers)) {
             finding.fix->edits.clear();
             finding.notes.push_back(
-                fmt::format("other nodes read the same line, so give {} a line apart first", label));
+                fmt::format("other nodes read the same line, so give {} a separate line first", label));
         }
         finding.fix->safe = finding.fix->safe && !finding.fix->edits.empty();
     }

@@ -108,7 +108,7 @@ std::optional<std::int64_t> present_gpus(const Machine& machine) {
         return std::nullopt;
     }
     std::int64_t count = 0;
-    for (const Gpu& gpu : *machine.gpus) {
+    for (const Gpu& gpu : machine.gpus.or_empty()) {
         if (!gpu.lost) {
             count += gpu.mig && !gpu.mig->empty() ? std::ssize(*gpu.mig) : 1;
         }
@@ -119,7 +119,7 @@ std::optional<std::int64_t> present_gpus(const Machine& machine) {
 std::vector<std::string> present_files(const Machine& machine) {
     constexpr int first_render_node = 128;
     std::vector<std::pair<int, std::string>> files;
-    for (Gpu gpu : machine.gpus.is_known() ? *machine.gpus : std::vector<Gpu>{}) {
+    for (Gpu gpu : machine.gpus.is_known() ? machine.gpus.value() : std::vector<Gpu>{}) {
         const auto index = static_cast<int>(files.size());
         gpu.minor = gpu.minor.value_or(
             gpu.vendor == Vendor::amd || gpu.vendor == Vendor::intel ? first_render_node + index : index);
@@ -132,7 +132,7 @@ std::vector<std::string> present_files(const Machine& machine) {
 }
 
 Detector detector_for(const Machine& machine) {
-    switch (machine.gpus->empty() ? Vendor::nvidia : machine.gpus->front().vendor) {
+    switch (machine.gpus.or_empty().empty() ? Vendor::nvidia : machine.gpus.or_empty().front().vendor) {
     case Vendor::amd: return Detector::rsmi;
     case Vendor::intel: return Detector::oneapi;
     case Vendor::aws: return Detector::nrt;
@@ -143,13 +143,13 @@ Detector detector_for(const Machine& machine) {
 
 const Gpu* physical_gpu(const NodeCase& node, const NodeDevice& device) {
     const Fact<std::vector<Gpu>>& gpus = node.setup.machine->gpus;
-    return device.gpu && gpus.is_known() && *device.gpu < std::ssize(*gpus)
-               ? &(*gpus)[static_cast<std::size_t>(*device.gpu)]
+    return device.gpu && gpus.is_known() && *device.gpu < std::ssize(gpus.or_empty())
+               ? &gpus.or_empty()[static_cast<std::size_t>(*device.gpu)]
                : nullptr;
 }
 
 Label hardware_label(const Machine& machine) {
-    return machine.gpus.is_known() ? Label{machine.gpus.at(), describe(*machine.gpus)} : Label{};
+    return machine.gpus.is_known() ? Label{machine.gpus.at(), describe(machine.gpus.value())} : Label{};
 }
 
 std::vector<Edit> redeclare_gpus(const NodeCase& node, const GpuTally& tally) {
@@ -181,7 +181,7 @@ std::vector<std::string> unlisted_files(const NodeCase& node) {
 }
 
 Fix add_missing_files(const NodeCase& node) {
-    const std::vector<Gpu>& gpus = *node.setup.machine->gpus;
+    const std::vector<Gpu>& gpus = node.setup.machine->gpus.or_empty();
     std::vector<std::string> free = unlisted_files(node);
     const auto is_plain = [&](const Gpu& gpu) { return gpu.minor && !gpu.mig && gpu.name == gpus.front().name; };
     Fix fix{"name the device files with File=, or set AutoDetect",
@@ -214,7 +214,7 @@ std::string short_type(const std::string& detected) {
 }
 
 std::string product_on(const NodeCase& node, const GresLine& line) {
-    const std::vector<Gpu>& gpus = *node.setup.machine->gpus;
+    const std::vector<Gpu>& gpus = node.setup.machine->gpus.or_empty();
     const std::span<const std::string> files = devices_on(line);
     const bool are_alike = std::ranges::all_of(gpus, [&](const Gpu& gpu) { return gpu.name == gpus.front().name; });
     const auto gpu = std::ranges::find_if(

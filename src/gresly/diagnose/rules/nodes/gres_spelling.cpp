@@ -12,8 +12,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule malformed_entry_rule{.name = "node-gres-invalid"};
-
 struct Respelling {
     std::string text;
     bool is_guess = false;
@@ -57,7 +55,7 @@ Respelling respell_list(std::string_view written) {
 
 Finding explain_misread(const NodeCase& node, const DeclaredGres& entry, std::string_view cause) {
     Finding finding =
-        node.failure(malformed_entry_rule, cause, {{entry.at, "misread by Slurm"}},
+        node.failure(RuleId::node_gres_invalid, cause, {{entry.at, "misread by Slurm"}},
                      fmt::format("{} {} other resources than were meant", node.nodes, node.verb("gets", "get")));
     finding.severity = Severity::error;
     finding.predicts.insert(finding.predicts.end(),
@@ -75,7 +73,7 @@ NodeFinding find_type_for_resource(const NodeCase& node) {
     const DeclaredGres& entry = node.entry(cause->entry);
     const bool is_listed_type = std::ranges::any_of(
         node.lines_of("gpu"), [&](const GresLine* line) { return line->type && line->type->value == entry.name; });
-    const bool is_present_model = std::ranges::any_of(*node.setup.machine->gpus, [&](const Gpu& gpu) {
+    const bool is_present_model = std::ranges::any_of(node.setup.machine->gpus.or_empty(), [&](const Gpu& gpu) {
         return !model_in(gpu.name).empty() && model_in(gpu.name) == model_in(entry.name);
     });
     if (!entry.type.empty() || !(is_listed_type || is_present_model)) {
@@ -83,7 +81,7 @@ NodeFinding find_type_for_resource(const NodeCase& node) {
     }
     Finding finding =
         explain_misread(node, entry, fmt::format("{} is a type of GPU, and stands where gpu belongs", entry.name));
-    finding.rule.kind = "node-gres-undeclared";
+    finding.kind = RuleId::node_gres_undeclared;
     finding.fix = Fix{fmt::format("write gpu:{}", node.text(entry.at)), true, {{entry.at.before(), "gpu:"}}};
     return finding;
 }
@@ -97,7 +95,7 @@ NodeFinding find_malformed_entry(const NodeCase& node) {
     }
     const Span list = node.setup.definition->gres->at;
     Finding finding =
-        explain_misread(node, *entry, fmt::format("Gres={:.80} is no list of name[:type]:count", node.text(list)));
+        explain_misread(node, *entry, fmt::format("Gres={:.80} is not a list of name[:type]:count", node.text(list)));
     if (const Respelling meant = respell_list(node.text(list)); meant.text != node.text(list)) {
         finding.fix = Fix{"write Gres=" + meant.text, !meant.is_guess, {{list, meant.text}}};
     }

@@ -4,19 +4,13 @@
 #include <fmt/core.h>
 
 namespace gresly {
-namespace {
-
-constexpr Rule invalid_links_rule{.name = "links-invalid", .kind = "gres-conf-invalid"};
-
-}  // namespace
-
 NodeFinding find_invalid_links(const NodeCase& node) {
     const Fix advice{"give one count for each GPU of the node, with -1 in the GPU's own place; or remove Links= and "
                      "let AutoDetect fill it in"};
     if (const auto* const cause = node.registration.find<node_reason::LinksTooLong>();
         cause != nullptr && cause->line && node.line(*cause->line).links) {
         Finding finding = node.failure(
-            invalid_links_rule,
+            RuleId::links_invalid,
             fmt::format("Links has {} for {}", counted(cause->links, "number"), counted(cause->devices, "GPU")),
             {{node.line(*cause->line).links->at, "too long"}, node.declaration()}, "it is ignored");
         finding.fix = advice;
@@ -27,8 +21,8 @@ NodeFinding find_invalid_links(const NodeCase& node) {
         return std::nullopt;
     }
     Finding finding = make_finding(
-        invalid_links_rule, Severity::warning,
-        fmt::format("Links is no list of counts with one -1, so Slurm cannot pick well-connected GPUs on {}",
+        RuleId::links_invalid, Severity::warning,
+        fmt::format("Links must be a list of counts with one -1, so Slurm cannot pick well-connected GPUs on {}",
                     node.nodes),
         {{node.line(cause->line).links->at, "ignored"}});
     finding.predicts = {SymptomKind::gres_links_invalid};

@@ -11,8 +11,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule mig_files_rule{.name = "mig-files-counted-apart", .kind = "gpu-count-mismatch"};
-
 /// The first GPU instance that File names together with one of its compute instances.
 std::optional<MigFileOwner> instance_split_by(const GresLine& line) {
     constexpr std::string_view stem = "/dev/nvidia-caps/nvidia-cap";
@@ -65,7 +63,7 @@ NodeFinding find_split_mig_instances(const NodeCase& node) {
         fix.edits.clear();
     }
     Finding finding = node.failure(
-        mig_files_rule, "File makes a GPU of each file of a MIG instance",
+        RuleId::mig_files_counted_apart, "File makes a GPU of each file of a MIG instance",
         {{first->file->at, fmt::format("counted as {} GPUs", devices_on(*first).size())}, node.declaration()},
         fmt::format("a job on {} is given only a part of an instance's files", node.nodes));
     finding.severity = Severity::error;

@@ -14,8 +14,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule misses_node_rule{.name = "gres-conf-misses-node"};
-
 /// Bounds the search where thousands of nodes each lack a line.
 constexpr std::size_t most_families_tried = 200;
 
@@ -117,7 +115,7 @@ bool names_node_without_gpus(const NodeCase& node, const LineFamily& family) {
     const std::vector<std::string>& names = family.names().value;
     const NodeLine* const line = names.size() == 1 ? node.setup.controller->node(names.front()) : nullptr;
     const Machine* const machine = line == nullptr ? nullptr : node.context.cluster.hardware.find(names.front());
-    return line != nullptr && line->count_of("gpu") == 0 && (machine == nullptr || machine->gpus->empty());
+    return line != nullptr && line->count_of("gpu") == 0 && (machine == nullptr || machine->gpus.or_empty().empty());
 }
 
 std::string_view why_stray(const NodeCase& node, const LineFamily& family) {
@@ -172,7 +170,7 @@ void add_own_line(const NodeCase& node, Finding& finding) {
     }
     const auto is_plain = [](const Gpu& gpu) { return gpu.minor && !gpu.mig; };
     finding.fix = Fix{"add the line " + line,
-                      files_fit && std::ranges::all_of(*node.setup.machine->gpus, is_plain),
+                      files_fit && std::ranges::all_of(node.setup.machine->gpus.or_empty(), is_plain),
                       {add_line_after(node.context.sources, conf.at, line)}};
     finding.at.insert(finding.at.begin(), {conf.lines.empty() ? conf.at : conf.lines.front().at,
                                            fmt::format("no line here or below is for {}", node.nodes)});
@@ -222,7 +220,7 @@ NodeFinding find_missing_lines(const NodeCase& node) {
     const std::string cause = conf.presence == Presence::absent
                                   ? fmt::format("there is no gres.conf for {}", node.nodes)
                                   : fmt::format("no line of gres.conf applies to {}", node.nodes);
-    Finding finding = node.failure(misses_node_rule, cause, {node.declaration()});
+    Finding finding = node.failure(RuleId::gres_conf_misses_node, cause, {node.declaration()});
     finding.severity = Severity::error;
     finding.message = fmt::format("{}, so {} reports {} and drains", cause, node.verb("it", "each"), share);
     finding.predicts.insert(finding.predicts.end(), {SymptomKind::gres_count_low, SymptomKind::gres_without_file,
@@ -260,8 +258,8 @@ NodeFinding find_stray_lines(const NodeCase& node) {
         return std::nullopt;
     }
     Finding finding =
-        node.failure(misses_node_rule,
-                     fmt::format("gres.conf lists {} of {} under a name that is no node",
+        node.failure(RuleId::gres_conf_misses_node,
+                     fmt::format("gres.conf lists {} of {} under a name that is not a node",
                                  node.declared_gpus() - listed_count, counted(node.declared_gpus(), "GPU")),
                      {{family->names().at, "not a node in slurm.conf"}, node.declaration()});
     finding.fix = Fix{fmt::format("write NodeName={} on {}", node.nodes, line_numbers(node, family->lines))};

@@ -89,7 +89,7 @@ Label NodeCase::declaration() const {
             fmt::format("{} {} declared here", counted(declared_gpus(), "GPU"), declared_gpus() == 1 ? "is" : "are")};
 }
 
-Finding NodeCase::failure(Rule rule, std::string_view cause, std::vector<Label> labels,
+Finding NodeCase::failure(RuleId rule, std::string_view cause, std::vector<Label> labels,
                           std::string_view otherwise) const {
     std::string effect(otherwise);
     if (fails()) {
@@ -120,7 +120,7 @@ Edit NodeCase::remove_setting(const GresLine& from, Span value) const {
     return remove_word(context.sources, {value.source, from.at.begin + key_start, value.end + (is_quoted ? 1 : 0)});
 }
 
-Finding make_finding(Rule rule, Severity severity, std::string message, std::vector<Label> labels) {
+Finding make_finding(RuleId rule, Severity severity, std::string message, std::vector<Label> labels) {
     std::erase_if(labels, [](const Label& label) { return !label.at.has_source(); });
     return {.rule = rule, .severity = severity, .message = std::move(message), .at = std::move(labels)};
 }

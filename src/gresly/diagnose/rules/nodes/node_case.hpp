@@ -44,14 +44,14 @@ struct NodeCase {
     [[nodiscard]] Label declaration() const;
     /// The fault that makes the node fail: "CAUSE, so gpu01 drains". If it does not fail, a warning that
     /// ends in `otherwise`.
-    [[nodiscard]] Finding failure(Rule rule, std::string_view cause, std::vector<Label> labels,
+    [[nodiscard]] Finding failure(RuleId rule, std::string_view cause, std::vector<Label> labels,
                                   std::string_view otherwise = "") const;
     /// Takes the Key=Value that holds a value out of its line.
     [[nodiscard]] Edit remove_setting(const GresLine& from, Span value) const;
 };
 
 /// Labels without a source are dropped.
-Finding make_finding(Rule rule, Severity severity, std::string message, std::vector<Label> labels);
+Finding make_finding(RuleId rule, Severity severity, std::string message, std::vector<Label> labels);
 
 /// The device files of a line; of MultipleFiles, the first.
 std::span<const std::string> devices_on(const GresLine& line);

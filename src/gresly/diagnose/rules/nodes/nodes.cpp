@@ -11,8 +11,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule registration_fails_rule{.name = "registration-fails"};
-
 /// For a failure that no other rule knows the cause of.
 NodeFinding find_other_failure(const NodeCase& node) {
     if (!node.fails()) {
@@ -20,7 +18,7 @@ NodeFinding find_other_failure(const NodeCase& node) {
     }
     const std::string& reason = node.registration.reason;
     const Span line = node.setup.gres_lines.empty() ? Span() : node.setup.gres_lines.front()->at;
-    return node.failure(registration_fails_rule,
+    return node.failure(RuleId::registration_fails,
                         reason.empty() ? "Slurm refuses these settings" : fmt::format("Slurm finds \"{}\"", reason),
                         {node.declaration(), {line, "the node's first line of gres.conf"}});
 }

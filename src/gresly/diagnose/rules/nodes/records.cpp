@@ -15,12 +15,6 @@ namespace {
 
 using namespace node_reason;
 
-constexpr Rule count_and_files_rule{.name = "count-differs-from-files", .kind = "gres-conf-invalid"};
-constexpr Rule invalid_record_rule{.name = "gres-conf-invalid"};
-constexpr Rule shard_too_new_rule{.name = "shard-misconfigured"};
-constexpr Rule mixed_entries_rule{.name = "node-gres-invalid"};
-constexpr Rule file_on_some_lines_rule{.name = "gpu-without-file"};
-
 Fix remove_count(const NodeCase& node, const GresLine& line, Span count) {
     const bool files_are_all = total_of(listed_gpus(node)) == node.declared_gpus();
     return {"remove Count=: Slurm counts the files", files_are_all, {node.remove_setting(line, count)}};
@@ -29,15 +23,16 @@ Fix remove_count(const NodeCase& node, const GresLine& line, Span count) {
 NodeFinding explain_record(const NodeCase& node, const CountDiffersFromFiles& cause) {
     const GresLine& line = node.line(cause.line);
     if (line.name->value == "shard" && !node.context.release.has(behaviour::shards_share_gpus)) {
-        Finding finding = node.failure(
-            shard_too_new_rule, fmt::format("Slurm {} cannot divide a GPU into shards", node.context.release.name()),
-            {{line.at, fmt::format("needs {}", describe(behaviour::shards_share_gpus))}});
+        Finding finding =
+            node.failure(RuleId::shard_misconfigured,
+                         fmt::format("Slurm {} cannot divide a GPU into shards", node.context.release.name()),
+                         {{line.at, fmt::format("needs {}", describe(behaviour::shards_share_gpus))}});
         finding.fix = Fix{"upgrade Slurm, or use mps"};
         return finding;
     }
     const Span files = line.file ? line.file->at : line.multiple_files->at;
     Finding finding = node.failure(
-        count_and_files_rule,
+        RuleId::count_differs_from_files,
         fmt::format("Count={} disagrees with the {} on its line", line.count->value, counted(cause.files, "device")),
         {{line.count->at, fmt::format("not {}", cause.files)}, {files, counted(cause.files, "device")}});
     finding.fix = remove_count(node, line, line.count->at);
@@ -53,7 +48,7 @@ NodeFinding explain_record(const NodeCase& node, const CountDiffersFromFiles& ca
 NodeFinding explain_record(const NodeCase& node, const CountInvalid& cause) {
     const GresLine& line = node.line(cause.line);
     Finding finding =
-        node.failure(invalid_record_rule, fmt::format("Count={} is no number", node.text(*line.invalid_count)),
+        node.failure(RuleId::gres_conf_invalid, fmt::format("Count={} is not a number", node.text(*line.invalid_count)),
                      {{*line.invalid_count, "expected digits, and perhaps K, M or G"}});
     if (line.file) {
         finding.fix = remove_count(node, line, *line.invalid_count);
@@ -64,7 +59,7 @@ NodeFinding explain_record(const NodeCase& node, const CountInvalid& cause) {
 NodeFinding explain_record(const NodeCase& node, const FileAndMultipleFiles& cause) {
     const GresLine& line = node.line(cause.line);
     Finding finding =
-        node.failure(invalid_record_rule, "a line of gres.conf has both File and MultipleFiles",
+        node.failure(RuleId::gres_conf_invalid, "a line of gres.conf has both File and MultipleFiles",
                      {{line.multiple_files->at, "the files of one GPU"}, {line.file->at, "one GPU a file"}});
     const std::string all = line.file->value.text + "," + line.multiple_files->value.text;
     finding.fix = Fix{"if they are all one GPU's, write MultipleFiles=" + all,
@@ -76,10 +71,11 @@ NodeFinding explain_record(const NodeCase& node, const FileAndMultipleFiles& cau
 NodeFinding explain_record(const NodeCase& node, const TypeOnSomeLines& cause) {
     const GresLine& without = node.line(cause.without);
     const GresLine& with = node.line(cause.with);
-    Finding finding = node.failure(
-        invalid_record_rule, fmt::format("some {} lines of gres.conf have a Type and some have none", with.name->value),
-        {{without.at, "no Type"}, {with.type->at, "a Type"}});
-    const std::vector<Gpu>& gpus = *node.setup.machine->gpus;
+    Finding finding =
+        node.failure(RuleId::gres_conf_invalid,
+                     fmt::format("some {} lines of gres.conf have a Type and some have none", with.name->value),
+                     {{without.at, "no Type"}, {with.type->at, "a Type"}});
+    const std::vector<Gpu>& gpus = node.setup.machine->gpus.or_empty();
     const bool are_alike =
         !gpus.empty() && std::ranges::all_of(gpus, [&](const Gpu& gpu) { return gpu.name == gpus.front().name; });
     const std::vector<const DeclaredGres*> entries = node.entries_of(with.name->value);
@@ -98,7 +94,7 @@ NodeFinding explain_record(const NodeCase& node, const FileOnSomeLines& cause) {
     const GresLine& without = node.line(cause.without);
     const GresLine& with = node.line(cause.with);
     const std::string& name = with.name->value;
-    Finding finding = node.failure(name == "gpu" ? file_on_some_lines_rule : invalid_record_rule,
+    Finding finding = node.failure(name == "gpu" ? RuleId::gpu_without_file : RuleId::gres_conf_invalid,
                                    fmt::format("some {} lines of gres.conf have a File and some have none", name),
                                    {{without.at, "no File"}, {with.at, "a File"}});
     finding.fix = name == "gpu" ? add_missing_files(node) : Fix{"give every line a File, or write one line without"};
@@ -108,7 +104,7 @@ NodeFinding explain_record(const NodeCase& node, const FileOnSomeLines& cause) {
 NodeFinding explain_record(const NodeCase& node, const LineRepeated& cause) {
     const GresLine& line = node.line(cause.line);
     Finding finding = node.failure(
-        invalid_record_rule,
+        RuleId::gres_conf_invalid,
         fmt::format("gres.conf has two {} lines with neither File nor Type to tell them apart", line.name->value),
         {{line.at, "a duplicate"}, {node.line(cause.first).at, "of this line"}});
     finding.fix = Fix{"give each line its File, or write one line with the total Count"};
@@ -123,8 +119,9 @@ NodeFinding explain_record(const NodeCase& node, const LineRepeated& cause) {
 }
 
 NodeFinding explain_record(const NodeCase& node, const TypeOnSomeEntries& cause) {
-    Finding finding = node.failure(mixed_entries_rule, "Gres= declares one resource both with a type and without",
-                                   {{node.entry(cause.without).at, "no type"}, {node.entry(cause.with).at, "a type"}});
+    Finding finding =
+        node.failure(RuleId::node_gres_invalid, "Gres= declares one resource both with a type and without",
+                     {{node.entry(cause.without).at, "no type"}, {node.entry(cause.with).at, "a type"}});
     finding.fix = Fix{"give every item its type, or write one item without"};
     return finding;
 }
@@ -132,8 +129,8 @@ NodeFinding explain_record(const NodeCase& node, const TypeOnSomeEntries& cause)
 NodeFinding explain_record(const NodeCase& node, const MultipleFilesOfOne& cause) {
     const GresLine& line = node.line(cause.line);
     const Located<DeviceFiles>& files = *line.multiple_files;
-    Finding finding =
-        node.failure(invalid_record_rule, "MultipleFiles names only one file", {{files.at, "expected two or more"}});
+    Finding finding = node.failure(RuleId::gres_conf_invalid, "MultipleFiles names only one file",
+                                   {{files.at, "expected two or more"}});
     finding.fix = Fix{"write File in place of MultipleFiles", true};
     for (const GresLine* const each : node.setup.gres_lines) {
         if (const Given<DeviceFiles>& one = each->multiple_files; one && one->value.paths.size() == 1 && !each->file) {
@@ -145,7 +142,7 @@ NodeFinding explain_record(const NodeCase& node, const MultipleFilesOfOne& cause
 
 NodeFinding explain_record(const NodeCase& node, const DetectorsDiffer& cause) {
     Finding finding =
-        node.failure(invalid_record_rule, "two lines of gres.conf give the node different AutoDetect values",
+        node.failure(RuleId::gres_conf_invalid, "two lines of gres.conf give the node different AutoDetect values",
                      {{node.line(cause.line).autodetect->at, "this value"},
                       {node.line(cause.first).autodetect->at, "is not this one"}});
     finding.fix = Fix{"take the node out of one of the two NodeName lists"};

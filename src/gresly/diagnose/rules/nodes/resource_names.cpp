@@ -13,10 +13,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule grestypes_missing_rule{.name = "grestypes-missing"};
-constexpr Rule resource_misspelt_rule{.name = "resource-name-misspelt"};
-constexpr Rule name_missing_rule{.name = "gres-name-missing", .kind = "gres-conf-invalid"};
-
 /// The name in GresTypes that this one is a mistyping of.
 std::optional<std::string_view> listed_name_near(const SlurmConf& conf, std::string_view name) {
     std::vector<std::string_view> names;
@@ -33,7 +29,7 @@ std::optional<std::string_view> listed_name_near(const SlurmConf& conf, std::str
 Finding explain_misspelt(const NodeCase& node, const Located<std::string>& name, std::string_view meant,
                          std::string_view effect) {
     Finding finding = node.failure(
-        resource_misspelt_rule, fmt::format("GresTypes lists {}, not {}", meant, name.value),
+        RuleId::resource_name_misspelt, fmt::format("GresTypes lists {}, not {}", meant, name.value),
         {{name.at, "no such resource"}, {node.setup.config.slurm->gres_types->at, "the resources that exist"}}, effect);
     finding.predicts.insert(finding.predicts.end(),
                             {SymptomKind::configuration_unavailable, SymptomKind::node_without_gres});
@@ -81,7 +77,7 @@ Finding explain_unlisted(const NodeCase& node, const Located<std::string>& name)
                                         : Label{place_for_setting(conf), "no GresTypes line comes with it"};
     const bool is_gpu = name.value == "gpu" || name.value == "shard" || name.value == "mps";
     Finding finding =
-        make_finding(grestypes_missing_rule, is_gpu ? Severity::error : Severity::warning,
+        make_finding(RuleId::grestypes_missing, is_gpu ? Severity::error : Severity::warning,
                      fmt::format("GresTypes does not list {}, so {} {} none and every request for it is refused",
                                  name.value, node.nodes, node.verb("offers", "offer")),
                      {types, {name.at, "dropped"}});
@@ -120,12 +116,12 @@ NodeFinding explain_misnamed_gpus(const NodeCase& node, const GresLine& line) {
         return std::nullopt;
     }
     Finding finding = explain_misspelt(node, *line.name, "gpu", "the line is ignored");
-    finding.rule.kind = "gres-conf-invalid";
+    finding.kind = RuleId::gres_conf_invalid;
     finding.fix->safe = false;
     if (contains(name, "=")) {
         std::string apart = name;
         RE2::GlobalReplace(&apart, R"([,;](\w+=))", R"( \1)");
-        finding.fix = Fix{"set the keys apart with blanks", true, {{name_at, apart}}};
+        finding.fix = Fix{"separate the keys with spaces", true, {{name_at, apart}}};
     } else if (line.type && line.type->value == "gpu") {
         finding.fix = Fix{"swap Name and Type", true, {{name_at, "gpu"}, {line.type->at, name}}};
     } else if (!line.type && (name.starts_with("gpu:") || !model_in(name).empty())) {
@@ -139,7 +135,7 @@ NodeFinding explain_nameless_line(const NodeCase& node, const GresLine& line) {
     if (!line.file && !line.multiple_files && !line.type && !line.count) {
         return std::nullopt;
     }
-    Finding finding = node.failure(name_missing_rule, "a line of gres.conf has no Name=",
+    Finding finding = node.failure(RuleId::gres_name_missing, "a line of gres.conf has no Name=",
                                    {{line.at, "which resource is this?"}, node.declaration()}, "it is ignored");
     const std::span<const std::string> files = devices_on(line);
     const bool is_gpu = !files.empty() && files.front().starts_with("/dev/nvidia") && !line.count;
@@ -181,7 +177,7 @@ NodeFinding find_unlisted_line(const NodeCase& node) {
     if (const auto meant = listed_name_near(*node.setup.config.slurm, line.name->value);
         meant && !node.entries_of(*meant).empty()) {
         Finding finding = explain_misspelt(node, *line.name, *meant, "the line is ignored");
-        finding.rule.kind = "gres-conf-invalid";
+        finding.kind = RuleId::gres_conf_invalid;
         const bool is_missed = node.fails() || node.lines_of(*meant).empty();
         return doubt_unless_missed(std::move(finding), line.name->value, *meant,
                                    is_missed && node.entries_of(line.name->value).empty());

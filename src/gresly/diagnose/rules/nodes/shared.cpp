@@ -10,15 +10,11 @@
 namespace gresly {
 namespace {
 
-constexpr Rule shard_rule{.name = "shard-misconfigured"};
-constexpr Rule mps_rule{.name = "mps-misconfigured"};
-constexpr Rule resource_count_rule{.name = "resource-count-mismatch"};
-
-Rule rule_for_shared(std::string_view name) {
+RuleId rule_for_shared(std::string_view name) {
     if (name == "mps") {
-        return mps_rule;
+        return RuleId::mps_misconfigured;
     }
-    return name == "shard" ? shard_rule : resource_count_rule;
+    return name == "shard" ? RuleId::shard_misconfigured : RuleId::resource_count_mismatch;
 }
 
 Finding explain_nothing_to_share(const NodeCase& node, const std::string& name) {
@@ -113,7 +109,7 @@ NodeFinding find_shared_fault(const NodeCase& node) {
     if (shards.empty() || mps.empty()) {
         return std::nullopt;
     }
-    Finding finding = node.failure(shard_rule, "shard and mps cannot share one node's GPUs",
+    Finding finding = node.failure(RuleId::shard_misconfigured, "shard and mps cannot share one node's GPUs",
                                    {{shards.front()->at, "shard"}, {mps.front()->at, "and mps"}},
                                    fmt::format("jobs that ask for shards on {} get no device", node.nodes));
     finding.predicts.insert(finding.predicts.end(), {SymptomKind::shared_gres_invalid, SymptomKind::no_gpu_visible});

@@ -13,10 +13,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule without_file_rule{.name = "gpu-without-file"};
-constexpr Rule too_few_gpus_rule{.name = "gpu-count-mismatch"};
-constexpr Rule multiple_files_rule{.name = "multiplefiles-is-one-gpu", .kind = "gpu-count-mismatch"};
-
 NodeFinding find_several_gpus_in_one(const NodeCase& node) {
     for (const GresLine* const line : node.lines_of("gpu")) {
         const auto is_whole_gpu = [](const std::string& path) {
@@ -27,7 +23,7 @@ NodeFinding find_several_gpus_in_one(const NodeCase& node) {
             continue;
         }
         const Located<DeviceFiles>& files = *line->multiple_files;
-        Finding finding = node.failure(multiple_files_rule,
+        Finding finding = node.failure(RuleId::multiplefiles_is_one_gpu,
                                        fmt::format("MultipleFiles makes one GPU of {} files", files.value.paths.size()),
                                        {{files.at, "counted as 1 GPU"}, node.declaration()});
         finding.fix = Fix{"write File=" + files.value.text,
@@ -63,7 +59,7 @@ Finding explain_unlisted_gpus(const NodeCase& node, std::optional<Span> disabled
     const GresLine& first = *node.lines_of("gpu").front();
     const std::int64_t listed_count = total_of(listed_gpus(node));
     const std::vector<std::string> unlisted = unlisted_files(node);
-    Finding finding = node.failure(too_few_gpus_rule,
+    Finding finding = node.failure(RuleId::gpu_count_mismatch,
                                    fmt::format("gres.conf lists {} of the {} that slurm.conf declares", listed_count,
                                                counted(node.declared_gpus(), "GPU")),
                                    {{first.at, unlisted.empty() ? counted(listed_count, "GPU") + " listed"
@@ -91,7 +87,7 @@ Finding explain_overdeclared(const NodeCase& node, const GpuTally& real, std::st
                            [&](const DeclaredGres* entry) { return std::string(node.text(entry->at)); });
     const bool totals_agree = total_of(real) == node.declared_gpus();
     Finding finding = node.failure(
-        too_few_gpus_rule,
+        RuleId::gpu_count_mismatch,
         totals_agree ? fmt::format("slurm.conf declares {}, and {} {}", join(declared, ","), source, as_gres(real))
                      : fmt::format("slurm.conf declares {}, and {} {}", counted(node.declared_gpus(), "GPU"), source,
                                    total_of(real)),
@@ -155,7 +151,7 @@ NodeFinding find_gpus_without_file(const NodeCase& node) {
     const auto bare = std::ranges::find_if(lines, [](const GresLine* line) { return devices_on(*line).empty(); });
     if (bare != lines.end()) {
         Finding finding =
-            node.failure(without_file_rule, "a GPU with no File counts for nothing while AutoDetect is off",
+            node.failure(RuleId::gpu_without_file, "a GPU with no File counts for nothing while AutoDetect is off",
                          {{(*bare)->at, "no File"}, node.declaration()});
         finding.fix = add_missing_files(node);
         return finding;
@@ -164,7 +160,7 @@ NodeFinding find_gpus_without_file(const NodeCase& node) {
     if (!lines.empty() || !setting) {
         return std::nullopt;
     }
-    Finding finding = node.failure(without_file_rule, "AutoDetect is off, and no line lists the GPUs' files",
+    Finding finding = node.failure(RuleId::gpu_without_file, "AutoDetect is off, and no line lists the GPUs' files",
                                    {{setting->at, "turned off"}, node.declaration()});
     finding.fix = Fix{"list the files on a line with Name=gpu and File=, or turn AutoDetect on"};
     return finding;

@@ -12,10 +12,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule undeclared_rule{.name = "node-gres-undeclared"};
-constexpr Rule unused_gpus_rule{.name = "gpu-count-mismatch"};
-constexpr Rule unmatched_type_rule{.name = "autodetect-type-mismatch"};
-
 /// What says that a node without Gres= has GPUs.
 struct SignOfGpus {
     GpuTally tally;
@@ -37,7 +33,7 @@ bool may_be_the_gpu_node(const NodeCase& node) {
     if (cluster.nodes.size() > 1 && node.names.size() == 1 && node.names.front() == node.setup.controller->controller) {
         return false;
     }
-    const auto shows_gpus = [](const Machine& machine) { return !machine.gpus->empty(); };
+    const auto shows_gpus = [](const Machine& machine) { return !machine.gpus.or_empty().empty(); };
     const auto is_its_like = [&](const SameNodes& other) {
         return other.setup.definition == node.setup.definition && shows_gpus(*other.setup.machine);
     };
@@ -66,8 +62,8 @@ std::optional<SignOfGpus> find_sign_of_gpus(const NodeCase& node) {
     }
     if (present) {
         // slurmd looks for GPUs only where AutoDetect is set.
-        const Document* const witness = node.context.inputs.document_of(machine.gpus.at());
-        const bool was_detected = witness != nullptr && witness->kind == DocumentKind::daemon_log;
+        const Document* const source = node.context.inputs.document_of(machine.gpus.at());
+        const bool was_detected = source != nullptr && source->kind == DocumentKind::daemon_log;
         return SignOfGpus{{{"", *present}}, hardware_label(machine), was_detected, true};
     }
     if (turns_detection_on(detector) && (cluster_has_none || node.saw(SymptomKind::detected_gpus_ignored)) &&
@@ -112,7 +108,7 @@ bool only_other_models_are_left(const NodeCase& node, const node_reason::Detecte
 Finding explain_unused(const NodeCase& node, const GpuTally& real, std::string_view source, Label shown) {
     const std::string cause = fmt::format("slurm.conf declares {} of the {} that {}", node.declared_gpus(),
                                           counted(total_of(real), "GPU"), source);
-    Finding finding = node.failure(unused_gpus_rule, cause, {node.declaration(), std::move(shown)},
+    Finding finding = node.failure(RuleId::gpu_count_mismatch, cause, {node.declaration(), std::move(shown)},
                                    fmt::format("{} {} {} unused", node.nodes, node.verb("leaves", "each leave"),
                                                counted(total_of(real) - node.declared_gpus(), "GPU")));
     finding.predicts.push_back(SymptomKind::configuration_unavailable);
@@ -130,8 +126,8 @@ Finding explain_unused(const NodeCase& node, const GpuTally& real, std::string_v
 /// gres.conf names the files, so the node keeps GPUs that match nothing detected.
 Finding explain_listed_instead(const NodeCase& node) {
     Finding finding =
-        make_finding(unmatched_type_rule, Severity::note,
-                     fmt::format("the configured type is no part of the detected name, so {} {} on gres.conf alone",
+        make_finding(RuleId::autodetect_type_mismatch, Severity::note,
+                     fmt::format("the configured type is not a part of the detected name, so {} {} on gres.conf alone",
                                  node.nodes, node.verb("relies", "rely")),
                      {node.declaration(), hardware_label(*node.setup.machine)});
     finding.predicts = {SymptomKind::detected_gpus_ignored};
@@ -152,7 +148,7 @@ NodeFinding find_undeclared_gpus(const NodeCase& node) {
     const bool has_shown = request_was_refused(node) || node.saw(SymptomKind::node_without_gres);
     const std::string gpus = sign->tally.empty() ? "GPUs" : counted(total_of(sign->tally), "GPU");
     const bool is_meant = sign->is_intended || (sign->is_certain && is_called_a_gpu_node(node));
-    Finding finding = make_finding(undeclared_rule, is_meant ? Severity::warning : Severity::note,
+    Finding finding = make_finding(RuleId::node_gres_undeclared, is_meant ? Severity::warning : Severity::note,
                                    fmt::format("the line for {} has no Gres=gpu, so Slurm ignores {} {}{}", node.nodes,
                                                node.verb("its", "the"), gpus, node.verb("", " of each")),
                                    {node.declaration(), sign->label});

@@ -10,10 +10,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule type_mismatch_rule{.name = "gpu-type-mismatch", .kind = "gres-conf-invalid"};
-constexpr Rule undetected_type_rule{.name = "autodetect-type-mismatch"};
-constexpr Rule undeclared_mig_rule{.name = "mig-not-declared", .kind = "gpu-count-mismatch"};
-
 /// The first entry for which GPUs are lacking, or null.
 const DeclaredGres* short_entry(const NodeCase& node) {
     if (const auto* const cause = node.registration.find<node_reason::GpusWithoutFile>()) {
@@ -62,7 +58,7 @@ NodeFinding find_logged_type_mismatch(const NodeCase& node) {
             continue;
         }
         const Located<std::string>& ignored = report.ignored_types.front();
-        Finding finding = make_finding(undetected_type_rule, Severity::error,
+        Finding finding = make_finding(RuleId::autodetect_type_mismatch, Severity::error,
                                        fmt::format("type {} is not part of the name that slurmd detects, so {} {}",
                                                    entry->type, node.nodes, node.verb("drains", "drain")),
                                        {{entry->type_at, "matches no GPU"}, {ignored.at, "detected, and left over"}});
@@ -109,7 +105,7 @@ NodeFinding find_type_mismatch(const NodeCase& node) {
                                        model_in(entry->type).empty() && !is_part_of_name(entry->type);
     const bool slurm_conf_is_wrong = only_line_names_model || (line.type && name_other_models(entry->type, product) &&
                                                                !name_other_models(line.type->value, product));
-    Finding finding = node.failure(type_mismatch_rule,
+    Finding finding = node.failure(RuleId::gpu_type_mismatch,
                                    fmt::format("slurm.conf declares type {}, and gres.conf gives {}", entry->type,
                                                line.type ? line.type->value : "none"),
                                    slurm_conf_is_wrong ? std::vector{in_slurm_conf, in_gres_conf}
@@ -145,9 +141,9 @@ NodeFinding find_undetected_type(const NodeCase& node) {
     if (node.registration.find<node_reason::DetectedIgnored>() == nullptr || std::ranges::any_of(detected, matches)) {
         return std::nullopt;
     }
-    Finding finding =
-        node.failure(undetected_type_rule, fmt::format("type {} is not part of any detected GPU's name", entry->type),
-                     {{entry->type_at, "detected: " + detected_names(node)}, hardware_label(*node.setup.machine)});
+    Finding finding = node.failure(
+        RuleId::autodetect_type_mismatch, fmt::format("type {} is not part of any detected GPU's name", entry->type),
+        {{entry->type_at, "detected: " + detected_names(node)}, hardware_label(*node.setup.machine)});
     finding.predicts.push_back(SymptomKind::detection_mismatch);
     finding.fix = declare_what_is_detected(node);
     finding.notes = {"jobs that ask for the old type must change with it"};
@@ -160,7 +156,7 @@ NodeFinding find_listed_mig_parent(const NodeCase& node) {
         if (gpu == nullptr || !gpu->mig || device.is_mig || device.detected || !device.line) {
             continue;
         }
-        Finding finding = make_finding(undeclared_mig_rule, Severity::warning,
+        Finding finding = make_finding(RuleId::mig_not_declared, Severity::warning,
                                        fmt::format("{} is in MIG mode, and Slurm hands it to jobs on {} as a whole GPU",
                                                    device.files.front(), node.nodes),
                                        {{node.line(*device.line).at, "lists the whole GPU"},
@@ -184,7 +180,7 @@ NodeFinding find_undeclared_mig(const NodeCase& node) {
         return std::nullopt;
     }
     Finding finding = node.failure(
-        undeclared_mig_rule,
+        RuleId::mig_not_declared,
         fmt::format("Gres= counts whole GPUs, and MIG splits them into {}", counted(instances, "instance")),
         {node.declaration(), hardware_label(*node.setup.machine)},
         fmt::format("jobs on {} get an instance in place of a GPU, and the other instances are never used",

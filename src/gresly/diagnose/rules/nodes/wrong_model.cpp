@@ -8,8 +8,6 @@
 namespace gresly {
 namespace {
 
-constexpr Rule wrong_model_rule{.name = "type-names-other-model", .kind = "autodetect-type-mismatch"};
-
 /// Gives each line the declared type that fits the GPU behind it.
 std::optional<Fix> retype_lines(const NodeCase& node) {
     Fix fix{"give each line the Type of its own GPUs", true};
@@ -34,7 +32,7 @@ Finding explain_wrong_model(const NodeCase& node, const NodeDevice& device) {
     const DeclaredGres& entry = node.entry(*device.entry);
     const GresLine* const line = device.line && node.line(*device.line).type ? &node.line(*device.line) : nullptr;
     Finding finding = make_finding(
-        wrong_model_rule, Severity::error,
+        RuleId::type_names_other_model, Severity::error,
         fmt::format("a job that asks for {} on {} is given {}", entry.type, node.nodes, gpu->name),
         {{line == nullptr ? Span() : line->type->at, fmt::format("{} is {}", device.files.front(), gpu->name)},
          {entry.type_at, line == nullptr ? "matches because it is part of the detected name" : "declared here"},
@@ -46,7 +44,7 @@ Finding explain_wrong_model(const NodeCase& node, const NodeDevice& device) {
         finding.fix->edits = {{entry.type_at, model}};
     }
     const auto has_that_model = [&](const Gpu& each) { return model_in(each.name) == model_in(entry.type); };
-    if (!gpu->minor && line != nullptr && std::ranges::any_of(*node.setup.machine->gpus, has_that_model)) {
+    if (!gpu->minor && line != nullptr && std::ranges::any_of(node.setup.machine->gpus.or_empty(), has_that_model)) {
         finding.severity = node.saw(SymptomKind::wrong_gpu_model) ? Severity::error : Severity::warning;
         finding.certainty = Certainty::likely;
         finding.notes.emplace_back(minors_are_assumed);

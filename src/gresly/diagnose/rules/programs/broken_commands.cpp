@@ -16,7 +16,7 @@ std::optional<Finding> blank_after_backslash(const ExaminedScript& script, Span 
         return std::nullopt;
     }
     const Span blanks = sources.span_of(at.source, line.substr(last + 1));
-    return Finding{.rule = program_rules::command_cannot_run,
+    return Finding{.rule = RuleId::command_cannot_run,
                    .message = "a blank follows the backslash, so the command ends here and takes that blank for its "
                               "program, and the next line runs by itself",
                    .at = {{sources.span_of(at.source, line.substr(last)), "this does not continue the line"}},
@@ -24,7 +24,7 @@ std::optional<Finding> blank_after_backslash(const ExaminedScript& script, Span 
 }
 
 Finding option_as_command(Span at) {
-    return {.rule = program_rules::command_cannot_run,
+    return {.rule = RuleId::command_cannot_run,
             .severity = Severity::warning,
             .message = "a line of options is run as a command of its own, so the command above does not get them",
             .at = {{at, "the shell takes this for a program"}},
@@ -33,7 +33,7 @@ Finding option_as_command(Span at) {
 }
 
 Finding python_as_script(const ExaminedScript& script, Span at) {
-    return {.rule = program_rules::command_cannot_run,
+    return {.rule = RuleId::command_cannot_run,
             .message = fmt::format("torchrun runs Python itself and takes {} for the path of a script, so every worker "
                                    "fails at once",
                                    script.text(at)),
@@ -62,7 +62,8 @@ std::optional<Finding> broken_command(const ExaminedScript& script, Span at, con
     if (may_be_mangled) {
         finding->notes.emplace_back("pasting may have done this, so look at the file itself");
     }
-    return script.judged(std::move(*finding), may_be_mangled || command.conditional ? Ground::suspect : Ground::likely);
+    return script.judged(std::move(*finding),
+                         may_be_mangled || command.conditional ? Confidence::suspect : Confidence::likely);
 }
 
 }  // namespace gresly

@@ -37,7 +37,7 @@ Fix deferred(const ExaminedScript& script, const StepOutcome& step, Span expansi
 
 Finding expanded_too_early(const ExaminedScript& script, const StepOutcome& step, Span expansion,
                            std::string_view effect) {
-    return {.rule = program_rules::node_rank_constant,
+    return {.rule = RuleId::node_rank_constant,
             .message = fmt::format("${} is expanded once, by the batch script, where it is 0, so {}",
                                    rank_variable_in(script.text(expansion)), effect),
             .at = {{expansion, "expanded before srun runs"}, {step.at, "every task gets the same text"}},
@@ -47,9 +47,9 @@ Finding expanded_too_early(const ExaminedScript& script, const StepOutcome& step
 Finding constant_node_rank(const ExaminedScript& script, const Run& run, const Launcher& launcher) {
     const Span at = launcher.node_rank.at();
     const std::string effect =
-        fmt::format("{} is node {} on all {} nodes", launcher.name, *launcher.node_rank, run.nodes.size());
-    if (*launcher.node_rank == Launcher::unexpanded_rank) {
-        return {.rule = program_rules::node_rank_constant,
+        fmt::format("{} is node {} on all {} nodes", launcher.name, launcher.node_rank.or_zero(), run.nodes.size());
+    if (launcher.node_rank.or_zero() == Launcher::unexpanded_rank) {
+        return {.rule = RuleId::node_rank_constant,
                 .message = fmt::format("no shell expands {} in the tasks, so {} gets that text as its node rank",
                                        script.text(at), launcher.name),
                 .at = {{at, "passed on as it is"}},
@@ -58,7 +58,7 @@ Finding constant_node_rank(const ExaminedScript& script, const Run& run, const L
     if (std::ranges::count(run.step->expansions, at) > 0 && !rank_variable_in(script.text(at)).empty()) {
         return expanded_too_early(script, *run.step, at, effect);
     }
-    Finding finding{.rule = program_rules::node_rank_constant,
+    Finding finding{.rule = RuleId::node_rank_constant,
                     .message = effect + ", so they never meet",
                     .fix = Fix{.summary = "pass $SLURM_NODEID as the node rank, inside bash -c '...'"}};
     add_label(finding, at, "the same on every node");
@@ -66,29 +66,30 @@ Finding constant_node_rank(const ExaminedScript& script, const Run& run, const L
     return finding;
 }
 
-Ground ground_of_node_rank(const Launcher& launcher) {
-    if (*launcher.node_rank == Launcher::unexpanded_rank) {
-        return Ground::proven;
+Confidence confidence_in_node_rank(const Launcher& launcher) {
+    if (launcher.node_rank.or_zero() == Launcher::unexpanded_rank) {
+        return Confidence::proven;
     }
-    if (!*launcher.heeds_node_rank || !launcher.nodes.has_value()) {
-        return Ground::guess;
+    if (!launcher.heeds_node_rank.or_false() || !launcher.nodes.has_value()) {
+        return Confidence::guess;
     }
     // accelerate may read another rank or backend from a file in the user's home.
     if (launcher.node_rank.is_assumed()) {
-        return launcher.framework == Framework::accelerate ? Ground::suspect : Ground::likely;
+        return launcher.framework == Framework::accelerate ? Confidence::suspect : Confidence::likely;
     }
-    return launcher.framework == Framework::accelerate ? Ground::likely : Ground::proven;
+    return launcher.framework == Framework::accelerate ? Confidence::likely : Confidence::proven;
 }
 
 bool has_constant_node_rank(const Run& run, const Launcher& launcher) {
     const auto has_other_rank = [&](const Process& process) {
         return !process.launcher || !process.launcher->node_rank.has_value() ||
-               *process.launcher->node_rank != *launcher.node_rank;
+               process.launcher->node_rank.value() != launcher.node_rank.or_zero();
     };
-    const bool ignores_it = launcher.heeds_node_rank.is_known() && !*launcher.heeds_node_rank &&
+    const bool ignores_it = launcher.heeds_node_rank.is_known() && !launcher.heeds_node_rank.value() &&
                             (launcher.framework == Framework::torchrun || launcher.node_rank.is_assumed());
     return run.nodes.size() > 1 && !launcher.nodes.is_absent() && launcher.nodes.value_or(2) > 1 &&
-           (!ignores_it || *launcher.node_rank == Launcher::unexpanded_rank) && !find_process(run, has_other_rank);
+           (!ignores_it || launcher.node_rank.or_zero() == Launcher::unexpanded_rank) &&
+           !find_process(run, has_other_rank);
 }
 
 }  // namespace
@@ -105,7 +106,7 @@ std::optional<Finding> constant_rank(const ExaminedScript& script, const Run& ru
         Finding finding = constant_node_rank(script, run, *launcher);
         finding.predicts = signs;
         return script.judged(std::move(finding),
-                             run.first().is_doubtful ? Ground::guess : ground_of_node_rank(*launcher));
+                             run.first().is_doubtful ? Confidence::guess : confidence_in_node_rank(*launcher));
     }
     const auto frozen = std::ranges::find_if(run.step->expansions, [&](Span at) {
         const std::string_view name = rank_variable_in(script.text(at));
@@ -122,8 +123,9 @@ std::optional<Finding> constant_rank(const ExaminedScript& script, const Run& ru
     const NodeRun& node = run.nodes.front();
     const DeviceChoice& last = node.members.back().process->choice;
     const bool picks_by_it = node.size() > 1 && last.by == DeviceChoice::By::local_rank && last.ordinals == Indexes{0};
-    return script.judged(std::move(finding),
-                         picks_by_it ? std::max(Ground::likely, script.ground_of(run, run.first())) : Ground::suspect);
+    return script.judged(std::move(finding), picks_by_it
+                                                 ? std::max(Confidence::likely, script.confidence_in(run, run.first()))
+                                                 : Confidence::suspect);
 }
 
 }  // namespace gresly

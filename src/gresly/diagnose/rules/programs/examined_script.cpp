@@ -72,18 +72,18 @@ bool ExaminedScript::saw_crowded_memory() const {
     return symptom != nullptr && several.occurs_in(text(context.sources.line_of(symptom->at)));
 }
 
-std::optional<Finding> ExaminedScript::judged(Finding finding, Ground ground) const {
+std::optional<Finding> ExaminedScript::judged(Finding finding, Confidence confidence) const {
     const bool is_borne_out = saw(finding.predicts) != nullptr;
     if (started.submission.partial || request().unknown_options) {
-        ground = Ground::guess;
+        confidence = Confidence::guess;
     }
-    if (!is_borne_out && ground == Ground::guess) {
+    if (!is_borne_out && confidence == Confidence::guess) {
         return std::nullopt;
     }
-    finding.certainty = ground == Ground::proven ? Certainty::proven : Certainty::likely;
+    finding.certainty = confidence == Confidence::proven ? Certainty::proven : Certainty::likely;
     if (is_borne_out) {
         finding.severity = Severity::error;
-    } else if (ground == Ground::suspect) {
+    } else if (confidence == Confidence::suspect) {
         finding.severity = Severity::note;
         finding.predicts.clear();
         if (finding.fix) {
@@ -94,35 +94,35 @@ std::optional<Finding> ExaminedScript::judged(Finding finding, Ground ground) co
     return finding;
 }
 
-Ground ExaminedScript::ground_of_layout(const Run& run) const {
+Confidence ExaminedScript::confidence_in_layout(const Run& run) const {
     const auto differs = [&](const NodeRun& node) {
         return node.tasks != run.nodes.front().tasks || node.gpus.size() != run.nodes.front().gpus.size();
     };
-    const Demand& demand = started.job.demand;
+    const ResourceRequest& resources = started.job.resources;
     // On nodes that are made up, Slurm's own choice of how many to use and how to fill them is made up too.
-    const bool counts_nodes = demand.min_nodes > 0 || demand.tasks_per_node > 0 || demand.tasks <= 1;
+    const bool counts_nodes = resources.min_nodes > 0 || resources.tasks_per_node > 0 || resources.tasks <= 1;
     if (run.first().is_doubtful ||
         (started.cluster_is_assumed && (!counts_nodes || std::ranges::any_of(run.nodes, differs)))) {
-        return Ground::guess;
+        return Confidence::guess;
     }
-    return Ground::proven;
+    return Confidence::proven;
 }
 
-Ground ExaminedScript::ground_of(const Run& run, const Process& process) const {
+Confidence ExaminedScript::confidence_in(const Run& run, const Process& process) const {
     if (process.is_doubtful || !process.view.gpus.is_known()) {
-        return Ground::guess;
+        return Confidence::guess;
     }
     // The count of workers is written as a default, or rests on a file that is not at hand.
     if (const Launcher* launcher = process.launcher.get(); launcher != nullptr && launcher->workers.is_assumed() &&
                                                            launcher->workers.at().has_source() &&
                                                            launcher->framework != Framework::mpirun) {
-        return std::max(ground_of_layout(run), Ground::suspect);
+        return std::max(confidence_in_layout(run), Confidence::suspect);
     }
     if (!process.choice.is_convention) {
-        return ground_of_layout(run);
+        return confidence_in_layout(run);
     }
     const bool is_known_framework = process.framework != Framework::unknown && process.framework != Framework::mpirun;
-    return std::max(ground_of_layout(run), is_known_framework ? Ground::likely : Ground::suspect);
+    return std::max(confidence_in_layout(run), is_known_framework ? Confidence::likely : Confidence::suspect);
 }
 
 std::string gpus_text(const Indexes& gpus) {

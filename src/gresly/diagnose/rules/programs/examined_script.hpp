@@ -11,7 +11,7 @@
 namespace gresly {
 
 /// How firmly the text alone shows a fault.
-enum class Ground : std::uint8_t {
+enum class Confidence : std::uint8_t {
     proven,
     /// It rests on how programs are usually written, or on a usual setting.
     likely,
@@ -42,11 +42,11 @@ public:
     /// PyTorch ran out of memory, and lists several processes on that GPU.
     [[nodiscard]] bool saw_crowded_memory() const;
     /// The finding with the certainty and severity that its ground and the symptoms allow, or nothing.
-    [[nodiscard]] std::optional<Finding> judged(Finding finding, Ground ground) const;
+    [[nodiscard]] std::optional<Finding> judged(Finding finding, Confidence confidence) const;
     /// How firmly it is known where the run's processes are, and what this one sees and opens.
-    [[nodiscard]] Ground ground_of(const Run& run, const Process& process) const;
-    /// As `ground_of`, for what does not turn on devices.
-    [[nodiscard]] Ground ground_of_layout(const Run& run) const;
+    [[nodiscard]] Confidence confidence_in(const Run& run, const Process& process) const;
+    /// As `confidence_in`, for what does not turn on devices.
+    [[nodiscard]] Confidence confidence_in_layout(const Run& run) const;
 
 private:
     std::vector<const Symptom*> open_;

@@ -36,19 +36,19 @@ std::string workers_text(const Launcher& launcher, const NodeRun& node) {
     if (!launcher.workers.has_value()) {
         return "its own workers";
     }
-    return fmt::format("{}: {} for {}", counted(*launcher.workers, "worker"), node.size(),
+    return fmt::format("{}: {} for {}", counted(launcher.workers.or_zero(), "worker"), node.size(),
                        counted(std::ssize(node.gpus), "GPU"));
 }
 
-struct Absentees {
+struct MissingRanks {
     std::string message;
-    Ground ground = Ground::guess;
+    Confidence confidence = Confidence::guess;
     Span expected_at;
     Severity severity = Severity::error;
 };
 
 /// What is left waiting or idle when the batch script runs a program itself.
-std::optional<Absentees> absentees_of(const ExaminedScript& script, const Run& run) {
+std::optional<MissingRanks> absentees_of(const ExaminedScript& script, const Run& run) {
     const Process& process = run.first();
     const std::int64_t nodes = std::ssize(script.job_nodes());
     const std::string first_only = fmt::format("runs only on the first of the job's {} nodes", nodes);
@@ -56,18 +56,18 @@ std::optional<Absentees> absentees_of(const ExaminedScript& script, const Run& r
         if (launcher->nodes.is_absent() || process.under_mpirun || nodes == 1) {
             return std::nullopt;
         }
-        if (*launcher->nodes > 1) {
-            return Absentees{fmt::format("{} {}, and waits for the others", launcher->name, first_only), Ground::proven,
-                             launcher->nodes.at()};
+        if (launcher->nodes.or_zero() > 1) {
+            return MissingRanks{fmt::format("{} {}, and waits for the others", launcher->name, first_only),
+                                Confidence::proven, launcher->nodes.at()};
         }
         // Saved settings can make accelerate reach the other nodes itself.
-        const Ground ground = launcher->framework == Framework::accelerate && !launcher->nodes.is_known()
-                                  ? Ground::suspect
-                                  : Ground::likely;
-        return Absentees{fmt::format("{} {}, so the others' GPUs idle", launcher->name, first_only),
-                         script.job_gpus() > 0 ? ground : Ground::guess,
-                         {},
-                         Severity::warning};
+        const Confidence confidence = launcher->framework == Framework::accelerate && !launcher->nodes.is_known()
+                                          ? Confidence::suspect
+                                          : Confidence::likely;
+        return MissingRanks{fmt::format("{} {}, so the others' GPUs idle", launcher->name, first_only),
+                            script.job_gpus() > 0 ? confidence : Confidence::guess,
+                            {},
+                            Severity::warning};
     }
     const int tasks = script.job_tasks();
     const std::optional<World> world = world_of(script, run);
@@ -77,15 +77,16 @@ std::optional<Absentees> absentees_of(const ExaminedScript& script, const Run& r
     }
     const std::string message = fmt::format("{} runs once and not in the job's {} tasks", program_text(process), tasks);
     if (process.world && expected > 1) {
-        return Absentees{message + ", and Lightning waits for srun to start the others", Ground::likely, world->at};
+        return MissingRanks{message + ", and Lightning waits for srun to start the others", Confidence::likely,
+                            world->at};
     }
     const bool expects_peers = process.joins_group && process.choice.by == DeviceChoice::By::local_rank;
     if (expects_peers && !process.choice.is_convention && script.job_gpus() > 1) {
-        return Absentees{
-            message + ", so it has no peers and the other GPUs idle", Ground::likely, {}, Severity::warning};
+        return MissingRanks{
+            message + ", so it has no peers and the other GPUs idle", Confidence::likely, {}, Severity::warning};
     }
-    return Absentees{message + (nodes > 1 ? ", so only the first node is used" : ""),
-                     nodes > 1 || expects_peers ? Ground::suspect : Ground::guess};
+    return MissingRanks{message + (nodes > 1 ? ", so only the first node is used" : ""),
+                        nodes > 1 || expects_peers ? Confidence::suspect : Confidence::guess};
 }
 
 }  // namespace
@@ -100,13 +101,14 @@ std::optional<Finding> launcher_in_every_task(const ExaminedScript& script, cons
     if (node.tasks < 2 && !reaches_all_nodes) {
         return std::nullopt;
     }
-    const bool share_gpus = *node.first().view.gpus == *node.members.back().process->view.gpus;
+    const bool share_gpus = node.first().view.gpus.or_empty() == node.members.back().process->view.gpus.or_empty();
     const bool is_counted = launcher->workers.has_value();
-    const bool overfills = is_counted ? node.size() > std::ssize(node.gpus) && *launcher->workers > 1 : share_gpus;
+    const bool overfills =
+        is_counted ? node.size() > std::ssize(node.gpus) && launcher->workers.or_zero() > 1 : share_gpus;
     const bool collides =
         node.tasks > 1 && !node.gpus.empty() && (overfills || (share_gpus && launcher->nodes.value_or(0) > 1));
     Finding finding{
-        .rule = program_rules::launcher_times_tasks,
+        .rule = RuleId::launcher_times_tasks,
         .message = fmt::format("srun starts {} once a task, {} times{}, and each copy starts ", launcher->name,
                                node.tasks > 1 ? node.tasks : run.tasks(), node.tasks > 1 ? " a node" : ""),
         .predicts = {SymptomKind::address_in_use, SymptomKind::duplicate_gpu, SymptomKind::rendezvous_stalled}};
@@ -126,9 +128,10 @@ std::optional<Finding> launcher_in_every_task(const ExaminedScript& script, cons
             fmt::format("multiply --cpus-per-task by {}, since the workers share their task's CPUs", node.tasks);
     }
     blame_inherited_total(script, *run.step, finding);
-    const Ground ground = launcher->nodes.is_unknown() && !overfills ? Ground::guess : Ground::likely;
-    const Ground if_apart = reaches_all_nodes ? Ground::suspect : Ground::guess;
-    return script.judged(std::move(finding), std::max(collides ? ground : if_apart, script.ground_of_layout(run)));
+    const Confidence confidence = launcher->nodes.is_unknown() && !overfills ? Confidence::guess : Confidence::likely;
+    const Confidence if_apart = reaches_all_nodes ? Confidence::suspect : Confidence::guess;
+    return script.judged(std::move(finding),
+                         std::max(collides ? confidence : if_apart, script.confidence_in_layout(run)));
 }
 
 std::optional<Finding> spawner_in_every_task(const ExaminedScript& script, const Run& run) {
@@ -136,15 +139,16 @@ std::optional<Finding> spawner_in_every_task(const ExaminedScript& script, const
     const Process& process = node.first();
     const bool spawns =
         process.choice.by == DeviceChoice::By::every_gpu && contains(script.text(process.choice.at), "spawn");
-    if (!spawns || run.step == nullptr || process.launcher || node.tasks < 2 || process.view.gpus->size() < 2 ||
-        *process.view.gpus != *node.members.back().process->view.gpus) {
+    if (!spawns || run.step == nullptr || process.launcher || node.tasks < 2 ||
+        process.view.gpus.or_empty().size() < 2 ||
+        process.view.gpus.or_empty() != node.members.back().process->view.gpus.or_empty()) {
         return std::nullopt;
     }
-    Finding finding{.rule = program_rules::launcher_times_tasks,
+    Finding finding{.rule = RuleId::launcher_times_tasks,
                     .message =
                         fmt::format("srun starts {} {} times a node, and each copy spawns its own workers on the "
                                     "same {} GPUs",
-                                    program_text(process), node.tasks, process.view.gpus->size()),
+                                    program_text(process), node.tasks, process.view.gpus.or_empty().size()),
                     .predicts = {SymptomKind::address_in_use, SymptomKind::duplicate_gpu,
                                  SymptomKind::rendezvous_stalled, SymptomKind::out_of_gpu_memory},
                     .fix = fix_for(script, run.step, with_tasks_per_node(script, run, 1))};
@@ -153,7 +157,7 @@ std::optional<Finding> spawner_in_every_task(const ExaminedScript& script, const
     }
     add_label(finding, process.choice.at, "starts the workers itself");
     // Many programs spawn only when srun has not started them.
-    return script.judged(std::move(finding), std::max(Ground::suspect, script.ground_of_layout(run)));
+    return script.judged(std::move(finding), std::max(Confidence::suspect, script.confidence_in_layout(run)));
 }
 
 std::optional<Finding> started_without_srun(const ExaminedScript& script, const Run& run) {
@@ -161,7 +165,7 @@ std::optional<Finding> started_without_srun(const ExaminedScript& script, const 
     if (run.step != nullptr || process.choice.by == DeviceChoice::By::listing || process.wave != 0) {
         return std::nullopt;
     }
-    std::optional<Absentees> absentees = absentees_of(script, run);
+    std::optional<MissingRanks> absentees = absentees_of(script, run);
     if (!absentees) {
         return std::nullopt;
     }
@@ -170,10 +174,10 @@ std::optional<Finding> started_without_srun(const ExaminedScript& script, const 
         if (!absentees->expected_at.has_source()) {
             return std::nullopt;
         }
-        absentees->ground = Ground::guess;
+        absentees->confidence = Confidence::guess;
     }
     Finding finding{
-        .rule = program_rules::missing_srun,
+        .rule = RuleId::missing_srun,
         .severity = absentees->severity,
         .message = "without srun, " + absentees->message,
         .predicts = {SymptomKind::rendezvous_stalled, SymptomKind::gpus_idle, SymptomKind::task_count_mismatch},
@@ -181,12 +185,12 @@ std::optional<Finding> started_without_srun(const ExaminedScript& script, const 
     add_label(finding, process.launcher ? process.launcher->at : process.at, "the batch script runs this once");
     add_label(finding, absentees->expected_at, "it expects more");
     return script.judged(std::move(finding),
-                         std::max(absentees->ground, process.is_doubtful ? Ground::guess : Ground::proven));
+                         std::max(absentees->confidence, process.is_doubtful ? Confidence::guess : Confidence::proven));
 }
 
 std::optional<Finding> wrong_launcher_count(const ExaminedScript& script, const Run& run) {
     const Launcher* launcher = run.first().launcher.get();
-    if (launcher == nullptr || !launcher->nodes.has_value() || *launcher->nodes == run.tasks() ||
+    if (launcher == nullptr || !launcher->nodes.has_value() || launcher->nodes.value() == run.tasks() ||
         run.first().under_mpirun) {
         return std::nullopt;
     }
@@ -194,14 +198,14 @@ std::optional<Finding> wrong_launcher_count(const ExaminedScript& script, const 
     const auto is_peer = [&](const Run& other) {
         return run.step != nullptr && run.step->background && other.step == nullptr && other.first().launcher;
     };
-    const bool runs_apart = *launcher->nodes == 1 && run.nodes.size() == 1;
+    const bool runs_apart = launcher->nodes.or_zero() == 1 && run.nodes.size() == 1;
     if (!is_alone || runs_apart || std::ranges::any_of(script.runs, is_peer)) {
         return std::nullopt;
     }
-    const bool waits = *launcher->nodes > run.tasks();
-    Finding finding{.rule = program_rules::task_count_mismatch,
+    const bool waits = launcher->nodes.or_zero() > run.tasks();
+    Finding finding{.rule = RuleId::task_count_mismatch,
                     .message = fmt::format("{} expects to run on {} and is started on {}{}", launcher->name,
-                                           counted(*launcher->nodes, "node"), run.tasks(),
+                                           counted(launcher->nodes.or_zero(), "node"), run.tasks(),
                                            waits ? ", so it waits for the rest" : ""),
                     .predicts = {SymptomKind::rendezvous_stalled}};
     if (launcher->framework == Framework::accelerate && launcher->nodes.is_assumed()) {
@@ -214,13 +218,13 @@ std::optional<Finding> wrong_launcher_count(const ExaminedScript& script, const 
     }
     finding.fix = Fix{.summary = fmt::format("tell {} that there {} {}", launcher->name,
                                              run.tasks() == 1 ? "is" : "are", counted(run.tasks(), "node"))};
-    if (script.text(launcher->nodes.at()) == std::to_string(*launcher->nodes)) {
+    if (script.text(launcher->nodes.at()) == std::to_string(launcher->nodes.or_zero())) {
         finding.fix->edits = {{launcher->nodes.at(), std::to_string(run.tasks())}};
     }
     // Its peers may be other jobs, and copies that expect no peer may be meant to run apart.
     const bool is_plain = launcher->nodes.is_known() && waits && script.job_nodes().size() > 1;
-    return script.judged(std::move(finding),
-                         std::max(is_plain ? Ground::likely : Ground::suspect, script.ground_of_layout(run)));
+    return script.judged(std::move(finding), std::max(is_plain ? Confidence::likely : Confidence::suspect,
+                                                      script.confidence_in_layout(run)));
 }
 
 }  // namespace gresly

@@ -22,7 +22,7 @@ std::optional<Finding> binding_misses_gpus(const ExaminedScript& script, const R
         return std::nullopt;
     }
     Finding finding{
-        .rule = program_rules::gpu_binding_misses,
+        .rule = RuleId::gpu_binding_misses,
         .severity = Severity::warning,
         .message = fmt::format("{} names none of the step's GPUs for rank {}, so Slurm gives it the first one",
                                binding.spelling(), missed->number),
@@ -32,8 +32,8 @@ std::optional<Finding> binding_misses_gpus(const ExaminedScript& script, const R
     // The numbers are the node's indexes, or positions among the step's GPUs where devices are constrained.
     const bool knows_numbering =
         !script.started.cluster_is_assumed && script.started.cluster.constrains_devices.is_known();
-    return script.judged(std::move(finding),
-                         std::max(script.ground_of_layout(run), knows_numbering ? Ground::likely : Ground::guess));
+    return script.judged(std::move(finding), std::max(script.confidence_in_layout(run),
+                                                      knows_numbering ? Confidence::likely : Confidence::guess));
 }
 
 }  // namespace gresly

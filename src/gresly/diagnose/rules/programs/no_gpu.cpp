@@ -15,22 +15,22 @@ const std::vector<SymptomKind>& signs_of_no_gpu() {
 }
 
 bool sees_some_gpu(const Process& process) {
-    return !process.view.gpus->empty();
+    return !process.view.gpus.or_empty().empty();
 }
 
 /// How firmly a process that is given no GPU is known to need one, and to go without.
-Ground ground_of_need(const Process* process) {
+Confidence confidence_in_need(const Process* process) {
     if (process == nullptr || !process->needs_gpu || process->is_doubtful) {
-        return Ground::guess;
+        return Confidence::guess;
     }
-    return process->view.gpus.is_known() && !sees_some_gpu(*process) ? Ground::likely : Ground::suspect;
+    return process->view.gpus.is_known() && !sees_some_gpu(*process) ? Confidence::likely : Confidence::suspect;
 }
 
 /// It would use a GPU if it saw one, and its node has some, so it may run on CPUs unnoticed.
 bool falls_back_beside_gpus(const ExaminedScript& script, const Process& process) {
     const NodeKind& kind = script.started.cluster.kind_of(script.job_nodes().front().node);
     return !process.needs_gpu && !process.is_doubtful && process.choice.by != DeviceChoice::By::unknown &&
-           process.choice.by != DeviceChoice::By::listing && kind.gpus.is_known() && !kind.gpus->empty();
+           process.choice.by != DeviceChoice::By::listing && kind.gpus.is_known() && !kind.gpus.value().empty();
 }
 
 /// A process that is known to need a GPU, or else any.
@@ -48,7 +48,7 @@ bool settles_for_cpus(const ExaminedScript& script) {
     static const Pattern remark(R"((?i)(?:us(?:e|ing)|back to|running on)(?: the)? CPU|available: False)");
     const NodeKind& kind = script.started.cluster.kind_of(script.job_nodes().front().node);
     const Symptom* symptom = script.saw(signs_of_no_gpu());
-    return symptom != nullptr && !script.started.cluster_is_assumed && kind.gpus->empty() &&
+    return symptom != nullptr && !script.started.cluster_is_assumed && kind.gpus.or_empty().empty() &&
            script.request().has(Option::partition) && remark.occurs_in(script.text(symptom->at));
 }
 
@@ -100,27 +100,27 @@ std::string_view why_no_driver(Container::Runtime runtime) {
 /// enroot adds the driver by the container's variables, whatever the job asks for, so a GPU alone would not bring it.
 std::optional<Finding> driverless_under_pyxis(const ExaminedScript& script, const Process* process) {
     if (process == nullptr || !process->container || process->container->runtime != Container::Runtime::pyxis ||
-        *process->container->has_driver || script.saw({SymptomKind::no_driver}) == nullptr) {
+        process->container->has_driver.or_false() || script.saw({SymptomKind::no_driver}) == nullptr) {
         return std::nullopt;
     }
-    Finding finding{.rule = program_rules::container_without_gpu,
+    Finding finding{.rule = RuleId::container_without_gpu,
                     .message = fmt::format("the container has no driver: {}", why_no_driver(Container::Runtime::pyxis)),
                     .predicts = signs_of_no_gpu(),
                     .fix = driver_fix(script, *process),
                     .then = "ask for a GPU too, as with --gres=gpu:1, since the job names none"};
     add_label(finding, process->container->at, "this container");
-    return script.judged(std::move(finding), Ground::guess);
+    return script.judged(std::move(finding), Confidence::guess);
 }
 
 }  // namespace
 
 std::optional<Finding> job_without_gpus(const ExaminedScript& script) {
     const Process* process = neediest(script);
-    const auto is_on_gpu = [](const GresDemand& gres) {
+    const auto is_on_gpu = [](const GresRequest& gres) {
         return (gres.is_gpu() || gres.is_share()) && gres.per_job + gres.per_node + gres.per_socket + gres.per_task > 0;
     };
     const auto is_refused = [](const StepOutcome& step) { return step.step.verdict() == Verdict::rejected; };
-    if (std::ranges::any_of(script.started.job.demand.gres, is_on_gpu) || script.started.submission.partial ||
+    if (std::ranges::any_of(script.started.job.resources.gres, is_on_gpu) || script.started.submission.partial ||
         std::ranges::any_of(script.started.script.steps, is_refused) ||
         (process == nullptr && script.started.script.complete)) {
         return std::nullopt;
@@ -132,7 +132,7 @@ std::optional<Finding> job_without_gpus(const ExaminedScript& script) {
         return std::nullopt;
     }
     const bool takes_unasked = process != nullptr && sees_some_gpu(*process);
-    Finding finding{.rule = program_rules::gpu_not_requested,
+    Finding finding{.rule = RuleId::gpu_not_requested,
                     .message = takes_unasked
                                    ? "the job asks for no GPU, so it uses one that Slurm may give to another job"
                                    : "the job asks for no GPU, so Slurm gives it none",
@@ -158,9 +158,11 @@ std::optional<Finding> job_without_gpus(const ExaminedScript& script) {
                                   : changing(*other, asks_for_gpus(*other) ? entry : other->value.text + "," + entry)});
     const bool nodes_are_shown =
         !script.started.cluster_is_assumed || script.started.cluster.constrains_devices.value_or(false);
-    const Ground ground =
-        process != nullptr && falls_back_beside_gpus(script, *process) ? Ground::suspect : ground_of_need(process);
-    return script.judged(std::move(finding), std::max(ground, nodes_are_shown ? Ground::likely : Ground::suspect));
+    const Confidence confidence = process != nullptr && falls_back_beside_gpus(script, *process)
+                                      ? Confidence::suspect
+                                      : confidence_in_need(process);
+    return script.judged(std::move(finding),
+                         std::max(confidence, nodes_are_shown ? Confidence::likely : Confidence::suspect));
 }
 
 std::optional<Finding> step_without_gpus(const ExaminedScript& script, const Run& run) {
@@ -169,7 +171,7 @@ std::optional<Finding> step_without_gpus(const ExaminedScript& script, const Run
     if (run.step == nullptr || script.job_gpus() == 0 || !culprit) {
         return std::nullopt;
     }
-    Finding finding{.rule = program_rules::gpu_not_requested, .predicts = signs_of_no_gpu()};
+    Finding finding{.rule = RuleId::gpu_not_requested, .predicts = signs_of_no_gpu()};
     const GivenOption* option = gpu_option_for(script, run.step);
     const GivenOption* own = run.step->request.find(Option::gres);
     const auto has_gpus = [](const NodeRun& node) { return !node.gpus.empty(); };
@@ -188,17 +190,18 @@ std::optional<Finding> step_without_gpus(const ExaminedScript& script, const Run
                               {is_own(own) ? changing(*own, count) : OptionChange{.to = make_option("gres", count)}});
     }
     add_label(finding, culprit.process->needs_gpu.value_or(Span{}), "this needs one");
-    return script.judged(std::move(finding), std::max(ground_of_need(culprit.process), script.ground_of_layout(run)));
+    return script.judged(std::move(finding),
+                         std::max(confidence_in_need(culprit.process), script.confidence_in_layout(run)));
 }
 
 std::optional<Finding> container_without_driver(const ExaminedScript& script, const Run& run) {
     const Process& process = run.first();
-    if (!process.container || *process.container->has_driver || process.view.given.empty()) {
+    if (!process.container || process.container->has_driver.or_false() || process.view.given.empty()) {
         return std::nullopt;
     }
     const Container& container = *process.container;
     Finding finding{
-        .rule = program_rules::container_without_gpu,
+        .rule = RuleId::container_without_gpu,
         .message =
             fmt::format("the job has a GPU but its container has no driver: {}", why_no_driver(container.runtime)),
         .predicts = container.has_driver.has_value() ? signs_of_no_gpu() : std::vector{SymptomKind::no_driver},
@@ -206,11 +209,12 @@ std::optional<Finding> container_without_driver(const ExaminedScript& script, co
     add_label(finding, container.at, "this container");
     add_label(finding, container.has_driver.at(), "does not ask for the driver");
     // An author who gives one container the driver has probably left it out of another on purpose.
-    const bool knows_how = std::ranges::any_of(
-        script.runs, [](const Run& other) { return other.first().container && *other.first().container->has_driver; });
+    const bool knows_how = std::ranges::any_of(script.runs, [](const Run& other) {
+        return other.first().container && other.first().container->has_driver.or_false();
+    });
     const bool is_suspect =
         container.has_driver.has_value() && !process.is_doubtful && (process.needs_gpu || !knows_how);
-    return script.judged(std::move(finding), is_suspect ? Ground::suspect : Ground::guess);
+    return script.judged(std::move(finding), is_suspect ? Confidence::suspect : Confidence::guess);
 }
 
 }  // namespace gresly

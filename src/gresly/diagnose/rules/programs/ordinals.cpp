@@ -22,7 +22,7 @@ struct Shortage {
     Culprit culprit;
     /// How many GPUs its node's processes would have to see.
     std::int64_t needed = 0;
-    Ground ground = Ground::guess;
+    Confidence confidence = Confidence::guess;
 };
 
 /// --accel-bind=g narrows each task's GPUs to the nearest, which gresly does not work out.
@@ -41,7 +41,7 @@ std::optional<Shortage> shortage_in(const ExaminedScript& script, const Run& run
     const Culprit known = find_process(
         run, [](const Process& process) { return !process.lacks().empty() && !process.view.given.empty(); });
     if (known) {
-        Shortage result{.culprit = known, .ground = script.ground_of(run, *known.process)};
+        Shortage result{.culprit = known, .confidence = script.confidence_in(run, *known.process)};
         for (const RunMember& member : known.node->members) {
             const Indexes& ordinals = member.process->choice.ordinals;
             result.needed = std::max<std::int64_t>(result.needed, ordinals.empty() ? 0 : ordinals.back() + 1);
@@ -56,8 +56,8 @@ std::optional<Shortage> shortage_in(const ExaminedScript& script, const Run& run
         const Process& last = *node.members.back().process;
         const bool says_little =
             last.choice.by == By::unknown || (last.choice.by == By::number && last.choice.is_convention);
-        if ((says_little || may_be_narrower) && last.wave == 0 && !last.view.gpus->empty() && node.size() > 1 &&
-            (node.size() > std::ssize(*last.view.gpus) || may_be_narrower)) {
+        if ((says_little || may_be_narrower) && last.wave == 0 && !last.view.gpus.or_empty().empty() &&
+            node.size() > 1 && (node.size() > std::ssize(last.view.gpus.or_empty()) || may_be_narrower)) {
             return Shortage{.culprit = {&node, &last}, .needed = node.size()};
         }
     }
@@ -85,9 +85,9 @@ std::string how_it_picks(const Process& process) {
 Finding hidden_by_binding(const ExaminedScript& script, const Run& run, const Shortage& shortage) {
     const Process& process = *shortage.culprit.process;
     const GivenOption& binding = written_binding(script, run, *binding_of(run));
-    const std::int64_t seen = std::ssize(*process.view.gpus);
+    const std::int64_t seen = std::ssize(process.view.gpus.or_empty());
     const std::int64_t all = std::ssize(shortage.culprit.node->gpus);
-    Finding finding{.rule = program_rules::task_binding_hides_gpus,
+    Finding finding{.rule = RuleId::task_binding_hides_gpus,
                     .message = fmt::format("{} shows each task only {} of its node's {} GPUs, counted from 0, and {}",
                                            binding.spelling(), seen < all ? std::to_string(seen) : "some", all,
                                            how_it_picks(process)),
@@ -104,8 +104,8 @@ Fix fewer_workers(const ExaminedScript& script, const Launcher& launcher, const 
                                    counted(node.size(), "GPU"))};
     // The number that is written may count the workers of all nodes.
     if (const std::optional<int> written = parse_integer(script.text(launcher.workers.at()));
-        written && *launcher.workers > 0) {
-        fix.edits = {{launcher.workers.at(), std::to_string(*written / *launcher.workers * gpus)}};
+        written && launcher.workers.or_zero() > 0) {
+        fix.edits = {{launcher.workers.at(), std::to_string(*written / launcher.workers.or_zero() * gpus)}};
     }
     return fix;
 }
@@ -119,7 +119,7 @@ Fix more_gpus(const ExaminedScript& script, const Run& run, const Shortage& shor
     const bool counts_the_nodes = option != nullptr && option == script.request().find(option->name) &&
                                   (option->option == Option::gres || option->option == Option::gpus_per_node);
     const Fact<std::vector<Device>>& installed = script.started.cluster.kind_of(node.node).gpus;
-    if (counts_the_nodes && (!installed.is_known() || shortage.needed <= std::ssize(*installed))) {
+    if (counts_the_nodes && (!installed.is_known() || shortage.needed <= std::ssize(installed.value()))) {
         fix = fix_for(script, run.step, {changing(*option, with_gpu_count(*option, shortage.needed))});
     }
     fix.summary +=
@@ -144,7 +144,7 @@ Finding beyond_the_node(const ExaminedScript& script, const Run& run, const Shor
         return finding;
     }
     Finding finding{
-        .rule = program_rules::ranks_exceed_gpus,
+        .rule = RuleId::ranks_exceed_gpus,
         .message = fmt::format("{}, which takes {} on a node where the job has {}", how_it_picks(process),
                                counted(shortage.needed, "GPU"), gpus),
         .fix = Fix{.summary = process.choice.by == By::global_rank
@@ -175,7 +175,7 @@ Finding too_many_ranks(const ExaminedScript& script, const Run& run, const NodeR
         return other.size() == node.size() && other.gpus.size() == node.gpus.size();
     };
     const bool is_even = std::ranges::all_of(run.nodes, is_like_it);
-    Finding finding{.rule = program_rules::ranks_exceed_gpus,
+    Finding finding{.rule = RuleId::ranks_exceed_gpus,
                     .message = fmt::format("{} ranks run on {} node with {}", node.size(),
                                            is_even && run.nodes.size() > 1 ? "each" : "a", gpus)};
     const GivenOption* tasks = task_option_for(script, run.step);
@@ -215,7 +215,7 @@ std::optional<Finding> missing_ordinals(const ExaminedScript& script, const Run&
     Finding finding =
         node_has_enough ? hidden_by_binding(script, run, *shortage) : beyond_the_node(script, run, *shortage);
     finding.predicts = signs_of_missing_ordinal();
-    return script.judged(std::move(finding), shortage->ground);
+    return script.judged(std::move(finding), shortage->confidence);
 }
 
 std::optional<Finding> several_mig_instances(const ExaminedScript& script, const Run& run) {
@@ -226,7 +226,7 @@ std::optional<Finding> several_mig_instances(const ExaminedScript& script, const
     }
     const Process& process = *culprit.process;
     Finding finding{
-        .rule = program_rules::mig_multi_slice,
+        .rule = RuleId::mig_multi_slice,
         .severity = Severity::warning,
         .message = fmt::format("{} is given {} MIG instances, and a CUDA process can use only one",
                                program_text(process), process.view.given.size()),
@@ -244,7 +244,8 @@ std::optional<Finding> several_mig_instances(const ExaminedScript& script, const
     const Culprit wants_more = find_process(run, [](const Process& each) { return !each.lacks().empty(); });
     add_label(finding, wants_more ? wants_more.process->choice.at : process.at,
               wants_more ? "asks for more than one" : "sees only the first");
-    return script.judged(std::move(finding), wants_more && !process.is_doubtful ? Ground::likely : Ground::suspect);
+    return script.judged(std::move(finding),
+                         wants_more && !process.is_doubtful ? Confidence::likely : Confidence::suspect);
 }
 
 }  // namespace gresly

@@ -34,7 +34,7 @@ bool deals_out_gpus(const Run& run) {
     return std::ranges::all_of(run.nodes, [](const NodeRun& node) {
         std::set<int> seen;
         for (const RunMember& member : node.members) {
-            const std::vector<int>& gpus = *member.process->view.gpus;
+            const std::vector<int>& gpus = member.process->view.gpus.or_empty();
             if (gpus.size() >= node.gpus.size()) {
                 return false;
             }
@@ -47,7 +47,7 @@ bool deals_out_gpus(const Run& run) {
 /// Merely to drop such a list would show every process the same GPUs.
 Fix dealing_by_slurm(const Run& run, const Process& process, const DeviceOverride& setting) {
     const NodeRun& node = run.nodes.front();
-    const std::size_t each = process.view.gpus->size();
+    const std::size_t each = process.view.gpus.or_empty().size();
     if (run.step == nullptr || each * static_cast<std::size_t>(node.tasks) != node.gpus.size()) {
         return {.summary =
                     fmt::format("pick each process's entry from the list that Slurm put in {}", setting.variable)};
@@ -102,7 +102,7 @@ std::optional<Finding> devices_filtered_twice(const ExaminedScript& script, cons
         return std::nullopt;
     }
     const std::vector<DeviceOverride>& overrides = culprit.process->view.overrides;
-    Finding finding{.rule = program_rules::vendor_env_conflict,
+    Finding finding{.rule = RuleId::vendor_env_conflict,
                     .message = fmt::format("ROCm applies {} to the GPUs that ROCR_VISIBLE_DEVICES leaves, so a process "
                                            "whose GPU is not number 0 is left with none",
                                            overrides.empty() || overrides.back().variable.starts_with("ROCR")
@@ -119,9 +119,9 @@ std::optional<Finding> devices_filtered_twice(const ExaminedScript& script, cons
         add_label(finding, overrides.front().at, "the first list");
         finding.fix = removal_of(script, overrides.back());
     }
-    const Ground ground =
-        culprit.process->view.gpus.is_known() && !overrides.empty() ? Ground::likely : Ground::suspect;
-    return script.judged(std::move(finding), culprit.process->is_doubtful ? Ground::guess : ground);
+    const Confidence confidence =
+        culprit.process->view.gpus.is_known() && !overrides.empty() ? Confidence::likely : Confidence::suspect;
+    return script.judged(std::move(finding), culprit.process->is_doubtful ? Confidence::guess : confidence);
 }
 
 std::optional<Finding> vendor_variables_refused(const ExaminedScript& script) {
@@ -130,7 +130,7 @@ std::optional<Finding> vendor_variables_refused(const ExaminedScript& script) {
     if (symptom == nullptr || script.runs.empty() || std::ranges::all_of(script.runs, clears_it)) {
         return std::nullopt;
     }
-    Finding finding{.rule = program_rules::vendor_env_conflict,
+    Finding finding{.rule = RuleId::vendor_env_conflict,
                     .message =
                         "Slurm sets ROCR_VISIBLE_DEVICES beside CUDA_VISIBLE_DEVICES, and the program refuses to "
                         "start with both",
@@ -142,7 +142,7 @@ std::optional<Finding> vendor_variables_refused(const ExaminedScript& script) {
         add_label(finding, setting.at, "this is set as well");
     }
     add_label(finding, process.at, "finds both");
-    return script.judged(std::move(finding), Ground::guess);
+    return script.judged(std::move(finding), Confidence::guess);
 }
 
 std::optional<Finding> override_hides_gpus(const ExaminedScript& script, const Run& run) {
@@ -152,8 +152,8 @@ std::optional<Finding> override_hides_gpus(const ExaminedScript& script, const R
         const Indexes lacks = process.lacks();
         const bool would_have_them = !lacks.empty() && std::cmp_less(lacks.back(), view.given.size());
         const bool may_lack = process.choice.by == DeviceChoice::By::unknown && fails_on_ordinal;
-        return !view.overrides.empty() && view.gpus.has_value() && view.gpus->size() < view.given.size() &&
-               (view.gpus->empty() || would_have_them || may_lack);
+        return !view.overrides.empty() && view.gpus.has_value() && view.gpus.value().size() < view.given.size() &&
+               (view.gpus.value().empty() || would_have_them || may_lack);
     };
     const Culprit culprit = find_process(run, is_deprived);
     if (!culprit) {
@@ -161,8 +161,8 @@ std::optional<Finding> override_hides_gpus(const ExaminedScript& script, const R
     }
     const Process& process = *culprit.process;
     const DeviceOverride& setting = process.view.overrides.back();
-    const std::int64_t left = std::ssize(*process.view.gpus);
-    Finding finding{.rule = program_rules::visible_devices_overridden,
+    const std::int64_t left = std::ssize(process.view.gpus.or_empty());
+    Finding finding{.rule = RuleId::visible_devices_overridden,
                     .message = fmt::format("{} replaces Slurm's list and leaves {} {} of its {}",
                                            assignment_text(script, run, setting), program_text(process),
                                            left == 0 ? "none" : std::to_string(left),
@@ -176,23 +176,24 @@ std::optional<Finding> override_hides_gpus(const ExaminedScript& script, const R
     if (process.view.names_missing_gpu) {
         finding.notes.emplace_back("where devices are constrained, a process counts its own GPUs from 0");
     }
-    Ground ground = script.ground_of(run, process);
+    Confidence confidence = script.confidence_in(run, process);
     if (left == 0 && process.view.names_missing_gpu && script.started.cluster.constrains_devices.is_unknown() &&
-        !script.started.job.demand.exclusive) {
+        !script.started.job.resources.exclusive) {
         finding.severity = Severity::warning;
         finding.message = fmt::format("{} replaces Slurm's list of {}, so {} gets none or, where devices are not "
                                       "constrained, may land on another job's",
                                       assignment_text(script, run, setting),
                                       counted(std::ssize(process.view.given), "GPU"), program_text(process));
-        return script.judged(std::move(finding), std::max(Ground::likely, script.ground_of_layout(run)));
+        return script.judged(std::move(finding), std::max(Confidence::likely, script.confidence_in_layout(run)));
     }
     if (const Indexes lacks = process.lacks(); !lacks.empty()) {
         add_label(finding, process.choice.at, fmt::format("opens device {}", lacks.front()));
     } else {
         // An empty list keeps a program on the CPU on purpose.
-        ground = std::max(ground, left == 0 && process.view.names_missing_gpu ? Ground::likely : Ground::guess);
+        confidence =
+            std::max(confidence, left == 0 && process.view.names_missing_gpu ? Confidence::likely : Confidence::guess);
     }
-    return script.judged(std::move(finding), ground);
+    return script.judged(std::move(finding), confidence);
 }
 
 /// The simulated job holds a node's first GPUs, where these lists happen to be right.
@@ -209,7 +210,7 @@ std::optional<Finding> override_from_other_numbering(const ExaminedScript& scrip
             continue;
         }
         Finding finding{
-            .rule = copies_rocr ? program_rules::vendor_env_conflict : program_rules::visible_devices_overridden,
+            .rule = copies_rocr ? RuleId::vendor_env_conflict : RuleId::visible_devices_overridden,
             .message = copies_rocr ? fmt::format("ROCm applies {} to the GPUs that ROCR_VISIBLE_DEVICES leaves, so a "
                                                  "copy of that list fits only a node's first GPUs",
                                                  setting.variable)
@@ -219,7 +220,7 @@ std::optional<Finding> override_from_other_numbering(const ExaminedScript& scrip
             .at = {{setting.at, "Slurm has chosen the GPUs already"}},
             .predicts = {SymptomKind::no_gpu_visible, SymptomKind::invalid_ordinal, SymptomKind::too_few_gpus},
             .fix = removal_of(script, setting)};
-        return script.judged(std::move(finding), Ground::guess);
+        return script.judged(std::move(finding), Confidence::guess);
     }
     return std::nullopt;
 }
@@ -227,21 +228,21 @@ std::optional<Finding> override_from_other_numbering(const ExaminedScript& scrip
 std::optional<Finding> override_takes_foreign_gpus(const ExaminedScript& script, const Run& run) {
     const Fact<bool>& is_constrained = script.started.cluster.constrains_devices;
     const Culprit culprit = find_process(run, [&](const Process& process) {
-        return !process.view.overrides.empty() && !process.view.gpus->empty() &&
+        return !process.view.overrides.empty() && !process.view.gpus.or_empty().empty() &&
                process.choice.by != DeviceChoice::By::listing && !follows_slurm(script, process.view.overrides.back());
     });
-    if (!culprit || *is_constrained || script.started.job.demand.exclusive || culprit.node->gpus.empty()) {
+    if (!culprit || is_constrained.or_false() || script.started.job.resources.exclusive || culprit.node->gpus.empty()) {
         return std::nullopt;
     }
     const Fact<std::vector<Device>>& installed = script.started.cluster.kind_of(culprit.node->node).gpus;
     const auto grant = std::ranges::find(script.job_nodes(), culprit.node->node, &NodeGrant::node);
-    const bool has_others = installed->size() > grant->gpus.size();
+    const bool has_others = installed.or_empty().size() > grant->gpus.size();
     if (!has_others && installed.is_known()) {
         return std::nullopt;
     }
     const DeviceOverride& setting = culprit.process->view.overrides.back();
     const bool is_open = is_constrained.is_known() || is_constrained.is_absent();
-    Finding finding{.rule = program_rules::visible_devices_overridden,
+    Finding finding{.rule = RuleId::visible_devices_overridden,
                     .severity = Severity::warning,
                     .message =
                         fmt::format("{} replaces the GPUs that Slurm chose, and {} devices are not constrained the "
@@ -255,13 +256,13 @@ std::optional<Finding> override_takes_foreign_gpus(const ExaminedScript& script,
         finding.predicts.push_back(SymptomKind::out_of_gpu_memory);
         add_label(finding, is_constrained.at(), "nothing keeps a job to its own GPUs");
     }
-    Ground ground = is_open && has_others ? Ground::likely : Ground::suspect;
+    Confidence confidence = is_open && has_others ? Confidence::likely : Confidence::suspect;
     if (deals_out_gpus(run)) {
         // Sites that constrain devices or give whole nodes teach this very line.
-        ground = is_open ? ground : Ground::guess;
+        confidence = is_open ? confidence : Confidence::guess;
         finding.fix = dealing_by_slurm(run, *culprit.process, setting);
     }
-    return script.judged(std::move(finding), culprit.process->is_doubtful ? Ground::guess : ground);
+    return script.judged(std::move(finding), culprit.process->is_doubtful ? Confidence::guess : confidence);
 }
 
 }  // namespace gresly

@@ -52,7 +52,7 @@ bool repeats(const ExaminedScript& script, const Finding& finding, const std::ve
         const bool is_second_guess = finding.certainty == Certainty::likely && symptom != nullptr &&
                                      std::ranges::count(earlier.predicts, symptom->kind) > 0;
         const bool is_same = earlier.at.front().at == finding.at.front().at || !is_problem(finding);
-        return is_second_guess || (earlier.rule.name == finding.rule.name && is_same);
+        return is_second_guess || (earlier.rule == finding.rule && is_same);
     });
 }
 
@@ -93,7 +93,8 @@ Findings diagnose_programs(const Context& context, const StartedJob& started, st
     }
     // A job with no GPU may be meant for CPUs, or for a site that gives GPUs unasked.
     for (const Run& run : script.runs) {
-        const bool concerns_gpus = script.job_gpus() > 0 || started.job.demand.exclusive || run.first().joins_group ||
+        const bool concerns_gpus = script.job_gpus() > 0 || started.job.resources.exclusive ||
+                                   run.first().joins_group ||
                                    (run.first().launcher && run.first().launcher->framework != Framework::mpirun);
         add(concerns_gpus ? first_fault_of(script, run) : std::nullopt);
     }

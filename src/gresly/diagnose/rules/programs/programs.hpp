@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gresly/diagnose/context.hpp"
-#include "gresly/simulate/script.hpp"
+#include "gresly/launch/script.hpp"
 
 namespace gresly {
 

@@ -6,28 +6,6 @@
 
 namespace gresly {
 
-namespace program_rules {
-
-inline constexpr Rule command_cannot_run{.name = "command-cannot-run"};
-inline constexpr Rule container_without_gpu{.name = "container-without-gpu"};
-inline constexpr Rule gpu_binding_misses{.name = "gpu-binding-misses"};
-inline constexpr Rule gpu_not_requested{.name = "gpu-not-requested"};
-inline constexpr Rule launcher_times_tasks{.name = "launcher-times-tasks"};
-inline constexpr Rule mig_multi_slice{.name = "mig-multi-slice"};
-inline constexpr Rule missing_srun{.name = "missing-srun"};
-inline constexpr Rule node_rank_constant{.name = "node-rank-constant"};
-inline constexpr Rule ranks_exceed_gpus{.name = "ranks-exceed-gpus"};
-inline constexpr Rule ranks_share_one_gpu{.name = "ranks-share-one-gpu"};
-inline constexpr Rule step_blocked{.name = "step-blocked"};
-inline constexpr Rule step_exceeds_job{.name = "step-exceeds-job"};
-inline constexpr Rule task_binding_breaks_ipc{.name = "task-binding-breaks-ipc"};
-inline constexpr Rule task_binding_hides_gpus{.name = "task-binding-hides-gpus"};
-inline constexpr Rule task_count_mismatch{.name = "task-count-mismatch"};
-inline constexpr Rule vendor_env_conflict{.name = "vendor-env-conflict"};
-inline constexpr Rule visible_devices_overridden{.name = "visible-devices-overridden"};
-
-}  // namespace program_rules
-
 // Of the job.
 std::optional<Finding> job_without_gpus(const ExaminedScript& script);
 std::optional<Finding> vendor_variables_refused(const ExaminedScript& script);

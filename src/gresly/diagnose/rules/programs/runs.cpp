@@ -54,7 +54,7 @@ private:
     std::map<std::pair<std::size_t, std::size_t>, std::size_t> node_of_;
 };
 
-int obscurity_of(const Run& run) {
+int examination_order(const Run& run) {
     const Process& process = run.first();
     if (process.choice.by == DeviceChoice::By::listing) {
         return 3;
@@ -84,7 +84,7 @@ std::vector<Run> runs_of(const StartedJob& started) {
             sorter.add_task(*step.tasks[task].processes, step.step.ranks[task].node, step.step.ranks[task].rank);
         }
     }
-    std::ranges::stable_sort(runs, {}, obscurity_of);
+    std::ranges::stable_sort(runs, {}, examination_order);
     return runs;
 }
 

@@ -30,9 +30,9 @@ Crowd crowd_on(const NodeRun& node) {
     for (const RunMember& member : node.members) {
         const Process& process = *member.process;
         Indexes opens = process.opens();
-        if (opens.empty() && !process.view.gpus->empty()) {
-            opens = {process.view.gpus->front()};
-            crowd.is_guessed = crowd.is_guessed || process.view.gpus->size() > 1;
+        if (opens.empty() && !process.view.gpus.or_empty().empty()) {
+            opens = {process.view.gpus.or_empty().front()};
+            crowd.is_guessed = crowd.is_guessed || process.view.gpus.or_empty().size() > 1;
         }
         crowd.is_guessed = crowd.is_guessed || !process.view.gpus.has_value();
         for (const int gpu : opens) {
@@ -51,7 +51,7 @@ std::optional<Finding> duplicate_ranks(const ExaminedScript& script, const Run& 
     finding.message += ", and NCCL refuses two ranks on one GPU";
     finding.predicts = {SymptomKind::duplicate_gpu};
     const bool uses_nccl = crowd.process->framework == Framework::accelerate && !crowd.is_guessed;
-    return script.judged(std::move(finding), uses_nccl ? script.ground_of(run, *crowd.process) : Ground::guess);
+    return script.judged(std::move(finding), uses_nccl ? script.confidence_in(run, *crowd.process) : Confidence::guess);
 }
 
 Fix one_gpu_each(const ExaminedScript& script, const Run& run, const Crowd& crowd) {
@@ -81,16 +81,16 @@ Finding crowded_gpu(const ExaminedScript& script, const Run& run, const Crowd& c
     const std::string effect =
         fmt::format("{} processes {} GPU {} while {} {} idle", crowd.size, crowd.is_guessed ? "seem to use" : "use",
                     crowd.gpu, gpus_text(crowd.idle), crowd.idle.size() > 1 ? "are" : "is");
-    Finding finding{.rule = program_rules::ranks_share_one_gpu, .severity = Severity::warning};
+    Finding finding{.rule = RuleId::ranks_share_one_gpu, .severity = Severity::warning};
     const GivenOption* option = gpu_option_for(script, run.step);
-    if (!process.view.overrides.empty() && process.view.gpus->size() < process.view.given.size()) {
+    if (!process.view.overrides.empty() && process.view.gpus.or_empty().size() < process.view.given.size()) {
         const DeviceOverride& setting = process.view.overrides.back();
-        finding.rule = program_rules::visible_devices_overridden;
+        finding.rule = RuleId::visible_devices_overridden;
         finding.message =
             fmt::format("{} is given the same value in several processes, so {}", setting.variable, effect);
         add_label(finding, setting.at, "replaces Slurm's list");
         finding.fix = removal_of(script, setting);
-    } else if (run.step != nullptr && run.step->step.binding && process.view.gpus->size() == 1) {
+    } else if (run.step != nullptr && run.step->step.binding && process.view.gpus.or_empty().size() == 1) {
         finding.message =
             fmt::format("{} binds several tasks to one GPU, so {}", run.step->step.binding->spelling(), effect);
         add_label(finding, run.step->step.binding->at, "this binding");
@@ -134,30 +134,30 @@ std::optional<Finding> shared_gpus(const ExaminedScript& script, const Run& run)
         finding.predicts.push_back(SymptomKind::out_of_gpu_memory);
     }
     if (crowd.is_guessed) {
-        return script.judged(std::move(finding), Ground::guess);
+        return script.judged(std::move(finding), Confidence::guess);
     }
     const bool is_unknown = crowd.process->choice.by == DeviceChoice::By::unknown;
     const bool rests_on_sockets = run.step != nullptr && run.step->step.binding &&
                                   !script.started.cluster.kind_of(crowd.node->node).layout.is_known();
-    const Ground ground =
-        std::max(script.ground_of(run, *crowd.process), is_unknown ? Ground::suspect : Ground::likely);
-    return script.judged(std::move(finding), rests_on_sockets ? Ground::guess : ground);
+    const Confidence confidence =
+        std::max(script.confidence_in(run, *crowd.process), is_unknown ? Confidence::suspect : Confidence::likely);
+    return script.judged(std::move(finding), rests_on_sockets ? Confidence::guess : confidence);
 }
 
 std::optional<Finding> unheeded_rank(const ExaminedScript& script, const Run& run) {
     const NodeRun& node = run.nodes.front();
     const Process& process = node.first();
-    if (node.size() < 2 || !process.choice.is_convention || process.view.gpus->size() < 2) {
+    if (node.size() < 2 || !process.choice.is_convention || process.view.gpus.or_empty().size() < 2) {
         return std::nullopt;
     }
-    Finding finding{.rule = program_rules::ranks_share_one_gpu,
+    Finding finding{.rule = RuleId::ranks_share_one_gpu,
                     .message =
                         fmt::format("each of {} ranks has a GPU to take, but {} seems not to pick it by local rank",
                                     node.size(), program_text(process)),
                     .at = {{process.at, "puts two ranks on one GPU"}},
                     .predicts = {SymptomKind::duplicate_gpu},
                     .fix = Fix{.summary = "call torch.cuda.set_device(local_rank) before anything else uses the GPU"}};
-    return script.judged(std::move(finding), Ground::guess);
+    return script.judged(std::move(finding), Confidence::guess);
 }
 
 std::optional<Finding> binding_breaks_ipc(const ExaminedScript& script, const Run& run) {
@@ -166,12 +166,12 @@ std::optional<Finding> binding_breaks_ipc(const ExaminedScript& script, const Ru
     const GivenOption* flags = option_for(script, run.step, "gres-flags");
     const bool is_shown_divided = std::ranges::any_of(run.nodes, is_divided);
     if (run.step == nullptr || !run.step->step.binding || (!is_shown_divided && !binds_by_unseen_layout(script, run)) ||
-        (is_constrained.is_known() && !*is_constrained) || run.first().choice.by == DeviceChoice::By::listing ||
+        (is_constrained.is_known() && !is_constrained.value()) || run.first().choice.by == DeviceChoice::By::listing ||
         (flags != nullptr && contains(flags->value.text, "allow-task-sharing"))) {
         return std::nullopt;
     }
     const GivenOption& binding = written_binding(script, run, *run.step->step.binding);
-    Finding finding{.rule = program_rules::task_binding_breaks_ipc,
+    Finding finding{.rule = RuleId::task_binding_breaks_ipc,
                     .message =
                         fmt::format("{} puts each task in a device cgroup without its neighbours' GPUs, so NCCL and "
                                     "GPU-aware MPI cannot reach them",
@@ -201,9 +201,9 @@ std::optional<Finding> binding_breaks_ipc(const ExaminedScript& script, const Ru
         finding.then = "have each task select the device that its local rank names";
     }
     const bool stays_in_task = run.first().launcher && run.first().launcher->nodes.value_or(0) == 1;
-    const bool is_suspect =
-        is_shown_divided && run.first().joins_group && !stays_in_task && !run.first().is_doubtful && *is_constrained;
-    return script.judged(std::move(finding), is_suspect ? Ground::suspect : Ground::guess);
+    const bool is_suspect = is_shown_divided && run.first().joins_group && !stays_in_task && !run.first().is_doubtful &&
+                            is_constrained.or_false();
+    return script.judged(std::move(finding), is_suspect ? Confidence::suspect : Confidence::guess);
 }
 
 }  // namespace gresly

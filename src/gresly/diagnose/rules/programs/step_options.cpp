@@ -120,7 +120,7 @@ Amendment with_tasks_per_node(const ExaminedScript& script, const Run& run, int 
             result.push_back(changing(*option, std::to_string(count)));
         }
     };
-    // A total alone may be spread unevenly, and a step cannot mend the spread of its job's CPUs.
+    // A total alone may be spread unevenly, and a step cannot correct the spread of its job's CPUs.
     const GivenOption* total = option_for(script, run.step, "ntasks");
     if (total != nullptr && tasks > 1 && run.nodes.size() > 1 && script.request().has(Option::nodes) &&
         option_for(script, run.step, "ntasks-per-node") == nullptr &&

@@ -28,42 +28,42 @@ Finding excess_of(const Refusal& refusal) {
         }
         return fmt::format("the step asks for {} where the job has {}", counted(refusal.wanted, unit), refusal.limit);
     };
-    Finding finding{.rule = program_rules::step_exceeds_job,
+    Finding finding{.rule = RuleId::step_exceeds_job,
                     .predicts = {SymptomKind::step_refused, SymptomKind::step_waits, SymptomKind::invalid_gres,
                                  SymptomKind::configuration_unavailable}};
-    switch (refusal.objection) {
-    case Objection::step_exceeds_nodes: finding.message = wants("node"); break;
-    case Objection::step_exceeds_cpus: finding.message = wants("CPU"); break;
-    case Objection::step_splits_tasks: finding.message = wants("CPU") + " that whole tasks can use"; break;
-    case Objection::step_exceeds_memory: finding.message = wants("megabyte"); break;
-    case Objection::step_exceeds_gpus: finding.message = wants("GPU"); break;
+    switch (refusal.reason) {
+    case RefusalReason::step_exceeds_nodes: finding.message = wants("node"); break;
+    case RefusalReason::step_exceeds_cpus: finding.message = wants("CPU"); break;
+    case RefusalReason::step_splits_tasks: finding.message = wants("CPU") + " that whole tasks can use"; break;
+    case RefusalReason::step_exceeds_memory: finding.message = wants("megabyte"); break;
+    case RefusalReason::step_exceeds_gpus: finding.message = wants("GPU"); break;
     default: finding.message = fmt::format("the step asks for {}, which the job does not hold", refusal.subject); break;
     }
     return finding;
 }
 
 Finding step_fault(const Refusal& refusal) {
-    switch (refusal.objection) {
-    case Objection::step_exceeds_nodes:
-    case Objection::step_exceeds_cpus:
-    case Objection::step_splits_tasks:
-    case Objection::step_exceeds_memory:
-    case Objection::step_exceeds_gpus:
-    case Objection::step_gres_not_in_job: return excess_of(refusal);
-    case Objection::typed_and_untyped:
-        return {.rule = request_rules::typed_untyped_mix,
+    switch (refusal.reason) {
+    case RefusalReason::step_exceeds_nodes:
+    case RefusalReason::step_exceeds_cpus:
+    case RefusalReason::step_splits_tasks:
+    case RefusalReason::step_exceeds_memory:
+    case RefusalReason::step_exceeds_gpus:
+    case RefusalReason::step_gres_not_in_job: return excess_of(refusal);
+    case RefusalReason::typed_and_untyped:
+        return {.rule = RuleId::typed_untyped_mix,
                 .message = step_spellings(refusal) + " ask for GPUs both with and without a type",
                 .predicts = {SymptomKind::typed_and_untyped, SymptomKind::invalid_gres, SymptomKind::step_refused}};
-    case Objection::syntax:
-    case Objection::option_too_new:
-    case Objection::invalid_value:
-    case Objection::unknown_gres_name:
-    case Objection::malformed_gres:
-        return {.rule = request_rules::request_malformed,
+    case RefusalReason::syntax:
+    case RefusalReason::option_too_new:
+    case RefusalReason::invalid_value:
+    case RefusalReason::unknown_gres_name:
+    case RefusalReason::malformed_gres:
+        return {.rule = RuleId::request_malformed,
                 .message = "srun cannot read " + (refusal.syntax ? refusal.syntax->word : step_spellings(refusal)),
                 .predicts = {SymptomKind::invalid_option, SymptomKind::invalid_gres, SymptomKind::binding_failed}};
     default:
-        return {.rule = request_rules::option_conflict,
+        return {.rule = RuleId::option_conflict,
                 .message = step_spellings(refusal) +
                            (refusal.settings.size() == 1 ? " does not fit the step" : " do not go together in a step"),
                 .predicts = {SymptomKind::options_conflict, SymptomKind::inconsistent_request,
@@ -75,7 +75,7 @@ Finding step_fault(const Refusal& refusal) {
 std::vector<Amendment> ways_to_start(const ExaminedScript& script, const Refusal& refusal) {
     std::vector<Amendment> ways;
     for (const GivenOption& setting : refusal.settings) {
-        if (refusal.objection == Objection::step_exceeds_gpus && refusal.limit > 0 && asks_for_gpus(setting)) {
+        if (refusal.reason == RefusalReason::step_exceeds_gpus && refusal.limit > 0 && asks_for_gpus(setting)) {
             const std::string value = with_gpu_count(setting, refusal.limit);
             ways.push_back(
                 {is_own(&setting) ? changing(setting, value) : OptionChange{.to = make_option(setting.name, value)}});
@@ -93,19 +93,19 @@ std::vector<Amendment> ways_to_start(const ExaminedScript& script, const Refusal
     return ways;
 }
 
-Ground ground_of_refusal(const ExaminedScript& script, const StepOutcome& step) {
+Confidence confidence_in_refusal(const ExaminedScript& script, const StepOutcome& step) {
     const Refusal& refusal = *step.step.refusal;
     const NodeKind& kind = script.started.cluster.kind_of(script.job_nodes().front().node);
-    const bool on_made_up_size = (lacks_cpus(refusal.objection) && !kind.cpus.is_known() && !kind.layout.is_known()) ||
-                                 (refusal.objection == Objection::step_exceeds_memory && !kind.memory_mb.is_known());
+    const bool on_made_up_size = (lacks_cpus(refusal.reason) && !kind.cpus.is_known() && !kind.layout.is_known()) ||
+                                 (refusal.reason == RefusalReason::step_exceeds_memory && !kind.memory_mb.is_known());
     // A site may give a job GPUs, or a type of GPU, that it did not ask for by name.
-    const bool may_hold_more = refusal.by == Refuser::controller && !kind.gpus.is_known() &&
-                               (script.started.job.demand.exclusive || script.job_gpus() == 0 ||
-                                refusal.objection == Objection::step_gres_not_in_job);
+    const bool may_hold_more = refusal.by == RefusedBy::controller && !kind.gpus.is_known() &&
+                               (script.started.job.resources.exclusive || script.job_gpus() == 0 ||
+                                refusal.reason == RefusalReason::step_gres_not_in_job);
     if (step.conditional || on_made_up_size) {
-        return Ground::guess;
+        return Confidence::guess;
     }
-    return may_hold_more ? Ground::suspect : Ground::proven;
+    return may_hold_more ? Confidence::suspect : Confidence::proven;
 }
 
 std::int64_t gpus_in(const StepOutcome& step) {
@@ -171,19 +171,19 @@ std::string_view resource_words(StepResource resource) {
     return resource == StepResource::cpus ? "CPUs" : "GPUs";
 }
 
-Ground ground_of_wait(const ExaminedScript& script, const StepOutcome& step, const StepWait& wait) {
+Confidence confidence_in_wait(const ExaminedScript& script, const StepOutcome& step, const StepWait& wait) {
     const StepOutcome& first = script.started.script.steps[wait.running.front()];
     const StepResource held = wait.refusal.awaited;
     if (step.conditional || first.conditional) {
-        return Ground::guess;
+        return Confidence::guess;
     }
     if (held == StepResource::gpus || !script.started.cluster_is_assumed) {
-        return wait.is_throttled ? Ground::suspect : Ground::likely;
+        return wait.is_throttled ? Confidence::suspect : Confidence::likely;
     }
     // The nodes' sizes are made up, but a step that inherits --mem takes all of it on any node.
     const bool inherits_memory = held != StepResource::cpus && script.request().has(Option::mem) &&
                                  first.step.nodes.front().memory_mb >= script.job_nodes().front().memory_mb;
-    return inherits_memory ? Ground::suspect : Ground::guess;
+    return inherits_memory ? Confidence::suspect : Confidence::guess;
 }
 
 }  // namespace
@@ -205,10 +205,10 @@ std::optional<Finding> refused_step(const ExaminedScript& script, const StepOutc
         finding.fix = fix_for(script, &step, *cure);
         add_label(finding, cure->front().from ? cure->front().from->at : step.at, "cannot be met");
     }
-    if (script.job_gpus() == 0 && refusal.objection == Objection::step_gres_not_in_job) {
+    if (script.job_gpus() == 0 && refusal.reason == RefusalReason::step_gres_not_in_job) {
         finding.fix = Fix{.summary = "ask for the GPUs in the job's own request"};
     }
-    if (lacks_cpus(refusal.objection)) {
+    if (lacks_cpus(refusal.reason)) {
         blame_inherited_total(script, step, finding);
     }
     add_label(finding, refusal.syntax ? refusal.syntax->at : Span{}, "");
@@ -216,7 +216,7 @@ std::optional<Finding> refused_step(const ExaminedScript& script, const StepOutc
         add_label(finding, setting.at, is_own(&setting) ? "on the srun line" : "srun inherits this");
     }
     add_label(finding, step.at, "this step");
-    return script.judged(std::move(finding), ground_of_refusal(script, step));
+    return script.judged(std::move(finding), confidence_in_refusal(script, step));
 }
 
 std::optional<Finding> blocked_step(const ExaminedScript& script, const StepOutcome& step) {
@@ -227,7 +227,7 @@ std::optional<Finding> blocked_step(const ExaminedScript& script, const StepOutc
     const StepResource held = step.wait->refusal.awaited;
     const std::string_view what = resource_words(held);
     Finding finding{
-        .rule = program_rules::step_blocked,
+        .rule = RuleId::step_blocked,
         .severity = Severity::warning,
         .message = fmt::format(
             "a step in the background takes the {} that the next one needs, so they run one after the other", what),
@@ -248,15 +248,15 @@ std::optional<Finding> blocked_step(const ExaminedScript& script, const StepOutc
     if (own_share(script, first).empty() && !is_monitor) {
         const NodeKind& kind = script.started.cluster.kind_of(script.job_nodes().front().node);
         finding.fix = Fix{.summary = fmt::format("steps do not share a core, so give the job --cpus-per-task={}",
-                                                 kind.layout->threads_per_core)};
-        if (held != StepResource::cpus || kind.layout->threads_per_core < 2) {
+                                                 kind.layout.value_or(single_cpu).threads_per_core)};
+        if (held != StepResource::cpus || kind.layout.value_or(single_cpu).threads_per_core < 2) {
             finding.fix.reset();
         }
     }
     if (held == StepResource::memory && script.started.cluster_is_assumed) {
         finding.notes.emplace_back("this holds where the site schedules memory, as with CR_Core_Memory");
     }
-    return script.judged(std::move(finding), ground_of_wait(script, step, *step.wait));
+    return script.judged(std::move(finding), confidence_in_wait(script, step, *step.wait));
 }
 
 }  // namespace gresly

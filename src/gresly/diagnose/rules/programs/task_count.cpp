@@ -31,7 +31,7 @@ std::optional<World> world_printed(const ExaminedScript& script) {
         World world{.nodes = count_printed(nodes, line), .tasks_per_node = count_printed(devices, line)};
         if (const Fact<int> all = count_printed(members, line); all.has_value()) {
             const auto job_nodes = static_cast<int>(script.job_nodes().size());
-            world.tasks_per_node = Fact<int>::assumed((*all + job_nodes - 1) / job_nodes);
+            world.tasks_per_node = Fact<int>::assumed((all.or_zero() + job_nodes - 1) / job_nodes);
         }
         if (world.nodes.has_value() || world.tasks_per_node.has_value()) {
             return world;
@@ -42,21 +42,21 @@ std::optional<World> world_printed(const ExaminedScript& script) {
 
 Finding wrong_node_count(const ExaminedScript& script, const Run& run, const World& world) {
     const std::int64_t nodes = run.step == nullptr ? std::ssize(script.job_nodes()) : std::ssize(run.nodes);
-    Finding finding{
-        .message = fmt::format("Lightning expects {} and the job runs on {}", counted(*world.nodes, "node"), nodes),
-        .fix = Fix{.summary = fmt::format("give the Trainer num_nodes={}", nodes)}};
+    Finding finding{.message = fmt::format("Lightning expects {} and the job runs on {}",
+                                           counted(world.nodes.or_zero(), "node"), nodes),
+                    .fix = Fix{.summary = fmt::format("give the Trainer num_nodes={}", nodes)}};
     add_label(finding, world.nodes.at(), "the nodes that it expects");
     if (const GivenOption* option = option_for(script, run.step, "nodes")) {
         add_label(finding, option->at, "the nodes that it gets");
     }
-    if (script.text(world.nodes.at()) == std::to_string(*world.nodes)) {
+    if (script.text(world.nodes.at()) == std::to_string(world.nodes.or_zero())) {
         finding.fix->edits = {{world.nodes.at(), std::to_string(nodes)}};
     }
     return finding;
 }
 
 Finding wrong_tasks_per_node(const ExaminedScript& script, const Run& run, const World& world, int tasks) {
-    const int wanted = *world.tasks_per_node;
+    const int wanted = world.tasks_per_node.or_zero();
     Finding finding{
         .message = fmt::format(
             "Lightning leaves it to Slurm to start one task for each of its {} on a node, and Slurm starts {}",
@@ -80,7 +80,7 @@ std::optional<Finding> lacks_tasks_per_node(const ExaminedScript& script, const 
         return std::nullopt;
     }
     const std::string each = std::to_string(script.job_tasks() / std::ssize(script.job_nodes()));
-    return Finding{.rule = program_rules::task_count_mismatch,
+    return Finding{.rule = RuleId::task_count_mismatch,
                    .message = fmt::format("Lightning refuses {} without --ntasks-per-node", total->spelling()),
                    .at = {{total->at, "says nothing of each node"}},
                    .predicts = {SymptomKind::task_count_mismatch},
@@ -94,9 +94,10 @@ std::optional<World> world_of(const ExaminedScript& script, const Run& run) {
     if (process.launcher || process.choice.by == DeviceChoice::By::listing) {
         return std::nullopt;
     }
-    const bool is_counted = process.world && *process.world->tasks_per_node > 0 &&
-                            *process.world->tasks_per_node < largest_count && *process.world->nodes < largest_count;
-    return is_counted && *process.world->nodes >= 0 ? process.world : world_printed(script);
+    const bool is_counted = process.world && process.world->tasks_per_node.or_zero() > 0 &&
+                            process.world->tasks_per_node.or_zero() < largest_count &&
+                            process.world->nodes.or_zero() < largest_count;
+    return is_counted && process.world->nodes.or_zero() >= 0 ? process.world : world_printed(script);
 }
 
 std::optional<Finding> fewer_tasks_than_awaited(const ExaminedScript& script, const Run& run) {
@@ -113,14 +114,14 @@ std::optional<Finding> fewer_tasks_than_awaited(const ExaminedScript& script, co
     if (count_printed(joined, line).value_or(0) != run.tasks() || world <= run.tasks() || world % nodes != 0) {
         return std::nullopt;
     }
-    Finding finding{.rule = program_rules::task_count_mismatch,
+    Finding finding{.rule = RuleId::task_count_mismatch,
                     .message = fmt::format("{} waits for {} processes, and srun starts {}", program_text(run.first()),
                                            world, run.tasks()),
                     .predicts = {SymptomKind::rendezvous_stalled},
                     .fix = fix_for(script, run.step, with_tasks_per_node(script, run, world / nodes))};
     const GivenOption* option = task_option_for(script, run.step);
     add_label(finding, option != nullptr ? option->at : run.first().command, counted(run.tasks(), "task") + " in all");
-    return script.judged(std::move(finding), Ground::guess);
+    return script.judged(std::move(finding), Confidence::guess);
 }
 
 std::optional<Finding> too_few_jax_tasks(const ExaminedScript& script, const Run& run) {
@@ -131,7 +132,7 @@ std::optional<Finding> too_few_jax_tasks(const ExaminedScript& script, const Run
         run.step == nullptr || process.launcher || run.step->step.binding || node.tasks >= gpus) {
         return std::nullopt;
     }
-    Finding finding{.rule = program_rules::task_count_mismatch,
+    Finding finding{.rule = RuleId::task_count_mismatch,
                     .severity = Severity::warning,
                     .message = fmt::format("under Slurm JAX gives each task one GPU, and a node has {} for {}",
                                            counted(node.tasks, "task"), counted(gpus, "GPU")),
@@ -141,36 +142,39 @@ std::optional<Finding> too_few_jax_tasks(const ExaminedScript& script, const Run
     const GivenOption* option = task_option_for(script, run.step);
     add_label(finding, option != nullptr ? option->at : process.command, counted(node.tasks, "task") + " a node");
     add_label(finding, process.choice.at, "takes only the GPU of its local rank");
-    return script.judged(std::move(finding), std::max(Ground::likely, script.ground_of(run, process)));
+    return script.judged(std::move(finding), std::max(Confidence::likely, script.confidence_in(run, process)));
 }
 
 std::optional<Finding> wrong_task_count(const ExaminedScript& script, const Run& run) {
     const Process& process = run.first();
     const std::optional<World> world = world_of(script, run);
     const std::size_t nodes = run.step == nullptr ? script.job_nodes().size() : run.nodes.size();
-    const auto differs = [&](const NodeRun& node) { return node.tasks != *world->tasks_per_node; };
+    const auto differs = [&](const NodeRun& node) { return node.tasks != world->tasks_per_node.or_zero(); };
     std::optional<Finding> finding;
     if (world && world->tasks_per_node.has_value()) {
         const auto odd = std::ranges::find_if(run.nodes, differs);
         const int tasks = run.step == nullptr ? script.job_nodes().front().tasks
                                               : (odd == run.nodes.end() ? run.nodes.front() : *odd).tasks;
-        finding = tasks == *world->tasks_per_node ? std::nullopt
-                                                  : std::optional(wrong_tasks_per_node(script, run, *world, tasks));
+        finding = tasks == world->tasks_per_node.or_zero()
+                      ? std::nullopt
+                      : std::optional(wrong_tasks_per_node(script, run, *world, tasks));
     }
-    if (!finding && world && world->nodes.has_value() && std::cmp_not_equal(*world->nodes, nodes)) {
+    if (!finding && world && world->nodes.has_value() && std::cmp_not_equal(world->nodes.or_zero(), nodes)) {
         finding = wrong_node_count(script, run, *world);
     }
-    const bool is_distributed = process.world && (*process.world->tasks_per_node > 1 || *process.world->nodes > 1);
-    const Ground ground = is_distributed ? std::max(Ground::likely, script.ground_of(run, process)) : Ground::guess;
+    const bool is_distributed =
+        process.world && (process.world->tasks_per_node.or_zero() > 1 || process.world->nodes.or_zero() > 1);
+    const Confidence confidence =
+        is_distributed ? std::max(Confidence::likely, script.confidence_in(run, process)) : Confidence::guess;
     if (finding) {
-        finding->rule = program_rules::task_count_mismatch;
+        finding->rule = RuleId::task_count_mismatch;
         finding->predicts = {SymptomKind::task_count_mismatch, SymptomKind::rendezvous_stalled};
-        return script.judged(std::move(*finding), ground);
+        return script.judged(std::move(*finding), confidence);
     }
     const Symptom* complaint = script.saw({SymptomKind::task_count_mismatch});
     const bool names_option = complaint != nullptr && contains(script.text(complaint->at), "--ntasks");
     finding = !process.launcher && (process.world || names_option) ? lacks_tasks_per_node(script, run) : std::nullopt;
-    return finding ? script.judged(std::move(*finding), ground) : std::nullopt;
+    return finding ? script.judged(std::move(*finding), confidence) : std::nullopt;
 }
 
 }  // namespace gresly

@@ -20,24 +20,24 @@ std::string all_spellings(const Refusal& refusal) {
 
 std::string conflict_in(const Refusal& refusal) {
     const std::string options = all_spellings(refusal);
-    switch (refusal.objection) {
-    case Objection::gpus_with_shares: return options + ": a job has whole GPUs or shares of one, never both";
-    case Objection::gpu_counts_out_of_order: return options + " give the job fewer GPUs in all than one part of it";
-    case Objection::fewer_gpus_than_nodes:
+    switch (refusal.reason) {
+    case RefusalReason::gpus_with_shares: return options + ": a job has whole GPUs or shares of one, never both";
+    case RefusalReason::gpu_counts_out_of_order: return options + " give the job fewer GPUs in all than one part of it";
+    case RefusalReason::fewer_gpus_than_nodes:
         return fmt::format("{} give {} to {}, and each node needs one", options, counted(refusal.limit, "GPU"),
                            counted(refusal.wanted, "node"));
-    case Objection::gpus_not_a_multiple:
+    case RefusalReason::gpus_not_a_multiple:
         return fmt::format("{} do not divide: {} is not a multiple of {}", options, refusal.wanted, refusal.limit);
-    case Objection::node_count_conflict:
+    case RefusalReason::node_count_conflict:
         return fmt::format("{} disagree: the GPU counts make {}, not {}", options, counted(refusal.wanted, "node"),
                            refusal.limit);
-    case Objection::task_count_conflict:
+    case RefusalReason::task_count_conflict:
         return fmt::format("{} disagree: the GPU counts make {}, not {}", options, counted(refusal.wanted, "task"),
                            refusal.limit);
-    case Objection::gpus_per_task_without_tasks: return options + " needs a number of tasks";
-    case Objection::gpus_per_socket_without_sockets: return options + " needs --sockets-per-node";
-    case Objection::per_gpu_without_gpus: return options + " counts by the GPU, and the job asks for none";
-    case Objection::more_nodes_listed_than_asked:
+    case RefusalReason::gpus_per_task_without_tasks: return options + " needs a number of tasks";
+    case RefusalReason::gpus_per_socket_without_sockets: return options + " needs --sockets-per-node";
+    case RefusalReason::per_gpu_without_gpus: return options + " counts by the GPU, and the job asks for none";
+    case RefusalReason::more_nodes_listed_than_asked:
         return fmt::format("{} disagree: the list has {}, not {}", options, counted(refusal.wanted, "node"),
                            refusal.limit);
     default: return options + " exclude each other";
@@ -45,7 +45,8 @@ std::string conflict_in(const Refusal& refusal) {
 }
 
 /// Changes that keep every option. They come after the removal of a second GPU count, which is the commoner slip.
-std::vector<Amendment> agreeing_counts(const Request& request, const Demand& demand, const Refusal& refusal) {
+std::vector<Amendment> agreeing_counts(const Request& request, const ResourceRequest& resources,
+                                       const Refusal& refusal) {
     const auto set = [&](std::string_view name, std::int64_t count) {
         return Amendment{setting_in(request, name, std::to_string(count))};
     };
@@ -56,13 +57,13 @@ std::vector<Amendment> agreeing_counts(const Request& request, const Demand& dem
         entries.front().count = std::to_string(count);
         return Amendment{setting_in(request, "gpus", value_of(Option::gpus, entries))};
     };
-    switch (refusal.objection) {
-    case Objection::fewer_gpus_than_nodes: return {total_gpus(refusal.wanted)};
-    case Objection::gpus_per_task_without_tasks:
-        return {set("ntasks", std::max(demand.tasks_per_node, 1)), set("nodes", 1)};
-    case Objection::gpus_per_socket_without_sockets: return {set("sockets-per-node", 1)};
-    case Objection::per_gpu_without_gpus: return {{setting_in(request, "gpus-per-node", "1")}};
-    case Objection::more_nodes_listed_than_asked: return {set("nodes", refusal.wanted)};
+    switch (refusal.reason) {
+    case RefusalReason::fewer_gpus_than_nodes: return {total_gpus(refusal.wanted)};
+    case RefusalReason::gpus_per_task_without_tasks:
+        return {set("ntasks", std::max(resources.tasks_per_node, 1)), set("nodes", 1)};
+    case RefusalReason::gpus_per_socket_without_sockets: return {set("sockets-per-node", 1)};
+    case RefusalReason::per_gpu_without_gpus: return {{setting_in(request, "gpus-per-node", "1")}};
+    case RefusalReason::more_nodes_listed_than_asked: return {set("nodes", refusal.wanted)};
     default: return {};
     }
 }
@@ -79,7 +80,7 @@ std::vector<Amendment> ways_to_agree(const ExaminedJob& job, const Refusal& refu
             ways.push_back({dropping(setting)});
         }
     }
-    std::ranges::move(agreeing_counts(job.request(), job.demand(), refusal), std::back_inserter(ways));
+    std::ranges::move(agreeing_counts(job.request(), job.resources(), refusal), std::back_inserter(ways));
     for (const GivenOption& setting : refusal.settings) {
         ways.push_back({dropping(setting)});
     }
@@ -119,8 +120,8 @@ std::int64_t gpus_granted(const JobOutcome& outcome) {
 
 std::vector<Amendment> in_older_terms(const ExaminedJob& job, const GivenOption& setting) {
     std::vector<GresEntry> entries = entries_of(setting);
-    const Demand& demand = job.demand();
-    const int nodes = std::max(demand.min_nodes, 1);
+    const ResourceRequest& resources = job.resources();
+    const int nodes = std::max(resources.min_nodes, 1);
     if (entries.size() != 1 || setting.option == Option::gres || job.request().has(Option::gres)) {
         return {{dropping(setting)}};
     }
@@ -128,7 +129,7 @@ std::vector<Amendment> in_older_terms(const ExaminedJob& job, const GivenOption&
     if (setting.option == Option::gpus) {
         count = (count + nodes - 1) / nodes;
     } else if (setting.option == Option::gpus_per_task) {
-        count *= std::max({demand.tasks_per_node, (demand.tasks + nodes - 1) / nodes, 1});
+        count *= std::max({resources.tasks_per_node, (resources.tasks + nodes - 1) / nodes, 1});
     }
     entries.front().count = std::to_string(count);
     return {{replacing(setting, "gres", value_of(Option::gres, entries))}};
@@ -137,13 +138,13 @@ std::vector<Amendment> in_older_terms(const ExaminedJob& job, const GivenOption&
 }  // namespace
 
 Finding conflicting_options(const ExaminedJob& job, const Refusal& refusal) {
-    Finding finding{.rule = request_rules::option_conflict,
+    Finding finding{.rule = RuleId::option_conflict,
                     .message = conflict_in(refusal) + ", so Slurm refuses the job",
                     .predicts = {SymptomKind::inconsistent_request}};
     if (refusal.settings.size() > 1) {
         finding.predicts.push_back(SymptomKind::options_conflict);
     }
-    if (refusal.objection != Objection::options_conflict) {
+    if (refusal.reason != RefusalReason::options_conflict) {
         finding.predicts.push_back(SymptomKind::invalid_gres);
     }
     const auto cure = first_cure(job, refusal, ways_to_agree(job, refusal));
@@ -157,7 +158,7 @@ Finding conflicting_options(const ExaminedJob& job, const Refusal& refusal) {
 Finding typed_with_untyped(const ExaminedJob& job, const Refusal& refusal) {
     const GivenOption& untyped = refusal.settings.front();
     const GivenOption& typed = refusal.settings.back();
-    Finding finding{.rule = request_rules::typed_untyped_mix,
+    Finding finding{.rule = RuleId::typed_untyped_mix,
                     .message = fmt::format("{} asks for GPUs both with and without a type, so Slurm refuses the job",
                                            typed.spelling()),
                     .at = {{untyped.at, "no type"}},
@@ -191,7 +192,7 @@ Finding typed_with_untyped(const ExaminedJob& job, const Refusal& refusal) {
 
 Finding unsupported_by_select_plugin(const ExaminedJob& job, const Refusal& refusal) {
     const GivenOption* setting = refusal.settings.empty() ? gpu_setting_of(job.request()) : &refusal.settings.front();
-    Finding finding{.rule = request_rules::select_plugin_unsupported,
+    Finding finding{.rule = RuleId::select_plugin_unsupported,
                     .message = fmt::format("{} needs select/cons_tres and the cluster runs another plugin, so Slurm "
                                            "refuses the job",
                                            setting == nullptr ? "a GPU option" : setting->spelling()),

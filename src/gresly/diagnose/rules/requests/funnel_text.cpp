@@ -84,10 +84,10 @@ std::string describe_funnel(const Refusal& refusal, const Cluster& cluster) {
     for (std::size_t count = 1; count <= refusal.funnel.size(); ++count) {
         clauses.push_back(describe_stage(std::span(refusal.funnel).first(count), cluster));
     }
-    if (refusal.objection == Objection::too_few_gpus || refusal.objection == Objection::too_few_cpus) {
+    if (refusal.reason == RefusalReason::too_few_gpus || refusal.reason == RefusalReason::too_few_cpus) {
         clauses.push_back(
             fmt::format("the nodes that the job may use hold {} of its {}", refusal.limit,
-                        counted(refusal.wanted, refusal.objection == Objection::too_few_gpus ? "GPU" : "CPU")));
+                        counted(refusal.wanted, refusal.reason == RefusalReason::too_few_gpus ? "GPU" : "CPU")));
     } else if (!refusal.funnel.empty() && refusal.funnel.back().left > 0) {
         clauses.push_back(fmt::format("the job needs {}", counted(refusal.wanted, "node")));
     }
@@ -106,7 +106,7 @@ std::vector<std::string> gpu_types_in(const Cluster& cluster, std::string_view p
     }
     std::set<std::string> types;
     for (const std::size_t kind : kinds) {
-        for (const Device& device : *cluster.kinds[kind].gpus) {
+        for (const Device& device : cluster.kinds[kind].gpus.or_empty()) {
             types.insert(device.type);
         }
     }

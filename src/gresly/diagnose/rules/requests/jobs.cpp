@@ -24,7 +24,7 @@ std::optional<Finding> cause_by_comparison(std::span<const Submission> jobs, con
     const auto refused =
         std::ranges::find_if(jobs, [&](const Submission& job) { return std::ranges::any_of(job.output, printed_it); });
     for (const Submission& other : refused == jobs.end() ? jobs.first(0) : jobs) {
-        if (auto finding = other.reception == Reception::accepted
+        if (auto finding = other.result == SubmitResult::accepted
                                ? refusal_shown_by_twin(*refused, other, symptom, sources)
                                : std::nullopt) {
             return finding;
@@ -38,8 +38,8 @@ std::optional<Located<int>> gpus_of_each_node(const ExaminedJob& job) {
     std::set<int> counts;
     Span at;
     for (const NodeKind& kind : job.cluster().kinds) {
-        if (kind.gpus.is_known() && !kind.gpus->empty()) {
-            counts.insert(static_cast<int>(kind.gpus->size()));
+        if (kind.gpus.is_known() && !kind.gpus.value().empty()) {
+            counts.insert(static_cast<int>(kind.gpus.value().size()));
             at = kind.gpus.at();
         }
     }
@@ -114,7 +114,7 @@ void JobDiagnosis::note_waiting(const ExaminedJob& job) {
         (!why.ends_with("Resources") && !why.ends_with("Priority"))) {
         return;
     }
-    add({{.rule = request_rules::job_waits_its_turn,
+    add({{.rule = RuleId::job_waits_its_turn,
           .severity = Severity::note,
           .message = "the job would start on the idle cluster, so it only waits for other jobs to end",
           .at = {{reason, "nothing is wrong with the request"}},
@@ -187,7 +187,7 @@ void JobDiagnosis::examine_with_unshown_program(const ExaminedJob& job) {
         return;
     }
     for (Finding& finding : faults_of_programs({context_, simulator_, variant, outcome})) {
-        if (finding.rule.name == "visible-devices-overridden" && job.saw_any(finding.predicts)) {
+        if (finding.rule == RuleId::visible_devices_overridden && job.saw_any(finding.predicts)) {
             finding.certainty = Certainty::likely;
             add({std::move(finding)});
         }
@@ -199,7 +199,7 @@ void JobDiagnosis::examine_with_unshown_program(const ExaminedJob& job) {
 void JobDiagnosis::examine_despite_refusal(const ExaminedJob& job) {
     Submission variant = job.submission;
     const GivenOption* total = job.request().find(Option::gpus);
-    if (total != nullptr && job.outcome.admission.refusal->by == Refuser::command) {
+    if (total != nullptr && job.outcome.admission.refusal->by == RefusedBy::command) {
         variant.request = amended(job.request(), {dropping(*total)});
     }
     const JobOutcome assumed = simulator_.run_on_assumed_nodes(variant);
@@ -214,10 +214,10 @@ void JobDiagnosis::examine(const Submission& submission) {
     const ExaminedJob job{context_, simulator_, submission, outcome};
     const std::optional<Refusal>& refusal = outcome.admission.refusal;
     const bool shows_request = !submission.partial || !submission.request.settings.empty();
-    if (shows_request && (!refusal || refusal->by == Refuser::controller)) {
+    if (shows_request && (!refusal || refusal->by == RefusedBy::controller)) {
         note_assumptions(job);
     }
-    const bool is_unreadable = refusal && refusal->objection == Objection::syntax;
+    const bool is_unreadable = refusal && refusal->reason == RefusalReason::syntax;
     const std::vector<Finding> lost = is_unreadable ? std::vector<Finding>() : lost_options(job);
     const auto has_consequences = [](const Finding& finding) {
         return is_problem(finding) && !finding.predicts.empty();
@@ -235,7 +235,7 @@ void JobDiagnosis::examine(const Submission& submission) {
     }
     if (!refusal) {
         examine_started(job);
-    } else if (outcome.doubt || is_belied(job)) {
+    } else if (outcome.doubt || was_accepted_anyway(job)) {
         examine_despite_refusal(job);
     }
 }
@@ -304,7 +304,7 @@ void diagnose_jobs(const Context& context, Findings& findings) {
     }
     JobDiagnosis diagnosis(context, submissions.jobs, findings);
     for (const Submission& submission : submissions.jobs) {
-        // The portal's record of a job does not change when its source is mended.
+        // The portal's record of a job does not change when its source is corrected.
         if (!context.fixes_applied || submission.form != SubmissionForm::open_ondemand_record) {
             diagnosis.examine(submission);
         }

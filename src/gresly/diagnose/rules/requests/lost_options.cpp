@@ -16,7 +16,7 @@ using Why = IgnoredText::Why;
 constexpr std::array signs_of_no_gpu{SymptomKind::no_gpu_visible, SymptomKind::no_driver, SymptomKind::too_few_gpus,
                                      SymptomKind::gpu_required};
 
-/// The lines that are passed over for one reason.
+/// The lines that are ignored for one reason.
 struct IgnoredLines {
     std::vector<const IgnoredText*> lines;
     /// The loss that matters most.
@@ -160,7 +160,7 @@ std::optional<Finding> ignored_directives(const ExaminedJob& job, Why why, const
     if (!severity) {
         return std::nullopt;
     }
-    Finding finding{.rule = request_rules::directive_ignored, .severity = *severity};
+    Finding finding{.rule = RuleId::directive_ignored, .severity = *severity};
     const std::string reason = explain_ignored(job.context.sources, why, group, finding);
     finding.fix->safe = finding.fix->safe && !contradicts_request(group, job.request());
     const bool loses_gpus = asks_for_gpus(*group.worst) && gpu_setting_of(job.request()) == nullptr;
@@ -182,7 +182,7 @@ std::optional<Finding> ignored_directives(const ExaminedJob& job, Why why, const
 
 Finding gpus_replaced_by_other_gres(const ExaminedJob& job, const GivenOption& lost, const GivenOption& winner) {
     const std::string both = lost.value.text + "," + winner.value.text;
-    Finding finding{.rule = request_rules::request_overwritten,
+    Finding finding{.rule = RuleId::request_overwritten,
                     .message =
                         fmt::format("{} replaces {} whole, so the job gets no GPU", winner.spelling(), lost.spelling()),
                     .at = {{winner.at, "only the last --gres counts"}, {lost.at, "replaced"}},
@@ -210,7 +210,7 @@ std::optional<Finding> overwritten_request(const ExaminedJob& job, const GivenOp
     }
     const bool loses_gpus = gpu_setting_of(job.request()) == nullptr;
     const bool by_variable = winner->origin == Origin::variable;
-    Finding finding{.rule = request_rules::request_overwritten,
+    Finding finding{.rule = RuleId::request_overwritten,
                     .severity = by_variable || loses_gpus ? Severity::warning : Severity::note,
                     .message =
                         fmt::format("{} replaces {}, which has no effect",
@@ -252,7 +252,7 @@ std::optional<Finding> script_run_without_sbatch(const Context& context, const S
         }
         if (base_name(runs_file.group_in(typed.text)) == base_name(script->name)) {
             return Finding{
-                .rule = request_rules::directive_ignored,
+                .rule = RuleId::directive_ignored,
                 .certainty = Certainty::likely,
                 .message = fmt::format("only sbatch reads #SBATCH lines, so run in this way {} gets no GPU",
                                        base_name(script->name)),

@@ -63,7 +63,7 @@ std::vector<Amendment> rebuilt(const GivenOption& setting) {
 }
 
 Finding malformed(const ExaminedJob& job, const GivenOption& setting, std::string_view problem) {
-    Finding finding{.rule = request_rules::request_malformed,
+    Finding finding{.rule = RuleId::request_malformed,
                     .message = fmt::format("{} {}, so Slurm refuses the job", setting.spelling(), problem),
                     .at = {{setting.at, is_gpu_option(setting) ? fmt::format("the form is {}", form_of(setting))
                                                                : "not a value that it takes"}},
@@ -106,13 +106,13 @@ std::string slip_in(const GivenOption& setting, const GresEntry& entry) {
 Finding gpus_not_in_gres_types(const ExaminedJob& job, const Refusal& refusal, Span request) {
     const Fact<std::vector<std::string>>& on_controller = job.cluster().gres.types;
     Finding finding{
-        .rule = request_rules::grestypes_missing,
+        .rule = RuleId::grestypes_missing,
         .message = fmt::format("GresTypes does not list {}, so Slurm refuses every request for it", refusal.subject),
         .at = {{job.outcome.submit_host.types.at(), "needs " + refusal.subject}, {request, "asked for here"}},
         .predicts = {SymptomKind::invalid_gres},
         .fix = Fix{.summary = fmt::format("add {} to GresTypes in slurm.conf on every host", refusal.subject)}};
-    if (std::ranges::count(*on_controller, refusal.subject) > 0) {
-        finding.rule = request_rules::submit_host_differs;
+    if (std::ranges::count(on_controller.or_empty(), refusal.subject) > 0) {
+        finding.rule = RuleId::submit_host_differs;
         finding.nodes = {job.submission.host};
         finding.message = fmt::format("the slurm.conf on {} lacks GresTypes={}, so it refuses a request that the "
                                       "controller would accept",
@@ -146,15 +146,15 @@ std::optional<Finding> slip_in_gpu_option(const ExaminedJob& job) {
 
 Finding malformed_value(const ExaminedJob& job, const Refusal& refusal) {
     const GivenOption& setting = refusal.settings.front();
-    if (refusal.objection == Objection::option_too_new) {
-        return {.rule = request_rules::option_unreadable,
+    if (refusal.reason == RefusalReason::option_too_new) {
+        return {.rule = RuleId::option_unreadable,
                 .message =
                     fmt::format("this release of Slurm does not know {}, so it refuses the job", setting.spelling()),
                 .at = {{setting.at, "a later release added this"}},
                 .predicts = {SymptomKind::invalid_option},
                 .fix = job.fix({dropping(setting)})};
     }
-    Finding finding = malformed(job, setting, setting.value.text.empty() ? "has no value" : "is ill-formed");
+    Finding finding = malformed(job, setting, setting.value.text.empty() ? "has no value" : "is not valid");
     if (const auto cure = first_cure(job, refusal, rebuilt(setting))) {
         finding.fix = job.fix(*cure);
     }
@@ -164,10 +164,10 @@ Finding malformed_value(const ExaminedJob& job, const Refusal& refusal) {
 Finding unknown_resource(const ExaminedJob& job, const Refusal& refusal) {
     const GivenOption& setting = refusal.settings.front();
     if (GresEntry{.name = refusal.subject}.is_on_gpu() ||
-        std::ranges::count(*job.cluster().gres.types, refusal.subject) > 0) {
+        std::ranges::count(job.cluster().gres.types.or_empty(), refusal.subject) > 0) {
         return gpus_not_in_gres_types(job, refusal, setting.at);
     }
-    const std::vector<std::string>& known = *job.outcome.submit_host.types;
+    const std::vector<std::string>& known = job.outcome.submit_host.types.or_empty();
     Finding finding = malformed(job, setting,
                                 fmt::format("names the resource \"{}\" and the cluster has {}", refusal.subject,
                                             known.empty() ? "none" : "only " + listed(known)));

@@ -43,7 +43,7 @@ std::optional<Amendment> first_cure(const ExaminedJob& job, const Refusal& refus
             return candidate;
         }
         const std::optional<Refusal>& next = outcome.admission.refusal;
-        if (!partial_cure && next && next->objection != refusal.objection) {
+        if (!partial_cure && next && next->reason != refusal.reason) {
             partial_cure = candidate;
         }
     }

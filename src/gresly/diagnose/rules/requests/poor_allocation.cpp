@@ -19,25 +19,26 @@ struct NodeUse {
     /// What it asks for or opens, where it may be given more.
     std::int64_t gpus = 0;
 
-    [[nodiscard]] std::int64_t spare_gpus() const { return std::ssize(*kind.gpus) - gpus; }
+    [[nodiscard]] std::int64_t spare_gpus() const { return std::ssize(kind.gpus.or_empty()) - gpus; }
 };
 
 std::int64_t gpus_used_on_first_node(const ExaminedJob& job) {
     const Allocation& allocation = job.outcome.admission.job.allocation;
     const std::int64_t nodes = std::ssize(allocation.nodes);
     std::int64_t asked = 0;
-    for (const GresDemand& gres : job.demand().gres) {
+    for (const GresRequest& gres : job.resources().gres) {
         if (gres.is_gpu()) {
-            asked += std::max(
-                {gres.per_node, (gres.per_job + nodes - 1) / nodes, gres.per_socket * job.demand().sockets_per_node,
-                 gres.per_task * std::max(job.demand().tasks_per_node, int((job.demand().tasks + nodes - 1) / nodes))});
+            asked += std::max({gres.per_node, (gres.per_job + nodes - 1) / nodes,
+                               gres.per_socket * job.resources().sockets_per_node,
+                               gres.per_task * std::max(job.resources().tasks_per_node,
+                                                        int((job.resources().tasks + nodes - 1) / nodes))});
         }
     }
     return asked == 0 ? 0 : std::max(asked, std::ssize(gpu_use(job.outcome.script.processes).opens));
 }
 
 /// Waste is a choice until other jobs wait for it, as the rest of an array does.
-Finding waste(const ExaminedJob& job, const NodeUse& use, Rule rule) {
+Finding waste(const ExaminedJob& job, const NodeUse& use, RuleId rule) {
     const bool others_wait =
         job.context.saw(SymptomKind::job_waits_for_resources) != nullptr || job.request().has(Option::array);
     return {.rule = rule,
@@ -55,7 +56,7 @@ std::string stranded(const NodeUse& use) {
 
 /// `partition` is the one that gives whole nodes, or null where the job asks for them.
 Finding whole_node(const ExaminedJob& job, const NodeUse& use, const Partition* partition) {
-    Finding finding = waste(job, use, request_rules::whole_node_taken);
+    Finding finding = waste(job, use, RuleId::whole_node_taken);
     const GivenOption* exclusive = partition == nullptr ? job.request().find(Option::exclusive) : nullptr;
     finding.message = fmt::format("{} gives a whole node to a job with {}, {}",
                                   exclusive != nullptr ? "--exclusive" : "OverSubscribe=EXCLUSIVE",
@@ -72,7 +73,7 @@ Finding whole_node(const ExaminedJob& job, const NodeUse& use, const Partition* 
 }
 
 Finding all_memory(const ExaminedJob& job, const NodeUse& use) {
-    Finding finding = waste(job, use, request_rules::memory_strands_gpus);
+    Finding finding = waste(job, use, RuleId::memory_strands_gpus);
     const GivenOption* asked = job.request().find(Option::mem);
     for (const Option option : {Option::mem_per_cpu, Option::mem_per_gpu}) {
         asked = asked == nullptr ? job.request().find(option) : asked;
@@ -89,7 +90,7 @@ Finding all_memory(const ExaminedJob& job, const NodeUse& use) {
         return finding;
     }
     finding.at.push_back({use.kind.memory_mb.at(), "the node's memory"});
-    const std::int64_t per_gpu = *use.kind.memory_mb / std::ssize(*use.kind.gpus);
+    const std::int64_t per_gpu = use.kind.memory_mb.or_zero() / std::ssize(use.kind.gpus.or_empty());
     const std::int64_t rounded = per_gpu > 1024 ? per_gpu - per_gpu % 1024 : std::max<std::int64_t>(per_gpu, 1);
     const std::string share = memory_text(rounded * use.gpus);
     finding.fix =
@@ -101,24 +102,25 @@ Finding all_memory(const ExaminedJob& job, const NodeUse& use) {
 }
 
 Finding all_cpus(const ExaminedJob& job, const NodeUse& use, const GivenOption& asked) {
-    Finding finding = waste(job, use, request_rules::whole_node_taken);
+    Finding finding = waste(job, use, RuleId::whole_node_taken);
     finding.message = fmt::format("{} takes all of a node's CPUs for {}, {}", asked.spelling(),
                                   counted(use.gpus, "GPU"), stranded(use));
     finding.at = {{asked.at, "leaves none for other jobs"}};
-    finding.fix = Fix{.summary = fmt::format("ask for at most {} for each GPU",
-                                             counted(*use.kind.cpus / std::ssize(*use.kind.gpus), "CPU"))};
+    finding.fix =
+        Fix{.summary = fmt::format("ask for at most {} for each GPU",
+                                   counted(use.kind.cpus.or_zero() / std::ssize(use.kind.gpus.or_empty()), "CPU"))};
     return finding;
 }
 
 bool takes_all_memory(const ExaminedJob& job, const NodeUse& use) {
     if (!use.kind.memory_mb.is_known()) {
-        return job.demand().mem_per_node == 0;
+        return job.resources().mem_per_node == 0;
     }
-    const bool is_given = job.demand().mem_per_node || job.demand().mem_per_cpu || job.demand().mem_per_gpu;
-    const std::int64_t left = *use.kind.memory_mb - use.grant.memory_mb;
+    const bool is_given = job.resources().mem_per_node || job.resources().mem_per_cpu || job.resources().mem_per_gpu;
+    const std::int64_t left = use.kind.memory_mb.or_zero() - use.grant.memory_mb;
     const bool is_shown =
         is_given || !job.submission.partial || job.context.saw(SymptomKind::job_waits_for_resources) != nullptr;
-    return job.cluster().schedules_memory && is_shown && left * 50 < *use.kind.memory_mb;
+    return job.cluster().schedules_memory && is_shown && left * 50 < use.kind.memory_mb.or_zero();
 }
 
 std::optional<Finding> stranded_gpus(const ExaminedJob& job) {
@@ -133,7 +135,7 @@ std::optional<Finding> stranded_gpus(const ExaminedJob& job) {
         return std::nullopt;
     }
     const auto partition = std::ranges::find(job.cluster().partitions, allocation.partition, &Partition::name);
-    if (job.demand().exclusive && job.request().has(Option::exclusive)) {
+    if (job.resources().exclusive && job.request().has(Option::exclusive)) {
         return whole_node(job, use, nullptr);
     }
     if (partition != job.cluster().partitions.end() && partition->exclusive) {
@@ -143,7 +145,8 @@ std::optional<Finding> stranded_gpus(const ExaminedJob& job) {
     }
     const GivenOption* cpus = job.request().find(Option::cpus_per_task);
     if (cpus != nullptr && use.kind.cpus.is_known() && use.kind.gpus.is_known() &&
-        std::ssize(grant.cpus) >= *use.kind.cpus && job.context.saw(SymptomKind::job_waits_for_resources) != nullptr) {
+        std::ssize(grant.cpus) >= use.kind.cpus.or_zero() &&
+        job.context.saw(SymptomKind::job_waits_for_resources) != nullptr) {
         return all_cpus(job, use, *cpus);
     }
     return takes_all_memory(job, use) ? std::optional(all_memory(job, use)) : std::nullopt;
@@ -157,7 +160,7 @@ std::optional<Finding> silent_change(const ExaminedJob& job, const Notice& notic
     const GivenOption& last = notice.settings.back();
     switch (notice.kind) {
     case Notice::Kind::nodes_reduced:
-        return Finding{.rule = request_rules::option_conflict,
+        return Finding{.rule = RuleId::option_conflict,
                        .severity = Severity::warning,
                        .message = fmt::format("the job has fewer tasks than nodes, so Slurm gives it only {}",
                                               counted(notice.number, "node")),
@@ -165,7 +168,7 @@ std::optional<Finding> silent_change(const ExaminedJob& job, const Notice& notic
                        .predicts = {SymptomKind::rendezvous_stalled},
                        .fix = Fix{.summary = "ask for at least one task on each node"}};
     case Notice::Kind::option_overruled:
-        return Finding{.rule = request_rules::request_overwritten,
+        return Finding{.rule = RuleId::request_overwritten,
                        .severity = Severity::note,
                        .message =
                            fmt::format("{} overrules {}, which has no effect", last.spelling(), first.spelling()),
@@ -173,8 +176,9 @@ std::optional<Finding> silent_change(const ExaminedJob& job, const Notice& notic
                        .fix = Fix{.summary = "keep the one that you mean"}};
     case Notice::Kind::fewer_gpus_than_asked:
         return Finding{
-            .rule = *job.cluster().gres.select == SelectPlugin::linear ? request_rules::select_plugin_unsupported
-                                                                       : request_rules::request_unsatisfiable,
+            .rule = job.cluster().gres.select.value_or(SelectPlugin::cons_tres) == SelectPlugin::linear
+                        ? RuleId::select_plugin_unsupported
+                        : RuleId::request_unsatisfiable,
             .message = fmt::format("the cluster cannot meet {}, and Slurm starts the job with {}", first.spelling(),
                                    counted(notice.number, "GPU")),
             .at = {{first.at, "not met"}},

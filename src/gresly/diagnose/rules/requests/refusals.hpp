@@ -8,7 +8,7 @@
 namespace gresly {
 
 /// Whether the evidence shows that Slurm accepted the job, so that no refusal of it can be true.
-bool is_belied(const ExaminedJob& job);
+bool was_accepted_anyway(const ExaminedJob& job);
 
 /// Why Slurm refuses a job or never starts it. Nothing if it starts, if that cannot be told, or if one of
 /// `cluster_faults` is the real cause.

@@ -11,7 +11,7 @@ namespace gresly {
 /// Text that sbatch or srun cannot read as options, or as a script.
 Finding unreadable_text(const ExaminedJob& job, const OptionFault& fault);
 
-/// Directives that Slurm passes over, and options that later ones replace.
+/// Directives that Slurm ignores, and options that later ones replace.
 std::vector<Finding> lost_options(const ExaminedJob& job);
 /// A batch script that finds no GPU because a shell or srun ran it, and neither reads its directives.
 std::optional<Finding> script_run_without_sbatch(const Context& context, const Submission& job);

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::int64_t most_gpus_of_usual_nodes = 8;
 
-Finding blaming(const GivenOption& setting, const Symptom& symptom, Rule rule, std::string message,
+Finding blaming(const GivenOption& setting, const Symptom& symptom, RuleId rule, std::string message,
                 std::string advice) {
     return {.rule = rule,
             .certainty = Certainty::likely,
@@ -31,7 +31,7 @@ std::optional<Finding> limit_shown(const ExaminedJob& job, const Symptom& sympto
     if (setting == nullptr || (!of_time && !contains_ignoring_case(words, "node"))) {
         return std::nullopt;
     }
-    return blaming(*setting, symptom, request_rules::partition_limit_exceeded,
+    return blaming(*setting, symptom, RuleId::partition_limit_exceeded,
                    fmt::format("{} is outside the partition's limit, so the job never starts", setting->spelling()),
                    fmt::format("keep within the {} that `scontrol show partition` gives, or use another partition",
                                of_time ? "MaxTime" : "MinNodes and MaxNodes"));
@@ -42,7 +42,7 @@ std::optional<Finding> plugin_shown(const ExaminedJob& job) {
          {Option::gpus, Option::gpus_per_task, Option::gpus_per_socket, Option::cpus_per_gpu, Option::mem_per_gpu}) {
         if (const GivenOption* setting = job.request().find(option)) {
             return unsupported_by_select_plugin(
-                job, {.objection = Objection::select_plugin_unsupported, .settings = {*setting}});
+                job, {.reason = RefusalReason::select_plugin_unsupported, .settings = {*setting}});
         }
     }
     return std::nullopt;
@@ -52,18 +52,18 @@ std::optional<Finding> plugin_shown(const ExaminedJob& job) {
 /// job's total.
 std::optional<Finding> too_many_for_each_node(const ExaminedJob& job, const Symptom& symptom) {
     const GivenOption* setting = gpu_setting_of(job.request());
-    const int nodes = std::max(job.demand().min_nodes, 1);
+    const int nodes = std::max(job.resources().min_nodes, 1);
     const std::optional<Located<int>> told = mentioned_gpus_per_node(job.context.inputs);
-    const auto is_too_many = [&](const GresDemand& gres) {
+    const auto is_too_many = [&](const GresRequest& gres) {
         const bool is_total = gres.per_node > most_gpus_of_usual_nodes && nodes > 1 && gres.per_node % nodes == 0;
         return gres.is_gpu() && (told ? gres.per_node > told->value : is_total);
     };
-    const auto gres = std::ranges::find_if(job.demand().gres, is_too_many);
-    if (setting == nullptr || gres == job.demand().gres.end()) {
+    const auto gres = std::ranges::find_if(job.resources().gres, is_too_many);
+    if (setting == nullptr || gres == job.resources().gres.end()) {
         return std::nullopt;
     }
     Finding finding =
-        blaming(*setting, symptom, request_rules::request_unsatisfiable,
+        blaming(*setting, symptom, RuleId::request_unsatisfiable,
                 fmt::format("{} asks for {} GPUs on each node, {}", setting->spelling(), gres->per_node,
                             told ? fmt::format("and each has {}", told->value) : "which few machines have"),
                 fmt::format("the count is for each node and not for the job: ask for {}",
@@ -90,7 +90,7 @@ std::optional<Finding> resource_named_by(const ExaminedJob& job, const Symptom& 
         const GivenOption* setting = job.request().find(option);
         if (setting != nullptr && equal_ignoring_case(subject, symptom.subject)) {
             return blaming(
-                *setting, symptom, request_rules::request_unsatisfiable,
+                *setting, symptom, RuleId::request_unsatisfiable,
                 fmt::format("no node of the partition can meet {}, so Slurm refuses the job", setting->spelling()),
                 "keep within what `sinfo -o '%P %N %c %m %f'` lists, or use another partition");
         }
@@ -106,7 +106,7 @@ std::optional<Finding> missing_gpu_shown(const ExaminedJob& job, const Symptom& 
     // A site that names --gres may look for no other option.
     const bool wants_gres = contains(job.context.sources.text(symptom.at), "--gres");
     return Finding{
-        .rule = request_rules::gpu_not_requested,
+        .rule = RuleId::gpu_not_requested,
         .message = "the job asks for no GPU, and the site takes only jobs that do in this partition or QOS",
         .at = {{partition == nullptr ? job.submission.at : partition->at, "nothing here asks for a GPU"}},
         .predicts = {SymptomKind::gpu_required, SymptomKind::over_accounting_limit, SymptomKind::invalid_gres},
@@ -124,7 +124,7 @@ std::optional<Finding> slip_shown(const ExaminedJob& job, const Symptom& symptom
         return std::nullopt;
     }
     return blaming(
-        *setting, symptom, request_rules::request_malformed,
+        *setting, symptom, RuleId::request_malformed,
         fmt::format("{} does not have the form of a GPU request, so Slurm refuses the job", setting->spelling()),
         "write --gres=gpu[:TYPE]:COUNT");
 }
@@ -140,7 +140,7 @@ std::optional<Finding> old_command_shown(const ExaminedJob& job, const Symptom& 
     if (setting == nullptr) {
         return std::nullopt;
     }
-    Finding finding = blaming(*setting, symptom, request_rules::option_unreadable, old->message, old->advice);
+    Finding finding = blaming(*setting, symptom, RuleId::option_unreadable, old->message, old->advice);
     if (job.context.saw(SymptomKind::gpu_required) != nullptr) {
         // It submits the job without the option.
         finding.predicts.insert(finding.predicts.end(), {SymptomKind::gpu_required, SymptomKind::invalid_gres});
@@ -191,7 +191,7 @@ std::optional<Finding> refusal_shown_by_twin(const Submission& refused, const Su
     }
     const GivenOption& culprit = lacks_partition ? *gpus : *own.front();
     Finding finding = blaming(
-        culprit, symptom, request_rules::request_unsatisfiable,
+        culprit, symptom, RuleId::request_unsatisfiable,
         lacks_partition ? fmt::format("no node of the default partition can meet {}", culprit.spelling())
                         : fmt::format("no node can run the job with {}", culprit.spelling()),
         other.empty() ? "remove " + as_written(culprit, sources) : "use " + as_written(*other.front(), sources));
@@ -202,7 +202,7 @@ std::optional<Finding> refusal_shown_by_twin(const Submission& refused, const Su
 
 std::optional<Finding> refusal_shown_by(const ExaminedJob& job, const Symptom& symptom) {
     const GivenOption* partition = job.request().find(Option::partition);
-    const bool was_accepted = job.submission.reception == Reception::accepted;
+    const bool was_accepted = job.submission.result == SubmitResult::accepted;
     if (symptom.kind == SymptomKind::over_partition_limit && !job.cluster().complete) {
         return limit_shown(job, symptom);
     }
@@ -227,7 +227,7 @@ std::optional<Finding> refusal_shown_by(const ExaminedJob& job, const Symptom& s
     }
     if (symptom.kind == SymptomKind::invalid_partition && partition != nullptr &&
         may_be_refused_partition(*partition, job.context.symptoms)) {
-        return blaming(*partition, symptom, request_rules::request_unsatisfiable,
+        return blaming(*partition, symptom, RuleId::request_unsatisfiable,
                        fmt::format("the cluster has no partition {}, so Slurm refuses the job", partition->value.text),
                        "name one of those that `sinfo -s` lists");
     }

@@ -131,11 +131,11 @@ void describe_file(const SourceSet& sources, const OptionFault& fault, Finding& 
 }  // namespace
 
 Finding unreadable_text(const ExaminedJob& job, const OptionFault& fault) {
-    Finding finding{.rule = request_rules::option_unreadable,
+    Finding finding{.rule = RuleId::option_unreadable,
                     .predicts = {SymptomKind::invalid_option, SymptomKind::script_refused}};
     if (fault.kind == FaultKind::empty_script || fault.kind == FaultKind::no_interpreter ||
         fault.kind == FaultKind::dos_line_breaks) {
-        finding.rule = request_rules::script_refused;
+        finding.rule = RuleId::script_refused;
         finding.predicts = {SymptomKind::script_refused};
         describe_file(job.context.sources, fault, finding);
     } else {

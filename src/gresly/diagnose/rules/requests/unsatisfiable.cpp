@@ -54,16 +54,17 @@ std::string partitions_listed(const Cluster& cluster) {
 }
 
 std::string obstacle_of(const Refusal& refusal, const Cluster& cluster) {
-    switch (refusal.objection) {
-    case Objection::unknown_partition:
+    switch (refusal.reason) {
+    case RefusalReason::unknown_partition:
         return fmt::format("there is no partition {}, only {}", refusal.subject, partitions_listed(cluster));
-    case Objection::no_default_partition: return "it names no partition, and none is the default";
-    case Objection::partition_closed: return fmt::format("partition {} is not up", refusal.subject);
-    case Objection::unknown_feature: return fmt::format("no node has the feature {}", refusal.subject);
-    case Objection::unknown_node: return fmt::format("there is no node {}", refusal.subject);
-    case Objection::node_outside_partition: return fmt::format("{} is not in the job's partition", refusal.subject);
-    case Objection::nodes_not_contiguous: return "enough nodes fit, but they are not neighbours, as --contiguous asks";
-    case Objection::implied_tasks_lack_cpus:
+    case RefusalReason::no_default_partition: return "it names no partition, and none is the default";
+    case RefusalReason::partition_closed: return fmt::format("partition {} is not up", refusal.subject);
+    case RefusalReason::unknown_feature: return fmt::format("no node has the feature {}", refusal.subject);
+    case RefusalReason::unknown_node: return fmt::format("there is no node {}", refusal.subject);
+    case RefusalReason::node_outside_partition: return fmt::format("{} is not in the job's partition", refusal.subject);
+    case RefusalReason::nodes_not_contiguous:
+        return "enough nodes fit, but they are not neighbours, as --contiguous asks";
+    case RefusalReason::implied_tasks_lack_cpus:
         return fmt::format("this release gives the {} that --ntasks-per-gpu implies the CPUs of only one",
                            counted(refusal.wanted, "task"));
     default: return describe_funnel(refusal, cluster);
@@ -80,7 +81,7 @@ const Located<std::int64_t>* cpu_limit_met(const Refusal& refusal, const Cluster
         return nullptr;
     }
     const auto would_fit = [&](std::size_t node) {
-        return *cluster.kind_of(node).cpus >= refusal.funnel.back().wanted;
+        return cluster.kind_of(node).cpus.or_zero() >= refusal.funnel.back().wanted;
     };
     return std::ranges::any_of(partition->nodes, would_fit) ? &*partition->max_cpus_per_node : nullptr;
 }
@@ -99,11 +100,11 @@ void add_second_label(Finding& finding, Label label) {
 }
 
 std::string limit_broken(const Refusal& refusal) {
-    if (refusal.objection == Objection::over_time_limit) {
+    if (refusal.reason == RefusalReason::over_time_limit) {
         return fmt::format("a time of {} and partition {} allows {}", format_minutes(refusal.wanted), refusal.subject,
                            format_minutes(refusal.limit));
     }
-    if (refusal.objection == Objection::over_memory_limit) {
+    if (refusal.reason == RefusalReason::over_memory_limit) {
         return fmt::format("{} of memory and partition {} allows {}", memory_text(refusal.wanted), refusal.subject,
                            memory_text(refusal.limit));
     }
@@ -114,32 +115,33 @@ std::string limit_broken(const Refusal& refusal) {
 }  // namespace
 
 Finding unsatisfiable_request(const ExaminedJob& job, const Refusal& refusal) {
-    Finding finding{.rule = request_rules::request_unsatisfiable,
+    Finding finding{.rule = RuleId::request_unsatisfiable,
                     .message = fmt::format("{}: {}", fate_after(refusal), obstacle_of(refusal, job.cluster())),
                     .at = {{option_at_fault(job, refusal), "cannot be met"}},
                     .predicts = {SymptomKind::configuration_unavailable}};
     const Located<std::int64_t>* limit = cpu_limit_met(refusal, job.cluster());
     add_second_label(finding, limit != nullptr ? Label{limit->at, "the limit"} : what_there_is(refusal, job.cluster()));
     if (limit != nullptr) {
-        finding.rule = request_rules::partition_limit_exceeded;
+        finding.rule = RuleId::partition_limit_exceeded;
         finding.message =
             fmt::format("{}: it asks for {} a node and partition {} allows {}", fate_after(refusal),
                         counted(refusal.funnel.back().wanted, "CPU"), refusal.funnel.front().subject, limit->value);
     }
-    if (refusal.objection == Objection::unknown_partition || refusal.objection == Objection::no_default_partition) {
+    if (refusal.reason == RefusalReason::unknown_partition || refusal.reason == RefusalReason::no_default_partition) {
         finding.predicts = {SymptomKind::invalid_partition};
     } else if (refusal.pends || job.submission.form == SubmissionForm::job_record) {
         finding.predicts.push_back(SymptomKind::job_waits_for_resources);
         finding.predicts.push_back(SymptomKind::over_partition_limit);
     }
-    if (refusal.objection == Objection::nodes_unavailable) {
-        finding.rule = request_rules::nodes_unavailable;
+    if (refusal.reason == RefusalReason::nodes_unavailable) {
+        finding.rule = RuleId::nodes_unavailable;
         finding.message =
             "the job waits for nodes that are down or drained: " + describe_funnel(refusal, job.cluster());
         finding.then = "sinfo -R says why the nodes are out, and `gresly check` on them finds the cause";
     }
-    if (!refusal.funnel.empty() && refusal.funnel.back().test == NodeTest::gres_count && job.demand().min_nodes > 1 &&
-        refusal.funnel.back().setting && refusal.funnel.back().setting->option == Option::gres) {
+    if (!refusal.funnel.empty() && refusal.funnel.back().test == NodeTest::gres_count &&
+        job.resources().min_nodes > 1 && refusal.funnel.back().setting &&
+        refusal.funnel.back().setting->option == Option::gres) {
         finding.notes.emplace_back("--gres counts for each node, not for the whole job");
     }
     offer_nearest(job, finding);
@@ -147,12 +149,12 @@ Finding unsatisfiable_request(const ExaminedJob& job, const Refusal& refusal) {
 }
 
 Finding over_partition_limit(const ExaminedJob& job, const Refusal& refusal) {
-    Finding finding{.rule = request_rules::partition_limit_exceeded,
+    Finding finding{.rule = RuleId::partition_limit_exceeded,
                     .message = fmt::format("{}: it asks for {}", fate_after(refusal), limit_broken(refusal)),
                     .at = {{option_at_fault(job, refusal), "outside the limit"}},
                     .predicts = {SymptomKind::over_partition_limit}};
     add_second_label(finding, {refusal.limit_at, "the limit"});
-    if (refusal.objection == Objection::over_memory_limit) {
+    if (refusal.reason == RefusalReason::over_memory_limit) {
         finding.predicts.push_back(SymptomKind::configuration_unavailable);
     }
     offer_nearest(job, finding);

@@ -26,7 +26,7 @@ bool is_near_type(std::string_view asked, std::string_view type) {
 class WaysToFit {
 public:
     WaysToFit(const JobOutcome& refused, const Request& request)
-        : cluster_(*refused.cluster), demand_(refused.admission.job.demand), request_(request) {}
+        : cluster_(*refused.cluster), resources_(refused.admission.job.resources), request_(request) {}
 
     std::vector<Amendment> past(const Refusal& refusal) &&;
 
@@ -44,7 +44,7 @@ private:
     template <typename Change> void rewrite_gres(std::string_view subject, Change change);
 
     const Cluster& cluster_;
-    const Demand& demand_;
+    const ResourceRequest& resources_;
     const Request& request_;
     std::vector<Amendment> ways_;
 };
@@ -88,7 +88,7 @@ void WaysToFit::scale_memory(std::int64_t most, std::int64_t wanted) {
 void WaysToFit::other_partitions() {
     std::size_t offered = 0;
     const bool wants_gpus = gpu_setting_of(request_) != nullptr;
-    const auto has_gpus = [&](std::size_t node) { return !cluster_.kind_of(node).gpus->empty(); };
+    const auto has_gpus = [&](std::size_t node) { return !cluster_.kind_of(node).gpus.or_empty().empty(); };
     for (const Partition& partition : cluster_.partitions) {
         const bool may_fit = partition.state == Partition::State::up && !partition.nodes.empty() &&
                              (!wants_gpus || std::ranges::any_of(partition.nodes, has_gpus));
@@ -140,7 +140,7 @@ void WaysToFit::other_types(const FunnelStage& stage, bool near_ones) {
 
 void WaysToFit::fewer_gres(const FunnelStage& stage) {
     // People often give the job's total where Slurm counts for each node.
-    const std::int64_t nodes = std::max(demand_.min_nodes, 1);
+    const std::int64_t nodes = std::max(resources_.min_nodes, 1);
     const bool is_total = stage.wanted % nodes == 0 && stage.wanted / nodes <= stage.most;
     rewrite_gres(stage.subject, [&](GresEntry& entry) {
         if (parse_gres_count(entry.count) == stage.wanted) {
@@ -186,8 +186,8 @@ void WaysToFit::fewer_nodes(std::int64_t nodes) {
     }
     const std::size_t first = ways_.size();
     ways_.push_back({setting_in(request_, "nodes", std::to_string(nodes))});
-    scale(Option::ntasks, nodes, demand_.min_nodes);
-    scale(Option::gpus, nodes, demand_.min_nodes);
+    scale(Option::ntasks, nodes, resources_.min_nodes);
+    scale(Option::gpus, nodes, resources_.min_nodes);
     while (ways_.size() > first + 1) {
         ways_[first].push_back(ways_.back().front());
         ways_.pop_back();
@@ -196,14 +196,14 @@ void WaysToFit::fewer_nodes(std::int64_t nodes) {
 
 void WaysToFit::past_total(const Refusal& refusal) {
     const std::int64_t left = refusal.funnel.empty() ? 0 : static_cast<std::int64_t>(refusal.funnel.back().left);
-    if (refusal.objection == Objection::too_few_gpus || refusal.objection == Objection::too_few_cpus) {
-        const bool of_gpus = refusal.objection == Objection::too_few_gpus;
+    if (refusal.reason == RefusalReason::too_few_gpus || refusal.reason == RefusalReason::too_few_cpus) {
+        const bool of_gpus = refusal.reason == RefusalReason::too_few_gpus;
         drop(Option::nodes);
         for (const Option option : {of_gpus ? Option::gpus : Option::cpus_per_task, Option::ntasks,
                                     of_gpus ? Option::gpus_per_task : Option::cpus_per_gpu}) {
             scale(option, refusal.limit, refusal.wanted);
         }
-    } else if (refusal.objection == Objection::implied_tasks_lack_cpus) {
+    } else if (refusal.reason == RefusalReason::implied_tasks_lack_cpus) {
         ways_.push_back({setting_in(request_, "ntasks", std::to_string(refusal.wanted))});
     } else if (left > 0) {
         fewer_nodes(left);
@@ -213,11 +213,11 @@ void WaysToFit::past_total(const Refusal& refusal) {
 }
 
 void WaysToFit::past_limit(const Refusal& refusal) {
-    if (refusal.objection == Objection::over_time_limit) {
+    if (refusal.reason == RefusalReason::over_time_limit) {
         ways_.push_back({setting_in(request_, "time", format_minutes(refusal.limit))});
-    } else if (refusal.objection == Objection::over_memory_limit) {
+    } else if (refusal.reason == RefusalReason::over_memory_limit) {
         scale_memory(refusal.limit, refusal.wanted);
-    } else if (refusal.objection == Objection::outside_node_limits) {
+    } else if (refusal.reason == RefusalReason::outside_node_limits) {
         fewer_nodes(refusal.limit);
         scale(Option::gpus, refusal.limit, refusal.wanted);
         scale(Option::ntasks, refusal.limit, refusal.wanted);
@@ -226,12 +226,12 @@ void WaysToFit::past_limit(const Refusal& refusal) {
 }
 
 std::vector<Amendment> WaysToFit::past(const Refusal& refusal) && {
-    if (refusal.by == Refuser::controller) {
+    if (refusal.by == RefusedBy::controller) {
         if (!refusal.funnel.empty() && refusal.funnel.back().test == NodeTest::gres_kind) {
             other_types(refusal.funnel.back(), true);
         }
         if (const auto meant = nearest_partition(cluster_, refusal.subject);
-            meant && refusal.objection == Objection::unknown_partition) {
+            meant && refusal.reason == RefusalReason::unknown_partition) {
             ways_.push_back({setting_in(request_, "partition", *meant)});
         }
         other_partitions();

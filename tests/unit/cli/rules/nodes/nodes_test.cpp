@@ -179,12 +179,12 @@ TEST(Mig, InstancesMustBeDetectedAndDeclared) {
 }
 
 TEST(Cores, AreRewrittenToTheGpusOwnSocket) {
-    const std::string mended = " => Name=gpu File=/dev/nvidia0 Cores=0-3; Name=gpu File=/dev/nvidia1 Cores=4-7";
+    const std::string corrected = " => Name=gpu File=/dev/nvidia0 Cores=0-3; Name=gpu File=/dev/nvidia1 Cores=4-7";
     EXPECT_EQ(with_gres_conf(two_gpu_lines("Cores=0-3,8-11", "Cores=4-7,12-15")),
-              "core-affinity-invalid gres.conf:1" + mended);
-    EXPECT_EQ(with_gres_conf(two_gpu_lines("Cores=0-1", "Cores=4-5")), "core-affinity-invalid gres.conf:1" + mended);
+              "core-affinity-invalid gres.conf:1" + corrected);
+    EXPECT_EQ(with_gres_conf(two_gpu_lines("Cores=0-1", "Cores=4-5")), "core-affinity-invalid gres.conf:1" + corrected);
     EXPECT_EQ(with_gres_conf(two_gpu_lines("Cores=0-1", "Cores=4-5"), "22.05"), "");
-    EXPECT_EQ(with_gres_conf(two_gpu_lines("Cores=4-7", "Cores=0-3")), "cores-on-other-socket gres.conf:1" + mended);
+    EXPECT_EQ(with_gres_conf(two_gpu_lines("Cores=4-7", "Cores=0-3")), "cores-on-other-socket gres.conf:1" + corrected);
     EXPECT_EQ(with_gres_conf(both_files + " Cores=0-7"), "");
     EXPECT_EQ(verdict_on({"gpu:2", detect_with_nvml, second_gpu_with(R"("cores": [4, 5])")}),
               "core-affinity-invalid slurm.conf:6");

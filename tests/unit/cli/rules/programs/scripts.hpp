@@ -34,7 +34,7 @@ inline std::string verdicts_on(const Files& files) {
     for (const Finding& finding : checked.diagnosis.findings) {
         const Location at = checked.inputs.sources->locate(finding.at.at(0).at);
         lines.push_back(
-            fmt::format("{} {} {}:{}", name_of(finding.severity), finding.rule.name, at.path, at.line.value_or(0)));
+            fmt::format("{} {} {}:{}", name_of(finding.severity), name_of(finding.rule), at.path, at.line.value_or(0)));
     }
     return fmt::format("{}", fmt::join(lines, "\n"));
 }
@@ -46,7 +46,7 @@ inline std::string verdicts_on(const std::string& directives, const std::string&
 
 /// The script after its fixes, less its first line.
 inline std::string mended_job(const std::string& directives, const std::string& body, const std::string& program = "") {
-    const std::string script = mended(job_files(directives, body, program), "job.sh");
+    const std::string script = corrected(job_files(directives, body, program), "job.sh");
     return script.substr(script.find('\n') + 1);
 }
 

@@ -19,7 +19,7 @@ TEST(TypedUntypedMix, IsFoundInADaskCallInEitherOrder) {
         EXPECT_THAT(checked.problems(), ElementsAre("typed-untyped-mix start_pool.py:4"));
         EXPECT_THAT(checked.diagnosis.unexplained, testing::IsEmpty());
     }
-    EXPECT_EQ(mended({{"p.py", call("'-G 2', '--gres=gpu:l40:2'")}}, "p.py"), call("'--gres=gpu:l40:2'"));
+    EXPECT_EQ(corrected({{"p.py", call("'-G 2', '--gres=gpu:l40:2'")}}, "p.py"), call("'--gres=gpu:l40:2'"));
 }
 
 TEST(TypedUntypedMix, KeepsACountThatSaysMore) {
@@ -47,9 +47,9 @@ TEST(OptionConflict, IsReportedAfterTheFaultThatExplainsTheOutput) {
                       {"slurm-77.out", "k3: Test CUDA failure common.cu:941 'invalid device ordinal'\n"}};
     const Checked checked = check(files, "22.05");
     ASSERT_EQ(checked.problems().size(), 2);
-    EXPECT_EQ(checked.diagnosis.findings[0].rule.name, "ranks-exceed-gpus");
+    EXPECT_EQ(name_of(checked.diagnosis.findings[0].rule), "ranks-exceed-gpus");
     EXPECT_EQ(checked.problems()[1], "option-conflict bench.sbatch:2");
-    EXPECT_THAT(mended(files, "bench.sbatch", "22.05"), testing::Not(testing::HasSubstr("--gpus 2")));
+    EXPECT_THAT(corrected(files, "bench.sbatch", "22.05"), testing::Not(testing::HasSubstr("--gpus 2")));
 }
 
 TEST(OptionConflict, NamesTheOptionsAndACure) {
@@ -81,7 +81,7 @@ TEST(OptionConflict, DasksOwnDirectiveIsSkippedAndNotRemoved) {
 TEST(SelectPlugin, OffersTheSameGpusThroughGres) {
     const std::string conf = "SlurmctldHost=ctl\nSelectType=select/cons_res\nGresTypes=gpu\n"
                              "NodeName=k[1-2] CPUs=8 Gres=gpu:k80:4\nPartitionName=all Nodes=k[1-2] Default=YES\n";
-    EXPECT_EQ(mended({{"slurm.conf", conf}, {"job.sh", batch_script({"-N2", "--gpus=k80:6"})}}, "job.sh", "22.05"),
+    EXPECT_EQ(corrected({{"slurm.conf", conf}, {"job.sh", batch_script({"-N2", "--gpus=k80:6"})}}, "job.sh", "22.05"),
               batch_script({"-N2", "--gres=gpu:k80:3"}));
 }
 

@@ -46,7 +46,7 @@ inline std::string problem_of(const std::vector<std::string>& directives, Files 
 }
 
 /// A file after its fixes, which must leave no problem.
-inline std::string mended(const Files& files, const std::string& path, std::string_view release = "24.11") {
+inline std::string corrected(const Files& files, const std::string& path, std::string_view release = "24.11") {
     const Files fixed = check(files, release).fixed();
     EXPECT_THAT(check(fixed, release).problems(), testing::IsEmpty());
     return fixed.at(path);

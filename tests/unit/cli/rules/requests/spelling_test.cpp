@@ -5,7 +5,7 @@ namespace gresly {
 namespace {
 
 std::string mended_script(const std::string& text) {
-    return mended({{"job.sh", text}}, "job.sh");
+    return corrected({{"job.sh", text}}, "job.sh");
 }
 
 std::string mended_directive(const std::string& directive) {

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "gresly/model/program_source.hpp"
+#include "gresly/model/shell_text.hpp"
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gresly {
+
+/// The program that a command runs, looking through `python FILE`, `python -m MODULE` and `python -c CODE`.
+struct Entry {
+    /// Without its folder. Empty if it cannot be told.
+    std::string name;
+    Span at;
+    std::span<const ShellWord> arguments;
+    bool is_python = false;
+    /// The argument of `python -c`.
+    std::optional<ShellText> code;
+};
+
+/// "python" or "python3.12".
+bool is_python_interpreter(std::string_view name);
+
+/// `words` must not be empty.
+Entry entry_of(std::span<const ShellWord> words);
+
+/// A program about to start, and what it finds.
+struct Invocation {
+    Entry entry;
+    /// An exported variable. Nothing if it is not known to be set.
+    std::function<std::optional<ShellText>(std::string_view)> variable;
+    /// The settings in a file of this name; given no name, the only ones at hand.
+    std::function<std::optional<AccelerateSettings>(std::string_view)> accelerate_settings;
+    Fact<int> visible_gpus;
+    /// Among the processes that srun or a launcher started with it on its node, and on all nodes.
+    Fact<int> local_rank;
+    Fact<int> global_rank;
+    /// How many tasks the job has on this node, and how many nodes.
+    Fact<int> slots;
+    int job_nodes = 1;
+
+    [[nodiscard]] Fact<int> number_in(std::string_view name) const;
+};
+
+struct VariableSetting {
+    std::string name;
+    /// Nothing: it is unset.
+    std::optional<ShellText> value;
+    Span at;
+};
+
+/// What a wrapper, a container runtime or a launcher passes on.
+struct ChildCommand {
+    /// Empty if it cannot be told.
+    std::span<const ShellWord> command;
+    std::vector<VariableSetting> variables;
+    /// The command inherits no variable, Slurm's included.
+    bool clears_environment = false;
+    std::optional<Container> container;
+    std::optional<Launcher> launcher;
+    /// The command starts with Python's name, which the launcher takes for the path of a Python script.
+    bool takes_python_for_script = false;
+};
+
+/// Reads NAME=VALUE. Nothing if the text has another form.
+std::optional<VariableSetting> setting_in(const ShellText& text, Span at);
+
+}  // namespace gresly

@@ -1,0 +1,107 @@
+#include "gresly/base/text.hpp"
+#include "gresly/launch/launchers/known.hpp"
+#include "gresly/launch/options.hpp"
+#include "gresly/launch/programs.hpp"
+
+#include <algorithm>
+
+namespace gresly {
+namespace {
+
+/// The command after the image, and the variables given with `env_options`.
+ChildCommand into_image(const ProgramOptions& options, std::string_view env_options) {
+    ChildCommand result{.command = options.operands().subspan(options.operands().empty() ? 0 : 1)};
+    for (const ProgramOptions::Given& option : options.all()) {
+        std::optional<VariableSetting> setting = setting_in(option.value, option.at);
+        if (setting && is_among(option.name, env_options)) {
+            result.variables.push_back(std::move(*setting));
+        }
+    }
+    return result;
+}
+
+/// An unknown word may be options or the image, but what follows it is the command if it is an interpreter.
+std::span<const ShellWord> command_after_unknown_image(std::span<const ShellWord> words) {
+    const auto image = std::ranges::adjacent_find(words, [](const ShellWord& first, const ShellWord& second) {
+        return !first.value.is_known() &&
+               is_among(second.value.view(), "bash sh python python3 torchrun accelerate deepspeed nvidia-smi");
+    });
+    return image == words.end() ? std::span<const ShellWord>() : std::span(std::next(image), words.end());
+}
+
+/// Whether an image sets NVIDIA_VISIBLE_DEVICES, as far as its name tells.
+Fact<bool> asks_for_driver(const Located<std::string>& image) {
+    const std::string name = to_lower(image.value);
+    if (contains(name, "nvcr") || contains(name, "nvidia") || contains(name, "cuda")) {
+        return Fact<bool>::assumed(true, image.at);
+    }
+    const std::string_view last = std::string_view(name).substr(name.find_last_of("/#") + 1);
+    const bool is_plain =
+        is_among(last.substr(0, last.find_first_of(":+@.")),
+                 "ubuntu debian centos rockylinux almalinux fedora alpine python miniconda3 miniforge3");
+    return is_plain ? Fact<bool>::assumed(false, image.at) : Fact<bool>();
+}
+
+}  // namespace
+
+std::optional<ChildCommand> apptainer_command(const Invocation& call) {
+    if (!is_among(call.entry.name, "apptainer singularity")) {
+        return std::nullopt;
+    }
+    const std::span<const ShellWord> words = ProgramOptions::with_values(call.entry.arguments, "c config").operands();
+    if (words.empty() || !is_among(words[0].value.view(), "exec run shell")) {
+        return std::nullopt;
+    }
+    const ProgramOptions options = ProgramOptions::with_values(
+        words.subspan(1), "B bind H home o overlay S scratch W workdir app cwd pwd env env-file mount no-mount "
+                          "hostname network dns security fusemount");
+    ChildCommand result = into_image(options, "env");
+    if (!options.is_complete()) {
+        result.command = command_after_unknown_image(words);
+    }
+    result.clears_environment = options.find("e cleanenv C containall compat") != nullptr;
+    result.container = Container{.runtime = Container::Runtime::apptainer, .at = words[0].at};
+    if (const ProgramOptions::Given* flag = options.find("nv nvccli rocm")) {
+        result.container->has_driver = Fact<bool>::known(true, flag->at);
+    } else if (call.variable("APPTAINER_NV") || call.variable("SINGULARITY_NV") ||
+               contains(options.operands().empty() ? "" : options.operands()[0].value.view(), "instance://")) {
+        result.container->has_driver = Fact<bool>::assumed(true);
+    } else if (options.is_complete()) {
+        // A site can make --nv the default.
+        result.container->has_driver = Fact<bool>::assumed(false, words[0].at);
+    }
+    return result;
+}
+
+std::optional<ChildCommand> docker_command(const Invocation& call) {
+    const std::span<const ShellWord> words = call.entry.arguments;
+    if (!is_among(call.entry.name, "docker podman podman-hpc nvidia-docker") || words.empty() ||
+        words[0].value.view() != "run") {
+        return std::nullopt;
+    }
+    const ProgramOptions options = ProgramOptions::with_flags(
+        words.subspan(1), "rm i t it ti d dit itd interactive tty detach init privileged read-only gpu mpi nccl");
+    ChildCommand result = into_image(options, "e env");
+    result.clears_environment = true;
+    result.container = Container{.runtime = Container::Runtime::docker, .at = words[0].at};
+    if (const ProgramOptions::Given* option = options.find("gpus gpu runtime device")) {
+        result.container->has_driver = Fact<bool>::known(true, option->at);
+    } else if (options.is_complete()) {
+        result.container->has_driver = Fact<bool>::assumed(call.entry.name == "nvidia-docker", words[0].at);
+    }
+    return result;
+}
+
+Container pyxis_container(const Located<std::string>& image, const Invocation& call,
+                          const std::optional<ContainerRecipe>& recipe) {
+    Container result{.runtime = Container::Runtime::pyxis, .at = image.at, .has_driver = asks_for_driver(image)};
+    if (const std::optional<ShellText> devices = call.variable("NVIDIA_VISIBLE_DEVICES")) {
+        result.has_driver = Fact<bool>::known(devices->view() != "void", devices->span());
+    } else if (recipe && !result.has_driver.has_value()) {
+        result.has_driver =
+            recipe->sets_visible_devices ? Fact<bool>::assumed(true, recipe->base.at) : asks_for_driver(recipe->base);
+    }
+    return result;
+}
+
+}  // namespace gresly

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "gresly/launch/invocation.hpp"
+
+#include <optional>
+
+// One function a program that gresly knows.
+namespace gresly {
+
+// These give nothing for a command that is not theirs.
+
+/// env, nohup, numactl, `conda run`, profilers and the like.
+std::optional<ChildCommand> wrapper_command(const Invocation& call);
+std::optional<ChildCommand> apptainer_command(const Invocation& call);
+std::optional<ChildCommand> docker_command(const Invocation& call);
+std::optional<ChildCommand> torchrun_command(const Invocation& call);
+std::optional<ChildCommand> accelerate_command(const Invocation& call);
+std::optional<ChildCommand> deepspeed_command(const Invocation& call);
+std::optional<ChildCommand> mpirun_command(const Invocation& call);
+
+// These fill in what the process does, and say whether the program is theirs.
+
+bool describe_nccl_test(const Invocation& call, Process& process);
+bool describe_lightning(const Invocation& call, const ProgramSource& source, Process& process);
+bool describe_jax(const Invocation& call, const ProgramSource& source, Process& process);
+
+std::optional<DeviceOverride> submitit_override(const Invocation& call, const ProgramSource& source);
+
+/// The choice of the ordinal that equals a rank, if that is known.
+DeviceChoice choice_by_rank(DeviceChoice::By by, const Fact<int>& rank, Span at);
+
+}  // namespace gresly

@@ -1,0 +1,94 @@
+#include "gresly/launch/options.hpp"
+
+#include "gresly/base/text.hpp"
+#include "gresly/model/launch.hpp"
+
+#include <algorithm>
+
+namespace gresly {
+namespace {
+
+bool starts_like_option(const ShellWord& word) {
+    return word.value.view().starts_with('-') && word.value.size() > 1;
+}
+
+/// A flag that is newer than the table, or has its value attached, does not swallow the next option or the script.
+bool may_be_value(std::string_view word) {
+    const bool is_short_option = word.size() > 1 && word[0] == '-' && is_letter(word[1]) && !contains(word, " ");
+    return !is_short_option && !word.starts_with("--") && !word.ends_with(".py");
+}
+
+/// An unknown word that does not go on to name a file may be any number of options.
+bool may_hide_options(const ShellWord& word) {
+    return word.value.view().starts_with(ShellText::unknown_mark) && !contains(word.value.view(), "/");
+}
+
+}  // namespace
+
+bool is_among(std::string_view word, std::string_view list) {
+    for (std::size_t at = list.find(word); !word.empty() && at != std::string_view::npos;
+         at = list.find(word, at + 1)) {
+        const std::size_t end = at + word.size();
+        if ((at == 0 || list[at - 1] == ' ') && (end == list.size() || list[end] == ' ')) {
+            return !contains(word, " ");
+        }
+    }
+    return false;
+}
+
+ProgramOptions ProgramOptions::with_flags(std::span<const ShellWord> words, std::string_view flags) {
+    return {words, [flags](std::string_view name) { return is_among(name, flags) ? 0 : 1; }};
+}
+
+ProgramOptions ProgramOptions::with_values(std::span<const ShellWord> words, std::string_view one,
+                                           std::string_view two) {
+    return {words,
+            [=](std::string_view name) { return is_among(name, two) ? 2 : static_cast<int>(is_among(name, one)); }};
+}
+
+ProgramOptions::ProgramOptions(std::span<const ShellWord> words,
+                               const std::function<int(std::string_view)>& count_values) {
+    while (!words.empty() && starts_like_option(words[0])) {
+        const ShellWord& word = words[0];
+        words = words.subspan(1);
+        const std::string_view text = word.value.view();
+        if (text == "--") {
+            break;
+        }
+        const std::size_t equals = text.find('=');
+        Given option{.name = replace_all(text.substr(0, equals).substr(text[1] == '-' ? 2 : 1), "_", "-"),
+                     .at = word.at};
+        int wanted = equals == std::string_view::npos ? count_values(option.name) : 0;
+        if (equals != std::string_view::npos) {
+            option.value = word.value.slice(equals + 1);
+        }
+        for (; wanted > 0 && !words.empty() && may_be_value(words[0].value.view()); --wanted) {
+            option.value = words[0].value;
+            words = words.subspan(1);
+        }
+        given_.push_back(std::move(option));
+    }
+    complete_ = words.empty() || !may_hide_options(words[0]);
+    operands_ = complete_ ? words : std::span<const ShellWord>();
+}
+
+const ProgramOptions::Given* ProgramOptions::find(std::string_view names) const {
+    const auto found = std::find_if(given_.rbegin(), given_.rend(),
+                                    [names](const Given& option) { return is_among(option.name, names); });
+    return found == given_.rend() ? nullptr : &*found;
+}
+
+Fact<int> ProgramOptions::rank(std::string_view names) const {
+    const Given* option = find(names);
+    const bool is_unexpanded = option != nullptr && option->value.view().starts_with('$');
+    return is_unexpanded ? Fact<int>::known(Launcher::unexpanded_rank, option->value.span()) : number(names);
+}
+
+Fact<int> ProgramOptions::number(std::string_view names) const {
+    if (const Given* option = find(names)) {
+        return option->value.number();
+    }
+    return complete_ ? Fact<int>::absent({}) : Fact<int>();
+}
+
+}  // namespace gresly

@@ -1,0 +1,107 @@
+#include "gresly/launch/script_files.hpp"
+
+#include "gresly/base/text.hpp"
+#include "gresly/read/programs/python.hpp"
+#include "gresly/read/programs/recognise.hpp"
+#include "gresly/read/programs/settings.hpp"
+
+#include <algorithm>
+
+namespace gresly {
+namespace {
+
+const Document* document_named(const std::vector<const Document*>& documents, std::string_view name) {
+    const auto found =
+        std::ranges::find_if(documents, [name](const Document* document) { return base_name(document->name) == name; });
+    return name.empty() || found == documents.end() ? nullptr : *found;
+}
+
+}  // namespace
+
+ScriptFiles::ScriptFiles(const Inputs& inputs, SourceId batch_script) : inputs_(inputs), batch_script_(batch_script) {
+    const Document* batch = inputs.document_of(Span::whole_file(batch_script));
+    int recipes = 0;
+    for (const Document& document : inputs.documents) {
+        if (&document == batch || (batch != nullptr && document.scene != batch->scene)) {
+            continue;
+        }
+        if (document.kind == DocumentKind::script) {
+            scripts_.push_back(&document);
+        } else if (document.kind == DocumentKind::container) {
+            recipe_ = ++recipes == 1 ? read_container_recipe(inputs.view(document)) : std::nullopt;
+        } else if (document.kind == DocumentKind::program ||
+                   (document.kind == DocumentKind::front_end &&
+                    contains(inputs.view(document).text, "import submitit"))) {
+            add_program(document);
+        }
+    }
+}
+
+void ScriptFiles::add_program(const Document& document) {
+    if (const std::optional<AccelerateSettings> settings = read_accelerate_settings(inputs_.view(document))) {
+        accelerate_.emplace(base_name(document.name), *settings);
+    } else {
+        programs_.push_back(&document);
+    }
+}
+
+bool ScriptFiles::is_named_by_script(const Document& program) const {
+    return batch_script_ != SourceId::none && program.name.ends_with(".py") &&
+           contains(inputs_.sources->text(batch_script_), base_name(program.name));
+}
+
+ShellText ScriptFiles::text_of(const Document& document) const {
+    const SourceView view = inputs_.view(document);
+    return ShellText::written(view.text, view.span_of(view.text));
+}
+
+void ScriptFiles::write(std::string_view path, const ShellText& text) {
+    written_.insert_or_assign(std::string(base_name(path)), text);
+    sources_.erase(std::string(base_name(path)));
+}
+
+std::optional<ShellText> ScriptFiles::script(std::string_view path) const {
+    if (const auto found = written_.find(base_name(path)); found != written_.end()) {
+        return path.ends_with(".py") || looks_like_program(found->second.view()) ? std::nullopt
+                                                                                 : std::optional(found->second);
+    }
+    const Document* document = document_named(scripts_, base_name(path));
+    return document == nullptr ? std::nullopt : std::optional(text_of(*document));
+}
+
+ScriptFiles::Source ScriptFiles::read_source(const Entry& entry) const {
+    if (entry.code) {
+        return {read_python(*entry.code)};
+    }
+    if (const auto found = written_.find(entry.name); found != written_.end()) {
+        return {read_python(found->second)};
+    }
+    const std::string module_file = entry.name.substr(entry.name.rfind('.') + 1) + ".py";
+    for (const std::string& name : {entry.name, module_file}) {
+        if (const Document* document = document_named(programs_, name)) {
+            return {read_python(text_of(*document))};
+        }
+    }
+    if (entry.is_python && programs_.size() == 1 && !is_named_by_script(*programs_[0])) {
+        return {.facts = read_python(text_of(*programs_[0])), .is_guessed = true};
+    }
+    return {};
+}
+
+const ScriptFiles::Source& ScriptFiles::source_of(const Entry& entry) {
+    const std::string key = entry.code ? "/" + std::string(entry.code->view()) : entry.name;
+    const auto found = sources_.find(key);
+    return (found != sources_.end() ? found : sources_.emplace(key, read_source(entry)).first)->second;
+}
+
+std::optional<AccelerateSettings> ScriptFiles::accelerate_settings(std::string_view path) const {
+    if (const auto found = accelerate_.find(base_name(path)); found != accelerate_.end()) {
+        return found->second;
+    }
+    const bool is_only_candidate =
+        accelerate_.size() == 1 &&
+        (accelerate_.contains("") || (path.empty() && accelerate_.contains("default_config.yaml")));
+    return is_only_candidate ? std::optional(accelerate_.begin()->second) : std::nullopt;
+}
+
+}  // namespace gresly
