@@ -78,4 +78,33 @@ Source apply_edits(const SourceSet& sources, SourceId source, std::vector<Edit> 
     return std::move(edited).finish();
 }
 
+Span gap_before(const SourceSet& sources, Span span) {
+    const std::string_view text = sources.text(span.source).substr(0, span.begin);
+    return {span.source, static_cast<std::uint32_t>(text.find_last_not_of(" \t\r\n") + 1), span.begin};
+}
+
+char character_before(const SourceSet& sources, Span gap) {
+    return gap.begin == 0 ? '\n' : sources.text(gap.source)[gap.begin - 1];
+}
+
+std::vector<Edit> remove_carriage_returns(const SourceSet& sources, SourceId source) {
+    const SourceView view(sources, source);
+    std::vector<Edit> edits;
+    for (auto at = view.text.find("\r\n"); at != std::string_view::npos; at = view.text.find("\r\n", at + 2)) {
+        edits.push_back({view.span_of(view.text.substr(at, 1)), ""});
+    }
+    return edits;
+}
+
+Span leading_blanks(const SourceSet& sources, SourceId source) {
+    const std::string_view text = sources.text(source);
+    return sources.span_of(source, text.substr(0, text.find_first_not_of(" \t\r\n")));
+}
+
+std::optional<std::uint32_t> first_difference(const SourceSet& sources, SourceId left, SourceId right) {
+    const std::string_view text = sources.text(left);
+    const auto offset = std::ranges::mismatch(text, sources.text(right)).in1 - text.begin();
+    return text == sources.text(right) ? std::nullopt : std::optional(static_cast<std::uint32_t>(offset));
+}
+
 }  // namespace gresly

@@ -27,6 +27,20 @@ Edit remove_word(const SourceSet& sources, Span word);
 Edit add_line_after(const SourceSet& sources, Span span, std::string_view line);
 Edit add_line_before(const SourceSet& sources, Span span, std::string_view line);
 
+/// Removes the CR of each CRLF.
+std::vector<Edit> remove_carriage_returns(const SourceSet& sources, SourceId source);
+
+/// The blanks and line ends before a span, back to the last other character.
+Span gap_before(const SourceSet& sources, Span span);
+/// A line end at the start of a file.
+char character_before(const SourceSet& sources, Span gap);
+
+/// The blanks and line ends that a file starts with.
+Span leading_blanks(const SourceSet& sources, SourceId source);
+
+/// Where two files first differ. Nothing if they are equal.
+std::optional<std::uint32_t> first_difference(const SourceSet& sources, SourceId left, SourceId right);
+
 /// The edit's text with the line ends of its file.
 std::string replacement_text(const SourceSet& sources, const Edit& edit);
 

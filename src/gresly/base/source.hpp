@@ -50,6 +50,8 @@ public:
     [[nodiscard]] const Source& operator[](SourceId id) const;
     [[nodiscard]] std::string_view text(SourceId id) const { return (*this)[id].text; }
     [[nodiscard]] std::string_view text(Span span) const;
+    /// All of its text.
+    [[nodiscard]] Span whole(SourceId id) const { return span_of(id, text(id)); }
     /// The span of `part`, which must be a view into the source's text.
     [[nodiscard]] Span span_of(SourceId id, std::string_view part) const;
     /// The line on which a span starts, without its line end.

@@ -35,7 +35,9 @@ int check_status(const Diagnosis& diagnosis, bool strict) {
     const auto fails = [&](const Finding& finding) {
         return strict ? is_problem(finding) : finding.severity == Severity::error;
     };
-    return std::ranges::any_of(diagnosis.findings, fails) ? exit_fault_found : exit_clean;
+    const bool is_in_doubt =
+        !diagnosis.unexplained.empty() || std::ranges::any_of(diagnosis.unchecked, &Unchecked::is_needed_file);
+    return std::ranges::any_of(diagnosis.findings, fails) || (strict && is_in_doubt) ? exit_fault_found : exit_clean;
 }
 
 /// A patch must keep its bytes, unless a person is about to see them.
@@ -99,7 +101,7 @@ Result<int> run_check(const CheckArguments& arguments) {
         return fail("--fix changes only files that you name or this host's own; with -w or --job, use --diff");
     }
     const Interest interest = arguments.job.empty() ? Interest::everything : Interest::jobs;
-    auto evidence = gather_evidence(arguments.evidence, {interest, arguments.fleet, arguments.job});
+    auto evidence = load_inputs(arguments.evidence, {interest, arguments.fleet, arguments.job});
     if (!evidence) {
         return pass_on(evidence);
     }
@@ -119,10 +121,13 @@ Result<int> run_check(const CheckArguments& arguments) {
         inputs = std::move(repair.inputs);
     }
     Diagnosis diagnosis = diagnose(inputs, options);
+    if (const Result<> readable = refuse_deep_script(diagnosis, *inputs.sources); !readable) {
+        return pass_on(readable);
+    }
     if (evidence->job) {
         narrow_to_job(diagnosis, *evidence->job, inputs);
     } else if (arguments.evidence.paths.empty()) {
-        leave_out_logged_jobs(diagnosis, inputs);
+        leave_out_logged_jobs(diagnosis);
     }
     if (!evidence->silent_hosts.empty()) {
         diagnosis.assumptions.push_back(

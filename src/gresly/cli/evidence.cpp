@@ -1,5 +1,6 @@
 #include "gresly/cli/evidence.hpp"
 
+#include "gresly/base/limits.hpp"
 #include "gresly/base/wording.hpp"
 #include "gresly/cli/console.hpp"
 #include "gresly/cli/heap.hpp"
@@ -7,10 +8,10 @@
 #include "gresly/collect/live_slurm.hpp"
 #include "gresly/collect/load.hpp"
 #include "gresly/evidence/documents.hpp"
+#include "gresly/evidence/evidence.hpp"
 #include "gresly/evidence/scenes.hpp"
 #include "gresly/evidence/slurm_state.hpp"
 #include "gresly/evidence/summary.hpp"
-#include "gresly/evidence/symptoms.hpp"
 
 #include <algorithm>
 
@@ -24,7 +25,7 @@ bool has_evidence(const Inputs& inputs) {
                                    return document.kind != DocumentKind::unrecognised &&
                                           document.kind != DocumentKind::prose;
                                }) ||
-           !gather_symptoms(inputs).empty();
+           !gather_evidence(inputs).symptoms.empty();
 }
 
 void leave_out_malformed(Inputs& inputs) {
@@ -60,7 +61,7 @@ Result<> load_paths(Inputs& inputs, const std::vector<std::string>& paths) {
     return {};
 }
 
-Result<> load_what_is_here(GatheredEvidence& evidence, const LiveArguments& live) {
+Result<> load_what_is_here(LoadedInputs& evidence, const LiveArguments& live) {
     if (!shell_uses_local_queue() || !live.fleet.hosts.empty()) {
         evidence.here = gather_this_host(evidence.inputs, live.interest, live.fleet.timeout_seconds);
         return {};
@@ -79,7 +80,7 @@ std::optional<ReportedJob> job_among_paths(Inputs inputs, const std::string& id)
     return found == jobs.end() ? std::nullopt : std::optional(std::move(*found));
 }
 
-Result<> load_live(GatheredEvidence& evidence, const LiveArguments& live, bool has_paths) {
+Result<> load_live(LoadedInputs& evidence, const LiveArguments& live, bool has_paths) {
     Inputs& inputs = evidence.inputs;
     evidence.job = live.job.empty() ? std::nullopt : job_among_paths(inputs, live.job);
     const bool asks_for_job = !live.job.empty() && !evidence.job;
@@ -100,8 +101,8 @@ Result<> load_live(GatheredEvidence& evidence, const LiveArguments& live, bool h
 
 }  // namespace
 
-Result<GatheredEvidence> gather_evidence(const EvidenceArguments& arguments, const LiveArguments& live) {
-    GatheredEvidence evidence;
+Result<LoadedInputs> load_inputs(const EvidenceArguments& arguments, const LiveArguments& live) {
+    LoadedInputs evidence;
     Inputs& inputs = evidence.inputs;
     const Result<> loaded = load_paths(inputs, arguments.paths).and_then([&] {
         return load_live(evidence, live, !arguments.paths.empty());
@@ -123,8 +124,15 @@ Result<GatheredEvidence> gather_evidence(const EvidenceArguments& arguments, con
     return evidence;
 }
 
+Result<> refuse_deep_script(const Diagnosis& diagnosis, const SourceSet& sources) {
+    return diagnosis.too_deep.has_source()
+               ? fail("{}: the shell script nests more than {} levels deep, which is the most that gresly reads",
+                      sources.locate(diagnosis.too_deep).path, limits::nesting)
+               : Result<>();
+}
+
 Result<Inputs> load_evidence(const EvidenceArguments& arguments) {
-    return gather_evidence(arguments, {}).map([](GatheredEvidence evidence) { return std::move(evidence.inputs); });
+    return load_inputs(arguments, {}).map([](LoadedInputs evidence) { return std::move(evidence.inputs); });
 }
 
 }  // namespace gresly

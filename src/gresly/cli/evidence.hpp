@@ -2,6 +2,7 @@
 
 #include "gresly/cli/commands.hpp"
 #include "gresly/cli/live.hpp"
+#include "gresly/diagnose/diagnosis.hpp"
 #include "gresly/model/inputs.hpp"
 #include "gresly/model/slurm_state.hpp"
 
@@ -14,7 +15,7 @@ struct LiveArguments {
     std::string job;
 };
 
-struct GatheredEvidence {
+struct LoadedInputs {
     Inputs inputs;
     /// It has no name if this host was not looked at.
     ThisHost here;
@@ -27,9 +28,12 @@ struct GatheredEvidence {
 /// Loads and recognises the paths, naming on standard error what it left out. Fails if a path cannot be read or
 /// nothing in them is recognised. With no paths it gives this host's evidence, or the local queue's in a shell that
 /// uses that. Only for `Interest::jobs` may there be none.
-Result<GatheredEvidence> gather_evidence(const EvidenceArguments& arguments, const LiveArguments& live);
+Result<LoadedInputs> load_inputs(const EvidenceArguments& arguments, const LiveArguments& live);
 
-/// The same, with no other hosts and no job.
+/// Fails if the diagnosis met a script that nests past the limit.
+Result<> refuse_deep_script(const Diagnosis& diagnosis, const SourceSet& sources);
+
+/// As `load_inputs`, with no other hosts and no job.
 Result<Inputs> load_evidence(const EvidenceArguments& arguments);
 
 /// The cluster that this shell's local queue schedules.

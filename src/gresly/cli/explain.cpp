@@ -17,7 +17,7 @@ Result<int> run_explain(const ExplainArguments& arguments) {
     }
     const bool is_rule_like = contains(subject, "-") && !contains(subject, " ");
     if (const auto symptom = is_rule_like ? std::nullopt : symptom_of_message(subject)) {
-        return print_result(symptom_text(*symptom, subject), exit_clean);
+        return print_result(symptom_text(*symptom), exit_clean);
     }
     if (contains(subject, " ")) {
         return fail("this is not a message that gresly knows; give 'gresly check' the log or output that holds it, "

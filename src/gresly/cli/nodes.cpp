@@ -5,6 +5,7 @@
 #include "gresly/cli/evidence.hpp"
 #include "gresly/diagnose/diagnosis.hpp"
 #include "gresly/evidence/release.hpp"
+#include "gresly/evidence/unmodelled.hpp"
 #include "gresly/simulate/shown_states.hpp"
 
 namespace gresly {
@@ -14,8 +15,11 @@ Result<int> run_nodes(const NodesArguments& arguments) {
     if (!inputs) {
         return pass_on(inputs);
     }
-    const ClusterEvidence cluster = gather_cluster(*inputs);
-    const std::optional<Release> stated = stated_release(*inputs, arguments.evidence.release);
+    const Evidence evidence = gather_evidence(*inputs);
+    const ClusterEvidence& cluster = *evidence.cluster;
+    const std::optional<Release> stated = evidence.release_or(arguments.evidence.release);
+    std::vector<Unchecked> unchecked = unmodelled_in_cluster(evidence);
+    std::erase_if(unchecked, [](const Unchecked& each) { return !affects_nodes(each.affects); });
     const Release release = stated.value_or(newest_of(cluster.config.releases));
     const SettledOutcome settled(simulate_cluster(cluster, release), cluster.slurm, *inputs->sources);
     const ClusterOutcome& outcome = settled.outcome();
@@ -32,8 +36,8 @@ Result<int> run_nodes(const NodesArguments& arguments) {
         remark(fmt::format("not all files of {} were seen, so this is what Slurm shows now",
                            fold_hosts(settled.shown_nodes())));
     }
-    return print_result(arguments.format == Format::json ? nodes_as_json(outcome, stated)
-                                                         : nodes_as_text(outcome, *inputs->sources),
+    return print_result(arguments.format == Format::json ? nodes_as_json(outcome, stated, unchecked, *inputs->sources)
+                                                         : nodes_as_text(outcome, unchecked, *inputs->sources),
                         settled.has_failure() ? exit_fault_found : exit_clean);
 }
 

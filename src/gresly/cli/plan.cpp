@@ -7,7 +7,6 @@
 #include "gresly/cli/submission.hpp"
 #include "gresly/engine/job/admit.hpp"
 #include "gresly/evidence/release.hpp"
-#include "gresly/evidence/submissions.hpp"
 #include "gresly/report/findings_text.hpp"
 
 namespace gresly {
@@ -23,30 +22,32 @@ std::int64_t ranks_asked(const Request& request, Release release) {
 
 Result<int> run_plan(const PlanArguments& arguments) {
     // Someone waits to submit, so a controller that is down gets less time than `check` gives it.
-    auto gathered = gather_evidence(arguments.evidence, {.interest = Interest::jobs, .fleet = {.timeout_seconds = 5}});
+    auto gathered = load_inputs(arguments.evidence, {.interest = Interest::jobs, .fleet = {.timeout_seconds = 5}});
     if (!gathered) {
         return pass_on(gathered);
     }
     Inputs& inputs = gathered->inputs;
-    const std::optional<Release> stated = stated_release(inputs, arguments.evidence.release);
+
     if (const auto added = add_submission(inputs, arguments.command); !added) {
         return pass_on(added);
     }
     inputs.documents.back().host = gathered->here.name;
-    const auto cluster = std::make_shared<const ClusterEvidence>(gather_cluster(inputs));
-    const ClusterEvidence& evidence = *cluster;
-    const Submissions submissions = gather_submissions(inputs, evidence.slurm);
-    if (submissions.jobs.empty()) {
+    const auto evidence = std::make_shared<const Evidence>(gather_evidence(inputs));
+    const std::optional<Release> stated = evidence->release_or(arguments.evidence.release);
+    if (evidence->jobs.empty()) {
         return fail("that command submits no new job, so there is nothing to plan");
     }
-    const Release release = stated.value_or(newest_of(evidence.config.releases));
-    if (ranks_asked(submissions.jobs.front().request, release) > limits::ranks) {
+    const Release release = stated.value_or(newest_of(evidence->cluster->config.releases));
+    if (ranks_asked(evidence->jobs.front().request, release) > limits::ranks) {
         return fail("the job has more than {} ranks, which is the most that gresly plans", limits::ranks);
     }
-    const JobSimulator simulator(inputs, evidence, simulate_cluster(evidence, release), release);
-    const JobOutcome outcome = simulator.run(submissions.jobs.front());
+    const JobSimulator simulator(*evidence, simulate_cluster(*evidence->cluster, release), release);
+    const JobOutcome outcome = simulator.run(evidence->jobs.front());
 
-    Diagnosis diagnosis = diagnose(inputs, {.release = stated, .jobs_only = true, .cluster = cluster});
+    Diagnosis diagnosis = diagnose(inputs, {.release = stated, .jobs_only = true, .evidence = evidence});
+    if (const Result<> readable = refuse_deep_script(diagnosis, *inputs.sources); !readable) {
+        return pass_on(readable);
+    }
     if (!stated) {
         diagnosis.assumptions.push_back(fmt::format("Slurm is {} (name another release with --slurm)", release.name()));
     }

@@ -77,7 +77,8 @@ public:
                 return fail("it holds more than {} files", limits::files);
             }
             if (const auto loaded = load_entry(relative / name); !loaded) {
-                inputs_.skipped.push_back({given_ / relative / name, loaded.error().message});
+                inputs_.skipped.push_back(
+                    {given_ / relative / name, loaded.error().message, loaded.error().message == binary_file_error});
             }
         }
         return {};

@@ -87,7 +87,7 @@ Result<Source> load_text(const Descriptor& file, std::string path) {
     }
     source.storage = stream->is_gzip() ? Storage::gzip : Storage::plain;
     if (looks_binary(source.text) && looks_binary(decode_utf16(source.text).value_or(source.text))) {
-        return fail("it is a binary file");
+        return fail("{}", binary_file_error);
     }
     if (source.text.size() == head_bytes) {
         const auto read =

@@ -5,6 +5,7 @@
 #include "gresly/diagnose/symptom_links.hpp"
 
 #include <algorithm>
+#include <fmt/core.h>
 #include <map>
 #include <utility>
 
@@ -34,15 +35,8 @@ struct ReleaseVerdict {
 ReleaseVerdict verdict_on(const Pipeline& pipeline, Release release) {
     ReleaseVerdict verdict{.findings = run_with_fixes(pipeline, release)};
     verdict.problems = problems_among(verdict.findings.list, pipeline.sources());
-    verdict.unexplained =
-        find_unexplained(verdict.findings.list, pipeline.settings().symptoms, pipeline.sources()).size();
+    verdict.unexplained = open_symptoms(verdict.findings.list, pipeline.settings().symptoms, pipeline.sources()).size();
     return verdict;
-}
-
-std::vector<Series> members_of(SeriesSet set) {
-    std::vector<Series> members;
-    std::ranges::copy_if(all_series, std::back_inserter(members), [&](Series series) { return set.contains(series); });
-    return members;
 }
 
 /// The verdict on each of some series. Between two that agree, the others are taken to agree.
@@ -101,7 +95,7 @@ void soften(Finding& finding, SeriesSet healthy_on, bool something_is_wrong) {
     if (healthy_on.empty()) {
         return;
     }
-    finding.certainty = Certainty::likely;
+    finding.assume("Slurm is one of the releases on which it holds");
     if (finding.explains.empty()) {
         const bool probably_hits = something_is_wrong || (healthy_on & series_in_wide_use).empty();
         finding.severity = probably_hits ? Severity::warning : Severity::note;
@@ -136,7 +130,8 @@ ReleaseFindings run_on_known_release(const Pipeline& pipeline, Release release) 
         const std::set<Identity> there = verdict_on(pipeline, Release(neighbour)).problems;
         for (Finding& finding : findings.list) {
             if (is_problem(finding) && !there.contains(identity_of(finding, pipeline.sources()))) {
-                finding.certainty = Certainty::likely;
+                finding.assume(
+                    fmt::format("Slurm {} does as its release notes say; it was not recorded", release.name()));
             }
         }
     }

@@ -1,19 +1,19 @@
 #pragma once
 
 #include "gresly/diagnose/finding.hpp"
-#include "gresly/model/inputs.hpp"
+#include "gresly/evidence/evidence.hpp"
 
 #include <algorithm>
 #include <span>
 
 namespace gresly {
 
-struct ClusterEvidence;
 struct ClusterOutcome;
+class JobSimulator;
 
 /// One run of the pipeline, on one release, as the rules see it.
 struct Context {
-    const Inputs& inputs;
+    const Evidence& evidence;
     const SourceSet& sources;
     Release release;
     /// If not, the pipeline is run on each release that the evidence allows.
@@ -23,6 +23,9 @@ struct Context {
     const ClusterOutcome& registration;
     /// A fix is being tried, so logs and Slurm's output describe older text than the files do.
     bool fixes_applied = false;
+
+    /// What kind of document holds a span, and whose it is. Null if none does.
+    [[nodiscard]] const Document* document_of(Span span) const { return evidence.inputs.document_of(span); }
 
     /// The first symptom of a kind, or null.
     [[nodiscard]] const Symptom* saw(SymptomKind kind) const {
@@ -38,9 +41,10 @@ void diagnose_config(const Context& context, Findings& findings);
 /// What each node registers, against what it has.
 void diagnose_nodes(const Context& context, Findings& findings);
 /// Each job's request, its steps, and what its program does with the GPUs.
-void diagnose_jobs(const Context& context, Findings& findings);
-/// What messages and pasted text show by themselves. Runs once, last, with all other findings in hand
-/// and an empty `registration`.
+void diagnose_jobs(const Context& context, const JobSimulator& simulator, Findings& findings);
+/// Messages that have one cause, whatever the files that are not at hand hold. Runs on the symptoms that are left.
 void diagnose_messages(const Context& context, Findings& findings);
+/// Notes on harmless messages, and on what pasting changed.
+void add_notes_on_text(const Context& context, Findings& findings);
 
 }  // namespace gresly

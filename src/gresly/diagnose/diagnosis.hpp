@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gresly/diagnose/advice.hpp"
 #include "gresly/diagnose/finding.hpp"
 #include "gresly/model/inputs.hpp"
 
@@ -9,8 +10,6 @@
 #include <vector>
 
 namespace gresly {
-
-struct ClusterEvidence;
 
 struct DiagnoseOptions {
     /// Overrides the release that the evidence shows.
@@ -22,14 +21,8 @@ struct DiagnoseOptions {
     bool jobs_only = false;
     /// Faults that were just fixed in the files. Logs and Slurm's output still show their symptoms.
     std::vector<Finding> fixed;
-    /// What `gather_cluster` made of the inputs, if the caller has that already.
-    std::shared_ptr<const ClusterEvidence> cluster;
-};
-
-/// A symptom that no finding accounts for.
-struct Unexplained {
-    Span at;
-    SymptomAdvice advice;
+    /// What `gather_evidence` made of the inputs, if the caller has that already.
+    std::shared_ptr<const Evidence> evidence;
 };
 
 struct Diagnosis {
@@ -40,12 +33,22 @@ struct Diagnosis {
     std::vector<Finding> findings;
     std::vector<Unexplained> unexplained;
     std::vector<std::string> assumptions;
+    std::vector<Unchecked> unchecked;
+    /// A person writes around the evidence, and so probably has a problem, but nothing in it shows one.
+    bool is_inconclusive = false;
+    /// A script that nests past `limits::nesting`, which is refused. Nowhere if there is none.
+    Span too_deep;
+
+    /// Whether there is no error, no warning, nothing unexplained and nothing unchecked.
+    [[nodiscard]] bool is_clean() const {
+        return std::ranges::none_of(findings, is_problem) && unexplained.empty() && unchecked.empty();
+    }
 };
 
 /// Says which release stands in for one outside the table.
 std::string describe_stand_in(Release release);
 
 /// Runs the pipeline, tries the fixes, and runs it again to find the faults that they unmask.
-Diagnosis diagnose(const Inputs& inputs, DiagnoseOptions options);
+Diagnosis diagnose(const Inputs& inputs, const DiagnoseOptions& options);
 
 }  // namespace gresly

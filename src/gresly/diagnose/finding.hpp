@@ -2,9 +2,13 @@
 
 #include "gresly/base/edit.hpp"
 #include "gresly/catalogue/rules.hpp"
+#include "gresly/model/config.hpp"
+#include "gresly/model/fact.hpp"
 #include "gresly/model/release.hpp"
 #include "gresly/model/symptom.hpp"
+#include "gresly/model/unchecked.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -20,12 +24,6 @@ enum class Severity : std::uint8_t {
     warning,
     /// Advice, a site's possible choice, or a harmless message.
     note,
-};
-
-enum class Certainty : std::uint8_t {
-    /// Rests on no assumption that could undo it.
-    proven,
-    likely,
 };
 
 struct Label {
@@ -48,7 +46,7 @@ struct Finding {
     /// The kind of fault that it is a case of, where that is narrower than its rule's.
     std::optional<RuleId> kind;
     Severity severity = Severity::error;
-    Certainty certainty = Certainty::proven;
+
     /// Stands alone: the cause and its effect, in lower case with no full stop.
     std::string message;
     std::vector<std::string> nodes;
@@ -63,6 +61,35 @@ struct Finding {
     std::string then;
     /// Set by `diagnose` when the release is unknown and the finding holds only on some.
     std::optional<SeriesSet> releases;
+    /// The try that it is about, by `Submission::number`. It explains no other try's symptoms.
+    std::optional<int> job;
+    /// What it takes for granted, each a clause that could be false and would then undo it.
+    std::vector<std::string> assumes;
+
+    /// No rule sets this: it follows from what the finding had to assume.
+    [[nodiscard]] bool is_proven() const { return assumes.empty(); }
+
+    void assume(std::string clause) {
+        if (std::ranges::count(assumes, clause) == 0) {
+            assumes.push_back(std::move(clause));
+        }
+    }
+
+    /// Records that the finding read a fact. `clause` says what stands in for it if the evidence does not show it.
+    template <typename T> void rest_on(const Fact<T>& fact, std::string_view clause) {
+        if (!fact.is_known() && !fact.is_absent()) {
+            assume(std::string(clause));
+        }
+    }
+
+    /// Records that it read a file, for what the file lacks.
+    void rest_on(const ConfigFile& file, std::string_view name) {
+        if (!file.is_complete()) {
+            assume("the part of " + std::string(name) + " that is not shown changes nothing");
+        }
+    }
+
+    void rest_on(const Unchecked& unchecked) { assume("this has no effect: " + unchecked.what); }
 };
 
 /// What the rules have to say on one run of the pipeline.
@@ -71,6 +98,10 @@ struct Findings {
     std::vector<Finding> list;
     /// Sentences such as "the hardware of gpu01 is as configured".
     std::vector<std::string> assumptions;
+
+    std::vector<Unchecked> unchecked;
+    /// A script that nests past the limit, if any.
+    Span too_deep;
 
     void add(Finding finding) { list.push_back(std::move(finding)); }
 };

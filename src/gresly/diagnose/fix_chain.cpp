@@ -182,7 +182,7 @@ private:
             const bool had_symptoms = !finding.explains.empty();
             std::erase_if(finding.explains, [&](Span span) { return explained.holds(span); });
             // A guess at the cause of symptoms that already have one is no further fault.
-            if (had_symptoms && finding.explains.empty() && finding.certainty == Certainty::likely) {
+            if (had_symptoms && finding.explains.empty() && !finding.is_proven()) {
                 drop_edits(finding);
                 continue;
             }
@@ -194,7 +194,9 @@ private:
             all_.add(finding);
             Finding& added = all_.list.back();
             added.severity = follows_warnings ? Severity::warning : added.severity;
-            added.certainty = guessed_ && added.explains.empty() ? Certainty::likely : added.certainty;
+            if (guessed_ && added.explains.empty()) {
+                added.assume("the earlier fault is fixed in the way that is suggested");
+            }
             added.notes.push_back(
                 fmt::format("this shows once {} {} fixed", listed(masks), masks.size() > 1 ? "are" : "is"));
         }

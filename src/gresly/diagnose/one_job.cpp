@@ -3,7 +3,6 @@
 #include "gresly/base/text.hpp"
 #include "gresly/evidence/job_records.hpp"
 #include "gresly/evidence/slurm_state.hpp"
-#include "gresly/evidence/symptoms.hpp"
 
 #include <fmt/core.h>
 
@@ -91,9 +90,9 @@ void add_meaning_of_state(Diagnosis& diagnosis, const ReportedJob& job) {
     const Span at = pends(job) && job.reason.at().has_text() ? job.reason.at() : job.state.at();
     if (word == "FAILED") {
         diagnosis.unexplained.push_back(
-            {at,
-             {.meaning = "the job failed, and what was read of its request, script and output shows no GPU fault",
-              .needs = "the job, if that is not all there: gresly check --job ID FILE"}});
+            {.at = at,
+             .meaning = "the job failed, and what was read of its request, script and output shows no GPU fault",
+             .needs = "the job, if that is not all there: gresly check --job ID FILE"});
         return;
     }
     const std::span<const StateMeaning> table =
@@ -173,16 +172,8 @@ void narrow_to_job(Diagnosis& diagnosis, const ReportedJob& job, const Inputs& i
     }
 }
 
-void leave_out_logged_jobs(Diagnosis& diagnosis, const Inputs& inputs) {
-    std::set<Span> logged;
-    for (const Symptom& symptom : diagnosis.unexplained.empty() ? std::vector<Symptom>() : gather_symptoms(inputs)) {
-        const Document* const document = inputs.document_of(symptom.at);
-        if (symptom.kind >= SymptomKind::invalid_gres && symptom.kind <= SymptomKind::binding_failed &&
-            document != nullptr && document->kind == DocumentKind::daemon_log) {
-            logged.insert(symptom.at);
-        }
-    }
-    std::erase_if(diagnosis.unexplained, [&](const Unexplained& symptom) { return logged.contains(symptom.at); });
+void leave_out_logged_jobs(Diagnosis& diagnosis) {
+    std::erase_if(diagnosis.unexplained, [](const Unexplained& symptom) { return symptom.is_logged_job; });
 }
 
 }  // namespace gresly

@@ -11,6 +11,6 @@ void narrow_to_job(Diagnosis& diagnosis, const ReportedJob& job, const Inputs& i
 
 /// A running cluster's logs hold every user's mistakes. Those that no fault of the cluster explains are not asked
 /// about.
-void leave_out_logged_jobs(Diagnosis& diagnosis, const Inputs& inputs);
+void leave_out_logged_jobs(Diagnosis& diagnosis);
 
 }  // namespace gresly

@@ -1,75 +1,62 @@
 #include "gresly/diagnose/pipeline.hpp"
 
-#include "gresly/diagnose/context.hpp"
 #include "gresly/diagnose/edit_batch.hpp"
-#include "gresly/diagnose/ruled_out.hpp"
 #include "gresly/diagnose/symptom_links.hpp"
-#include "gresly/evidence/cluster.hpp"
-#include "gresly/evidence/submissions.hpp"
+#include "gresly/evidence/unmodelled.hpp"
 #include "gresly/simulate/cluster.hpp"
-#include "gresly/simulate/job.hpp"
+
+#include <algorithm>
 
 namespace gresly {
+
 namespace {
 
-using Family = void (*)(const Context&, Findings&);
-
 /// Links at once, so that a later family can see which symptoms already have a cause.
-void run_family(Family family, const Context& context, Findings& findings) {
+template <typename Family> std::span<Finding> run_family(Family family, const Context& context, Findings& findings) {
     const std::size_t first = findings.list.size();
     family(context, findings);
-    for (Finding& finding : std::span(findings.list).subspan(first)) {
+    const std::span<Finding> added = std::span(findings.list).subspan(first);
+    for (Finding& finding : added) {
         link_symptoms(finding, context.symptoms);
     }
+    return added;
 }
 
 }  // namespace
 
-Pipeline::Pipeline(Inputs inputs, PipelineSettings settings, std::shared_ptr<const ClusterEvidence> cluster)
-    : inputs_(std::make_shared<Inputs>(std::move(inputs))),
-      cluster_(cluster ? std::move(cluster) : std::make_shared<const ClusterEvidence>(gather_cluster(*inputs_))),
-      settings_(settings) {}
+Context Pipeline::context(Release release, const ClusterOutcome& registration,
+                          std::span<const Symptom> symptoms) const {
+    return {*evidence_, sources(),           release,      settings_.release_is_known,
+            symptoms,   *evidence_->cluster, registration, settings_.fixes_applied};
+}
 
 Findings Pipeline::run(Release release) const {
-    const ClusterOutcome registration = simulate_cluster(*cluster_, release);
-    const Context context{*inputs_,           sources(), release,      settings_.release_is_known,
-                          settings_.symptoms, *cluster_, registration, settings_.fixes_applied};
+    const ClusterOutcome registration = simulate_cluster(*evidence_->cluster, release);
+    const Context all = context(release, registration, settings_.symptoms);
     Findings findings;
     if (!settings_.jobs_only) {
-        run_family(diagnose_config, context, findings);
-        run_family(diagnose_nodes, context, findings);
+        run_family(diagnose_config, all, findings);
+        const std::span<Finding> of_nodes = run_family(diagnose_nodes, all, findings);
+        for (const Unchecked& setting :
+             of_nodes.empty() ? std::vector<Unchecked>() : unmodelled_in_cluster(*evidence_)) {
+            for (Finding& finding : setting.affects == Affects::registration ? of_nodes : of_nodes.first(0)) {
+                finding.rest_on(setting);
+            }
+        }
     }
-    run_family(diagnose_jobs, context, findings);
+    if (!evidence_->jobs.empty()) {
+        const JobSimulator simulator(*evidence_, registration, release, settings_.guess);
+        run_family([&](const Context& each, Findings& found) { diagnose_jobs(each, simulator, found); }, all, findings);
+    }
     return findings;
 }
 
-void Pipeline::add_message_findings(Release release, Findings& findings) const {
-    const ClusterOutcome no_registration;
-    const Context context{*inputs_,           sources(), release,         settings_.release_is_known,
-                          settings_.symptoms, *cluster_, no_registration, settings_.fixes_applied};
-    diagnose_messages(context, findings);
-}
-
-std::vector<Unexplained> Pipeline::unexplained(const Findings& findings) const {
-    std::vector<Unexplained> open = find_unexplained(findings.list, settings_.symptoms, sources());
-    const auto ruled_out = open.empty() ? std::set<std::string_view>() : ruled_out_causes(*inputs_, *cluster_);
-    const auto is_ruled_out = [&](std::string_view rule) { return ruled_out.contains(rule); };
-    for (Unexplained& symptom : open) {
-        // If none is left, the evidence is not what Slurm had, and any of them may be the cause.
-        if (!std::ranges::all_of(symptom.advice.candidates, is_ruled_out)) {
-            std::erase_if(symptom.advice.candidates, is_ruled_out);
-        }
-    }
-    return open;
-}
-
 bool Pipeline::leaves_a_job_untried(Release release) const {
-    if (!cluster_->nodes.empty()) {
+    if (!evidence_->cluster->nodes.empty()) {
         return false;
     }
-    const ClusterOutcome registration = simulate_cluster(*cluster_, release);
-    const JobSimulator simulator(*inputs_, *cluster_, registration, release);
-    return std::ranges::any_of(gather_submissions(*inputs_, cluster_->slurm).jobs, [&](const Submission& job) {
+    const JobSimulator simulator(*evidence_, simulate_cluster(*evidence_->cluster, release), release);
+    return std::ranges::any_of(evidence_->jobs, [&](const Submission& job) {
         const std::optional<Refusal> refusal = simulator.admit(job.request, job.host).admission.refusal;
         return refusal && refusal->reason == RefusalReason::cluster_incomplete;
     });
@@ -78,7 +65,15 @@ bool Pipeline::leaves_a_job_untried(Release release) const {
 Pipeline Pipeline::edited(const std::vector<Edit>& edits) const {
     PipelineSettings settings = settings_;
     settings.fixes_applied = true;
-    return {with_edits(*inputs_, edits), settings};
+    return {std::make_shared<const Evidence>(with_other_files(*evidence_, with_edits(evidence_->inputs, edits))),
+            std::move(settings)};
+}
+
+Pipeline Pipeline::under(std::shared_ptr<const Evidence> evidence, ClusterGuess guess, bool jobs_only) const {
+    PipelineSettings settings = settings_;
+    settings.guess = std::move(guess);
+    settings.jobs_only = jobs_only;
+    return {std::move(evidence), std::move(settings)};
 }
 
 SeriesSet Pipeline::possible_releases() const {
@@ -86,7 +81,7 @@ SeriesSet Pipeline::possible_releases() const {
         return symptom.kind == SymptomKind::option_removed || symptom.kind == SymptomKind::daemon_failed ||
                symptom.kind == SymptomKind::config_refused;
     });
-    return may_lack_plugin ? cluster_->config.releases_by_keys : cluster_->config.releases;
+    return may_lack_plugin ? evidence_->cluster->config.releases_by_keys : evidence_->cluster->config.releases;
 }
 
 }  // namespace gresly

@@ -1,17 +1,31 @@
 #include "gresly/diagnose/symptom_links.hpp"
 
-#include "gresly/read/logs/messages.hpp"
-
 #include <algorithm>
 #include <unordered_set>
 
 namespace gresly {
 
+namespace {
+
+bool predicts(const Finding& finding, const Symptom& symptom) {
+    const auto names = [&](SymptomKind kind) { return std::ranges::count(finding.predicts, kind) > 0; };
+    switch (symptom.kind) {
+    case SymptomKind::node_out:
+        // A fault that drains a node accounts for a listing that shows the node out.
+        return symptom.subject.empty() && !finding.nodes.empty() && names(SymptomKind::registration_refused);
+    case SymptomKind::time_limit_reached:
+        return names(SymptomKind::rendezvous_stalled) || names(SymptomKind::step_waits);
+    default: return names(symptom.kind);
+    }
+}
+
+}  // namespace
+
 void link_symptoms(Finding& finding, std::span<const Symptom> symptoms) {
     std::unordered_set<std::string_view> nodes;
     std::set<Span> linked(finding.explains.begin(), finding.explains.end());
     for (const Symptom& symptom : symptoms) {
-        if (std::ranges::find(finding.predicts, symptom.kind) == finding.predicts.end()) {
+        if (!predicts(finding, symptom) || (finding.job && symptom.job && finding.job != symptom.job)) {
             continue;
         }
         if (nodes.empty()) {
@@ -37,16 +51,14 @@ bool ExplainedLines::holds(Span span) const {
     return lines_.contains(sources_->original(sources_->line_of(span)));
 }
 
-std::vector<Unexplained> find_unexplained(std::span<const Finding> findings, std::span<const Symptom> symptoms,
-                                          const SourceSet& sources) {
+std::vector<Symptom> open_symptoms(std::span<const Finding> findings, std::span<const Symptom> symptoms,
+                                   const SourceSet& sources) {
     const ExplainedLines explained(findings, sources);
-    std::vector<Unexplained> unexplained;
-    for (const Symptom& symptom : symptoms) {
-        if (symptom.kind != SymptomKind::harmless && !explained.holds(symptom.at)) {
-            unexplained.push_back({symptom.at, advice_for(symptom, sources.text(sources.line_of(symptom.at)))});
-        }
-    }
-    return unexplained;
+    std::vector<Symptom> open;
+    std::ranges::copy_if(symptoms, std::back_inserter(open), [&](const Symptom& symptom) {
+        return symptom.kind != SymptomKind::harmless && !explained.holds(symptom.at);
+    });
+    return open;
 }
 
 }  // namespace gresly

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "gresly/diagnose/diagnosis.hpp"
-
+#include "gresly/diagnose/finding.hpp"
 #include <set>
 #include <span>
 
 namespace gresly {
 
-/// Adds to `explains` the symptoms that the finding predicts, on its own nodes or on unknown ones.
+/// Adds to `explains` the symptoms that the finding predicts, on its own nodes or on unknown ones, and of its own try
+/// or of an unknown one.
 void link_symptoms(Finding& finding, std::span<const Symptom> symptoms);
 
 /// Which lines some findings account for.
@@ -23,7 +23,7 @@ private:
 };
 
 /// The symptoms, harmless ones aside, that no finding accounts for.
-std::vector<Unexplained> find_unexplained(std::span<const Finding> findings, std::span<const Symptom> symptoms,
-                                          const SourceSet& sources);
+std::vector<Symptom> open_symptoms(std::span<const Finding> findings, std::span<const Symptom> symptoms,
+                                   const SourceSet& sources);
 
 }  // namespace gresly

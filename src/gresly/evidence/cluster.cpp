@@ -3,8 +3,6 @@
 #include "gresly/base/hostlist.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/evidence/shown_definition.hpp"
-#include "gresly/evidence/slurm_state.hpp"
-#include "gresly/evidence/symptoms.hpp"
 
 #include <algorithm>
 #include <array>
@@ -65,9 +63,9 @@ void add_shown_nodes(ClusterEvidence& cluster, std::vector<ListedNode>& nodes) {
 }
 
 /// The hosts that a log shows to lack GPUs which they should have.
-std::unordered_set<std::string> hosts_short_of_gpus(const Inputs& inputs) {
+std::unordered_set<std::string> hosts_short_of_gpus(std::span<const Symptom> symptoms) {
     std::unordered_set<std::string> hosts;
-    for (const Symptom& symptom : gather_symptoms(inputs)) {
+    for (const Symptom& symptom : symptoms) {
         if (symptom.kind == SymptomKind::gres_count_low) {
             hosts.insert(symptom.nodes.begin(), symptom.nodes.end());
         } else if (symptom.kind == SymptomKind::gres_without_file) {
@@ -78,10 +76,10 @@ std::unordered_set<std::string> hosts_short_of_gpus(const Inputs& inputs) {
 }
 
 /// With no definitions at all: the hosts that a gres.conf is for.
-std::vector<ListedNode> nodes_of_gres_conf(const Inputs& inputs, const ClusterEvidence& cluster) {
+std::vector<ListedNode> nodes_of_gres_conf(std::span<const Symptom> symptoms, const ClusterEvidence& cluster) {
     std::vector<ListedNode> nodes;
     const GresConf& common = *cluster.config.common.gres;
-    const auto short_of_gpus = common.is_seen() ? hosts_short_of_gpus(inputs) : std::unordered_set<std::string>();
+    const auto short_of_gpus = common.is_seen() ? hosts_short_of_gpus(symptoms) : std::unordered_set<std::string>();
     nodes.reserve(common.lines_by_node.size());
     for (const auto& [name, lines] : common.lines_by_node) {
         nodes.push_back({&name});
@@ -107,13 +105,13 @@ std::vector<ListedNode> nodes_of_gres_conf(const Inputs& inputs, const ClusterEv
     return nodes;
 }
 
-std::vector<ListedNode> list_nodes(const Inputs& inputs, ClusterEvidence& cluster) {
+std::vector<ListedNode> list_nodes(std::span<const Symptom> symptoms, ClusterEvidence& cluster) {
     const SlurmConf& conf = *cluster.config.controller.slurm;
     std::vector<ListedNode> nodes = configured_nodes(conf);
     if (conf.presence != Presence::whole) {
         add_shown_nodes(cluster, nodes);
         if (nodes.empty()) {
-            nodes = nodes_of_gres_conf(inputs, cluster);
+            nodes = nodes_of_gres_conf(symptoms, cluster);
         }
     }
     return nodes;
@@ -138,7 +136,8 @@ bool is_named_in_prose(const Inputs& inputs, std::string_view node) {
     });
 }
 
-void attribute_listings(const Inputs& inputs, const std::vector<ListedNode>& nodes, ClusterEvidence& cluster) {
+void attribute_listings(const Inputs& inputs, std::span<const Symptom> symptoms, const std::vector<ListedNode>& nodes,
+                        ClusterEvidence& cluster) {
     if (!cluster.hardware.unnamed && cluster.hardware.machines.empty()) {
         return;
     }
@@ -148,8 +147,10 @@ void attribute_listings(const Inputs& inputs, const std::vector<ListedNode>& nod
     }
     std::unordered_set<std::string> named;
     std::set<SymptomKind> kinds;
-    for (const Symptom& symptom : cluster.hardware.unnamed ? gather_symptoms(inputs) : std::vector<Symptom>()) {
-        named.insert(symptom.nodes.begin(), symptom.nodes.end());
+    for (const Symptom& symptom : cluster.hardware.unnamed ? symptoms : symptoms.first(0)) {
+        if (symptom.kind != SymptomKind::node_out) {
+            named.insert(symptom.nodes.begin(), symptom.nodes.end());
+        }
         kinds.insert(symptom.kind);
     }
     // A slurmd that ignores the GPUs which it finds, and misses none, is on a node that declares too few.
@@ -210,11 +211,10 @@ NodeSetup setup_of(const ClusterEvidence& cluster, const ListedNode& node, bool 
 
 }  // namespace
 
-ClusterEvidence gather_cluster(const Inputs& inputs) {
-    SlurmState slurm = gather_slurm_state(inputs);
+ClusterEvidence gather_cluster(const Inputs& inputs, SlurmState slurm, std::span<const Symptom> symptoms) {
     ClusterEvidence cluster{gather_config(inputs, slurm), gather_hardware(inputs), std::move(slurm), {}, {}};
-    const std::vector<ListedNode> nodes = list_nodes(inputs, cluster);
-    attribute_listings(inputs, nodes, cluster);
+    const std::vector<ListedNode> nodes = list_nodes(symptoms, cluster);
+    attribute_listings(inputs, symptoms, nodes, cluster);
     const HostConfig& common = cluster.config.common;
     const bool serves_config = cluster.config.controller.slurm->lists("SlurmctldParameters", "enable_configless");
     for (const ListedNode& node : nodes) {

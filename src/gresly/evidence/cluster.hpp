@@ -4,8 +4,10 @@
 #include "gresly/evidence/hardware.hpp"
 #include "gresly/model/node_setup.hpp"
 #include "gresly/model/slurm_state.hpp"
+#include "gresly/model/symptom.hpp"
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -30,6 +32,7 @@ struct ClusterEvidence {
     std::vector<std::unique_ptr<NodeLine>> shown_definitions;
 };
 
-ClusterEvidence gather_cluster(const Inputs& inputs);
+/// Symptoms tell which node a listing with no host is of.
+ClusterEvidence gather_cluster(const Inputs& inputs, SlurmState slurm, std::span<const Symptom> symptoms);
 
 }  // namespace gresly

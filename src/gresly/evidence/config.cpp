@@ -108,9 +108,8 @@ std::string find_controller_host(const ConfigEvidence& evidence) {
 }
 
 /// The hosts whose slurm.conf is shown not to be the running controller's, so that their other files may be old too.
-std::set<std::string> hosts_out_of_date(const ConfigEvidence& evidence, const Inputs& inputs,
-                                        const SlurmState& running) {
-    const std::optional<ComparedCopy> compared = copy_compared_by_scontrol(inputs, running);
+std::set<std::string> hosts_out_of_date(const ConfigEvidence& evidence, const SlurmState& running) {
+    const std::optional<ComparedCopy>& compared = evidence.compared_copy;
     const SlurmConf* const compared_conf = compared ? evidence.on_host(compared->host).slurm : nullptr;
     std::set<std::string> hosts;
     for (const auto& [host, config] : evidence.hosts) {
@@ -125,8 +124,8 @@ std::set<std::string> hosts_out_of_date(const ConfigEvidence& evidence, const In
     return hosts;
 }
 
-void borrow_copies(ConfigEvidence& evidence, const Inputs& inputs, const SlurmState& running) {
-    const std::set<std::string> stale = hosts_out_of_date(evidence, inputs, running);
+void borrow_copies(ConfigEvidence& evidence, const SlurmState& running) {
+    const std::set<std::string> stale = hosts_out_of_date(evidence, running);
     const auto is_current = [&](const std::string& host, const ConfigFile&) { return !stale.contains(host); };
     borrow_copy(evidence, &HostConfig::slurm, is_current);
     borrow_copy(evidence, &HostConfig::cgroup, is_current);
@@ -207,7 +206,8 @@ ConfigEvidence gather_config(const Inputs& inputs, const SlurmState& running) {
         evidence.hosts.emplace(host, view_of(host));
     }
     evidence.controller_host = find_controller_host(evidence);
-    borrow_copies(evidence, inputs, running);
+    evidence.compared_copy = copy_compared_by_scontrol(inputs, running);
+    borrow_copies(evidence, running);
     evidence.controller = evidence.on_host(evidence.controller_host);
     evidence.releases_by_keys = releases_accepting(evidence);
     const SeriesSet with_plugin = evidence.releases_by_keys & releases_with_select_plugin(*evidence.controller.slurm);

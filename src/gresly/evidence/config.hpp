@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gresly/evidence/running_controller.hpp"
 #include "gresly/model/config.hpp"
 #include "gresly/model/inputs.hpp"
 #include "gresly/model/slurm_state.hpp"
@@ -31,6 +32,7 @@ struct ConfigEvidence {
 
     /// For a source that was read, the others with the same text and the hosts that hold them.
     std::map<SourceId, std::map<std::string, SourceId, std::less<>>> twins;
+    std::optional<ComparedCopy> compared_copy;
     /// Keeps the files alive.
     std::vector<std::shared_ptr<const ConfigFile>> files;
 

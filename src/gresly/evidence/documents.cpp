@@ -45,6 +45,10 @@ public:
             document.kind = config_kind_of("", document.name);
         } else if (const auto known = kinds_.find(key_of(document)); known != kinds_.end()) {
             document.kind = known->second;
+        } else if (is_template(sources_.text(document.source), document.name)) {
+            document.kind = DocumentKind::template_file;
+        } else if (is_other_language(sources_.text(document.source), document.name)) {
+            document.kind = DocumentKind::unrecognised;
         } else if (const auto parts = split_paste(sources_, document)) {
             add_parts(*parts, std::move(document));
             return;

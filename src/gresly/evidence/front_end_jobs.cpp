@@ -91,12 +91,15 @@ private:
 
     void add(const Document& document, Result<std::vector<Submission>> jobs) {
         if (!jobs) {
-            submissions_.unread.push_back({(*inputs_.sources)[document.source].path, jobs.error().message});
+            submissions_.unread.push_back({.what = "it was not read: " + jobs.error().message,
+                                           .at = Span::whole_file(document.source),
+                                           .is_needed_file = true});
             return;
         }
         for (Submission& job : *jobs) {
             job.host = document.host;
             job.pasted = document.pasted;
+
             job.partial = job.partial || document.extent == Extent::excerpt;
             submissions_.jobs.push_back(std::move(job));
         }

@@ -52,8 +52,8 @@ void add_log_facts(ListingsByHost& by_host, const Inputs& inputs, const Document
     for (LogFacts& facts : read_log_facts(inputs.view(log))) {
         const auto [count, at] = facts.detected_gpus.value_or(Located<int>());
         if (facts.machine.gpus.is_unknown() && count > 0 && std::cmp_less_equal(count, most_listed_gpus)) {
-            facts.machine.gpus =
-                Fact<std::vector<Gpu>>::known(std::vector(static_cast<std::size_t>(count), Gpu{.at = at}), at);
+            facts.machine.gpus = Fact<std::vector<Gpu>>::known(
+                std::vector(static_cast<std::size_t>(count), Gpu{.vendor = facts.detected_vendor, .at = at}), at);
         }
         // A node that only the controller's log names gets an entry too, and is thereby known to exist.
         by_host[facts.host.empty() ? log.host : facts.host].push_back(

@@ -93,16 +93,19 @@ bool has_started(const ReportedJob& record) {
     return record.state.or_empty() != "PENDING" && record.reason.or_empty() != "BadConstraints";
 }
 
-std::optional<Submission> submission_of(const ReportedJob& record) {
+std::optional<Submission> submission_of(const ReportedJob& record, bool also_without_gpus) {
     const auto is_shown = [&](std::string_view key) { return field_set(record, key) != nullptr; };
-    if (!is_shown("TresPerNode") && std::ranges::none_of(gpu_fields, is_shown, &RecordField::key)) {
+    const Located<std::string>* all = field_set(record, is_shown("ReqTRES") ? "ReqTRES" : "TRES");
+    const bool asks_for_gres = is_shown("TresPerNode") || std::ranges::any_of(gpu_fields, is_shown, &RecordField::key);
+    if (!asks_for_gres && (!also_without_gpus || all == nullptr || contains(all->value, "gres/"))) {
         return std::nullopt;
     }
     Submission job{.form = SubmissionForm::job_record,
                    .at = record.at,
                    .partial = true,
                    .result = SubmitResult::accepted,
-                   .output = {record.reason.at()}};
+                   .output = {record.reason.at()},
+                   .id = record.id};
     if (record.partition.is_known()) {
         job.request.set(make_option("partition", record.partition.value(), record.partition.at()));
     }

@@ -9,7 +9,7 @@ namespace gresly {
 
 /// The options that would give the job which `scontrol show job` describes. Each points at its field. Nothing for a
 /// row of squeue or sacct, which does not say what the job asked for.
-std::optional<Submission> submission_of(const ReportedJob& record);
+std::optional<Submission> submission_of(const ReportedJob& record, bool also_without_gpus = false);
 
 /// Whether it got nodes. The controller also keeps a job that no node could run, as one that failed.
 bool has_started(const ReportedJob& record);

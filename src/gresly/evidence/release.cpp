@@ -67,11 +67,6 @@ std::optional<Located<Release>> gather_release(const Inputs& inputs) {
     return best;
 }
 
-std::optional<Release> stated_release(const Inputs& inputs, std::optional<Release> named) {
-    const auto shown = named ? std::nullopt : gather_release(inputs);
-    return shown ? shown->value : named;
-}
-
 Release newest_of(SeriesSet possible) {
     Release newest;
     for (const Series series : all_series) {

@@ -11,9 +11,6 @@ namespace gresly {
 /// Within one document the last statement counts, as after an upgrade, and among rotated logs the latest start-up.
 std::optional<Located<Release>> gather_release(const Inputs& inputs);
 
-/// The release that the user named, or else the one that the evidence states.
-std::optional<Release> stated_release(const Inputs& inputs, std::optional<Release> named);
-
 /// The newest of some releases, to go by when none is stated.
 Release newest_of(SeriesSet possible);
 

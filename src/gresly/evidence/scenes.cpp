@@ -1,7 +1,7 @@
 #include "gresly/evidence/scenes.hpp"
 
 #include "gresly/base/text.hpp"
-#include "gresly/evidence/symptoms.hpp"
+#include "gresly/evidence/evidence.hpp"
 
 #include <algorithm>
 #include <map>
@@ -11,11 +11,6 @@ namespace {
 
 std::string_view folder_of(std::string_view path) {
     return path.substr(0, path.rfind('/') + 1);
-}
-
-bool shows_symptom(const Inputs& scene) {
-    const auto is_harmful = [](const Symptom& symptom) { return symptom.kind != SymptomKind::harmless; };
-    return std::ranges::any_of(gather_symptoms(scene), is_harmful);
 }
 
 }  // namespace
@@ -55,7 +50,7 @@ std::vector<Inputs> scenes_to_diagnose(const Inputs& inputs) {
     std::vector<Inputs> scenes;
     scenes.reserve(documents.size());
     for (auto& [number, own] : documents) {
-        scenes.push_back({.sources = inputs.sources, .documents = std::move(own)});
+        scenes.push_back({.sources = inputs.sources, .documents = std::move(own), .skipped = inputs.skipped});
     }
     if (scenes.size() > 1 && std::ranges::any_of(scenes, shows_symptom)) {
         std::erase_if(scenes, [](const Inputs& scene) {

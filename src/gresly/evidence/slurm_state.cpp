@@ -37,6 +37,8 @@ void update_node(ReportedNode& node, const ReportedNode& newer) {
     take_if_shown(node.gres_used, newer.gres_used);
     take_if_shown(node.features, newer.features);
     take_if_shown(node.weight, newer.weight);
+    take_if_shown(node.configured_tres, newer.configured_tres);
+    take_if_shown(node.allocated_tres, newer.allocated_tres);
     take_if_shown(node.state, newer.state);
     take_if_shown(node.version, newer.version);
     if (!is_cut_from(newer.reason, node.reason)) {

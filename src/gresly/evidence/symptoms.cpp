@@ -1,6 +1,7 @@
 #include "gresly/evidence/symptoms.hpp"
 
 #include "gresly/base/pattern.hpp"
+#include "gresly/catalogue/symptoms.hpp"
 #include "gresly/evidence/job_listings.hpp"
 #include "gresly/evidence/slurm_state.hpp"
 #include "gresly/read/logs/messages.hpp"
@@ -24,24 +25,25 @@ std::string_view unrotated_name(std::string_view name) {
 
 /// One symptom for all the nodes of a row of sinfo.
 void add_node_reasons(const SlurmState& state, std::vector<Symptom>& symptoms) {
-    // A health check or an administrator may have drained it.
-    static const Pattern about_gpus(R"((?i)\b(?:gpus?|nvidia|nvsmi|xid|dcgm)\b)");
     std::map<Span, std::size_t> by_place;
     for (const ReportedNode& node : state.nodes) {
         const bool is_invalid = node.state.has_value() && node.state.value().invalid;
         std::optional<Symptom> symptom =
             node.reason.is_known() ? symptom_of_message(node.reason.value()) : std::nullopt;
-        if (!symptom && !is_invalid && about_gpus.occurs_in(node.reason.or_empty())) {
-            symptom = {.kind = SymptomKind::other_gpu_error};
-        }
-        if (!symptom && !is_invalid) {
+        const bool is_out = node.reason.is_known() || !node.state.value_or(node_in_service).takes_jobs();
+        const bool may_have_gpus = node.gres.is_unknown() || count_shown(node.gres.or_empty(), "gpu") > 0;
+        if (!symptom && !is_invalid && !(is_out && may_have_gpus)) {
             continue;
         }
-        const Span at = symptom ? node.reason.at() : node.state.at();
+        const Span at = symptom || (node.reason.is_known() && !is_invalid) ? node.reason.at() : node.state.at();
         const auto [entry, is_new] = by_place.try_emplace(at, symptoms.size());
         if (is_new) {
-            symptoms.push_back(symptom.value_or(Symptom{.kind = SymptomKind::registration_refused}));
+            symptoms.push_back(symptom.value_or(
+                Symptom{.kind = is_invalid ? SymptomKind::registration_refused : SymptomKind::node_out}));
             symptoms.back().at = at;
+            if (symptoms.back().kind == SymptomKind::node_out) {
+                symptoms.back().subject = node.reason.or_empty();
+            }
         }
         if (!node.name.empty()) {
             symptoms[entry->second].nodes.push_back(node.name);
@@ -49,30 +51,22 @@ void add_node_reasons(const SlurmState& state, std::vector<Symptom>& symptoms) {
     }
 }
 
-/// One symptom for all the jobs that pend for one reason.
+/// One symptom for all the jobs of a partition that pend for one reason.
 void add_pending_reasons(const SlurmState& state, std::vector<Symptom>& symptoms) {
-    std::map<std::string_view, std::vector<Span>> places_by_reason;
+    std::map<std::pair<std::string_view, std::string_view>, std::vector<const ReportedJob*>> jobs_by_reason;
     for (const ReportedJob& job : state.jobs) {
         if (job.reason.is_known()) {
-            places_by_reason[job.reason.value()].push_back(job.reason.at());
+            jobs_by_reason[{job.reason.value(), job.partition.or_empty()}].push_back(&job);
         }
     }
-    for (const auto& [reason, places] : places_by_reason) {
-        std::optional<Symptom> symptom = symptom_of_message(reason);
-        if (symptom) {
-            symptom->at = places.front();
-            symptom->occurrences = static_cast<int>(places.size());
+    for (const auto& [reason, jobs] : jobs_by_reason) {
+        if (std::optional<Symptom> symptom = symptom_of_message(reason.first)) {
+            symptom->at = jobs.front()->reason.at();
+            symptom->occurrences = static_cast<int>(jobs.size());
+            symptom->job_id = jobs.front()->id;
             symptoms.push_back(std::move(*symptom));
         }
     }
-}
-
-std::vector<Symptom> symptoms_of_slurm_state(const Inputs& inputs) {
-    std::vector<Symptom> symptoms;
-    const SlurmState state = gather_slurm_state(inputs);
-    add_node_reasons(state, symptoms);
-    add_pending_reasons(state, symptoms);
-    return symptoms;
 }
 
 /// Adds the symptoms of pasted parts of one kind, unless better evidence shows the same.
@@ -86,8 +80,8 @@ void add_unless_shown(const Inputs& inputs, DocumentKind kind, std::vector<Sympt
         }
         for (Symptom& symptom : read(inputs.view(document))) {
             // An unknown wording adds nothing beside a known one.
-            const bool is_news = symptom.kind != SymptomKind::other_gpu_error || shown.empty() ||
-                                 *shown.begin() == SymptomKind::harmless;
+            const bool is_news =
+                !is_unknown_wording(symptom.kind) || shown.empty() || *shown.begin() == SymptomKind::harmless;
             if (is_news && shown.insert(symptom.kind).second) {
                 symptoms.push_back(std::move(symptom));
             }
@@ -125,24 +119,36 @@ void add_failed_probes(const Inputs& inputs, std::vector<Symptom>& symptoms) {
 }
 
 /// Beside another complaint, a listing is there to show the hardware, and the work on it is someone else's.
-void add_idle_gpus(const Inputs& inputs, std::vector<Symptom>& symptoms) {
-    const Span row = processes_crowding_one_gpu(inputs);
-    const Span shown = row.has_source() || !symptoms.empty() ? row : only_busy_gpu(inputs);
+void add_idle_gpus(const JobListings& listings, std::vector<Symptom>& symptoms) {
+    const Span shown =
+        listings.crowded_gpu.has_source() || !symptoms.empty() ? listings.crowded_gpu : listings.only_busy_gpu;
     if (shown.has_source()) {
         symptoms.push_back({.kind = SymptomKind::gpus_idle, .at = shown});
     }
 }
 
+/// A submit plugin prints its own reason, and Slurm then adds a line that gives none.
+void join_site_refusals(std::vector<Symptom>& symptoms) {
+    using enum SymptomKind;
+    for (std::size_t index = 1; index < symptoms.size(); ++index) {
+        Symptom& before = symptoms[index - 1];
+        if (symptoms[index].kind == refused_without_reason && before.at.source == symptoms[index].at.source &&
+            (before.kind == other_error || before.kind == refused_by_site)) {
+            before.kind = refused_by_site;
+            symptoms.erase(symptoms.begin() + static_cast<std::ptrdiff_t>(index));
+        }
+    }
+}
+
 /// Many sites leave devices open by choice, so beside an unrelated complaint such a listing is no symptom.
-void add_foreign_gpus(const Inputs& inputs, std::vector<Symptom>& symptoms) {
+void add_foreign_gpu(const JobListings& listings, std::vector<Symptom>& symptoms) {
     const auto may_follow = [](const Symptom& symptom) {
         using enum SymptomKind;
-        return symptom.kind == harmless || symptom.kind == foreign_gpus_visible || symptom.kind == no_gpu_visible ||
-               symptom.kind == device_busy;
+        return symptom.kind == harmless || symptom.kind == task_failed || symptom.kind == foreign_gpus_visible ||
+               symptom.kind == no_gpu_visible || symptom.kind == device_busy || symptom.kind == out_of_gpu_memory;
     };
-    if (const Span extra = std::ranges::all_of(symptoms, may_follow) ? foreign_gpu_listed_by_job(inputs) : Span();
-        extra.has_source()) {
-        symptoms.push_back({.kind = SymptomKind::foreign_gpus_visible, .at = extra});
+    if (listings.foreign_gpu && std::ranges::all_of(symptoms, may_follow)) {
+        symptoms.push_back(*listings.foreign_gpu);
     }
 }
 
@@ -177,9 +183,11 @@ std::vector<const Document*> current_logs(const Inputs& inputs) {
     return logs;
 }
 
-std::vector<Symptom> gather_symptoms(const Inputs& inputs) {
+std::vector<Symptom> gather_symptoms(const Inputs& inputs, const SlurmState& slurm, const JobListings& listings) {
     const std::vector<const Document*> logs = current_logs(inputs);
-    std::vector<Symptom> symptoms = symptoms_of_slurm_state(inputs);
+    std::vector<Symptom> symptoms;
+    add_node_reasons(slurm, symptoms);
+    add_pending_reasons(slurm, symptoms);
     for (const Document& document : inputs.documents) {
         // nvidia-smi reports a driver's faults where its listing would be.
         if (document.kind != DocumentKind::output && document.kind != DocumentKind::hardware &&
@@ -195,8 +203,17 @@ std::vector<Symptom> gather_symptoms(const Inputs& inputs) {
     add_unless_shown(inputs, DocumentKind::slurm_output, read_symptoms, symptoms);
     add_unless_shown(inputs, DocumentKind::prose, read_told_symptoms, symptoms);
     add_failed_probes(inputs, symptoms);
-    add_idle_gpus(inputs, symptoms);
-    add_foreign_gpus(inputs, symptoms);
+    join_site_refusals(symptoms);
+
+    // That a task failed says nothing beside the error with which it failed.
+    if (std::ranges::any_of(symptoms, [](const Symptom& each) {
+            return each.kind != SymptomKind::task_failed && each.kind != SymptomKind::harmless &&
+                   phase_of(each) != Phase::daemon;
+        })) {
+        std::erase_if(symptoms, [](const Symptom& each) { return each.kind == SymptomKind::task_failed; });
+    }
+    add_idle_gpus(listings, symptoms);
+    add_foreign_gpu(listings, symptoms);
     return symptoms;
 }
 

@@ -74,6 +74,13 @@ bool is_another_try(const Submission& job, const Submission& open) {
            names_gpus(job.request) && job.request.find("overlap") == nullptr;
 }
 
+/// salloc's shell stays on the submit host, unless a prompt shows another. srun's is on the node, unless a prompt shows
+/// the submit host.
+bool is_on_the_node(const Document& command, const Submission& session) {
+    const bool prompts_tell = !command.host.empty() && !session.host.empty();
+    return prompts_tell ? command.host != session.host : session.request.command == SlurmCommand::srun;
+}
+
 /// What a command's output shows Slurm to have said.
 SubmitResult submit_result_of(SlurmCommand command, std::string_view output) {
     static const Pattern accepted("Submitted batch job|(?:Granted|Pending) job allocation|queued and waiting|"
@@ -93,38 +100,44 @@ SubmitResult submit_result_of(SlurmCommand command, std::string_view output) {
 
 class TypedJobs {
 public:
-    explicit TypedJobs(const Inputs& inputs);
+    TypedJobs(const Inputs& inputs, Environment profile);
 
     void read(const Document& document);
-    std::vector<Submission> finish() &&;
+    Submissions finish() &&;
 
 private:
     void read_command(const Document& document, const CommandLine& typed);
     void read_wrapper(const Document& document, const CommandLine& typed);
     void add(const Document& document, Submission job, std::span<const Argument> words);
     void attach_output(const Document& document, Submission& job) const;
-    [[nodiscard]] const Document* script_named(const std::string& name, const Document& command) const;
+    [[nodiscard]] const Document* script_named(const std::string& name, const Document& command,
+                                               bool may_be_unnamed) const;
+    void add_to_session(const Document& document, Span command);
     void leave_allocation();
 
     const Inputs& inputs_;
     std::vector<const Document*> scripts_;
+    int sbatch_commands_ = 0;
     std::vector<Submission> jobs_;
+    std::vector<Unchecked> unread_;
     Environment exported_;
-    /// The job in `jobs_` whose shell the user is typing into, and the srun commands typed there.
+    /// The job in `jobs_` whose shell the user is typing into, and the commands typed there.
     std::optional<std::size_t> allocation_;
     std::vector<Span> steps_;
 };
 
-TypedJobs::TypedJobs(const Inputs& inputs) : inputs_(inputs) {
+TypedJobs::TypedJobs(const Inputs& inputs, Environment profile) : inputs_(inputs), exported_(std::move(profile)) {
     for (const Document& document : inputs.documents) {
         if (document.kind == DocumentKind::script) {
             scripts_.push_back(&document);
+        } else if (document.kind == DocumentKind::command && contains(inputs.view(document).text, "sbatch")) {
+            ++sbatch_commands_;
         }
     }
 }
 
 /// The latest one shown before the command, since a transcript may show a script before and after a change.
-const Document* TypedJobs::script_named(const std::string& name, const Document& command) const {
+const Document* TypedJobs::script_named(const std::string& name, const Document& command, bool may_be_unnamed) const {
     const Document* named = nullptr;
     std::vector<const Document*> unnamed;
     for (const Document* script : scripts_) {
@@ -134,7 +147,7 @@ const Document* TypedJobs::script_named(const std::string& name, const Document&
             named = script;
         }
     }
-    if (named != nullptr || unnamed.empty()) {
+    if (named != nullptr || unnamed.empty() || !may_be_unnamed) {
         return named;
     }
     const auto after = std::ranges::upper_bound(unnamed, &command);
@@ -149,13 +162,23 @@ void TypedJobs::attach_output(const Document& document, Submission& job) const {
             break;
         }
         const SourceView output = inputs_.view(next);
+        static const Pattern id(R"((?:batch job|job allocation|srun: job) (\d+))");
+        job.id = job.id.empty() ? id.group_in(output.text) : job.id;
         job.output.push_back(output.span_of(output.text));
         job.result = std::max(job.result, submit_result_of(job.request.command, output.text));
     }
 }
 
+void TypedJobs::add_to_session(const Document& document, Span command) {
+    steps_.push_back(command);
+    for (const Document* next = &document + 1;
+         next != std::to_address(inputs_.documents.end()) && next->command.source == document.source; ++next) {
+        jobs_[*allocation_].session_output.push_back(next->source);
+    }
+}
+
 void TypedJobs::leave_allocation() {
-    if (allocation_ && !steps_.empty() && jobs_[*allocation_].request.command == SlurmCommand::salloc) {
+    if (allocation_ && !steps_.empty()) {
         const SourceSet& sources = *inputs_.sources;
         const SourceId transcript = sources.original(steps_.front()).source;
         Derivation script(sources, transcript);
@@ -167,6 +190,7 @@ void TypedJobs::leave_allocation() {
             }
         }
         jobs_[*allocation_].script = inputs_.sources->add(std::move(script).finish());
+        jobs_[*allocation_].is_session = true;
     }
     allocation_.reset();
     steps_.clear();
@@ -181,7 +205,10 @@ void TypedJobs::add(const Document& document, Submission job, std::span<const Ar
         adopt_wrapped_command(inputs_, job);
     } else if (job.request.command == SlurmCommand::sbatch) {
         const std::string name = job.request.operands.empty() ? "-" : job.request.operands.front().text;
-        if (const Document* script = script_named(name, document)) {
+        // Of several commands that were not seen to run, none is known to have added its options to a script with no
+        // name.
+        const bool may_be_unnamed = !job.output.empty() || job.request.settings.empty() || sbatch_commands_ <= 1;
+        if (const Document* script = script_named(name, document, may_be_unnamed)) {
             read_batch_script(inputs_, *script, words, job);
         } else {
             job.partial = true;
@@ -237,7 +264,19 @@ void TypedJobs::read_command(const Document& document, const CommandLine& typed)
         }
     }
     const auto name = slurm_word_of(typed);
-    if (name == typed.words.end() || jobs_.size() >= most_typed_jobs) {
+    if (name == typed.words.end()) {
+        if (allocation_ && document.kind == DocumentKind::command && !typed.words.empty() &&
+            is_on_the_node(document, jobs_[*allocation_])) {
+            const Span first = (typed.assignments.empty() ? typed.words : typed.assignments).front().at;
+            add_to_session(document, first.through(typed.words.back().at));
+        }
+        return;
+    }
+    if (jobs_.size() >= most_typed_jobs) {
+        if (unread_.empty()) {
+            unread_.push_back(
+                {.what = fmt::format("only the first {} typed jobs were tried", most_typed_jobs), .at = name->at});
+        }
         return;
     }
     const SlurmCommand command = *slurm_command_named(base_name(name->value));
@@ -261,7 +300,7 @@ void TypedJobs::read_command(const Document& document, const CommandLine& typed)
     }
     if (command == SlurmCommand::srun && allocation_ && !job.request.has(Option::partition) &&
         !is_another_try(job, jobs_[*allocation_])) {
-        steps_.push_back(job.at);
+        add_to_session(document, job.at);
     } else {
         add(document, std::move(job), words);
     }
@@ -278,15 +317,15 @@ void TypedJobs::read(const Document& document) {
     }
 }
 
-std::vector<Submission> TypedJobs::finish() && {
+Submissions TypedJobs::finish() && {
     leave_allocation();
-    return std::move(jobs_);
+    return {std::move(jobs_), std::move(unread_)};
 }
 
 }  // namespace
 
-std::vector<Submission> typed_jobs(const Inputs& inputs) {
-    TypedJobs jobs(inputs);
+Submissions typed_jobs(const Inputs& inputs, const Environment& profile) {
+    TypedJobs jobs(inputs, profile);
     if (const auto own = std::ranges::find(inputs.documents, own_command_name, &Document::name);
         own != inputs.documents.end()) {
         jobs.read(*own);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gresly/evidence/submissions.hpp"
 #include "gresly/model/inputs.hpp"
 #include "gresly/model/submission.hpp"
 
@@ -8,7 +9,7 @@
 namespace gresly {
 
 /// The sbatch, srun and salloc commands that were typed or that a script runs, each joined with the batch script that
-/// it names. An srun typed inside an allocation is a step of that job.
-std::vector<Submission> typed_jobs(const Inputs& inputs);
+/// it names. What is typed in the shell of an interactive job is that job's script.
+Submissions typed_jobs(const Inputs& inputs, const Environment& profile);
 
 }  // namespace gresly

@@ -65,6 +65,8 @@ struct ChildCommand {
     std::optional<Launcher> launcher;
     /// The command starts with Python's name, which the launcher takes for the path of a Python script.
     bool takes_python_for_script = false;
+    /// The options that could change what it starts or sets, and that gresly does not model.
+    std::vector<Located<std::string>> unchecked;
 };
 
 /// Reads NAME=VALUE. Nothing if the text has another form.

@@ -78,6 +78,18 @@ const ProgramOptions::Given* ProgramOptions::find(std::string_view names) const 
     return found == given_.rend() ? nullptr : &*found;
 }
 
+std::vector<Located<std::string>> ProgramOptions::other_than(std::string_view modelled,
+                                                             std::string_view no_effect) const {
+    std::vector<Located<std::string>> others;
+    for (const Given& option : given_) {
+        const std::string family = option.name.substr(0, option.name.find('-') + 1) + "*";
+        if (!is_among(option.name, modelled) && !is_among(option.name, no_effect) && !is_among(family, no_effect)) {
+            others.push_back({option.name, option.at});
+        }
+    }
+    return others;
+}
+
 Fact<int> ProgramOptions::rank(std::string_view names) const {
     const Given* option = find(names);
     const bool is_unexpanded = option != nullptr && option->value.view().starts_with('$');

@@ -34,6 +34,10 @@ public:
     [[nodiscard]] Fact<int> number(std::string_view names) const;
     /// As `number`, and `Launcher::unexpanded_rank` for the name of a variable.
     [[nodiscard]] Fact<int> rank(std::string_view names) const;
+    /// Those given that are in neither list. A name in a list may end in "*".
+    [[nodiscard]] std::vector<Located<std::string>> other_than(std::string_view modelled,
+                                                               std::string_view no_effect) const;
+
     [[nodiscard]] const std::vector<Given>& all() const { return given_; }
     /// False if an unknown word stands where an option could.
     [[nodiscard]] bool is_complete() const { return complete_; }

@@ -135,8 +135,8 @@ bool hides_commands(const Entry& entry) {
 }
 
 std::optional<ChildCommand> child_command_of(const Invocation& call) {
-    static constexpr std::array readers{wrapper_command,    apptainer_command, docker_command, torchrun_command,
-                                        accelerate_command, deepspeed_command, mpirun_command};
+    static constexpr std::array readers{wrapper_command,  apptainer_command,  docker_command,    other_runtime_command,
+                                        torchrun_command, accelerate_command, deepspeed_command, mpirun_command};
     for (const auto reader : readers) {
         if (std::optional<ChildCommand> child = reader(call)) {
             return child;

@@ -18,6 +18,8 @@ namespace {
 /// What a step costs of the budget, so that a script has at most about 1,000 steps and 250,000 tasks.
 constexpr std::size_t step_cost = 16384;
 constexpr std::size_t task_cost = 64;
+/// A number that no background job of a script has.
+constexpr int session_shell = -1;
 
 std::vector<ShellWord> as_shell_words(std::span<const Argument> arguments, const SourceSet& sources) {
     std::vector<ShellWord> result;
@@ -70,7 +72,12 @@ public:
         if (const GivenOption* name = request.find(Option::job_name)) {
             scope.provide("SLURM_JOB_NAME", name->value);
         }
-        if (request.command == SlurmCommand::srun) {
+        if (request.command == SlurmCommand::srun && submission_.is_session) {
+            // The shell is itself a step, which lasts as long as the session.
+            start_step({.at = submission_.at, .command = submission_.at, .request = request, .background = true}, {},
+                       {.environment = &scope}, {.flow = {.background_job = session_shell}});
+            run_batch(scope);
+        } else if (request.command == SlurmCommand::srun) {
             const std::vector<ShellWord> program = as_shell_words(request.operands, sources_);
             start_step({.at = submission_.at, .command = submission_.at, .request = request}, program,
                        {.environment = &scope}, {});
@@ -115,14 +122,14 @@ private:
         }
         setting_.lost_track = setting_.lost_track || follower.lost_track();
         // salloc's command runs where it was typed, and not on the job's node.
-        if (request.command == SlurmCommand::sbatch) {
+        if (request.command == SlurmCommand::sbatch || submission_.is_session) {
             outcome_.processes = std::move(follower).finish();
         }
     }
 
     /// A script that no command submits has unknown arguments.
     void give_arguments(std::span<const ShellWord> operands, ShellScope& scope) const {
-        if (submission_.form == SubmissionForm::command && !operands.empty()) {
+        if (submission_.form == SubmissionForm::command && !submission_.is_session && !operands.empty()) {
             std::vector<ShellText> values;
             for (const ShellWord& word : operands.subspan(1)) {
                 values.push_back(word.value);

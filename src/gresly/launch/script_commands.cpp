@@ -6,6 +6,7 @@
 #include "gresly/launch/programs.hpp"
 
 #include <algorithm>
+#include <fmt/core.h>
 #include <utility>
 
 namespace gresly {
@@ -186,6 +187,9 @@ void CommandFollower::start_child(const ChildCommand& child, const ShellCommand&
     const ShellScope empty;
     ShellScope scope(child.clears_environment ? empty : *command.environment, ShellScope::Kind::process);
     apply_settings(child.variables, scope);
+    for (const auto& [name, at] : child.unchecked) {
+        remarks_.unchecked.try_emplace(at, fmt::format("{} {}{}", entry.name, name.size() > 1 ? "--" : "-", name));
+    }
     launch_.lost_environment = launch_.lost_environment || child.clears_environment;
     if (child.container) {
         launch_.container = child.container;

@@ -28,6 +28,8 @@ struct BrokenCommand {
 struct ScriptRemarks {
     /// By the word that is taken for the program.
     std::map<Span, BrokenCommand> broken;
+    /// The launchers' options that gresly does not model, each as its program and its name.
+    std::map<Span, std::string> unchecked;
     /// The commands in loops whose rounds were not all followed.
     std::set<Span> uncounted;
 };

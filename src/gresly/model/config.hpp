@@ -100,6 +100,14 @@ enum class Presence : std::uint8_t {
     whole,
 };
 
+/// A character that Slurm does not read as it looks.
+struct OddCharacter {
+    Span at;
+    /// "a no-break space". Empty for a CR that ends a line alone.
+    std::string_view name;
+    std::string_view plain;
+};
+
 /// What the three files have in common.
 struct ConfigFile {
     Presence presence = Presence::unknown;
@@ -112,6 +120,11 @@ struct ConfigFile {
     /// Those that belong to no node, partition or resource, in order.
     std::vector<Setting> settings;
     std::vector<SyntaxFault> faults;
+    /// Of each key of a node or DownNodes line that gresly does not model, the first setting.
+    std::vector<Setting> unmodelled;
+    std::vector<OddCharacter> odd_characters;
+    /// The first lines of a gres.conf that are commented out and name a device file.
+    std::vector<Span> disabled_lines;
 
     [[nodiscard]] bool is_seen() const { return presence == Presence::partial || presence == Presence::whole; }
     /// What it lacks is known to be unset.

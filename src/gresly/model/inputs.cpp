@@ -26,6 +26,7 @@ std::string_view name_of(DocumentKind kind) {
     case DocumentKind::container: return "container";
     case DocumentKind::system: return "system";
     case DocumentKind::prose: return "prose";
+    case DocumentKind::template_file: return "template";
     }
     return "unrecognised";
 }

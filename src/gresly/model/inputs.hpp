@@ -39,6 +39,8 @@ enum class DocumentKind : std::uint8_t {
     system,
     /// What a person wrote around the rest.
     prose,
+    /// Jinja, Helm and the like, from which a configuration or a script is made.
+    template_file,
 };
 
 enum class Extent : std::uint8_t {
@@ -71,6 +73,7 @@ struct Document {
 struct Skipped {
     std::string path;
     std::string reason;
+    bool is_binary = false;
 };
 
 /// Everything that was loaded for one run. A copy shares the text, so that a fix can be tried on it.

@@ -43,13 +43,18 @@ struct Launcher {
 };
 
 struct Container {
-    enum class Runtime : std::uint8_t { pyxis, apptainer, docker };
+    enum class Runtime : std::uint8_t { pyxis, apptainer, docker, podman, other };
 
     Runtime runtime = Runtime::pyxis;
     /// The image option, or the runtime's subcommand.
     Span at;
     /// Whether the GPU driver is put into it. It points at what decides.
     Fact<bool> has_driver;
+    /// The driver that it is given is NVIDIA's alone.
+    bool is_for_nvidia = false;
+    /// The option by which it is given every GPU of the node, or those that Slurm's variable numbers.
+    Span takes_every_gpu;
+    Span takes_numbered_gpus;
 };
 
 /// The script or program sets or unsets one of the variables that list devices.
@@ -60,6 +65,8 @@ struct DeviceOverride {
     Span at;
     /// The expansions that the value is made of.
     std::vector<Span> expansions;
+    /// A program takes it from one of its own options, such as --gpu.
+    bool is_from_argument = false;
 };
 
 /// The GPUs that a process sees.

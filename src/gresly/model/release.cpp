@@ -79,4 +79,10 @@ std::string describe(SeriesSet set) {
     return join(runs, ", ");
 }
 
+std::vector<Series> members_of(SeriesSet set) {
+    std::vector<Series> members;
+    std::ranges::copy_if(all_series, std::back_inserter(members), [&](Series series) { return set.contains(series); });
+    return members;
+}
+
 }  // namespace gresly

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gresly {
 
@@ -93,5 +94,8 @@ private:
 
 /// "22.05 to 23.11", "24.11 and later", "20.11 and earlier, 26.05 and later".
 std::string describe(SeriesSet set);
+
+/// Oldest first.
+std::vector<Series> members_of(SeriesSet set);
 
 }  // namespace gresly

@@ -1,6 +1,7 @@
 #include "gresly/model/slurm_state.hpp"
 
 #include "gresly/base/text.hpp"
+#include "gresly/model/slurm_values.hpp"
 
 #include <algorithm>
 #include <unordered_set>
@@ -33,6 +34,16 @@ std::int64_t count_shown(const std::vector<ReportedGres>& list, std::string_view
         total += gres.name == name ? gres.count : 0;
     }
     return total;
+}
+
+std::int64_t tres_count(std::string_view list, std::string_view name) {
+    for (const std::string_view item : split(list, ',')) {
+        if (item.starts_with(name) && item.substr(name.size()).starts_with('=')) {
+            const std::string_view count = item.substr(name.size() + 1);
+            return (name == "mem" ? parse_megabytes(count) : parse_integer<std::int64_t>(count)).value_or(0);
+        }
+    }
+    return 0;
 }
 
 }  // namespace gresly

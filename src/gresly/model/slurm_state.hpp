@@ -70,6 +70,9 @@ struct ReportedNode {
     Fact<std::vector<ReportedGres>> gres_used;
     Fact<std::vector<std::string>> features;
     Fact<int> weight;
+    /// CfgTRES and AllocTRES.
+    Fact<std::string> configured_tres;
+    Fact<std::string> allocated_tres;
     /// Those that the evidence shows; there may be more.
     std::vector<std::string> partitions;
     Fact<ReportedNodeState> state;
@@ -125,5 +128,8 @@ struct SlurmState {
 
 /// How many of a resource a list holds, over all its types.
 std::int64_t count_shown(const std::vector<ReportedGres>& list, std::string_view name);
+
+/// One item of "cpu=8,mem=64G,gres/gpu=2", with memory in MB. Zero if the list lacks it.
+std::int64_t tres_count(std::string_view list, std::string_view name);
 
 }  // namespace gresly

@@ -1,5 +1,6 @@
 #include "gresly/model/slurm_values.hpp"
 
+#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 
 #include <fmt/format.h>
@@ -140,6 +141,11 @@ std::string format_repeats(const std::vector<int>& counts) {
         first = last;
     }
     return join(runs, ",");
+}
+
+bool is_meant_as_count(std::string_view field) {
+    static const Pattern near_count(R"(^(?:[-+]?\d+\.\d*|-\d+|\d+x|x\d+|None|null|undefined|[<{\[].*[>}\]])$)");
+    return near_count.occurs_in(field);
 }
 
 }  // namespace gresly

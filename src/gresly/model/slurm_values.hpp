@@ -34,4 +34,7 @@ std::optional<JobArray> parse_job_array(std::string_view text);
 /// "4(x2),3", as in SLURM_TASKS_PER_NODE.
 std::string format_repeats(const std::vector<int>& counts);
 
+/// "1.0", "2x", "None" or "<count>", which Slurm reads as a type where a count should be.
+bool is_meant_as_count(std::string_view field);
+
 }  // namespace gresly

@@ -48,6 +48,8 @@ struct Submission {
     bool partial = false;
     /// A front end computes its GPU counts, and `request` has 1 for each.
     bool guesses_counts = false;
+    /// A front end computes whole options, which `request` lacks.
+    bool computes_options = false;
     /// It went through a terminal, a mail or a forum, so its bytes may not be the file's.
     bool pasted = false;
     /// Where it was submitted. Empty: unknown.
@@ -56,6 +58,19 @@ struct Submission {
     /// What the command printed, or the record itself.
     std::vector<Span> output;
     std::vector<FrontEndEntry> entries;
+    /// Its place among the jobs of the evidence, by which symptoms and findings are tied to it.
+    int number = 0;
+    /// Slurm's id. Empty: unknown.
+    std::string id;
+    /// `script` holds the commands that were typed in the job's shell, and these are what they printed.
+    bool is_session = false;
+    std::vector<SourceId> session_output;
+    /// "<-- fails" stands beside its command.
+    bool is_said_to_fail = false;
+    /// It is only some options that a sentence names.
+    bool is_told_in_words = false;
+    /// A command by which a shell or srun ran the script, in place of sbatch.
+    Span run_without_sbatch;
 
     [[nodiscard]] bool is_from_front_end() const { return form >= SubmissionForm::open_ondemand_record; }
     /// Editing its text would change no job.

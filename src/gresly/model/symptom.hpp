@@ -1,8 +1,11 @@
 #pragma once
 
 #include "gresly/base/span.hpp"
+#include "gresly/model/inputs.hpp"
+#include "gresly/model/refusal.hpp"
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +26,7 @@ enum class SymptomKind : std::uint8_t {
     gres_extra_ignored,
     gres_without_file,
     gres_record_invalid,
+    gres_conf_empty,
     gres_cores_invalid,
     gres_links_invalid,
     detected_gpus_ignored,
@@ -34,12 +38,20 @@ enum class SymptomKind : std::uint8_t {
     node_without_gres,
     /// Jobs wait for, or are refused by, nodes that are down or drained.
     nodes_unavailable,
+    /// It is down or drained, for a Reason that is not about its GRES.
+    node_out,
+    /// A `fatal:` or an `error:` whose wording gresly does not know.
+    daemon_fatal,
+    daemon_error,
+
     // Submission
     invalid_gres,
     typed_and_untyped,
     inconsistent_request,
     options_conflict,
     invalid_option,
+    /// The command is from before 19.05, and does not know a GPU option.
+    command_too_old,
     script_refused,
     configuration_unavailable,
     select_plugin_unsupported,
@@ -49,11 +61,22 @@ enum class SymptomKind : std::uint8_t {
     over_partition_limit,
     over_accounting_limit,
     job_waits_for_resources,
+    refused_by_site,
+    refused_without_reason,
+    controller_unreachable,
+    /// Any other refusal by the controller.
+    other_refusal,
+
     // Steps
     step_refused,
     step_waits,
     binding_failed,
     invalid_credential,
+    time_limit_reached,
+    out_of_host_memory,
+    /// Said after any failure of a task.
+    task_failed,
+
     // Programs
     invalid_ordinal,
     too_few_gpus,
@@ -70,14 +93,59 @@ enum class SymptomKind : std::uint8_t {
     gpus_idle,
     foreign_gpus_visible,
     wrong_gpu_model,
+    container_hook_missing,
+    collective_timeout,
+    fault_on_gpu,
+
     // Driver and hardware
     driver_not_loaded,
     driver_mismatch,
     gpu_lost,
     /// An error about GPUs that gresly has no closer kind for.
     other_gpu_error,
-    /// Looks alarming and does no harm.
+    /// Any other error of a command or a program.
+    other_error,
+    /// Looks alarming and does no harm. It stays the last.
     harmless,
+};
+
+inline constexpr std::size_t symptom_kind_count = static_cast<std::size_t>(SymptomKind::harmless) + 1;
+
+/// What slurmd logs of the GPUs that are left over once it has matched the configured with the detected ones.
+/// Each list names a type once.
+struct MergeReport {
+    /// Configured types for which no device was found.
+    std::vector<std::string> discarded_types;
+    /// The names of the detected GPUs that no configured type took.
+    std::vector<Located<std::string>> ignored_types;
+    /// Declared GPUs take the detected ones in order, so then none of them was taken.
+    bool ignores_first_device = false;
+};
+
+/// What a message's words give, beside its kind.
+struct SymptomFields {
+    /// GPUs that a node reported and should have, or ranks that joined and are awaited.
+    std::optional<int> found;
+    std::optional<int> wanted;
+    /// What a framework expects on each node, and how many nodes.
+    std::optional<int> devices;
+    std::optional<int> node_count;
+    /// The long names of the options that it names, also by their variables.
+    std::vector<std::string> options;
+    std::optional<RefusedBy> refused_by;
+    /// The file that a parser names.
+    std::string file;
+    bool is_fatal = false;
+    /// It is from AMD's runtime.
+    bool is_from_rocm = false;
+    /// NCCL says no more than that a call to CUDA failed.
+    bool is_cuda_failure_in_nccl = false;
+    /// It lists several processes on the GPU.
+    bool shows_other_processes = false;
+    /// The program only remarks that it goes on with CPUs.
+    bool falls_back_to_cpu = false;
+    /// For `detected_gpus_ignored`.
+    MergeReport merge;
 };
 
 struct Symptom {
@@ -88,20 +156,19 @@ struct Symptom {
     std::vector<std::string> nodes;
     /// The host on which it was seen. Empty: unknown.
     std::string host;
-    /// The key, option or device file that it names, if any.
+    /// The key, resource or device file that it names, if any.
     std::string subject;
+    SymptomFields fields;
     int occurrences = 1;
     /// For a harmless message, why it is.
     std::string_view why_harmless;
-};
-
-/// What can be said of a symptom from its kind alone.
-struct SymptomAdvice {
-    std::string_view meaning;
-    /// Rule names, the commonest cause first.
-    std::vector<std::string_view> candidates;
-    /// The one command whose output would decide.
-    std::string needs;
+    DocumentKind seen_in = DocumentKind::unrecognised;
+    /// The try that printed it, by `Submission::number`. Nothing if the evidence links it to none.
+    std::optional<int> job;
+    /// Slurm's id of that job. Empty: unknown.
+    std::string job_id;
+    /// The ssh command through which it was seen, if any.
+    Span login;
 };
 
 }  // namespace gresly

@@ -112,6 +112,35 @@ DocumentKind kind_of_text(std::string_view text, std::string_view name) {
     return kind_of_plain_text(content, name);
 }
 
+bool is_template(std::string_view text, std::string_view name) {
+    static constexpr auto endings = std::to_array<std::string_view>(
+        {".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".template", ".gotmpl", ".epp", ".conf.erb", ".conf.in"});
+    if (std::ranges::any_of(endings, [&](std::string_view ending) { return name.ends_with(ending); })) {
+        return true;
+    }
+    // In a script, "{{" may be an argument, as of docker inspect.
+    static const Pattern marks(R"((?m)^\s*\{%|^(?:#SBATCH|\s*[A-Za-z]+=)[^#\n"']*(?:\{\{|<%=))");
+    const bool may_be_one = name.ends_with(".conf") || text.starts_with("#!");
+    return may_be_one && (contains(text, "{{") || contains(text, "{%") || contains(text, "<%=")) &&
+           marks.occurs_in(text);
+}
+
+bool is_other_language(std::string_view text, std::string_view name) {
+    static constexpr auto endings = std::to_array<std::string_view>(
+        {"c",   "cc",     "cpp", "cxx",   "h",   "hh",   "hpp",   "cu",  "cuh",   "hip",   "f",
+         "f90", "f95",    "for", "go",    "rs",  "java", "scala", "kt",  "js",    "jsx",   "ts",
+         "tsx", "pl",     "pm",  "rb",    "php", "r",    "jl",    "m",   "lua",   "tcl",   "cmake",
+         "mk",  "groovy", "cs",  "swift", "tf",  "tex",  "css",   "sql", "ipynb", "patch", "diff"});
+    static const Pattern interpreter(R"(^#!\S*(?:/|/env +)(?:perl|ruby|node|Rscript|julia|lua|php|tclsh))");
+    const std::string file = to_lower(base_name(name));
+    const std::size_t dot = file.rfind('.');
+    const bool is_code = file == "makefile" || file == "cmakelists.txt" ||
+                         (dot != std::string::npos && std::ranges::count(endings, file.substr(dot + 1)) > 0) ||
+                         (text.starts_with("#!") && interpreter.occurs_in(text));
+    // sbatch takes a script in any language.
+    return is_code && !(text.starts_with("#!") && contains(text, "\n#SBATCH"));
+}
+
 bool names_a_format(std::string_view name) {
     static constexpr auto endings = std::to_array<std::string_view>(
         {".conf", ".sh", ".bash", ".sbatch", ".slurm", ".py", ".json", ".xml", ".csv", ".yaml", ".yml", ".erb", ".def",

@@ -35,8 +35,13 @@ std::vector<Annotation> annotations_of(const Diagnosis& diagnosis) {
         annotations.push_back(
             {"unexplained",
              Severity::warning,
-             fmt::format("{}; to find the cause, add the output of: {}", symptom.advice.meaning, symptom.advice.needs),
+             fmt::format("{}{}{}", symptom.meaning,
+                         symptom.needs.empty() ? "" : "; to find the cause, add the output of: ", symptom.needs),
              {{symptom.at}}});
+    }
+    for (const Unchecked& each : diagnosis.unchecked) {
+        annotations.push_back(
+            {"unchecked", Severity::note, (each.path.empty() ? "" : each.path + ": ") + each.what, {{each.at}}});
     }
     return annotations;
 }

@@ -2,7 +2,7 @@
 
 #include "gresly/base/text.hpp"
 #include "gresly/catalogue/rules.hpp"
-#include "gresly/read/logs/messages.hpp"
+#include "gresly/catalogue/symptoms.hpp"
 
 #include <fmt/core.h>
 
@@ -23,26 +23,27 @@ std::string rule_list_text() {
     return text + "\n'gresly explain RULE' prints a rule's page.\n";
 }
 
-std::string symptom_text(const Symptom& symptom, std::string_view message) {
-    const SymptomAdvice advice = advice_for(symptom, message);
+std::string symptom_text(const Symptom& symptom) {
     if (symptom.kind == SymptomKind::harmless) {
         return fmt::format("It is harmless: {}\n", symptom.why_harmless);
     }
-    std::string text = fmt::format("It means: {}\n", advice.meaning);
-    const bool has_several_causes = advice.candidates.size() > 1;
-    if (!advice.candidates.empty()) {
+    const SymptomMeaning meaning = meaning_of(symptom);
+    std::string text = fmt::format("It means: {}\n", meaning.text);
+    const bool has_several_causes = meaning.causes.size() > 1;
+    if (!meaning.causes.empty()) {
         text += has_several_causes
                     ? "\nThe message alone does not show the cause. The candidates, the commonest first:\n"
                     : "\nThe cause:\n";
     }
-    for (const std::string_view rule : advice.candidates) {
-        const Rule* const page = find_rule(rule);
-        text += page == nullptr ? fmt::format("  {}\n", rule) : rule_entry(*page, "  ");
+    for (const Cause& cause : meaning.causes) {
+        text += rule_entry(rule_of(cause.rule), "  ");
     }
     const char* const next = has_several_causes
                                  ? "To tell them apart, give 'gresly check' the message and the output of"
                                  : "To learn more, run";
-    return text + fmt::format("\n{}:\n  {}\n", next, advice.needs);
+    return text + fmt::format(
+                      "\n{}:\n  {}\n", next,
+                      command_of(meaning.causes.empty() ? meaning.further.front() : meaning.causes.front().probe).text);
 }
 
 }  // namespace gresly

@@ -10,6 +10,6 @@ namespace gresly {
 std::string rule_list_text();
 
 /// What a message means, its possible causes, and the command that tells them apart.
-std::string symptom_text(const Symptom& symptom, std::string_view message);
+std::string symptom_text(const Symptom& symptom);
 
 }  // namespace gresly

@@ -43,7 +43,8 @@ Json finding_as_json(const Finding& finding, const SourceSet& sources) {
         entry["kind"] = name_of(*kind);
     }
     entry["severity"] = name_of(finding.severity);
-    entry["certainty"] = finding.certainty == Certainty::proven ? "proven" : "likely";
+    entry["certainty"] = finding.is_proven() ? "proven" : "likely";
+    entry["assumes"] = finding.assumes;
     entry["message"] = headline_of(finding);
     entry["nodes"] = finding.nodes.empty() ? Json() : Json(fold_hosts(finding.nodes));
     entry["releases"] = finding.releases ? Json(describe(*finding.releases)) : Json();
@@ -96,19 +97,34 @@ Json findings_as_json(std::span<const Finding> findings, const SourceSet& source
     return list;
 }
 
+Json unchecked_as_json(std::span<const Unchecked> unchecked, const SourceSet& sources) {
+    Json list = Json::array();
+    for (const Unchecked& each : unchecked) {
+        list.push_back(each.at.has_source() ? line_as_json(each.at, sources)
+                                            : Json{{"file", text_or_null(each.path)}, {"line", nullptr}});
+        list.back()["what"] = each.what;
+    }
+    return list;
+}
+
 std::string diagnosis_as_json(const Diagnosis& diagnosis, const Inputs& inputs) {
     Json unexplained = Json::array();
     for (const Unexplained& symptom : diagnosis.unexplained) {
         Json entry = line_as_json(symptom.at, *inputs.sources);
-        entry["meaning"] = symptom.advice.meaning;
-        entry["candidates"] = symptom.advice.candidates;
-        entry["needs"] = symptom.advice.needs;
+        entry["meaning"] = symptom.meaning;
+        entry["candidates"] = Json::array();
+        for (const RuleId rule : symptom.candidates) {
+            entry["candidates"].push_back(name_of(rule));
+        }
+        entry["needs"] = symptom.needs;
+        entry["needs_admin"] = symptom.needs_admin;
         unexplained.push_back(std::move(entry));
     }
     return format_json({{"schema", 1},
                         {"slurm", diagnosis.release ? Json(diagnosis.release->name()) : Json()},
                         {"findings", findings_as_json(diagnosis.findings, *inputs.sources)},
                         {"unexplained", unexplained},
+                        {"unchecked", unchecked_as_json(diagnosis.unchecked, *inputs.sources)},
                         {"assumptions", diagnosis.assumptions},
                         {"inputs", inputs_as_json(inputs)}});
 }

@@ -10,6 +10,9 @@ namespace gresly {
 /// The value of "findings" in the reports of `check` and `plan`.
 Json findings_as_json(std::span<const Finding> findings, const SourceSet& sources);
 
+/// The value of "unchecked" in any report.
+Json unchecked_as_json(std::span<const Unchecked> unchecked, const SourceSet& sources);
+
 std::string diagnosis_as_json(const Diagnosis& diagnosis, const Inputs& inputs);
 
 }  // namespace gresly

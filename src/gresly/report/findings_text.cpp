@@ -1,6 +1,5 @@
 #include "gresly/report/findings_text.hpp"
 
-#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
 #include "gresly/report/snippet.hpp"
@@ -8,7 +7,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <utility>
 
 namespace gresly {
 namespace {
@@ -49,8 +50,8 @@ std::string finding_as_text(const Finding& finding, const SourceSet& sources, St
     for (const std::string& note : finding.notes) {
         text += writer.remark("note", note);
     }
-    if (finding.certainty == Certainty::likely && is_problem(finding)) {
-        text += writer.remark("certainty", "likely, not proven");
+    if (!finding.is_proven() && is_problem(finding)) {
+        text += writer.remark("likely, not proven; it assumes", join(finding.assumes, "; "));
     }
     if (finding.fix) {
         text += writer.remark("fix", finding.fix->summary);
@@ -66,49 +67,43 @@ std::string unexplained_as_text(std::span<const Unexplained> symptoms, const Sou
     std::string text;
     std::set<std::string_view> shown;
     for (const Unexplained& first : symptoms) {
-        if (!shown.insert(first.advice.meaning).second) {
+        if (!shown.insert(first.meaning).second) {
             continue;
         }
         std::vector<Span> places;
         for (const Unexplained& other : symptoms) {
-            if (other.advice.meaning == first.advice.meaning && &other != &first) {
+            if (other.meaning == first.meaning && &other != &first) {
                 places.push_back(other.at);
             }
         }
         const std::vector<Label> labels{{first.at, "the evidence does not show the cause"}};
         const SnippetWriter writer(sources, labels, style);
         text += style.paint(Tone::warning, "unexplained") +
-                style.paint(Tone::strong, fmt::format(": {}", first.advice.meaning)) + "\n" +
-                writer.snippets(Tone::warning);
+                style.paint(Tone::strong, fmt::format(": {}", first.meaning)) + "\n" + writer.snippets(Tone::warning);
         text += places.empty() ? "" : writer.remark("also", quoted_symptoms(places, sources));
-        const std::vector<std::string> candidates(first.advice.candidates.begin(), first.advice.candidates.end());
+        std::vector<std::string> candidates;
+        for (const RuleId rule : first.candidates) {
+            candidates.emplace_back(name_of(rule));
+        }
         text += candidates.empty() ? "" : writer.remark("candidates", join(candidates, ", "));
-        text += writer.remark("to decide, add the output of", first.advice.needs) + "\n";
+        text += first.needs.empty()
+                    ? ""
+                    : writer.remark(first.needs_admin ? "to decide, ask an administrator for the output of"
+                                                      : "to decide, add the output of",
+                                    first.needs);
+        text += "\n";
     }
     return text;
 }
 
-/// Whoever writes around a job, or shows its exception, probably has a problem even if gresly finds nothing.
-bool may_miss_complaint(const Diagnosis& diagnosis, const Inputs& inputs) {
-    const auto answers = [](const Finding& finding) { return is_problem(finding) || !finding.explains.empty(); };
-    if (diagnosis.upgrade_to || !diagnosis.unexplained.empty() || std::ranges::any_of(diagnosis.findings, answers)) {
-        return false;
-    }
-    return std::ranges::any_of(inputs.documents, [&](const Document& document) {
-        if (document.kind != DocumentKind::output) {
-            return document.kind == DocumentKind::prose;
-        }
-        static const Pattern exception(R"((?m)^(?:\S+ +)?[\w.]+(?:Error|Exception): )");
-        return exception.occurs_in(inputs.view(document).text);
-    });
-}
-
-std::string tally_of(const Diagnosis& diagnosis, bool is_inconclusive) {
+std::string tally_of(const Diagnosis& diagnosis) {
     std::vector<std::string> parts;
-    if (is_inconclusive) {
+    if (diagnosis.is_inconclusive) {
         parts.emplace_back("the text shows no fault that gresly can tell");
+    } else if (diagnosis.is_clean()) {
+        parts.emplace_back("no problems found");
     } else if (std::ranges::none_of(diagnosis.findings, is_problem)) {
-        parts.emplace_back(diagnosis.unexplained.empty() ? "no problems found" : "cannot tell the cause");
+        parts.emplace_back(diagnosis.unexplained.empty() ? "no fault in what was checked" : "cannot tell the cause");
     }
     for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
         if (const auto count = std::ranges::count(diagnosis.findings, severity, &Finding::severity); count > 0) {
@@ -117,6 +112,9 @@ std::string tally_of(const Diagnosis& diagnosis, bool is_inconclusive) {
     }
     if (!diagnosis.unexplained.empty()) {
         parts.push_back(counted(std::ssize(diagnosis.unexplained), "unexplained message"));
+    }
+    if (!diagnosis.unchecked.empty()) {
+        parts.push_back(fmt::format("{} not checked", counted(std::ssize(diagnosis.unchecked), "thing")));
     }
     return join(parts, ", ");
 }
@@ -166,21 +164,38 @@ std::string findings_as_text(std::span<const Finding> findings, const SourceSet&
     return text;
 }
 
+std::string unchecked_as_text(std::span<const Unchecked> unchecked, const SourceSet& sources) {
+    std::map<std::string_view, int> repeats;
+    for (const Unchecked& each : unchecked) {
+        ++repeats[each.what];
+    }
+    std::string text;
+    for (const Unchecked& each : unchecked) {
+        if (const int count = std::exchange(repeats[each.what], 0); count > 0) {
+            const Location at = each.at.has_source() ? sources.locate(each.at) : Location{each.path};
+            const std::string place = fmt::format("{}{}{}", at.path, at.line ? fmt::format(":{}", *at.line) : "",
+                                                  count > 1 ? fmt::format(" and {} more", count - 1) : "");
+            text += printable(fmt::format("not checked: {}{}{}", place, place.empty() ? "" : ": ", each.what)) + "\n";
+        }
+    }
+    return text;
+}
+
 std::string diagnosis_as_text(const Diagnosis& diagnosis, const Inputs& inputs, Style style) {
     std::string text = findings_as_text(diagnosis.findings, *inputs.sources, style) +
                        unexplained_as_text(diagnosis.unexplained, *inputs.sources, style);
     for (const std::string& assumption : diagnosis.assumptions) {
         text += fmt::format("assumed: {}\n", printable(assumption));
     }
-    const bool is_inconclusive = may_miss_complaint(diagnosis, inputs);
-    if (is_inconclusive) {
+    text += unchecked_as_text(diagnosis.unchecked, *inputs.sources);
+    if (diagnosis.is_inconclusive) {
         text += "if a job fails or waits, add: its script, all that it printed, and scontrol -d show job JOBID\n"
                 "if a node is at fault, add: the folder that gresly collect -w NODE DIR writes\n";
     }
     std::string release = diagnosis.release ? "Slurm " + diagnosis.release->name() : "Slurm release unknown";
     release += diagnosis.upgrade_to ? ", upgraded to " + diagnosis.upgrade_to->name() : "";
-    return text + fmt::format("{} ({}; {})\n", style.paint(Tone::strong, tally_of(diagnosis, is_inconclusive)), release,
-                              files_read(inputs));
+    return text +
+           fmt::format("{} ({}; {})\n", style.paint(Tone::strong, tally_of(diagnosis)), release, files_read(inputs));
 }
 
 }  // namespace gresly

@@ -14,6 +14,9 @@ std::string headline_of(const Finding& finding);
 /// Each finding, followed by an empty line.
 std::string findings_as_text(std::span<const Finding> findings, const SourceSet& sources, Style style);
 
+/// A line for each, with those that differ only in their place folded.
+std::string unchecked_as_text(std::span<const Unchecked> unchecked, const SourceSet& sources);
+
 /// All that `check` prints: findings, unexplained symptoms, assumptions and a closing line.
 std::string diagnosis_as_text(const Diagnosis& diagnosis, const Inputs& inputs, Style style);
 

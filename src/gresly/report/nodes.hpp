@@ -1,16 +1,20 @@
 #pragma once
 
 #include "gresly/base/source.hpp"
+#include "gresly/model/unchecked.hpp"
 #include "gresly/simulate/cluster.hpp"
 
 #include <optional>
+#include <span>
 #include <string>
 
 namespace gresly {
 
 /// A table with one row for equal nodes, and under each row why it is so.
-std::string nodes_as_text(const ClusterOutcome& outcome, const SourceSet& sources);
+std::string nodes_as_text(const ClusterOutcome& outcome, std::span<const Unchecked> unchecked,
+                          const SourceSet& sources);
 /// One entry a node. `release` is nothing if the evidence does not show it.
-std::string nodes_as_json(const ClusterOutcome& outcome, std::optional<Release> release);
+std::string nodes_as_json(const ClusterOutcome& outcome, std::optional<Release> release,
+                          std::span<const Unchecked> unchecked, const SourceSet& sources);
 
 }  // namespace gresly

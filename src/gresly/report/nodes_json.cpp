@@ -1,4 +1,5 @@
 #include "gresly/base/json.hpp"
+#include "gresly/report/findings_json.hpp"
 #include "gresly/report/nodes.hpp"
 
 #include <nlohmann/json.hpp>
@@ -21,7 +22,8 @@ Json gpus_as_json(const Registration& registration) {
 
 }  // namespace
 
-std::string nodes_as_json(const ClusterOutcome& outcome, std::optional<Release> release) {
+std::string nodes_as_json(const ClusterOutcome& outcome, std::optional<Release> release,
+                          std::span<const Unchecked> unchecked, const SourceSet& sources) {
     Json nodes = Json::array();
     for (const NodeGroup& group : outcome.groups) {
         const Registration& registration = group.registration;
@@ -45,6 +47,7 @@ std::string nodes_as_json(const ClusterOutcome& outcome, std::optional<Release> 
                 {"slurm", release ? Json(release->name()) : Json()},
                 {"controller", {{"starts", starts ? Json(*starts) : Json()}}}};
     report["nodes"] = std::move(nodes);
+    report["unchecked"] = unchecked_as_json(unchecked, sources);
     report["assumptions"] = outcome.assumptions();
     return format_json(report);
 }

@@ -1,6 +1,7 @@
 #include "gresly/base/hostlist.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
+#include "gresly/report/findings_text.hpp"
 #include "gresly/report/node_reasons.hpp"
 #include "gresly/report/nodes.hpp"
 
@@ -87,7 +88,8 @@ std::vector<Row> rows_of(const ClusterOutcome& outcome) {
 
 }  // namespace
 
-std::string nodes_as_text(const ClusterOutcome& outcome, const SourceSet& sources) {
+std::string nodes_as_text(const ClusterOutcome& outcome, std::span<const Unchecked> unchecked,
+                          const SourceSet& sources) {
     std::string text;
     if (const std::optional<ControllerFault>& fault = outcome.controller.fault) {
         text += "slurmctld does not start\n  " +
@@ -117,7 +119,7 @@ std::string nodes_as_text(const ClusterOutcome& outcome, const SourceSet& source
     for (const std::string& sentence : assumptions) {
         text += "assumed: " + printable(sentence) + "\n";
     }
-    return text;
+    return text + unchecked_as_text(unchecked, sources);
 }
 
 }  // namespace gresly

@@ -58,6 +58,11 @@ std::string plan_as_json(const Plan& plan) {
     for (const StepOutcome& step : outcome.script.steps) {
         steps.push_back(step_as_json(step, plan));
     }
+    // A verdict takes for granted that what was not checked has no effect.
+    std::vector<std::string> assumptions = plan.diagnosis.assumptions;
+    for (const Unchecked& each : plan.diagnosis.unchecked) {
+        assumptions.push_back("this has no effect: " + each.what);
+    }
     return format_json({{"schema", 1},
                         {"slurm", plan.diagnosis.release ? Json(plan.diagnosis.release->name()) : Json()},
                         {"verdict", name_of(outcome.verdict())},
@@ -67,7 +72,8 @@ std::string plan_as_json(const Plan& plan) {
                         {"batch_env", variables_as_json(outcome.script.environment)},
                         {"steps", std::move(steps)},
                         {"findings", findings_as_json(plan.diagnosis.findings, plan.sources)},
-                        {"assumptions", plan.diagnosis.assumptions}});
+                        {"unchecked", unchecked_as_json(plan.diagnosis.unchecked, plan.sources)},
+                        {"assumptions", assumptions}});
 }
 
 }  // namespace gresly

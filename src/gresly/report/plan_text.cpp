@@ -62,10 +62,10 @@ std::string led_by(std::string_view lead, Tone tone, std::string_view text, Styl
 
 std::string_view what_follows(const Plan& plan) {
     const auto is_proven_error = [](const Finding& finding) {
-        return finding.severity == Severity::error && finding.certainty == Certainty::proven;
+        return finding.severity == Severity::error && finding.is_proven();
     };
     if (!plan.fails()) {
-        return ".";
+        return plan.diagnosis.unchecked.empty() ? "." : ", unless what is not checked below changes that.";
     }
     return std::ranges::any_of(plan.diagnosis.findings, is_proven_error) ? ", and then fails."
                                                                          : ", and will likely fail.";
@@ -198,6 +198,7 @@ std::string plan_as_text(const Plan& plan, Style style) {
     for (const std::string& assumption : plan.diagnosis.assumptions) {
         text += wrapped("assumed: ", assumption);
     }
+    text += unchecked_as_text(plan.diagnosis.unchecked, plan.sources);
     text.erase(text.find_last_not_of('\n') + 1);
     return text + "\n";
 }

@@ -1,6 +1,8 @@
 #include "gresly/simulate/job.hpp"
 
 #include "gresly/engine/job/admit.hpp"
+#include "gresly/engine/job/differences.hpp"
+#include "gresly/evidence/unmodelled.hpp"
 #include "gresly/simulate/scheduler_settings.hpp"
 #include "gresly/simulate/scheduler_view.hpp"
 
@@ -19,10 +21,41 @@ std::string JobOutcome::partition() const {
     return runs_in_stand_in_partition(admission.job, *cluster) ? "" : admission.job.allocation.partition;
 }
 
-JobSimulator::JobSimulator(const Inputs& inputs, const ClusterEvidence& evidence, const ClusterOutcome& registration,
-                           Release release)
-    : inputs_(inputs), evidence_(evidence), release_(release),
-      shown_(std::make_shared<const Cluster>(scheduler_view(evidence, registration, release))) {}
+JobSimulator::JobSimulator(const Evidence& evidence, const ClusterOutcome& registration, Release release,
+                           ClusterGuess guess)
+    : inputs_(evidence.inputs), evidence_(*evidence.cluster), release_(release), guess_(std::move(guess)),
+      shown_(std::make_shared<const Cluster>(scheduler_view(evidence_, registration, release))) {}
+
+void JobSimulator::apply_guess(JobOutcome& outcome) const {
+    if (guess_) {
+        Cluster guessed = *outcome.cluster;
+        guess_(guessed, outcome.submit_host);
+        outcome.cluster = std::make_shared<const Cluster>(std::move(guessed));
+    }
+}
+
+void JobSimulator::note_unchecked(JobOutcome& outcome) const {
+    const Job& job = outcome.admission.job;
+    std::vector<std::string> partitions = job.resources.partitions;
+    if (const Partition* const fallback = outcome.cluster->default_partition();
+        partitions.empty() && fallback != nullptr) {
+        partitions.push_back(fallback->name);
+    }
+    std::vector<Unchecked>& unchecked = outcome.unchecked;
+    unchecked = unmodelled_for_job(evidence_, job.request, partitions);
+    if (std::optional<Unchecked> difference = outcome.nodes_are_assumed
+                                                  ? std::nullopt
+                                                  : known_difference(outcome.admission, *outcome.cluster, release_)) {
+        unchecked.push_back(*std::move(difference));
+    }
+    for (const StepOutcome& step : outcome.script.steps) {
+        std::ranges::copy_if(unmodelled_for_job(evidence_, step.request, {}), std::back_inserter(unchecked),
+                             [](const Unchecked& option) { return option.at.has_source(); });
+    }
+    for (const auto& [at, option] : outcome.script.remarks.unchecked) {
+        unchecked.push_back({option + " may change what is started, or which GPUs it sees", Affects::launch, at});
+    }
+}
 
 std::optional<Doubt> JobSimulator::doubt_about(const JobOutcome& outcome) const {
     const Request& request = outcome.admission.job.request;
@@ -97,6 +130,7 @@ void JobSimulator::admit_parts_apart(JobOutcome& outcome) const {
 JobOutcome JobSimulator::admit(const Request& request, std::string_view host) const {
     JobOutcome outcome{cluster_for(resource_request_of(request, release_), shown_, evidence_)};
     outcome.submit_host = gres_support_on(host, evidence_, shown_->gres, release_);
+    apply_guess(outcome);
     outcome.admission = gresly::admit(request, *outcome.cluster, release_, outcome.submit_host);
     const std::optional<Refusal>& refusal = outcome.admission.refusal;
     if (refusal && refusal->reason == RefusalReason::cluster_incomplete && !outcome.nodes_are_assumed) {
@@ -104,9 +138,7 @@ JobOutcome JobSimulator::admit(const Request& request, std::string_view host) co
     }
     admit_parts_apart(outcome);
     outcome.doubt = outcome.doubt ? outcome.doubt : doubt_about(outcome);
-    if (scheduler_setting(evidence_, "AccountingStorageEnforce").value_or("none") != "none") {
-        outcome.assumptions.emplace_back("no limit of a QOS or an account holds the job back");
-    }
+
     return outcome;
 }
 
@@ -119,15 +151,18 @@ void JobSimulator::run_script(const Submission& submission, JobOutcome& outcome)
 JobOutcome JobSimulator::run(const Submission& submission) const {
     JobOutcome outcome = admit(submission.request, submission.host);
     run_script(submission, outcome);
+    note_unchecked(outcome);
     return outcome;
 }
 
 JobOutcome JobSimulator::run_on_assumed_nodes(const Submission& submission) const {
     const Cluster settings{.binds_cpus = shown_->binds_cpus, .constrains_devices = shown_->constrains_devices};
     JobOutcome outcome{assumed_cluster_for(resource_request_of(submission.request, release_), settings, evidence_)};
+    apply_guess(outcome);
     outcome.admission = gresly::admit(submission.request, *outcome.cluster, release_);
     admit_parts_apart(outcome);
     run_script(submission, outcome);
+    note_unchecked(outcome);
     return outcome;
 }
 

@@ -1,11 +1,13 @@
 #pragma once
 
+#include "gresly/evidence/evidence.hpp"
 #include "gresly/launch/script.hpp"
 #include "gresly/model/allocation.hpp"
 #include "gresly/model/submission.hpp"
 #include "gresly/simulate/cluster.hpp"
 #include "gresly/simulate/job_cluster.hpp"
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -38,17 +40,23 @@ struct JobOutcome : JobCluster {
     std::optional<Doubt> doubt;
     /// Empty unless the job has an allocation.
     ScriptOutcome script;
+    /// Of the job's own options, partitions and commands.
+    std::vector<Unchecked> unchecked;
 
     [[nodiscard]] Verdict verdict() const { return doubt ? Verdict::unknown : admission.verdict(); }
     /// Where it runs. Empty if neither the request nor the evidence names that partition.
     [[nodiscard]] std::string partition() const;
 };
 
+/// What a hypothesis takes to be true of the parts that the evidence does not show: the cluster, and what the submit
+/// host's slurm.conf gives its commands.
+using ClusterGuess = std::function<void(Cluster& cluster, GresSupport& submit_host)>;
+
 /// Tries jobs on the cluster of one body of evidence, which must outlive it.
 class JobSimulator {
 public:
-    JobSimulator(const Inputs& inputs, const ClusterEvidence& evidence, const ClusterOutcome& registration,
-                 Release release);
+    JobSimulator(const Evidence& evidence, const ClusterOutcome& registration, Release release,
+                 ClusterGuess guess = {});
 
     /// The job's fate on the idle cluster, without its script. `host` is where it is submitted, or empty.
     [[nodiscard]] JobOutcome admit(const Request& request, std::string_view host) const;
@@ -58,6 +66,8 @@ public:
     [[nodiscard]] JobOutcome run_on_assumed_nodes(const Submission& submission) const;
 
 private:
+    void apply_guess(JobOutcome& outcome) const;
+    void note_unchecked(JobOutcome& outcome) const;
     void admit_parts_apart(JobOutcome& outcome) const;
     void admit_to_partly_shown(JobOutcome& outcome) const;
     void run_script(const Submission& submission, JobOutcome& outcome) const;
@@ -66,6 +76,7 @@ private:
     const Inputs& inputs_;
     const ClusterEvidence& evidence_;
     Release release_;
+    ClusterGuess guess_;
     std::shared_ptr<const Cluster> shown_;
 };
 

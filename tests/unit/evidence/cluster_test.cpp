@@ -1,5 +1,6 @@
 #include "gresly/evidence/cluster.hpp"
 
+#include "gresly/evidence/evidence.hpp"
 #include "gresly/evidence/release.hpp"
 #include "support/inputs.hpp"
 
@@ -11,7 +12,8 @@ namespace {
 TEST(ClusterEvidence, NodesOfOneRowKeepWhatAnotherListingShowsOfEach) {
     const Inputs inputs = inputs_of({{"a.txt", "PARTITION GRES NODELIST\ngpu gpu:4 g[1-2]\n"},
                                      {"b.txt", "NODELIST MEMORY\ng1 64000\ng2 512000\n"}});
-    const ClusterEvidence cluster = gather_cluster(inputs);
+    const Evidence gathered = gather_evidence(inputs);
+    const ClusterEvidence& cluster = *gathered.cluster;
     ASSERT_EQ(cluster.nodes.size(), 2U);
     EXPECT_EQ(cluster.nodes[0].setup.definition->real_memory->value, 64000);
     EXPECT_EQ(cluster.nodes[1].setup.definition->real_memory->value, 512000);

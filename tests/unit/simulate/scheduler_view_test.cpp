@@ -1,5 +1,6 @@
 #include "gresly/simulate/scheduler_view.hpp"
 
+#include "gresly/evidence/evidence.hpp"
 #include "gresly/evidence/submissions.hpp"
 #include "gresly/simulate/job.hpp"
 #include "support/inputs.hpp"
@@ -12,7 +13,8 @@ namespace {
 
 Cluster view_of(const Files& files, Release release = Release(Series::v24_11)) {
     const Inputs inputs = inputs_of(files);
-    const ClusterEvidence evidence = gather_cluster(inputs);
+    const Evidence gathered = gather_evidence(inputs);
+    const ClusterEvidence& evidence = *gathered.cluster;
     return scheduler_view(evidence, simulate_cluster(evidence, release), release);
 }
 
@@ -35,9 +37,10 @@ std::string fate_of(const std::string& command, Files files = {}) {
     files["terminal.txt"] = "$ " + command + "\n";
     const Release release(Series::v24_11);
     const Inputs inputs = inputs_of(files);
-    const ClusterEvidence evidence = gather_cluster(inputs);
-    const JobSimulator simulator(inputs, evidence, simulate_cluster(evidence, release), release);
-    const JobOutcome outcome = simulator.run(gather_submissions(inputs, evidence.slurm).jobs.at(0));
+    const Evidence gathered = gather_evidence(inputs);
+    const ClusterEvidence& evidence = *gathered.cluster;
+    const JobSimulator simulator(gathered, simulate_cluster(evidence, release), release);
+    const JobOutcome outcome = simulator.run(gathered.jobs.at(0));
     std::string fate(name_of(outcome.verdict()));
     for (const NodeGrant& grant : outcome.admission.job.allocation.nodes) {
         fate += fmt::format(" {}:{}", outcome.cluster->nodes[grant.node].name, format_indexes(grant.gpus));

@@ -1,6 +1,7 @@
 #include "gresly/engine/job/messages.hpp"
 
 #include "gresly/base/text.hpp"
+#include "gresly/catalogue/slurm_words.hpp"
 #include "gresly/engine/job/command_messages.hpp"
 #include "gresly/model/job_behaviours.hpp"
 
@@ -11,46 +12,17 @@
 namespace gresly {
 namespace {
 
-constexpr std::string_view invalid_gres_text = "Invalid generic resource (gres) specification";
-constexpr std::string_view no_configuration_text = "Requested node configuration is not available";
-
 bool involves(const Refusal& refusal, Option option) {
     return std::ranges::count(refusal.settings, option, &GivenOption::option) > 0;
 }
 
 /// The text of Slurm's error code.
 std::string_view error_text(const Refusal& refusal, Release release) {
-    switch (refusal.reason) {
-    case RefusalReason::malformed_gres:
-        return release.has(behaviour::gres_spelt_as_tres) ||
-                       (release.has(behaviour::gres_spelt_with_colon) && refusal.by == RefusedBy::controller)
-                   ? "Invalid Trackable RESource (TRES) specification"
-                   : invalid_gres_text;
-    case RefusalReason::typed_and_untyped: return "Invalid GRES specification (with and without type identification)";
-    case RefusalReason::select_plugin_unsupported:
-        return "Requested GRES option unsupported by configured SelectType plugin";
-    case RefusalReason::unknown_partition: return "Invalid partition name specified";
-    case RefusalReason::no_default_partition: return "No partition specified or system default partition";
-    case RefusalReason::partition_closed: return "Required partition not available (inactive or drain)";
-    case RefusalReason::unknown_feature: return "Invalid feature specification";
-    case RefusalReason::unknown_node: return "Invalid node name specified";
-    case RefusalReason::node_outside_partition: return "Requested nodes not in this partition";
-    case RefusalReason::over_time_limit: return "Requested time limit is invalid (missing or exceeds some limit)";
-    case RefusalReason::outside_node_limits: return "Node count specification invalid";
-    case RefusalReason::over_memory_limit:
-    case RefusalReason::step_exceeds_memory: return "Memory required by task is not available";
-    case RefusalReason::step_splits_tasks:
-    case RefusalReason::step_exceeds_cpus: return "More processors requested than permitted";
-    case RefusalReason::step_waits: return "Requested nodes are busy";
-    case RefusalReason::step_exceeds_nodes:
-    case RefusalReason::too_few_nodes:
-    case RefusalReason::too_few_gpus:
-    case RefusalReason::too_few_cpus:
-    case RefusalReason::nodes_not_contiguous:
-    case RefusalReason::implied_tasks_lack_cpus:
-    case RefusalReason::nodes_unavailable: return no_configuration_text;
-    default: return invalid_gres_text;
-    }
+    const bool is_tres = release.has(behaviour::gres_spelt_as_tres) ||
+                         (release.has(behaviour::gres_spelt_with_colon) && refusal.by == RefusedBy::controller);
+    return words_of(refusal.reason == RefusalReason::malformed_gres && is_tres ? SlurmMessage::invalid_tres
+                                                                               : words_of(refusal.reason).error)
+        .text;
 }
 
 std::string indivisible_detail(const Refusal& refusal) {
@@ -127,7 +99,7 @@ std::string_view failure_prefix(const Refusal& refusal, SlurmCommand command) {
     if (refusal.by == RefusedBy::command) {
         return "";
     }
-    if (refusal.reason >= RefusalReason::step_exceeds_nodes) {
+    if (words_of(refusal.reason).basis == RefusalBasis::job) {
         return "Unable to create step for job: ";
     }
     if (command == SlurmCommand::srun) {
@@ -160,19 +132,12 @@ std::vector<std::string> slurm_error_lines(const Refusal& refusal, SlurmCommand 
 }
 
 std::string pending_reason(const Refusal& refusal) {
+    SlurmMessage reason = words_of(refusal.reason).reason;
     if (refusal.oversize) {
-        return *refusal.oversize == NodeTest::cpus ? "PartitionConfig" : "PartitionNodeLimit";
+        reason =
+            *refusal.oversize == NodeTest::cpus ? SlurmMessage::partition_config : SlurmMessage::partition_node_limit;
     }
-    switch (refusal.reason) {
-    case RefusalReason::over_time_limit: return "PartitionTimeLimit";
-    case RefusalReason::outside_node_limits: return "PartitionNodeLimit";
-    case RefusalReason::over_memory_limit: return "MaxMemPerLimit";
-    case RefusalReason::partition_closed: return "PartitionDown";
-    case RefusalReason::nodes_unavailable:
-        return "Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions";
-    case RefusalReason::step_waits: return "Requested nodes are busy";
-    default: return "Resources";
-    }
+    return std::string(words_of(reason).text);
 }
 
 std::string slurm_message(const Refusal& refusal, SlurmCommand command, Release release) {

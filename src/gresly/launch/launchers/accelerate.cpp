@@ -68,7 +68,17 @@ std::optional<ChildCommand> accelerate_command(const Invocation& call) {
     if (remote != nullptr ? !is_among(remote->value.view(), "standard nossh") : saved.reaches_other_nodes) {
         launcher.nodes = Fact<int>::absent(call.entry.at);
     }
-    ChildCommand result{.command = options.operands(), .launcher = std::move(launcher)};
+    ChildCommand result{
+        .command = options.operands(),
+        .launcher = std::move(launcher),
+        .unchecked = options.other_than(
+            "config-file config cpu use-cpu num-machines num-processes machine-rank gpu-ids rdzv-backend "
+            "deepspeed-multinode-launcher",
+            "q quiet m module no-python debug multi-gpu mixed-precision fp16 downcast-bf16 num-cpu-threads-per-process "
+            "enable-cpu-affinity same-network main-process-ip main-process-port t tee log-dir role rdzv-conf "
+            "max-restarts "
+            "monitor-interval use-fsdp use-megatron-lm deepspeed-config-file dynamo-* fsdp-* megatron-* fp8-* zero-* "
+            "zero3-* offload-* gradient-*")};
     if (const auto* ids = options.find("gpu-ids"); ids != nullptr && ids->value.view() != "all") {
         result.variables.push_back({"CUDA_VISIBLE_DEVICES", ids->value, ids->at});
     }

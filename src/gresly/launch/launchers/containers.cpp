@@ -42,7 +42,50 @@ Fact<bool> asks_for_driver(const Located<std::string>& image) {
     return is_plain ? Fact<bool>::assumed(false, image.at) : Fact<bool>();
 }
 
+/// Docker and Podman choose from all GPUs of the node, whatever the job holds.
+void read_gpu_selection(const Invocation& call, const ProgramOptions& options, Container& container) {
+    bool names_some = false;
+    for (const ProgramOptions::Given& option : options.all()) {
+        const std::string_view value = option.value.view();
+        const bool lists_devices = option.name == "gpus" ||
+                                   (option.name == "device" && value.starts_with("nvidia.com/gpu=")) ||
+                                   value.starts_with("NVIDIA_VISIBLE_DEVICES=");
+        const std::string slurms =
+            "=" + std::string(call.variable("CUDA_VISIBLE_DEVICES").value_or(ShellText::unknown()).view());
+        names_some = names_some || lists_devices;
+        if (lists_devices && (value == "all" || value.ends_with("=all"))) {
+            container.takes_every_gpu = option.at;
+        } else if (lists_devices && !option.value.expansions().empty() && option.value.is_known() &&
+                   contains(value, slurms)) {
+            container.takes_numbered_gpus = option.at;
+        }
+    }
+    const ProgramOptions::Given* runtime = options.find("runtime");
+    if (!names_some &&
+        (call.entry.name == "nvidia-docker" || (runtime != nullptr && runtime->value.view() == "nvidia"))) {
+        container.takes_every_gpu = runtime != nullptr ? runtime->at : call.entry.at;
+    }
+}
+
 }  // namespace
+
+std::optional<ChildCommand> other_runtime_command(const Invocation& call) {
+    std::span<const ShellWord> words = call.entry.arguments;
+    const std::string_view first = words.empty() ? "" : words[0].value.view();
+    const bool has_subcommand =
+        (call.entry.name == "enroot" && first == "start") || (call.entry.name == "udocker" && first == "run");
+    if (!has_subcommand && call.entry.name != "ch-run") {
+        return std::nullopt;
+    }
+    const ProgramOptions options =
+        ProgramOptions::with_values(words.subspan(has_subcommand ? 1 : 0), "e env m mount c conf rc b bind v volume");
+    ChildCommand result = into_image(options, "e env");
+    result.command = result.command.subspan(!result.command.empty() && result.command[0].value.view() == "--" ? 1 : 0);
+    result.unchecked = options.other_than("e env", "m mount b bind v volume r root w rw write rm");
+    // The image or the site decides whether it has the driver.
+    result.container = Container{.runtime = Container::Runtime::other, .at = call.entry.at};
+    return result;
+}
 
 std::optional<ChildCommand> apptainer_command(const Invocation& call) {
     if (!is_among(call.entry.name, "apptainer singularity")) {
@@ -59,10 +102,15 @@ std::optional<ChildCommand> apptainer_command(const Invocation& call) {
     if (!options.is_complete()) {
         result.command = command_after_unknown_image(words);
     }
+    result.unchecked = options.other_than(
+        "env e cleanenv C containall compat nv nvccli rocm",
+        "B bind H home o overlay S scratch W workdir app cwd pwd mount no-mount no-home hostname network dns fusemount "
+        "c contain f fakeroot w writable writable-tmpfs i ipc p pid u userns no-init no-eval");
     result.clears_environment = options.find("e cleanenv C containall compat") != nullptr;
     result.container = Container{.runtime = Container::Runtime::apptainer, .at = words[0].at};
     if (const ProgramOptions::Given* flag = options.find("nv nvccli rocm")) {
         result.container->has_driver = Fact<bool>::known(true, flag->at);
+        result.container->is_for_nvidia = options.find("rocm") == nullptr;
     } else if (call.variable("APPTAINER_NV") || call.variable("SINGULARITY_NV") ||
                contains(options.operands().empty() ? "" : options.operands()[0].value.view(), "instance://")) {
         result.container->has_driver = Fact<bool>::assumed(true);
@@ -74,7 +122,8 @@ std::optional<ChildCommand> apptainer_command(const Invocation& call) {
 }
 
 std::optional<ChildCommand> docker_command(const Invocation& call) {
-    const std::span<const ShellWord> words = call.entry.arguments;
+    std::span<const ShellWord> words = call.entry.arguments;
+    words = words.subspan(!words.empty() && words[0].value.view() == "container" ? 1 : 0);
     if (!is_among(call.entry.name, "docker podman podman-hpc nvidia-docker") || words.empty() ||
         words[0].value.view() != "run") {
         return std::nullopt;
@@ -83,7 +132,14 @@ std::optional<ChildCommand> docker_command(const Invocation& call) {
         words.subspan(1), "rm i t it ti d dit itd interactive tty detach init privileged read-only gpu mpi nccl");
     ChildCommand result = into_image(options, "e env");
     result.clears_environment = true;
-    result.container = Container{.runtime = Container::Runtime::docker, .at = words[0].at};
+    result.unchecked = options.other_than("e env gpus gpu runtime device",
+                                          "rm i t it ti d dit itd interactive tty detach init read-only name v volume "
+                                          "mount w workdir u user p publish network net ipc shm-size ulimit cap-add "
+                                          "group-add security-opt h hostname m memory cpus label pull tmpfs mpi nccl");
+    result.container = Container{.runtime = call.entry.name.starts_with("podman") ? Container::Runtime::podman
+                                                                                  : Container::Runtime::docker,
+                                 .at = words[0].at};
+    read_gpu_selection(call, options, *result.container);
     if (const ProgramOptions::Given* option = options.find("gpus gpu runtime device")) {
         result.container->has_driver = Fact<bool>::known(true, option->at);
     } else if (options.is_complete()) {

@@ -21,7 +21,11 @@ std::optional<ChildCommand> deepspeed_command(const Invocation& call) {
         launcher.node_rank = options.rank("node-rank");
         launcher.heeds_node_rank = Fact<bool>::known(true, {});
     }
-    ChildCommand result{.command = options.operands()};
+    ChildCommand result{
+        .command = options.operands(),
+        .unchecked = options.other_than("num-gpus num-accelerators num-nodes node-rank no-ssh include i",
+                                        "module no-python no-local-rank no-ssh-check save-pid quiet q master-port "
+                                        "master-addr ssh-port enable-each-rank-log bind-cores-to-rank bind-core-list")};
     // With --include it ignores the list that it inherits, and writes its own.
     const auto* include = options.find("include i");
     if (include != nullptr && include->value.view().starts_with("localhost:")) {

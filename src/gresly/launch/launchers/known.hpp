@@ -13,6 +13,8 @@ namespace gresly {
 std::optional<ChildCommand> wrapper_command(const Invocation& call);
 std::optional<ChildCommand> apptainer_command(const Invocation& call);
 std::optional<ChildCommand> docker_command(const Invocation& call);
+/// enroot without pyxis, Charliecloud and udocker.
+std::optional<ChildCommand> other_runtime_command(const Invocation& call);
 std::optional<ChildCommand> torchrun_command(const Invocation& call);
 std::optional<ChildCommand> accelerate_command(const Invocation& call);
 std::optional<ChildCommand> deepspeed_command(const Invocation& call);

@@ -44,12 +44,19 @@ std::optional<ChildCommand> mpirun_command(const Invocation& call) {
         "n np c N npernode npersocket ppn perhost H host hosts hostfile machinefile f rankfile map-by rank-by bind-to "
         "cpu-bind cpu-set cpus-per-proc d depth x wdir wd prefix launcher bootstrap iface output-filename timeout",
         "mca gmca prtemca pmixmca env genv");
-    ChildCommand result{.command = options.operands(),
-                        .launcher = Launcher{.framework = Framework::mpirun,
-                                             .name = call.entry.name,
-                                             .at = call.entry.at,
-                                             .nodes = Fact<int>::absent(call.entry.at),
-                                             .workers = ranks_on_first_node(call, options)}};
+    ChildCommand result{
+        .command = options.operands(),
+        .launcher = Launcher{.framework = Framework::mpirun,
+                             .name = call.entry.name,
+                             .at = call.entry.at,
+                             .nodes = Fact<int>::absent(call.entry.at),
+                             .workers = ranks_on_first_node(call, options)},
+        .unchecked = options.other_than(
+            "n np c N npernode ppn perhost map-by x",
+            "mca gmca prtemca pmixmca bind-to cpu-bind cpu-set cpus-per-proc d depth wdir wd prefix launcher bootstrap "
+            "iface "
+            "output-filename timeout allow-run-as-root oversubscribe report-bindings display-map display-allocation "
+            "tag-output timestamp-output l prepend-rank v verbose q quiet genvall envall")};
     for (const ProgramOptions::Given& option : options.all()) {
         std::optional<VariableSetting> setting = setting_in(option.value, option.at);
         if (setting && option.name == "x") {

@@ -36,10 +36,16 @@ std::optional<ChildCommand> torchrun_command(const Invocation& call) {
     }
     const std::span<const ShellWord> command = options.operands();
     const bool adds_python = options.find("no-python") == nullptr && !call.variable("PET_NO_PYTHON");
-    return ChildCommand{.command = command,
-                        .launcher = std::move(launcher),
-                        .takes_python_for_script = adds_python && !command.empty() &&
-                                                   is_python_interpreter(base_name(command[0].value.view()))};
+    return ChildCommand{
+        .command = command,
+        .launcher = std::move(launcher),
+        .takes_python_for_script =
+            adds_python && !command.empty() && is_python_interpreter(base_name(command[0].value.view())),
+        .unchecked = options.other_than(
+            "nnodes nnode nproc-per-node nproc node-rank rdzv-backend standalone no-python",
+            "m module run-path use-env rdzv-endpoint rdzv-id rdzv-conf max-restarts monitor-interval start-method role "
+            "log-dir "
+            "r redirects t tee local-ranks-filter master-addr master-port local-addr logs-specs event-log-handler")};
 }
 
 }  // namespace gresly

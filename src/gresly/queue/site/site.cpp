@@ -2,6 +2,7 @@
 
 #include "gresly/base/hostlist.hpp"
 #include "gresly/base/text.hpp"
+#include "gresly/evidence/evidence.hpp"
 #include "gresly/evidence/release.hpp"
 #include "gresly/queue/store/folder.hpp"
 #include "gresly/simulate/scheduler_view.hpp"
@@ -32,14 +33,15 @@ Site Site::of_machine(LocalMachine machine) {
 
 Result<Site> Site::of_evidence(Inputs evidence, std::optional<Release> release) {
     Site site{.name = "rehearsal", .evidence = std::move(evidence)};
-    const ClusterEvidence gathered = gather_cluster(site.evidence);
+    const Evidence read = gather_evidence(site.evidence);
+    const ClusterEvidence& gathered = *read.cluster;
     if (const SlurmConf* const conf = gathered.config.controller.slurm;
         conf != nullptr && conf->find("ClusterName") != nullptr) {
         site.name = to_lower(conf->find("ClusterName")->value);
     }
     const SeriesSet possible = gathered.config.releases;
-    site.release = stated_release(site.evidence, release)
-                       .value_or(possible.contains(queue_series) ? site.release : newest_of(possible));
+    site.release =
+        read.release_or(release).value_or(possible.contains(queue_series) ? site.release : newest_of(possible));
     site.cluster = scheduler_view(gathered, simulate_cluster(gathered, site.release), site.release);
     if (site.cluster.nodes.empty() || site.cluster.partitions.empty()) {
         return fail("the cluster to rehearse has no {}: give its slurm.conf, or the output of 'scontrol show node' and "

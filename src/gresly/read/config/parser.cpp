@@ -3,7 +3,9 @@
 #include "gresly/base/hostlist.hpp"
 #include "gresly/base/limits.hpp"
 #include "gresly/base/text.hpp"
+#include "gresly/catalogue/coverage.hpp"
 #include "gresly/model/config_behaviours.hpp"
+#include "gresly/read/config/characters.hpp"
 #include "gresly/read/config/values.hpp"
 
 #include <algorithm>
@@ -34,6 +36,15 @@ bool may_repeat(const Key& key) {
     constexpr std::array<std::string_view, 6> lists{"SlurmctldHost",   "Prolog",          "Epilog",
                                                     "PrologSlurmctld", "EpilogSlurmctld", "PowerAction"};
     return std::ranges::find(lists, key.name) != lists.end();
+}
+
+void find_disabled_lines(SourceView text, std::vector<Span>& found) {
+    constexpr std::size_t most_lines = 100;
+    for (const std::string_view line : split_lines(contains(text.text, "#") ? text.text : "")) {
+        if (trim(line).starts_with('#') && contains_ignoring_case(line, "File=") && found.size() < most_lines) {
+            found.push_back(text.span_of(trim(line)));
+        }
+    }
 }
 
 /// Whether the key belongs somewhere else in the same file.
@@ -108,6 +119,10 @@ bool ConfigParser::spend_names(std::size_t count) {
 void ConfigParser::open(const ConfigText& text) {
     if (++times_opened_[text.source.id] == 1) {
         file_.sources.push_back(text.source.id);
+        find_odd_characters(text.source, file_);
+        if (scope_ == KeyScope::gres_conf) {
+            find_disabled_lines(text.source, file_.disabled_lines);
+        }
     }
     if (text.presence == Presence::partial) {
         file_.presence = Presence::partial;
@@ -201,6 +216,9 @@ void ConfigParser::read_record(KeyScope scope, const Key& head, const Pair& firs
     record_.scope = scope;
     record_.at = span_of(trim(open_.back().lines.text()));
     record_.fields.assign(1, accept(head, first));
+    if (scope == KeyScope::down_nodes) {
+        note_unmodelled(head, record_.fields.front());
+    }
     while (const std::optional<Pair> pair = take_pair(rest)) {
         const Key* const key = find_key(scope, pair->key);
         if (key == nullptr || key->name == "NodeName") {
@@ -214,6 +232,9 @@ void ConfigParser::read_record(KeyScope scope, const Key& head, const Pair& firs
 
 void ConfigParser::add_to_record(const Key& key, const Pair& pair) {
     const Field field = accept(key, pair);
+    if (key.scope == KeyScope::node) {
+        note_unmodelled(key, field);
+    }
     if (key.name == "AutoDetect") {
         add_fault({.kind = SyntaxFaultKind::key_of_other_releases,
                    .scope = key.scope,
@@ -233,6 +254,16 @@ void ConfigParser::add_to_record(const Key& key, const Pair& pair) {
                .other = earlier->at,
                .fatal = false});
     *earlier = field;
+}
+
+void ConfigParser::note_unmodelled(const Key& key, const Field& field) {
+    // Looking a key up is slow, and a large file has the same few on every line.
+    const auto [matters, is_new] = may_be_unmodelled_.try_emplace(&key);
+    matters->second = is_new ? modelling_of_key(key.scope, key.name) == Modelling::unchecked : matters->second;
+    if (matters->second && unmodelled_setting(key.scope, key.name, field.pair.value) != nullptr) {
+        file_.unmodelled.push_back(field.setting());
+        matters->second = false;
+    }
 }
 
 void ConfigParser::reject(KeyScope scope, const Pair& pair) {

@@ -66,6 +66,7 @@ private:
     void read_setting(const Pair& first, std::string_view rest);
     void read_record(KeyScope scope, const Key& head, const Pair& first, std::string_view rest);
     void add_to_record(const Key& key, const Pair& pair);
+    void note_unmodelled(const Key& key, const Field& field);
     void reject(KeyScope scope, const Pair& pair);
     void add_layout_fault(SyntaxFaultKind kind, KeyScope scope, std::string_view subject, std::string_view text);
     Field accept(const Key& key, const Pair& pair);
@@ -78,6 +79,7 @@ private:
     std::deque<OpenFile> open_;
     std::map<SourceId, int> times_opened_;
     std::map<const Key*, Span> last_use_;
+    std::map<const Key*, bool> may_be_unmodelled_;
     Record record_;
     /// For %c in an included path.
     std::string cluster_name_;

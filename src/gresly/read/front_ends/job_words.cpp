@@ -141,6 +141,7 @@ Submission JobWords::finish() && {
     const auto dropped =
         std::erase_if(request.settings, [](const GivenOption& setting) { return !setting.value.known; });
     job_.partial = job_.partial || job_.guesses_counts || dropped > 0 || request.unknown_options.has_value();
+    job_.computes_options = job_.partial;
     request.unknown_options.reset();
     return std::move(job_);
 }

@@ -29,9 +29,10 @@ Submission portal_job(const SourceSet& sources, SubmissionForm form, const Datum
     words.add_member("ntasks", script["cores"]);
     words.add_words(script["native"]);
     words.add_words(more_words);
+    Submission job = std::move(words).finish();
     // The form's own fields are merged in, and the script that is submitted may have directives.
-    words.note_unknown_options();
-    return std::move(words).finish();
+    job.partial = true;
+    return job;
 }
 
 /// Templates often build the options as a Ruby array, and print it in a loop.

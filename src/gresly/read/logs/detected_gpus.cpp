@@ -78,6 +78,8 @@ std::vector<Gpu> gpus_from_records(SourceView log, std::span<const std::string_v
         set_device_file(gpu, (*groups)[4]);
         std::optional<int> place;
         set_links(gpu, (*groups)[3], place);
+        // Only NVML gives links. Other vendors' GPUs are listed in the order of their files.
+        place = place || gpu.vendor == Vendor::nvidia ? place : gpu.minor;
         if (place && gpu.minor && (ignored || !by_place.contains(*place))) {
             by_place.insert_or_assign(*place, std::move(gpu));
         }

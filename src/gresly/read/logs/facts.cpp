@@ -87,6 +87,15 @@ std::optional<Located<int>> count_in(SourceView log, std::string_view message, c
     return count && *count <= limits::index ? std::optional(Located<int>{*count, log.span_of(message)}) : std::nullopt;
 }
 
+/// The message that counts GPUs names the plugin that found them.
+Vendor vendor_detected_by(std::string_view message) {
+    static constexpr auto plugins = std::to_array<std::pair<std::string_view, Vendor>>(
+        {{"rsmi", Vendor::amd}, {"oneapi", Vendor::intel}, {"nrt", Vendor::aws}, {"neuron", Vendor::aws}});
+    const auto* const found =
+        std::ranges::find_if(plugins, [&](const auto& plugin) { return contains(message, plugin.first); });
+    return found == plugins.end() ? Vendor::nvidia : found->second;
+}
+
 LogFacts facts_of_slurmd(SourceView log, std::string_view host, const std::vector<std::string_view>& messages) {
     static const Pattern detected(R"((\d+) GPU system device\(s\) detected)");
     LogFacts facts{.host = std::string(host)};
@@ -97,6 +106,7 @@ LogFacts facts_of_slurmd(SourceView log, std::string_view host, const std::vecto
         read_files(log, message, facts.machine);
         if (const auto count = count_in(log, message, detected)) {
             facts.detected_gpus = count;
+            facts.detected_vendor = vendor_detected_by(message);
         }
     }
     if (facts.machine.nvml.value_or(Nvml::ok) != Nvml::ok || shows_mig(messages)) {
@@ -105,6 +115,9 @@ LogFacts facts_of_slurmd(SourceView log, std::string_view host, const std::vecto
     if (facts.detected_gpus && facts.detected_gpus->value > 0) {
         std::vector<Gpu> gpus = read_detected_gpus(log, messages);
         if (static_cast<int>(gpus.size()) == facts.detected_gpus->value) {
+            for (Gpu& gpu : gpus) {
+                gpu.vendor = facts.detected_vendor;
+            }
             facts.machine.gpus = Fact<std::vector<Gpu>>::known(std::move(gpus), facts.detected_gpus->at);
         }
     }

@@ -20,6 +20,7 @@ struct LogFacts {
     Machine machine;
     /// How many physical GPUs autodetection found.
     std::optional<Located<int>> detected_gpus;
+    Vendor detected_vendor = Vendor::nvidia;
     /// How many GPUs the node told the controller of.
     std::optional<Located<int>> reported_gpus;
 };

@@ -1,7 +1,8 @@
 #include "gresly/read/logs/keywords.hpp"
 
 #include "gresly/base/word_search.hpp"
-#include "gresly/read/logs/catalogue.hpp"
+#include "gresly/catalogue/messages.hpp"
+#include "gresly/read/logs/error_lines.hpp"
 #include "gresly/read/logs/facts.hpp"
 #include "gresly/read/logs/messages.hpp"
 #include "gresly/read/logs/start_up.hpp"
@@ -32,7 +33,7 @@ std::vector<std::string_view> log_keywords() {
 
 bool is_useful_log_line(std::string_view line) {
     static const WordSearch beside_messages(words_beside_messages());
-    return beside_messages.occurs_in(line) || has_known_message(line);
+    return beside_messages.occurs_in(line) || find_message(line) || kind_of_error(read_log_line(line));
 }
 
 std::vector<std::string_view> lines_with_keywords(std::string_view text) {

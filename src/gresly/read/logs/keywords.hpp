@@ -7,7 +7,7 @@
 // drop the other lines.
 namespace gresly {
 
-/// Whether a line that holds a keyword does tell something. Many errors, for one, are not about GPUs.
+/// Whether a line that holds a keyword does tell something.
 bool is_useful_log_line(std::string_view line);
 
 /// The lines of a text that hold a keyword, without their line ends.

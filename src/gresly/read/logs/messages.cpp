@@ -2,9 +2,13 @@
 
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
-#include "gresly/read/logs/catalogue.hpp"
+#include "gresly/catalogue/messages.hpp"
+#include "gresly/catalogue/symptoms.hpp"
+#include "gresly/read/logs/error_lines.hpp"
+#include "gresly/read/logs/fields.hpp"
 #include "gresly/read/logs/gres_dump.hpp"
 #include "gresly/read/logs/keywords.hpp"
+#include "gresly/read/logs/merge_report.hpp"
 #include "gresly/read/logs/start_up.hpp"
 
 #include <algorithm>
@@ -20,7 +24,17 @@ namespace {
 
 /// Said after any failure, so that a closer symptom makes it redundant.
 bool is_aftermath(const Symptom& symptom) {
-    return symptom.kind == SymptomKind::registration_refused || symptom.kind == SymptomKind::daemon_failed;
+    using enum SymptomKind;
+    return symptom.kind == registration_refused || symptom.kind == daemon_failed || symptom.kind == other_refusal ||
+           symptom.kind == refused_without_reason;
+}
+
+/// What the repeats of an unknown message have in common.
+std::string without_digits(std::string_view message) {
+    constexpr std::size_t longest = 120;
+    std::string text(message.substr(0, longest));
+    std::erase_if(text, is_digit);
+    return text;
 }
 
 /// A portal or a framework puts a preamble of its own before the message that it passes on.
@@ -43,16 +57,18 @@ public:
     explicit SymptomReader(SourceView text) : text_(text) {}
 
     void read(const LogLine& line) {
-        from_daemon_ = from_daemon_ || line.from_daemon;
+        if (!line.from_daemon && is_source_line(line.message)) {
+            return;
+        }
         if (const std::optional<MessageMatch> match = find_message(line.message)) {
-            const bool is_of_a_daemon = match->message->kind < SymptomKind::invalid_gres;
+            const bool is_of_a_daemon = meaning_of(match->message->kind).phase == Phase::daemon;
             add(match->symptom(), without_long_preamble(line, match->words),
                 is_of_a_daemon ? node_named_in(line.message) : "");
-        } else if (!read_node_state(line) && !read_late_device(line) && !read_rendezvous(line) &&
-                   is_gpu_error(line.message)) {
-            add({.kind = SymptomKind::other_gpu_error}, line, "");
-        } else if (is_refusal_of_job(line.message)) {
-            unknown_refusal_ = line;
+        } else if (read_node_state(line) || read_late_device(line) || read_rendezvous(line)) {
+            return;
+        } else if (const std::optional<SymptomKind> kind = kind_of_error(line)) {
+            add({.kind = *kind, .subject = *kind == SymptomKind::other_gpu_error ? "" : without_digits(line.message)},
+                line, line.from_daemon ? node_named_in(line.message) : "");
         }
     }
 
@@ -61,18 +77,23 @@ public:
             add({.kind = SymptomKind::rendezvous_stalled}, last_join_, "");
         }
         std::erase_if(symptoms_, [](const Symptom& symptom) { return symptom.occurrences == 0; });
-        // The lines before a refusal tell more than its own, if they are understood.
-        const auto is_harmless = [](const Symptom& symptom) { return symptom.kind == SymptomKind::harmless; };
-        if (unknown_refusal_ && std::ranges::all_of(symptoms_, is_harmless)) {
-            symptoms_.push_back(symptom_of_message(unknown_refusal_->message).value_or(Symptom{}));
-            symptoms_.back().at = text_.span_of(trim(unknown_refusal_->message));
-        }
         drop_redundant();
+        for (Symptom& symptom : symptoms_) {
+            symptom.fields = read_fields(symptom.kind, line_around(symptom.at));
+            if (symptom.kind == SymptomKind::detected_gpus_ignored) {
+                symptom.fields.merge = merge_report_ ? *merge_report_ : merge_report_.emplace(read_merge_report(text_));
+            }
+        }
         return std::move(symptoms_);
     }
 
 private:
     using Key = std::tuple<std::string_view, std::string_view, SymptomKind, std::string, std::string_view>;
+
+    [[nodiscard]] std::string_view line_around(Span words) const {
+        const std::size_t begin = text_.text.rfind('\n', words.begin) + 1;
+        return text_.text.substr(begin, words.end - begin);
+    }
 
     void add(Symptom symptom, const LogLine& line, std::string_view node) {
         const Key key{node, line.host, symptom.kind, symptom.subject, symptom.why_harmless};
@@ -134,11 +155,13 @@ private:
         return groups.has_value();
     }
 
-    /// A program's failure brings a crowd of errors, of which the known one tells most. A daemon's errors are apart.
+    /// A program's failure on a GPU brings a crowd of errors about GPUs, of which the known one tells most. Likewise
+    /// the lines before a refusal tell more than its own.
     void drop_redundant() {
         std::set<std::vector<std::string>> troubled;
         for (const Symptom& symptom : symptoms_) {
-            if (!is_aftermath(symptom) && symptom.kind < SymptomKind::other_gpu_error) {
+            if (!is_aftermath(symptom) && !is_unknown_wording(symptom.kind) && symptom.kind != SymptomKind::harmless &&
+                symptom.kind != SymptomKind::task_failed) {
                 troubled.insert(symptom.nodes);
             }
         }
@@ -150,20 +173,20 @@ private:
         std::erase_if(symptoms_, [&](const Symptom& symptom) {
             return (drops_gpus && symptom.kind == SymptomKind::harmless && !symptom.subject.empty()) ||
                    (is_aftermath(symptom) && troubled.contains(symptom.nodes)) ||
-                   (symptom.kind == SymptomKind::other_gpu_error && !from_daemon_ && !troubled.empty());
+                   (symptom.kind == SymptomKind::other_gpu_error && !troubled.empty());
         });
     }
 
     SourceView text_;
     std::vector<Symptom> symptoms_;
     std::map<Key, std::size_t> index_;
-    bool from_daemon_ = false;
+
     GresDump dump_;
     std::set<std::string_view> joined_ranks_;
     int world_size_ = 0;
     bool all_joined_ = false;
     LogLine last_join_;
-    std::optional<LogLine> unknown_refusal_;
+    std::optional<MergeReport> merge_report_;
 };
 
 /// States that sinfo and squeue show in a word, which in running text would mean anything.
@@ -210,22 +233,26 @@ std::vector<Symptom> read_symptoms(SourceView text) {
 }
 
 std::optional<Symptom> symptom_of_message(std::string_view message) {
-    message = read_log_line(message).message;
-    if (const std::optional<MessageMatch> match = find_message(message)) {
-        return match->symptom();
+    const LogLine line = read_log_line(message);
+    std::optional<Symptom> symptom;
+    if (const std::optional<MessageMatch> match = find_message(line.message)) {
+        symptom = match->symptom();
+    } else if (const std::optional<SymptomKind> state = kind_of_state(line.message)) {
+        symptom = {.kind = *state};
+    } else if (const KnownMessage* known = message_cut_to(line.message)) {
+        symptom = MessageMatch{.message = known}.symptom();
+    } else if (is_error_of_gpu_or_job(line.message)) {
+        symptom = {.kind = *kind_of_error(line)};
     }
-    if (const std::optional<SymptomKind> kind = kind_of_state(message)) {
-        return Symptom{.kind = *kind};
+    if (symptom) {
+        symptom->fields = read_fields(symptom->kind, message);
     }
-    if (const KnownMessage* known = message_cut_to(message)) {
-        return MessageMatch{.message = known}.symptom();
-    }
-    return is_gpu_error(message) || is_refusal_of_job(message) ? std::optional(Symptom{}) : std::nullopt;
+    return symptom;
 }
 
 bool has_known_message(std::string_view text) {
     return std::ranges::any_of(lines_with_keywords(text), [](std::string_view line) {
-        return find_message(line) || is_gpu_error(line) || is_refusal_of_job(line);
+        return (find_message(line) || is_error_of_gpu_or_job(line)) && !is_source_line(line);
     });
 }
 

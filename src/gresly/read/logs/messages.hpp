@@ -23,7 +23,4 @@ bool has_known_message(std::string_view text);
 /// Every line that gives a symptom only together with other lines has one of these.
 std::span<const std::string_view> context_words();
 
-/// What follows from a symptom alone. Its `message`, where that is at hand, may rule some causes out.
-SymptomAdvice advice_for(const Symptom& symptom, std::string_view message = "");
-
 }  // namespace gresly

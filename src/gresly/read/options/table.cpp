@@ -240,6 +240,12 @@ std::vector<const OptionSpec*> abbreviated_in(std::span<const OptionSpec> table,
 
 }  // namespace
 
+std::vector<OptionSpec> all_options() {
+    std::vector<OptionSpec> all(slurm_options.begin(), slurm_options.end());
+    all.insert(all.end(), plugin_options.begin(), plugin_options.end());
+    return all;
+}
+
 const OptionSpec* option_named(SlurmCommand command, std::string_view name) {
     const auto* const spelling = std::ranges::find_if(other_spellings, [&](auto row) { return row.first == name; });
     const std::string_view usual = spelling == other_spellings.end() ? name : spelling->second;

@@ -26,6 +26,9 @@ struct OptionSpec {
     char letter = '\0';
 };
 
+/// Slurm's own, and those of the plugins that gresly knows.
+std::vector<OptionSpec> all_options();
+
 /// By its full long name, or null.
 const OptionSpec* option_named(SlurmCommand command, std::string_view name);
 const OptionSpec* option_lettered(SlurmCommand command, char letter);

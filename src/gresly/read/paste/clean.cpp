@@ -201,6 +201,21 @@ int take_quoting(std::string_view& line) {
     return depth;
 }
 
+constexpr std::size_t longest_attribution = 200;
+
+bool has_date(std::string_view line) {
+    static const Pattern date(R"(\b20\d\d\b|\b\d\d?[/.]\d\d?[/.]\d\d\b|Original)");
+    return date.occurs_in(line);
+}
+
+/// "On Monday at 10:02, A. Poster wrote:" in any language, or the line that Outlook puts above an earlier mail.
+bool introduces_earlier_mail(std::string_view line) {
+    static const Pattern attribution(
+        R"(^(?:[A-Za-z]{2,4},? .*\d.*\b\d\d?[:.]\d\d\b.*\S ?:|-{3,} ?(?i:Original Message) ?-{3,})\s*$)");
+    return (line.ends_with(':') || line.starts_with("---")) && line.size() < longest_attribution &&
+           attribution.occurs_in(line) && !contains(line, "$") && has_date(line);
+}
+
 /// Takes off Python's prompt, or the time and name before a line of a chat. A mail that is quoted three times looks
 /// like the first, so only a line of code counts, and the lines that continue it.
 bool take_speaker(std::string_view& line, bool follows_one) {
@@ -242,11 +257,18 @@ CleanPaste clean_paste(SourceSet& sources, SourceId paste) {
     bool has_speaker = false;
     bool had_prompts = false;
     int depth = 0;
+    // An archive or a mailer may leave the marks off the mail that a reply quotes.
+    int unmarked = 0;
+    bool follows_attribution = false;
     for (std::string_view line : split_lines(sources.text(paste))) {
+        if (!trim(line).empty()) {
+            unmarked += follows_attribution && !trim(line).starts_with('>') && !line.starts_with("&gt;") ? 1 : 0;
+            follows_attribution = introduces_earlier_mail(line);
+        }
         has_speaker = starts_line && take_speaker(line, has_speaker);
         had_prompts = had_prompts || has_speaker;
         // After a backslash, "> " is the shell's second prompt.
-        const int marks = starts_line ? take_quoting(line) : depth;
+        const int marks = starts_line ? unmarked + take_quoting(line) : depth;
         depth = continues_command ? depth : marks;
         continues_command = line.ends_with('\\');
         for (const std::string_view piece : apart_from_fences(line)) {

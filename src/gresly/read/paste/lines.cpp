@@ -140,7 +140,8 @@ void leave_out_placeholder(PasteLine& line, bool was_refused) {
     static const Pattern only_labels(
         R"(^\s*#SBATCH +(?:--(?:account|job-name|mail-\w+|output|error|chdir)|-[AJoeD])\b)");
     static const Pattern asks_for_gpus(R"(^\s*#SBATCH +--g(?:res|pus))");
-    if (placeholder.occurs_in(line.text) &&
+    static const Pattern cut_name(R"(^\s*(?:Node|Partition)Name=\S*\.{3})");
+    if ((placeholder.occurs_in(line.text) || cut_name.occurs_in(line.text)) &&
         !(was_refused && asks_for_gpus.occurs_in(line.text) && contains(line.text, "<"))) {
         const bool is_harmless = only_labels.occurs_in(line.text);
         line.form = is_harmless ? Form::comment : Form::omission;

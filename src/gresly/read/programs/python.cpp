@@ -80,7 +80,9 @@ std::optional<DeviceOverride> override_in(const PythonCode& code) {
     if (found.empty()) {
         return std::nullopt;
     }
-    DeviceOverride result{.at = code.span_of(trim(found[0]))};
+    static const LazyRE2 from_option{R"(\] *=.*\b(?:args|opts?|cfg|config|FLAGS)\b)"};
+    DeviceOverride result{.at = code.span_of(trim(found[0])),
+                          .is_from_argument = RE2::PartialMatch(std::string(found[0]), *from_option)};
     std::string value;
     RE2::FullMatch(std::string(found[0]), *assignment, &result.variable, &value);
     if (contains(code.conditions_of(found[0]), "VISIBLE_DEVICES")) {

@@ -27,7 +27,12 @@ std::string without_comments(std::string_view text) {
         const std::string_view opening = text.substr(at, 3);
         const bool is_long = opening == R"(""")" || opening == "'''";
         if (text[at] != '#' && !is_long) {
-            at = end_of_string(text, at);
+            const std::size_t end = end_of_string(text, at);
+            // A call inside a string is not run. Other text stays, since devices and variables are named by strings.
+            if (const std::string_view literal = text.substr(at, end - at); !contains(literal, "{")) {
+                std::ranges::replace(std::span(result).subspan(at, end - at), '(', ' ');
+            }
+            at = end;
             continue;
         }
         const std::size_t close = std::min(is_long ? text.find(opening, at + 3) : text.find('\n', at), text.size());

@@ -2,7 +2,9 @@
 
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
-#include "gresly/read/logs/catalogue.hpp"
+#include "gresly/catalogue/messages.hpp"
+#include "gresly/read/logs/error_lines.hpp"
+#include "gresly/read/logs/fields.hpp"
 #include "gresly/read/prose/wording.hpp"
 
 #include <algorithm>
@@ -38,7 +40,11 @@ std::optional<Symptom> described_symptom(SourceView prose, std::string_view sent
         return !words.empty() && !denial.occurs_in(text_before(sentence, words));
     };
     if (const std::string_view words = sees_all.group_in(sentence); is_affirmed(words) && is_about_a_job) {
-        return Symptom{.kind = SymptomKind::foreign_gpus_visible, .at = prose.span_of(words)};
+        static const Pattern ssh(R"((?i)\b(ssh))");
+        const std::string_view login = ssh.group_in(sentence);
+        return Symptom{.kind = SymptomKind::foreign_gpus_visible,
+                       .at = prose.span_of(words),
+                       .login = login.empty() ? Span() : prose.span_of(login)};
     }
     if (const std::string_view words = one_is_busy.group_in(sentence); is_affirmed(words)) {
         return Symptom{.kind = SymptomKind::gpus_idle, .at = prose.span_of(words)};
@@ -81,6 +87,24 @@ bool is_share_of_a_job(std::string_view prose, std::string_view words) {
     return asks.occurs_in(before.substr(before.size() - std::min(before.size(), near))) || of_tasks.occurs_in(words);
 }
 
+/// A sentence may quote several.
+void add_quoted_messages(SourceView prose, std::string_view sentence, std::vector<Symptom>& symptoms) {
+    constexpr int most_messages = 4;
+    std::vector parts{sentence};
+    for (int count = 0; count < most_messages && !parts.empty();) {
+        const std::string_view part = parts.back();
+        parts.pop_back();
+        if (const std::optional<MessageMatch> match = find_message(part)) {
+            const std::string_view quoted = quoted_message(part, match->words);
+            symptoms.push_back(match->symptom());
+            symptoms.back().at = prose.span_of(quoted);
+            symptoms.back().fields = read_fields(match->message->kind, part);
+            ++count;
+            parts.insert(parts.end(), {text_before(part, quoted), text_after(part, quoted)});
+        }
+    }
+}
+
 }  // namespace
 
 std::vector<Symptom> read_told_symptoms(SourceView prose) {
@@ -93,14 +117,12 @@ std::vector<Symptom> read_told_symptoms(SourceView prose) {
         if (is_past.occurs_in(sentence)) {
             continue;
         }
-        if (const std::optional<MessageMatch> match = find_message(sentence)) {
-            symptoms.push_back(match->symptom());
-            symptoms.back().at = prose.span_of(quoted_message(sentence, match->words));
+        if (find_message(sentence)) {
+            add_quoted_messages(prose, sentence, symptoms);
         } else if (std::optional<Symptom> symptom = described_symptom(prose, sentence, is_about_a_job)) {
             symptoms.push_back(std::move(*symptom));
-        } else if (const std::string_view error = printed_error.group_in(sentence);
-                   is_gpu_error(error) || is_refusal_of_job(error)) {
-            symptoms.push_back({.kind = SymptomKind::other_gpu_error, .at = prose.span_of(error)});
+        } else if (const std::string_view error = printed_error.group_in(sentence); is_error_of_gpu_or_job(error)) {
+            symptoms.push_back({.kind = *kind_of_error({.message = error}), .at = prose.span_of(error)});
         }
     }
     return symptoms;

@@ -100,6 +100,8 @@ ReportedRow row_of(const ReportedRecord& record) {
         .gres_used = gres_under(values, "GresUsed"),
         .features = fact_under(values, "AvailableFeatures", shown_list),
         .weight = fact_under(values, "Weight", shown_number<int>),
+        .configured_tres = fact_under(values, "CfgTRES", as_it_is),
+        .allocated_tres = fact_under(values, "AllocTRES", as_it_is),
         .partitions = *shown_list(text_under(values, "Partitions")),
         .state = fact_under(values, "State",
                             [&](std::string_view state) {

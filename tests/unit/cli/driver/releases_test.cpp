@@ -21,7 +21,7 @@ TEST(Releases, WithTheReleaseUnknownItNamesThemAndIsNoError) {
     const Finding* const finding = checked.find("core-affinity-invalid");
     ASSERT_NE(finding, nullptr);
     EXPECT_NE(finding->severity, Severity::error);
-    EXPECT_EQ(finding->certainty, Certainty::likely);
+    EXPECT_FALSE(finding->is_proven());
     ASSERT_TRUE(finding->releases);
     EXPECT_TRUE(finding->releases->contains(Series::v24_11));
     EXPECT_FALSE(finding->releases->contains(Series::v22_05));

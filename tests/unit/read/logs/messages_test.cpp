@@ -1,12 +1,14 @@
 #include "gresly/read/logs/messages.hpp"
 
 #include "gresly/base/text.hpp"
-#include "gresly/read/logs/catalogue.hpp"
+#include "gresly/catalogue/messages.hpp"
+#include "gresly/catalogue/symptoms.hpp"
 #include "gresly/read/logs/keywords.hpp"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <re2/re2.h>
+#include <set>
 
 namespace gresly {
 namespace {
@@ -17,7 +19,7 @@ using enum SymptomKind;
 
 /// "kind line nodes xCOUNT".
 std::string told(SymptomKind kind, int line, std::string_view nodes = "", int occurrences = 1) {
-    return fmt::format("{} {} {} x{}", advice_for({.kind = kind}).meaning, line, nodes, occurrences);
+    return fmt::format("{} {} {} x{}", meaning_of(kind).text, line, nodes, occurrences);
 }
 
 std::vector<std::string> symptoms_in(std::string text) {
@@ -157,10 +159,12 @@ TEST(Catalogue, HasSoundPatternsAndAReasonForEachHarmlessMessage) {
 }
 
 TEST(Catalogue, HasItsOwnAdviceForEveryKind) {
-    for (int kind = 0; kind < static_cast<int>(other_gpu_error); ++kind) {
-        const SymptomAdvice advice = advice_for({.kind = static_cast<SymptomKind>(kind)});
-        EXPECT_NE(advice.meaning, advice_for({.kind = other_gpu_error}).meaning) << kind;
-        EXPECT_NE(advice.needs, "") << kind;
+    std::set<std::string_view> texts;
+    for (std::size_t index = 0; index < symptom_kind_count; ++index) {
+        const auto kind = static_cast<SymptomKind>(index);
+        const SymptomMeaning& meaning = meaning_of(kind);
+        EXPECT_TRUE(texts.insert(meaning.text).second) << index;
+        EXPECT_EQ(meaning.causes.empty() && meaning.further.empty(), kind == harmless) << index;
     }
 }
 

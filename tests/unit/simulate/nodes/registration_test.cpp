@@ -1,3 +1,4 @@
+#include "gresly/evidence/evidence.hpp"
 #include "gresly/simulate/shown_states.hpp"
 #include "support/nodes.hpp"
 
@@ -13,7 +14,8 @@ using testing::StartsWith;
 /// The first node's state, with its Gres if it is idle and else its Reason.
 std::string outcome_of(const Files& files, Series series = v24_11) {
     const Inputs inputs = inputs_of(files);
-    const ClusterEvidence evidence = gather_cluster(inputs);
+    const Evidence gathered = gather_evidence(inputs);
+    const ClusterEvidence& evidence = *gathered.cluster;
     const ClusterOutcome outcome = simulate_cluster(evidence, Release(series));
     const Registration& node = outcome.groups.at(0).registration;
     const std::string detail = node.state == NodeState::idle ? node.gres : node.reason_for("n1");
@@ -32,7 +34,8 @@ std::string count_low(int found, int declared) {
 /// Each GPU's file, and what CUDA_VISIBLE_DEVICES calls it.
 std::vector<std::string> numbering(const SampleNode& node, Series series = v24_11) {
     const Inputs inputs = inputs_of(node.files());
-    const ClusterEvidence evidence = gather_cluster(inputs);
+    const Evidence gathered = gather_evidence(inputs);
+    const ClusterEvidence& evidence = *gathered.cluster;
     const ClusterOutcome outcome = simulate_cluster(evidence, Release(series));
     std::vector<std::string> devices;
     for (const NodeDevice& device : outcome.groups.at(0).registration.resource("gpu")->devices) {
@@ -216,7 +219,8 @@ TEST(ShownStates, SettleOnlyWhatTheFilesCannot) {
          "NodeName=n2 Arch=x86_64\n   Gres=gpu:2\n   State=IDLE+DRAIN\n   Reason=fan [root@2026-01-01T00:00:00]\n"}};
     const auto rows = [&] {
         const Inputs inputs = inputs_of(files);
-        const ClusterEvidence evidence = gather_cluster(inputs);
+        const Evidence gathered = gather_evidence(inputs);
+        const ClusterEvidence& evidence = *gathered.cluster;
         const SettledOutcome settled(simulate_cluster(evidence, Release()), evidence.slurm, *inputs.sources);
         std::vector<std::string> lines;
         for (const NodeGroup& group : settled.outcome().groups) {
@@ -236,7 +240,8 @@ TEST(Grouping, EqualValuesAreOneGroupWhereverTheirLinesStand) {
         {{"slurm.conf", "SlurmctldHost=ctl\nGresTypes=gpu\nNodeName=a Gres=gpu:1\nNodeName=b Gres=gpu:2\n"
                         "NodeName=c Weight=5 Gres=gpu:1\nNodeName=d Gres=gpu:1 State=DRAIN\n"},
          {"gres.conf", "NodeName=a,b,d Name=gpu File=/dev/nvidia0\nNodeName=c File=/dev/nvidia0 Name=gpu\n"}});
-    const ClusterEvidence evidence = gather_cluster(inputs);
+    const Evidence gathered = gather_evidence(inputs);
+    const ClusterEvidence& evidence = *gathered.cluster;
     std::vector<std::vector<std::string>> groups;
     for (const NodeGroup& group : simulate_cluster(evidence, Release()).groups) {
         groups.push_back(group.names());
@@ -255,7 +260,8 @@ TEST(Grouping, UuidsKeepNodesApartOnlyWhereJobsSeeThem) {
                        {"gres.conf", "AutoDetect=nvml\nName=gpu File=/dev/nvidia0 " + flags + "\n"},
                        {"hardware.json",
                         fmt::format(R"({{"nodes": {{"a": {}, "b": {}}}}})", machine("GPU-a"), machine("GPU-b"))}});
-        const ClusterEvidence evidence = gather_cluster(inputs);
+        const Evidence gathered = gather_evidence(inputs);
+        const ClusterEvidence& evidence = *gathered.cluster;
         std::vector<std::string> names;
         for (const NodeGroup& group : simulate_cluster(evidence, Release(v26_05)).groups) {
             names.push_back(group.registration.resource("gpu")->devices.at(0).visible_as);

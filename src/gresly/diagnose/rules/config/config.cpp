@@ -84,7 +84,7 @@ std::optional<Finding> explain_fault(const FaultCase& fault_case) {
 void add_folded(Finding finding, std::vector<Finding>& found) {
     const auto same = std::ranges::find(found, finding.message, &Finding::message);
     if (same == found.end()) {
-        if (found.size() < most_findings_a_file) {
+        if (found.size() <= most_findings_a_file) {
             found.push_back(std::move(finding));
         }
         return;
@@ -124,6 +124,12 @@ void diagnose_file(const Context& context, const ConfigFile& file, const std::ve
             add_folded(*std::move(finding), found);
         }
     }
+    if (found.size() > most_findings_a_file) {
+        found.pop_back();
+        findings.unchecked.push_back(
+            {.what = fmt::format("the file has more faults than the {} that are shown", most_findings_a_file),
+             .at = file.at});
+    }
     const HostConfig& common = context.cluster.config.common;
     const bool is_doubtful =
         !found.empty() && (&file == common.gres || &file == common.cgroup) && is_doubtful_stand_in(context, file);
@@ -131,7 +137,6 @@ void diagnose_file(const Context& context, const ConfigFile& file, const std::ve
         finding.nodes = hosts;
         if (is_doubtful) {
             doubt(finding);
-            finding.notes.emplace_back("this takes the nodes to have the same file");
         }
         findings.add(std::move(finding));
     }
@@ -155,12 +160,13 @@ Finding FaultCase::refusal(RuleId rule, std::string_view cause, Label label) con
     const bool is_slurm_conf = file_name() == "slurm.conf";
     return {.rule = rule,
             .kind = fault.scope == KeyScope::gres_conf ? std::optional(RuleId::gres_conf_invalid) : std::nullopt,
-            .certainty = fault.doubtful ? Certainty::likely : Certainty::proven,
+
             .message = fmt::format("{}, so {} does not start", cause, is_slurm_conf ? "Slurm" : "slurmd"),
             .at = {std::move(label)},
             .predicts = {SymptomKind::config_refused, SymptomKind::daemon_failed, SymptomKind::nodes_unavailable},
-            .then =
-                std::string(is_slurm_conf ? after_changing_slurm_conf : "restart slurmd on the nodes that read it")};
+            .then = std::string(is_slurm_conf ? after_changing_slurm_conf : "restart slurmd on the nodes that read it"),
+            .assumes =
+                std::vector<std::string>(fault.doubtful ? 1 : 0, "the file itself has the line as it was pasted")};
 }
 
 void diagnose_config(const Context& context, Findings& findings) {
@@ -178,6 +184,7 @@ void diagnose_config(const Context& context, Findings& findings) {
         diagnose_device_constraint(context, found);
         note_missing_partition(context, found);
     }
+    findings.unchecked = std::move(found.unchecked);
     for (Finding& finding : found.list) {
         spread_to_copies(finding, config);
         findings.add(std::move(finding));

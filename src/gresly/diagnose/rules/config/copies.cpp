@@ -35,8 +35,7 @@ bool ignores_own_copy(const ClusterEvidence& cluster, const std::string& host) {
 
 bool is_doubtful_stand_in(const Context& context, const ConfigFile& file) {
     const ConfigEvidence& config = context.cluster.config;
-    const Document* const copy =
-        file.is_seen() && context.symptoms.empty() ? context.inputs.document_of(file.at) : nullptr;
+    const Document* const copy = file.is_seen() && context.symptoms.empty() ? context.document_of(file.at) : nullptr;
     if (copy == nullptr || copy->host.empty() || config.twins.contains(file.at.source)) {
         return false;
     }
@@ -48,14 +47,14 @@ bool is_doubtful_stand_in(const Context& context, const ConfigFile& file) {
 
 void doubt(Finding& finding) {
     finding.severity = std::max(finding.severity, Severity::warning);
-    finding.certainty = Certainty::likely;
+    finding.assume("the nodes have the same file as that host");
     if (finding.fix) {
         finding.fix->safe = false;
     }
 }
 
 std::string file_name_at(const Context& context, Span span) {
-    const Document* const document = context.inputs.document_of(span);
+    const Document* const document = context.document_of(span);
     return document == nullptr || document->name.empty() ? "the file" : std::string(base_name(document->name));
 }
 
@@ -100,7 +99,7 @@ Edit add_gres_type(const Context& context, const SlurmConf& conf, std::string_vi
 }
 
 bool is_unabridged(const Context& context, const SlurmConf& conf) {
-    const Document* const document = context.inputs.document_of(conf.at);
+    const Document* const document = context.document_of(conf.at);
     return conf.presence == Presence::whole && document != nullptr && !document->pasted &&
            conf.find("ClusterName") != nullptr;
 }

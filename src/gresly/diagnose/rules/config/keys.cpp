@@ -1,7 +1,6 @@
 #include "gresly/diagnose/rules/config/copies.hpp"
 #include "gresly/diagnose/rules/config/rules.hpp"
 
-#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/evidence/cluster.hpp"
 #include "gresly/model/slurm_values.hpp"
@@ -65,8 +64,9 @@ std::optional<Fix> move_to_other_file(const FaultCase& fault_case) {
 
 /// "GPUs=4" or "GPUCount=4", and not "GPUMemory=40000".
 bool counts_gpus_by_key(std::string_view key, std::string_view value) {
-    static const Pattern count_key("(?i)^GPUs?_?(?:Count|Num|PerNode)?$");
-    return count_key.occurs_in(key) && parse_integer(value) > 0;
+    constexpr auto names = std::to_array<std::string_view>(
+        {"gpu", "gpus", "gpucount", "gpuscount", "gpunum", "gpusnum", "gpupernode", "gpuspernode"});
+    return std::ranges::count(names, replace_all(to_lower(key), "_", "")) > 0 && parse_integer(value) > 0;
 }
 
 Fix fix_unknown_key(const FaultCase& fault_case) {
@@ -104,7 +104,7 @@ Finding explain_unknown_key(const FaultCase& fault_case) {
     finding.fix = fix_unknown_key(fault_case);
     if (fault_case.context.release.is_newer_than_table()) {
         finding.severity = Severity::warning;
-        finding.certainty = Certainty::likely;
+        finding.assume("this release did not add the key");
         finding.message = fmt::format("{} up to Slurm {}; unless {} added it, the file is refused", cause,
                                       Release().name(), fault_case.context.release.name());
         finding.fix->safe = false;

@@ -207,6 +207,16 @@ void diagnose_controller_settings(const Context& context, Findings& findings) {
     if (finding) {
         findings.add(*std::move(finding));
     }
+    if (const Setting* const plugin = context.cluster.config.controller.slurm->find("SelectType");
+        plugin != nullptr && plugin->value == "select/cons_res" && !context.release_is_known &&
+        context.release.has(behaviour::has_select_cons_res)) {
+        findings.add({.rule = RuleId::select_plugin_missing,
+                      .severity = Severity::note,
+                      .message = "later releases have no select/cons_res, so Slurm is taken to be an older one",
+                      .at = {{plugin->value_at, fmt::format("slurmctld {} does not start with it",
+                                                            describe(except(behaviour::has_select_cons_res)))}},
+                      .fix = Fix{"name the release with --slurm, or see with --upgrade-to what a later one needs"}});
+    }
 }
 
 void note_missing_partition(const Context& context, Findings& findings) {

@@ -64,7 +64,9 @@ std::optional<Finding> compare_gres_types(const OtherCopy& copy) {
         {copy.conf.gres_types ? Label{copy.conf.gres_types->at, "no " + types}
                               : Label{place_for_setting(copy.conf), "this copy has no GresTypes"},
          {wanted->at, is_from_file ? "the controller's copy has it" : "the controller has it"}});
-    finding.certainty = lack_is_known ? Certainty::proven : Certainty::likely;
+    if (!copy.conf.gres_types) {
+        finding.rest_on(copy.conf, "that copy");
+    }
     finding.predicts.insert(finding.predicts.end(), {SymptomKind::invalid_gres, SymptomKind::invalid_credential,
                                                      SymptomKind::gres_count_low, SymptomKind::registration_refused});
     finding.notes = {"sbatch and srun check a request against their own host's GresTypes; they need no gres.conf"};
@@ -107,12 +109,11 @@ std::optional<Finding> compare_text(const OtherCopy& copy) {
     if (own == copy.conf.sources.end() || controllers == copy.controllers.sources.end()) {
         return std::nullopt;
     }
-    const std::string_view text = sources.text(*own);
-    const auto offset =
-        static_cast<std::uint32_t>(std::ranges::mismatch(text, sources.text(*controllers)).in1 - text.begin());
-    if (text == sources.text(*controllers)) {
+    const std::optional<std::uint32_t> difference = first_difference(sources, *own, *controllers);
+    if (!difference) {
         return std::nullopt;
     }
+    const std::uint32_t offset = *difference;
     Finding finding =
         copy.finding(fmt::format("slurm.conf on {} differs from the controller's", fold_hosts(copy.hosts)),
                      {{sources.line_of({*own, offset, offset}), "the first line that differs"},
@@ -125,7 +126,7 @@ std::optional<Finding> compare_text(const OtherCopy& copy) {
 /// scontrol says only that a copy is not what the controller read, and not which of the two is the newer.
 std::optional<Finding> compare_hash(const Context& context) {
     const ConfigEvidence& config = context.cluster.config;
-    const std::optional<ComparedCopy> compared = copy_compared_by_scontrol(context.inputs, context.cluster.slurm);
+    const std::optional<ComparedCopy>& compared = config.compared_copy;
     if (!compared || compared->is_same || context.fixes_applied) {
         return std::nullopt;
     }

@@ -12,16 +12,6 @@
 namespace gresly {
 namespace {
 
-/// The blanks and line ends before a span, back to the last other character.
-Span gap_before(const SourceSet& sources, Span span) {
-    const std::string_view text = sources.text(span.source).substr(0, span.begin);
-    return {span.source, static_cast<std::uint32_t>(text.find_last_not_of(" \t\r\n") + 1), span.begin};
-}
-
-char character_before(const SourceSet& sources, Span gap) {
-    return gap.begin == 0 ? '\n' : sources.text(gap.source)[gap.begin - 1];
-}
-
 bool starts_its_line(const SourceSet& sources, Span span) {
     const Span gap = gap_before(sources, span);
     return gap.begin == 0 || contains(sources.text(gap), "\n");

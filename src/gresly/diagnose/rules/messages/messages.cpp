@@ -1,134 +1,155 @@
-#include "gresly/diagnose/rules/messages/messages.hpp"
-
 #include "gresly/base/text.hpp"
-#include "gresly/base/wording.hpp"
-#include "gresly/diagnose/symptom_links.hpp"
-#include "gresly/evidence/cluster.hpp"
-#include "gresly/evidence/submissions.hpp"
-#include "gresly/read/paste/clean.hpp"
+#include "gresly/catalogue/single_causes.hpp"
+#include "gresly/catalogue/symptoms.hpp"
+#include "gresly/diagnose/context.hpp"
+#include "gresly/read/config/keys.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 namespace gresly {
+
 namespace {
 
-void link_all(const Context& context, Findings& findings) {
-    for (Finding& finding : findings.list) {
-        link_symptoms(finding, context.symptoms);
-    }
-}
-
-/// Links first, so that each rule sees what those before it have explained.
-OpenSymptoms still_open(const Context& context, Findings& findings) {
-    link_all(context, findings);
-    const ExplainedLines explained(findings.list, context.sources);
-    OpenSymptoms open;
-    for (const Symptom& symptom : context.symptoms) {
-        if (symptom.kind != SymptomKind::harmless && !explained.holds(symptom.at)) {
-            open.push_back(&symptom);
+Span setting_in_files(const Context& context, const Symptom& symptom) {
+    const HostConfig& config = context.cluster.config.on_host(symptom.host);
+    for (const ConfigFile* const file :
+         std::initializer_list<const ConfigFile*>{config.slurm, config.cgroup, config.gres}) {
+        for (const Setting& setting : file->settings) {
+            const bool is_detector = symptom.kind == SymptomKind::detection_unavailable &&
+                                     equal_ignoring_case(setting.key, "AutoDetect") && setting.value != "off";
+            if (is_detector || equal_ignoring_case(setting.key, symptom.subject) || setting.value == symptom.subject) {
+                return setting.at;
+            }
         }
     }
-    return open;
-}
-
-void find_circumstantial_causes(const Context& context, const OpenSymptoms& open, Findings& findings) {
-    std::set<SymptomKind> settled;
-    std::set<std::pair<SymptomKind, std::string_view>> tried;
-    for (const Symptom* symptom : open) {
-        const bool is_new = !settled.contains(symptom->kind) && tried.emplace(symptom->kind, symptom->subject).second;
-        std::optional<Finding> finding = is_new ? circumstantial_cause(context, *symptom) : std::nullopt;
-        if (is_new && !finding) {
-            finding = circumstantial_job_cause(context, *symptom);
+    for (const GresLine& line : config.gres->lines) {
+        if (symptom.kind == SymptomKind::detection_unavailable && line.autodetect && line.autodetect->value != "off") {
+            return line.autodetect->at;
         }
-        if (finding) {
-            settled.insert(finding->predicts.begin(), finding->predicts.end());
-            std::erase_if(findings.list,
-                          [&](const Finding& other) { return !is_problem(other) && other.rule == finding->rule; });
-            findings.add(std::move(*finding));
+        if (line.file && std::ranges::count(line.file->value.paths, symptom.subject) > 0) {
+            return line.file->at;
         }
-    }
-}
-
-void note_harmless_messages(const Context& context, Findings& findings) {
-    std::map<std::string_view, Symptom> by_reason;
-    for (const Symptom& symptom : context.symptoms) {
-        if (symptom.kind == SymptomKind::harmless) {
-            const auto [entry, is_new] = by_reason.try_emplace(symptom.why_harmless, symptom);
-            entry->second.occurrences += is_new ? 0 : symptom.occurrences;
-        }
-    }
-    for (const auto& [reason, symptom] : by_reason) {
-        findings.add({.rule = RuleId::harmless_message,
-                      .severity = Severity::note,
-                      .message = fmt::format("this message is harmless: {}", reason),
-                      .at = {{symptom.at,
-                              fmt::format("seen {}",
-                                          symptom.occurrences == 1 ? "once" : counted(symptom.occurrences, "time"))}}});
-    }
-}
-
-bool is_read_to_the_letter(DocumentKind kind) {
-    return kind == DocumentKind::script || kind == DocumentKind::command || kind == DocumentKind::front_end ||
-           kind == DocumentKind::slurm_conf || kind == DocumentKind::gres_conf || kind == DocumentKind::cgroup_conf;
-}
-
-/// The first such character that was replaced outside a comment.
-Span typography_in(const SourceSet& sources, SourceId part) {
-    for (const Stretch& stretch : sources[part].stretches) {
-        const Span original = sources.original(stretch.origin);
-        const std::string_view found = find_typography(sources.text(original));
-        if (found.empty() || !find_typography(sources.text(stretch.origin)).empty()) {
-            continue;
-        }
-        const std::string_view before = text_before(sources.text(original), found);
-        const std::size_t comment = before.rfind('#');
-        if (comment == std::string_view::npos || before.substr(comment).starts_with("#SBATCH")) {
-            return sources.span_of(original.source, found);
+        if (line.name && equal_ignoring_case(line.name->value, symptom.subject)) {
+            return line.name->at;
         }
     }
     return {};
 }
 
-void note_pasted_typography(const Context& context, Findings& findings) {
-    for (const Document& document : context.inputs.documents) {
-        const Span at = document.pasted && is_read_to_the_letter(document.kind)
-                            ? typography_in(context.sources, document.source)
-                            : Span();
-        if (at.has_source()) {
-            findings.add({.rule = RuleId::pasted_typography,
-                          .severity = Severity::note,
-                          .message = "the paste has long dashes, curly quotes or no-break spaces, which were read as "
-                                     "the plain characters that a mail or a forum makes them from",
-                          .at = {{at, "if the real file has this character, that is a fault"}},
-                          .then = "to be sure, run gresly check on the file itself"});
-            return;
+/// The jobs that may have printed it. One that was accepted printed no refusal.
+std::vector<const Submission*> jobs_behind(const Context& context, const Symptom& symptom) {
+    const bool is_refusal = phase_of(symptom) == Phase::submission && symptom.kind != SymptomKind::over_partition_limit;
+    std::vector<const Submission*> jobs;
+    for (const Submission& job : context.evidence.jobs) {
+        if (symptom.job.value_or(job.number) == job.number && (!is_refusal || job.result != SubmitResult::accepted)) {
+            jobs.push_back(&job);
         }
     }
+    return jobs;
+}
+
+Span option_at_fault(std::span<const Submission* const> jobs, const Symptom& symptom, const SingleCause& cause) {
+    std::vector<std::string_view> names = split_words(cause.options);
+    names.insert(names.end(), symptom.fields.options.begin(), symptom.fields.options.end());
+    for (const Submission* const job : jobs) {
+        for (const std::string_view name : names) {
+            const GivenOption* const option = job->request.find(name);
+            // Slurm names the partition in one of its two messages.
+            const bool is_another = option != nullptr && name == "partition" && option->value.known &&
+                                    !contains(option->value.text, symptom.subject);
+            if (option != nullptr && !is_another) {
+                return option->at;
+            }
+        }
+    }
+    return {};
+}
+
+std::optional<Finding> finding_of_single_cause(const Context& context, const Symptom& symptom) {
+    const SingleCause* const cause = single_cause_of(symptom);
+    if (cause == nullptr) {
+        return std::nullopt;
+    }
+    const std::vector<const Submission*> jobs = jobs_behind(context, symptom);
+    const Span setting = phase_of(symptom) == Phase::daemon ? setting_in_files(context, symptom)
+                                                            : option_at_fault(jobs, symptom, *cause);
+    // A whole job that lacks the option has it from elsewhere, as from a site's plugin.
+    if (!setting.has_source() && cause->rule == RuleId::request_unsatisfiable &&
+        std::ranges::any_of(jobs, [](const Submission* job) { return !job->partial; })) {
+        return std::nullopt;
+    }
+    Finding finding{.rule = cause->rule,
+                    .severity = symptom.kind == SymptomKind::configs_differ ? Severity::warning : Severity::error,
+                    .message = std::string(cause->meaning.empty() ? meaning_of(symptom.kind).text : cause->meaning),
+                    .at = {{symptom.at, "the message names the fault"}},
+                    .predicts = aftermath_of(symptom.kind),
+                    .fix = Fix{.summary = std::string(cause->fix)}};
+    finding.predicts.push_back(symptom.kind);
+    if (setting.has_source()) {
+        finding.at.insert(finding.at.begin(), {setting, "what the message is about"});
+    }
+    if (!symptom.job && setting.has_source() && jobs.size() > 1) {
+        finding.assume("this is the job that the message is from");
+    }
+    finding.job = symptom.job;
+    return finding;
+}
+
+/// The key table says why a parser does not know a key.
+std::optional<Finding> finding_of_refused_key(const Context& context, const Symptom& symptom) {
+    const std::string& name = symptom.subject;
+    if (symptom.kind != SymptomKind::config_refused || name.empty() || !std::ranges::all_of(name, is_letter)) {
+        return std::nullopt;
+    }
+    Finding finding{
+        .rule = RuleId::unknown_key,
+        .message = fmt::format("{} is not a key of the file or the line that sets it, so the file is refused", name),
+        .at = {{symptom.at, "the message names the fault"}},
+        .predicts = {SymptomKind::config_refused, SymptomKind::daemon_failed},
+        .fix = Fix{.summary = "correct its spelling, or move it to the file or the line that it belongs to"}};
+    for (const KeyScope scope :
+         {KeyScope::slurm_conf, KeyScope::cgroup_conf, KeyScope::gres_conf, KeyScope::node, KeyScope::partition}) {
+        const Key* const key = find_key(scope, name);
+        if (key == nullptr || context.release.has(key->known)) {
+            continue;
+        }
+        const bool is_later = !(key->known & since(context.release.series())).empty();
+        finding.rule = is_later ? RuleId::key_too_new : RuleId::removed_option;
+        finding.message =
+            fmt::format("only Slurm {} knows {}, so the file that sets it is refused", describe(key->known), name);
+        finding.fix =
+            Fix{.summary = fmt::format("remove {} on every host{}", name, is_later ? ", or upgrade Slurm" : "")};
+    }
+    return finding;
 }
 
 }  // namespace
 
-std::vector<const Symptom*> of_kind(const OpenSymptoms& symptoms, SymptomKind kind) {
-    std::vector<const Symptom*> found;
-    std::ranges::copy_if(symptoms, std::back_inserter(found), [&](const Symptom* each) { return each->kind == kind; });
-    return found;
-}
-
 void diagnose_messages(const Context& context, Findings& findings) {
-    const std::vector<Submission> jobs = gather_submissions(context.inputs, context.cluster.slurm).jobs;
-    find_driver_mismatch(context, still_open(context, findings), findings);
-    find_process_outside_job(context, still_open(context, findings), jobs, findings);
-    find_refusing_submit_host(context, still_open(context, findings), jobs, findings);
-    find_faults_in_words(context, still_open(context, findings), jobs, findings);
-    find_self_evident_faults(context, still_open(context, findings), findings);
-    find_circumstantial_causes(context, still_open(context, findings), findings);
-    link_all(context, findings);
-    note_harmless_messages(context, findings);
-    note_pasted_typography(context, findings);
+    std::vector<Finding> found;
+    std::vector<const Symptom*> causes_first;
+    for (const Symptom& symptom : context.symptoms) {
+        causes_first.push_back(&symptom);
+    }
+    std::ranges::stable_sort(causes_first, std::greater(),
+                             [](const Symptom* symptom) { return aftermath_of(symptom->kind).size(); });
+    for (const Symptom* const symptom : causes_first) {
+        std::optional<Finding> finding = finding_of_single_cause(context, *symptom);
+        finding = finding ? finding : finding_of_refused_key(context, *symptom);
+        const auto same = std::ranges::find_if(found, [&](const Finding& earlier) {
+            return finding && earlier.job == finding->job && std::ranges::count(earlier.predicts, symptom->kind) > 0 &&
+                   (earlier.rule != finding->rule || earlier.message == finding->message);
+        });
+        if (finding && same == found.end()) {
+            finding->nodes = symptom->nodes;
+            found.push_back(*std::move(finding));
+        } else if (finding && !same->nodes.empty()) {
+            same->nodes.insert(same->nodes.end(), symptom->nodes.begin(), symptom->nodes.end());
+        }
+    }
+    std::ranges::move(found, std::back_inserter(findings.list));
 }
 
 }  // namespace gresly

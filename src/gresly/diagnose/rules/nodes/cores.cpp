@@ -130,7 +130,7 @@ NodeFinding find_logged_refusal(const NodeCase& node, const GresLine* line) {
         line == nullptr
             ? std::vector{layout_label(node), Label{detector->at, "finds the cores of a NUMA domain"}}
             : std::vector{Label{line->cores->at, "must be core indexes, and whole sockets"}, layout_label(node)});
-    finding.certainty = Certainty::likely;
+    finding.assume("these are the files that the node was started with");
     finding.predicts = {SymptomKind::gres_cores_invalid, SymptomKind::registration_refused,
                         SymptomKind::nodes_unavailable};
     finding.fix =
@@ -223,9 +223,8 @@ NodeFinding find_distant_cores(const NodeCase& node) {
              {gpu->at, "the GPU"}});
         finding.fix = rewrite_cores(node);
         if (!gpu->minor) {
-            finding.certainty = Certainty::likely;
+            finding.assume(std::string(minors_are_assumed));
             finding.fix->safe = false;
-            finding.notes.emplace_back(minors_are_assumed);
         }
         return finding;
     }

@@ -144,7 +144,12 @@ NodeFinding find_wrong_order(const NodeCase& node) {
                                  given.visible_as, other, found->changes_type() ? " (" + found->named->type + ")" : ""),
                      std::move(labels));
     const Gpu* const gpu = physical_gpu(node, given);
-    finding.certainty = is_confined && gpu != nullptr && gpu->minor ? Certainty::proven : Certainty::likely;
+    if (!is_confined) {
+        finding.assume("jobs are not confined to their GPUs");
+    }
+    if (gpu == nullptr || !gpu->minor) {
+        finding.assume(std::string(minors_are_assumed));
+    }
     if (is_problem(finding)) {
         finding.predicts = {SymptomKind::wrong_gpu_model, SymptomKind::no_gpu_visible, SymptomKind::device_busy};
     }
@@ -153,8 +158,8 @@ NodeFinding find_wrong_order(const NodeCase& node) {
     finding.fix = Fix{std::string(confine)};
     if (found->changes_type()) {
         const GpuTally tally = in_driver_order(node);
-        finding.fix = Fix{fmt::format("write Gres={}, or {}", as_gres(tally), confine),
-                          finding.certainty == Certainty::proven, redeclare_gpus(node, tally)};
+        finding.fix = Fix{fmt::format("write Gres={}, or {}", as_gres(tally), confine), finding.is_proven(),
+                          redeclare_gpus(node, tally)};
     }
     return finding;
 }

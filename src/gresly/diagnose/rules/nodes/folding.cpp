@@ -62,7 +62,7 @@ std::string next_steps(const NodeCase& node, const Finding& finding) {
 
 /// The other host whose copy of a file stands in for a reader's, which was not seen. Empty if there is none.
 std::string lender_of(const Context& context, const ConfigFile& file, std::string_view reader) {
-    const Document* const copy = file.is_seen() ? context.inputs.document_of(file.at) : nullptr;
+    const Document* const copy = file.is_seen() ? context.document_of(file.at) : nullptr;
     const bool has_twin = context.cluster.config.in_copy_of(reader, file.at) != file.at;
     return copy == nullptr || copy->host == reader || has_twin ? "" : copy->host;
 }
@@ -71,8 +71,7 @@ void note_borrowed_copies(const NodeCase& node, Finding& finding) {
     const ConfigEvidence& config = node.context.cluster.config;
     const auto note = [&](std::string_view reader, std::string_view file, const std::string& lender) {
         if (!lender.empty()) {
-            finding.certainty = Certainty::likely;
-            finding.notes.push_back(fmt::format("this takes {} to have the same {} as {}", reader, file, lender));
+            finding.assume(fmt::format("{} has the same {} as {}", reader, file, lender));
         }
     };
     note("the controller", "slurm.conf", lender_of(node.context, *node.setup.controller, config.controller_host));
@@ -143,7 +142,7 @@ Finding FoldedFindings::finish(const Fold& fold, const Readers& readers) const {
             }
         }
         std::erase_if(finding.fix->edits, [&](const Edit& edit) {
-            const Document* const document = context_.inputs.document_of(edit.at);
+            const Document* const document = context_.document_of(edit.at);
             return document != nullptr && document->kind == DocumentKind::slurm_output;
         });
         if (!finding.fix->edits.empty() && reach_others(finding.fix->edits, own_readers, readers)) {

@@ -5,7 +5,6 @@
 #include "gresly/base/wording.hpp"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <numeric>
@@ -204,15 +203,6 @@ Fix add_missing_files(const NodeCase& node) {
     return fix;
 }
 
-std::string short_type(const std::string& detected) {
-    static const LazyRE2 profile = {R"((\d+g\.\d+gb\S*)$)"};
-    std::string name;
-    if (!RE2::PartialMatch(detected, *profile, &name)) {
-        name = model_in(detected);
-    }
-    return name.empty() || !contains(detected, name) ? detected : name;
-}
-
 std::string product_on(const NodeCase& node, const GresLine& line) {
     const std::vector<Gpu>& gpus = node.setup.machine->gpus.or_empty();
     const std::span<const std::string> files = devices_on(line);
@@ -220,17 +210,6 @@ std::string product_on(const NodeCase& node, const GresLine& line) {
     const auto gpu = std::ranges::find_if(
         gpus, [&](const Gpu& each) { return are_alike || (!files.empty() && device_file_of(each) == files.front()); });
     return gpu == gpus.end() ? "" : gpu->name;
-}
-
-std::string model_in(std::string_view text) {
-    // The longer of two models that start alike comes first.
-    static const LazyRE2 model = {"(?:^|[^a-z0-9]|nvidia|tesla|quadro|geforce|rtx|gtx|gpu|amd)"
-                                  "(a[1-6][05]00|a800|a100|a10|a16|a30|a40|a2|h[128]00|h20|b[123]00|l40|l20|l4|t4|v100|"
-                                  "p100|p40|p4|k80|k40|k20|m60|m40|"
-                                  "mi[1-3][0-9][05]|mi[56]0|[1-5]0[5-9]0|[4568]000)(?:$|[^0-9])"};
-    std::string found;
-    RE2::PartialMatch(to_lower(text), *model, &found);
-    return found;
 }
 
 bool name_other_models(std::string_view type, std::string_view product) {

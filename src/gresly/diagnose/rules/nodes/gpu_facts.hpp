@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gresly/diagnose/rules/nodes/node_case.hpp"
+#include "gresly/model/gpu_models.hpp"
 
 #include <optional>
 #include <string>
@@ -11,7 +12,7 @@
 namespace gresly {
 
 inline constexpr std::string_view minors_are_assumed =
-    "this takes GPU N to be /dev/nvidiaN; nvidia-smi -q | grep Minor would settle it";
+    "the N of /dev/nvidiaN follows the order of the listing; nvidia-smi -q shows each Minor Number";
 
 /// So many GPUs of each type, in order. The type may be empty.
 using GpuTally = std::vector<std::pair<std::string, std::int64_t>>;
@@ -43,12 +44,8 @@ std::vector<std::string> unlisted_files(const NodeCase& node);
 /// Gives a File to each gpu line that has none.
 Fix add_missing_files(const NodeCase& node);
 
-/// The profile of a MIG instance, or the model of a GPU, if the detected name holds it.
-std::string short_type(const std::string& detected);
 /// The product name of the GPU behind a line's first file. Empty if unknown.
 std::string product_on(const NodeCase& node, const GresLine& line);
-/// The model that a type or a product name mentions, such as "a100" or "3090". Empty if none is recognised.
-std::string model_in(std::string_view text);
 /// Whether both mention a model, and not the same.
 bool name_other_models(std::string_view type, std::string_view product);
 

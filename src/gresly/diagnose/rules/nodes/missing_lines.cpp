@@ -236,9 +236,8 @@ NodeFinding find_missing_lines(const NodeCase& node) {
     const bool names_other_nodes =
         std::ranges::any_of(families.all, [](const LineFamily& family) { return !family.is_stray; });
     if (!is_predicted || (names_other_nodes && !was_logged)) {
-        finding.certainty = Certainty::likely;
-        finding.notes.emplace_back(is_predicted ? "this does not hold if the node has a gres.conf of its own"
-                                                : "only a part of the configuration was seen");
+        finding.assume(is_predicted ? "the node has no gres.conf of its own"
+                                    : "the configuration that is not shown gives the node no GPU");
     }
     note_ignored_copy(node, finding);
     return finding;

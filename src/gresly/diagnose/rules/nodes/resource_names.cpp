@@ -5,7 +5,6 @@
 #include "gresly/diagnose/rules/nodes/rules.hpp"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
@@ -42,7 +41,7 @@ Finding explain_misspelt(const NodeCase& node, const Located<std::string>& name,
 Finding doubt_unless_missed(Finding finding, std::string_view name, std::string_view meant, bool is_missed) {
     const bool is_same_word = equal_ignoring_case(name, meant) || equal_ignoring_case(name, fmt::format("{}s", meant));
     if (!is_same_word && !is_missed && finding.fix) {
-        finding.certainty = Certainty::likely;
+        finding.assume(fmt::format("{} is a misspelling of {}", name, meant));
         finding.fix->safe = false;
         finding.fix->summary += fmt::format("; or, if {} is a resource of its own, add it to GresTypes", name);
     }
@@ -99,9 +98,9 @@ NodeFinding suspect_unlisted_gpu(const NodeCase& node) {
         return std::nullopt;
     }
     Finding finding = explain_unlisted(node, {"gpu", entries.front()->name_at});
-    finding.certainty = Certainty::likely;
+    finding.rest_on(conf, "slurm.conf");
     finding.fix->safe = false;
-    finding.notes = {"only a part of slurm.conf was seen; scontrol show config | grep GresTypes would settle it"};
+    finding.notes = {"scontrol show config | grep GresTypes would settle it"};
     return finding;
 }
 
@@ -119,8 +118,11 @@ NodeFinding explain_misnamed_gpus(const NodeCase& node, const GresLine& line) {
     finding.kind = RuleId::gres_conf_invalid;
     finding.fix->safe = false;
     if (contains(name, "=")) {
-        std::string apart = name;
-        RE2::GlobalReplace(&apart, R"([,;](\w+=))", R"( \1)");
+        std::string apart;
+        for (const std::string settings = replace_all(name, ";", ",");
+             const std::string_view item : split(settings, ',')) {
+            apart.append(apart.empty() ? 0 : 1, contains(item, "=") ? ' ' : ',').append(item);
+        }
         finding.fix = Fix{"separate the keys with spaces", true, {{name_at, apart}}};
     } else if (line.type && line.type->value == "gpu") {
         finding.fix = Fix{"swap Name and Type", true, {{name_at, "gpu"}, {line.type->at, name}}};

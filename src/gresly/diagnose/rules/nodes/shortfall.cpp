@@ -37,7 +37,7 @@ NodeFinding find_several_gpus_in_one(const NodeCase& node) {
 /// A gpu line that is commented out, is for the same nodes as one of the node's own, and names other files.
 std::optional<Span> find_disabled_line(const NodeCase& node) {
     const std::vector<const GresLine*> lines = node.lines_of("gpu");
-    for (const Span disabled : node.survey.disabled_lines_of(*node.setup.config.gres)) {
+    for (const Span disabled : node.setup.config.gres->disabled_lines) {
         const std::string_view text = node.text(disabled).substr(node.text(disabled).find_first_not_of("# \t"));
         const auto is_sibling = [&](const GresLine* line) {
             return line->file &&
@@ -133,7 +133,7 @@ NodeFinding find_fewer_in_hardware(const NodeCase& node) {
     const GpuTally real =
         *present == 0 ? GpuTally{} : GpuTally{{entries.size() == 1 ? entries.front()->type : "", *present}};
     Finding finding = explain_overdeclared(node, real, "the node has", hardware_label(machine));
-    finding.certainty = Certainty::likely;
+    finding.rest_on(*node.setup.config.gres, "gres.conf");
     finding.severity = node.fails() || node.saw(SymptomKind::gres_count_low) ? Severity::error : Severity::warning;
     finding.predicts = {SymptomKind::gres_count_low, SymptomKind::gres_count_changed, SymptomKind::registration_refused,
                         SymptomKind::gres_without_file, SymptomKind::nodes_unavailable};

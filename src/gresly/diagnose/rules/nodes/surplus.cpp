@@ -62,7 +62,7 @@ std::optional<SignOfGpus> find_sign_of_gpus(const NodeCase& node) {
     }
     if (present) {
         // slurmd looks for GPUs only where AutoDetect is set.
-        const Document* const source = node.context.inputs.document_of(machine.gpus.at());
+        const Document* const source = node.context.document_of(machine.gpus.at());
         const bool was_detected = source != nullptr && source->kind == DocumentKind::daemon_log;
         return SignOfGpus{{{"", *present}}, hardware_label(machine), was_detected, true};
     }
@@ -155,7 +155,9 @@ NodeFinding find_undeclared_gpus(const NodeCase& node) {
     if (has_shown || (sign->is_intended && sign->is_certain)) {
         finding.severity = Severity::error;
     }
-    finding.certainty = sign->is_certain ? Certainty::proven : Certainty::likely;
+    if (!sign->is_certain) {
+        finding.assume("the node has GPUs");
+    }
     finding.predicts = {SymptomKind::configuration_unavailable, SymptomKind::invalid_gres,
                         SymptomKind::node_without_gres, SymptomKind::detected_gpus_ignored,
                         SymptomKind::gres_extra_ignored};
@@ -203,7 +205,7 @@ NodeFinding find_unused_gpus(const NodeCase& node) {
     const GresLine& last = *node.lines_of("gpu").back();
     Finding finding = explain_unused(node, listed_here, "gres.conf lists",
                                      {last.file ? last.file->at : last.at, "listed up to here"});
-    finding.certainty = machine.gpus.is_known() ? Certainty::proven : Certainty::likely;
+    finding.rest_on(machine.gpus, "the node has the GPUs that gres.conf lists");
     return finding;
 }
 

@@ -86,7 +86,7 @@ ClusterSurvey::ClusterSurvey(const Context& context) : context_(context) {
         sightings.nodes.insert(symptom.nodes.begin(), symptom.nodes.end());
     }
     if (const Symptom* const ignored = context.saw(SymptomKind::detected_gpus_ignored)) {
-        merge_report_ = read_merge_report({context.sources, ignored->at.source});
+        merge_report_ = ignored->fields.merge;
     }
     any_node_declares_gpus_ = std::ranges::any_of(context.cluster.nodes, declares_gpus);
     any_node_lacks_lines_ = std::ranges::any_of(context.cluster.nodes, [](const SameNodes& nodes) {
@@ -127,21 +127,6 @@ const LineFamilies& ClusterSurvey::families_of(const GresConf& conf) const {
     const auto [entry, is_new] = families_.try_emplace(&conf);
     if (is_new) {
         entry->second = list_families(context_, conf);
-    }
-    return entry->second;
-}
-
-const std::vector<Span>& ClusterSurvey::disabled_lines_of(const GresConf& conf) const {
-    const auto [entry, is_new] = disabled_lines_.try_emplace(&conf);
-    constexpr std::size_t most_lines = 100;
-    for (const SourceId source : is_new ? conf.sources : std::vector<SourceId>{}) {
-        const SourceView view(context_.sources, source);
-        for (const std::string_view line : split_lines(view.text)) {
-            if (trim(line).starts_with('#') && contains_ignoring_case(line, "File=") &&
-                entry->second.size() < most_lines) {
-                entry->second.push_back(view.span_of(trim(line)));
-            }
-        }
     }
     return entry->second;
 }

@@ -2,7 +2,6 @@
 
 #include "gresly/diagnose/context.hpp"
 #include "gresly/model/config.hpp"
-#include "gresly/read/logs/merge_report.hpp"
 
 #include <map>
 #include <set>
@@ -53,8 +52,7 @@ public:
     /// From the first log in which slurmd says that it ignores detected GPUs.
     [[nodiscard]] const MergeReport& merge_report() const { return merge_report_; }
     [[nodiscard]] const LineFamilies& families_of(const GresConf& conf) const;
-    /// The lines of gres.conf that are commented out and name a device file.
-    [[nodiscard]] const std::vector<Span>& disabled_lines_of(const GresConf& conf) const;
+
     /// As slurm.conf gives them, of the GPU nodes that read a line with Cores.
     [[nodiscard]] const std::set<CpuLayout>& layouts_reading(const GresLine& line) const;
 
@@ -72,7 +70,7 @@ private:
     std::set<std::string> gpu_types_;
     MergeReport merge_report_;
     mutable std::map<const GresConf*, LineFamilies> families_;
-    mutable std::map<const GresConf*, std::vector<Span>> disabled_lines_;
+
     mutable std::map<const GresLine*, std::set<CpuLayout>> layouts_;
 };
 

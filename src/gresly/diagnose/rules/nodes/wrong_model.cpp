@@ -46,8 +46,7 @@ Finding explain_wrong_model(const NodeCase& node, const NodeDevice& device) {
     const auto has_that_model = [&](const Gpu& each) { return model_in(each.name) == model_in(entry.type); };
     if (!gpu->minor && line != nullptr && std::ranges::any_of(node.setup.machine->gpus.or_empty(), has_that_model)) {
         finding.severity = node.saw(SymptomKind::wrong_gpu_model) ? Severity::error : Severity::warning;
-        finding.certainty = Certainty::likely;
-        finding.notes.emplace_back(minors_are_assumed);
+        finding.assume(std::string(minors_are_assumed));
     }
     return finding;
 }

@@ -1,4 +1,3 @@
-#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/diagnose/rules/programs/rules.hpp"
 
@@ -9,8 +8,11 @@ namespace {
 
 /// The name of the variable that counts tasks or nodes, if that is what the text expands.
 std::string_view rank_variable_in(std::string_view expansion) {
-    static const Pattern variable(R"(^\$\{?(SLURM_(?:PROCID|NODEID|LOCALID))\b)");
-    return variable.group_in(expansion);
+    const std::string_view rest = without_prefix(without_prefix(expansion, "$"), "{");
+    const std::string_view name = text_before(rest, {std::ranges::find_if_not(rest, is_name_character), rest.end()});
+    return expansion.starts_with('$') && (name == "SLURM_PROCID" || name == "SLURM_NODEID" || name == "SLURM_LOCALID")
+               ? name
+               : "";
 }
 
 /// Leaves an expansion to a shell in each task, starting one if the step has none.
@@ -68,7 +70,7 @@ Finding constant_node_rank(const ExaminedScript& script, const Run& run, const L
 
 Confidence confidence_in_node_rank(const Launcher& launcher) {
     if (launcher.node_rank.or_zero() == Launcher::unexpanded_rank) {
-        return Confidence::proven;
+        return Confidence::shown;
     }
     if (!launcher.heeds_node_rank.or_false() || !launcher.nodes.has_value()) {
         return Confidence::guess;
@@ -77,7 +79,7 @@ Confidence confidence_in_node_rank(const Launcher& launcher) {
     if (launcher.node_rank.is_assumed()) {
         return launcher.framework == Framework::accelerate ? Confidence::suspect : Confidence::likely;
     }
-    return launcher.framework == Framework::accelerate ? Confidence::likely : Confidence::proven;
+    return launcher.framework == Framework::accelerate ? Confidence::likely : Confidence::shown;
 }
 
 bool has_constant_node_rank(const Run& run, const Launcher& launcher) {

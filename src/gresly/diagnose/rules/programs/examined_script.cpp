@@ -1,7 +1,7 @@
 #include "gresly/diagnose/rules/programs/examined_script.hpp"
 
-#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
+#include "gresly/catalogue/symptoms.hpp"
 
 #include <fmt/core.h>
 
@@ -14,22 +14,18 @@ bool is_accounted_for(const Symptom& symptom, std::span<const Finding> findings)
     return std::ranges::any_of(findings, [&](const Finding& finding) {
         const bool predicts_it = finding.nodes.empty() && std::ranges::count(finding.predicts, symptom.kind) > 0;
         return finding.severity == Severity::error &&
+               (!symptom.job || finding.job.value_or(*symptom.job) == symptom.job) &&
                (predicts_it || std::ranges::count(finding.explains, symptom.at) > 0);
     });
 }
 
-/// What a typed srun printed is that command's alone, and it printed nothing else.
-bool may_come_from(const Symptom& symptom, const Submission& submission, const Context& context) {
-    const Document* document = context.inputs.document_of(symptom.at);
-    const bool is_of_typed_command = document != nullptr && document->command.has_text();
-    if (std::ranges::any_of(submission.output, [&](Span output) { return output.contains(symptom.at); })) {
-        return true;
+/// A symptom belongs to the try that printed it. What a typed srun printed is all that it printed.
+bool may_come_from(const Symptom& symptom, const Submission& submission) {
+    if (symptom.job) {
+        return symptom.job == submission.number;
     }
-    if (submission.request.command == SlurmCommand::srun && !submission.output.empty()) {
-        return !is_of_typed_command && (document == nullptr || document->kind == DocumentKind::prose);
-    }
-    return !is_of_typed_command || !trim(context.sources.text(document->command)).starts_with("srun ") ||
-           submission.request.command == SlurmCommand::salloc;
+    return submission.request.command != SlurmCommand::srun || submission.output.empty() || submission.is_session ||
+           symptom.seen_in != DocumentKind::hardware;
 }
 
 }  // namespace
@@ -37,8 +33,8 @@ bool may_come_from(const Symptom& symptom, const Submission& submission, const C
 ExaminedScript::ExaminedScript(const Context& context, const StartedJob& started, std::span<const Finding> earlier)
     : context(context), started(started), runs(runs_of(started)) {
     for (const Symptom& symptom : context.symptoms) {
-        if (symptom.kind >= SymptomKind::invalid_gres && !is_accounted_for(symptom, earlier) &&
-            may_come_from(symptom, started.submission, context)) {
+        if (phase_of(symptom) != Phase::daemon && !is_accounted_for(symptom, earlier) &&
+            may_come_from(symptom, started.submission)) {
             open_.push_back(&symptom);
         }
     }
@@ -67,9 +63,8 @@ const Symptom* ExaminedScript::saw(const std::vector<SymptomKind>& kinds) const 
 }
 
 bool ExaminedScript::saw_crowded_memory() const {
-    static const Pattern several(R"(Process \d+ has .*(?:Process \d+|this process) has )");
     const Symptom* symptom = saw({SymptomKind::out_of_gpu_memory});
-    return symptom != nullptr && several.occurs_in(text(context.sources.line_of(symptom->at)));
+    return symptom != nullptr && symptom->fields.shows_other_processes;
 }
 
 std::optional<Finding> ExaminedScript::judged(Finding finding, Confidence confidence) const {
@@ -80,7 +75,9 @@ std::optional<Finding> ExaminedScript::judged(Finding finding, Confidence confid
     if (!is_borne_out && confidence == Confidence::guess) {
         return std::nullopt;
     }
-    finding.certainty = confidence == Confidence::proven ? Certainty::proven : Certainty::likely;
+    if (confidence != Confidence::shown) {
+        finding.assume(std::string(usual_setup));
+    }
     if (is_borne_out) {
         finding.severity = Severity::error;
     } else if (confidence == Confidence::suspect) {
@@ -105,7 +102,7 @@ Confidence ExaminedScript::confidence_in_layout(const Run& run) const {
         (started.cluster_is_assumed && (!counts_nodes || std::ranges::any_of(run.nodes, differs)))) {
         return Confidence::guess;
     }
-    return Confidence::proven;
+    return Confidence::shown;
 }
 
 Confidence ExaminedScript::confidence_in(const Run& run, const Process& process) const {
@@ -123,6 +120,33 @@ Confidence ExaminedScript::confidence_in(const Run& run, const Process& process)
     }
     const bool is_known_framework = process.framework != Framework::unknown && process.framework != Framework::mpirun;
     return std::max(confidence_in_layout(run), is_known_framework ? Confidence::likely : Confidence::suspect);
+}
+
+void name_assumptions(const ExaminedScript& script, const Run& run, Finding& finding) {
+    if (std::erase(finding.assumes, usual_setup) == 0) {
+        return;
+    }
+    const Process& process = run.first();
+    if (process.is_doubtful) {
+        finding.assume(fmt::format("{} is run, from the source that is shown", program_text(process)));
+    }
+    if (process.choice.is_convention || process.choice.by == DeviceChoice::By::unknown) {
+        finding.assume(fmt::format("{} picks its GPU as such programs usually do", program_text(process)));
+    }
+    finding.rest_on(process.view.gpus, "the site confines jobs to their GPUs, as most do");
+    if (process.launcher) {
+        finding.rest_on(process.launcher->workers,
+                        fmt::format("no variable or file gives {} another number of workers", process.launcher->name));
+    }
+    if (process.container) {
+        finding.rest_on(process.container->has_driver, "neither the image nor the site adds the driver");
+    }
+    if (script.started.cluster_is_assumed) {
+        finding.assume("the job gets the fewest nodes that fit it");
+    }
+    if (finding.assumes.empty()) {
+        finding.assume(std::string(usual_setup));
+    }
 }
 
 std::string gpus_text(const Indexes& gpus) {

@@ -10,9 +10,9 @@
 
 namespace gresly {
 
-/// How firmly the text alone shows a fault.
+/// How firmly the text alone shows a fault, which decides whether it takes a symptom to report it.
 enum class Confidence : std::uint8_t {
-    proven,
+    shown,
     /// It rests on how programs are usually written, or on a usual setting.
     likely,
     /// A note, unless a symptom that it predicts was seen.
@@ -41,7 +41,7 @@ public:
     [[nodiscard]] const Symptom* saw(const std::vector<SymptomKind>& kinds) const;
     /// PyTorch ran out of memory, and lists several processes on that GPU.
     [[nodiscard]] bool saw_crowded_memory() const;
-    /// The finding with the certainty and severity that its ground and the symptoms allow, or nothing.
+    /// The finding with the severity that the confidence and the symptoms allow, or nothing.
     [[nodiscard]] std::optional<Finding> judged(Finding finding, Confidence confidence) const;
     /// How firmly it is known where the run's processes are, and what this one sees and opens.
     [[nodiscard]] Confidence confidence_in(const Run& run, const Process& process) const;
@@ -51,6 +51,13 @@ public:
 private:
     std::vector<const Symptom*> open_;
 };
+
+/// Stands in a finding's assumptions until `name_assumptions` finds the fact that is missing.
+inline constexpr std::string_view usual_setup =
+    "the program, and the site's settings that are not shown, are the usual ones";
+
+/// Says which of the facts that a finding on this run read were assumed.
+void name_assumptions(const ExaminedScript& script, const Run& run, Finding& finding);
 
 /// "GPU 0", "GPUs 0-2,5" or "no GPU".
 std::string gpus_text(const Indexes& gpus);

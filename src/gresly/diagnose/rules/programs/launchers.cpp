@@ -58,7 +58,7 @@ std::optional<MissingRanks> absentees_of(const ExaminedScript& script, const Run
         }
         if (launcher->nodes.or_zero() > 1) {
             return MissingRanks{fmt::format("{} {}, and waits for the others", launcher->name, first_only),
-                                Confidence::proven, launcher->nodes.at()};
+                                Confidence::shown, launcher->nodes.at()};
         }
         // Saved settings can make accelerate reach the other nodes itself.
         const Confidence confidence = launcher->framework == Framework::accelerate && !launcher->nodes.is_known()
@@ -185,7 +185,7 @@ std::optional<Finding> started_without_srun(const ExaminedScript& script, const 
     add_label(finding, process.launcher ? process.launcher->at : process.at, "the batch script runs this once");
     add_label(finding, absentees->expected_at, "it expects more");
     return script.judged(std::move(finding),
-                         std::max(absentees->confidence, process.is_doubtful ? Confidence::guess : Confidence::proven));
+                         std::max(absentees->confidence, process.is_doubtful ? Confidence::guess : Confidence::shown));
 }
 
 std::optional<Finding> wrong_launcher_count(const ExaminedScript& script, const Run& run) {

@@ -1,4 +1,3 @@
-#include "gresly/base/pattern.hpp"
 #include "gresly/diagnose/rules/programs/rules.hpp"
 #include "gresly/diagnose/rules/programs/step_options.hpp"
 #include "gresly/diagnose/rules/requests/gres_text.hpp"
@@ -45,11 +44,10 @@ const Process* neediest(const ExaminedScript& script) {
 
 /// The job names a partition whose node has no GPU, and its program only remarks that it does without.
 bool settles_for_cpus(const ExaminedScript& script) {
-    static const Pattern remark(R"((?i)(?:us(?:e|ing)|back to|running on)(?: the)? CPU|available: False)");
     const NodeKind& kind = script.started.cluster.kind_of(script.job_nodes().front().node);
     const Symptom* symptom = script.saw(signs_of_no_gpu());
     return symptom != nullptr && !script.started.cluster_is_assumed && kind.gpus.or_empty().empty() &&
-           script.request().has(Option::partition) && remark.occurs_in(script.text(symptom->at));
+           script.request().has(Option::partition) && symptom->fields.falls_back_to_cpu;
 }
 
 bool is_kept_on_cpus(const ExaminedScript& script, const Process& process) {
@@ -76,7 +74,11 @@ Fix driver_fix(const ExaminedScript& script, const Process& process) {
     if (container.runtime == Container::Runtime::apptainer) {
         return {.summary = "add --nv (for AMD GPUs, --rocm)", .edits = {{container.at.after(), " --nv"}}};
     }
-    if (container.runtime == Container::Runtime::docker) {
+    if (container.runtime == Container::Runtime::other) {
+        return {.summary = "have the runtime add it: NVIDIA_VISIBLE_DEVICES=all for enroot, ch-fromhost --nvidia, or "
+                           "udocker setup --nvidia"};
+    }
+    if (container.runtime != Container::Runtime::pyxis) {
         return {.summary = "add --gpus with the job's devices",
                 .edits = {{container.at.after(), R"( --gpus "\"device=$CUDA_VISIBLE_DEVICES\"")"}}};
     }
@@ -91,7 +93,9 @@ Fix driver_fix(const ExaminedScript& script, const Process& process) {
 std::string_view why_no_driver(Container::Runtime runtime) {
     switch (runtime) {
     case Container::Runtime::apptainer: return "it is started without --nv";
-    case Container::Runtime::docker: return "it is started without --gpus";
+    case Container::Runtime::other: return "its runtime does not add one by itself";
+    case Container::Runtime::docker:
+    case Container::Runtime::podman: return "it is started without --gpus";
     case Container::Runtime::pyxis: break;
     }
     return "enroot adds it only where NVIDIA_VISIBLE_DEVICES is set";
@@ -196,6 +200,16 @@ std::optional<Finding> step_without_gpus(const ExaminedScript& script, const Run
 
 std::optional<Finding> container_without_driver(const ExaminedScript& script, const Run& run) {
     const Process& process = run.first();
+    if (const Symptom* const missing = script.saw({SymptomKind::no_gpu_visible});
+        missing != nullptr && missing->fields.is_from_rocm && process.container && process.container->is_for_nvidia) {
+        const Span flag = process.container->has_driver.at();
+        return script.judged({.rule = RuleId::container_without_gpu,
+                              .message = "the program uses AMD's GPUs, and its container is given only NVIDIA's driver",
+                              .at = {{flag, "for NVIDIA's GPUs"}},
+                              .predicts = signs_of_no_gpu(),
+                              .fix = Fix{.summary = "write --rocm in place of --nv"}},
+                             Confidence::shown);
+    }
     if (!process.container || process.container->has_driver.or_false() || process.view.given.empty()) {
         return std::nullopt;
     }

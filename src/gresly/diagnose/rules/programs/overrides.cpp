@@ -1,4 +1,3 @@
-#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
 #include "gresly/diagnose/rules/programs/rules.hpp"
@@ -61,12 +60,6 @@ bool follows_slurm(const ExaminedScript& script, const DeviceOverride& setting) 
     return std::ranges::any_of(setting.expansions, [&](Span at) {
         return contains(script.text(at), "VISIBLE_DEVICES") || contains(script.text(at), "_GPUS");
     });
-}
-
-/// A program that takes the list from its `--gpu` option is written for a machine without Slurm.
-bool is_set_from_argument(const ExaminedScript& script, const DeviceOverride& setting) {
-    static const Pattern from_option(R"(environ\[.*\] *=.*\b(?:args|opts?|cfg|config|FLAGS)\b)");
-    return from_option.occurs_in(script.text(setting.at));
 }
 
 /// A shell line that is put before the first command which may use a GPU.
@@ -205,7 +198,7 @@ std::optional<Finding> override_from_other_numbering(const ExaminedScript& scrip
         const bool copies_rocr = setting.variable != "ROCR_VISIBLE_DEVICES" && is_made_from("ROCR_VISIBLE") &&
                                  run.first().view.has_rocr_list;
         const bool counts_otherwise = is_made_from("SLURM_JOB_GPUS") || is_made_from("SLURM_STEP_GPUS") ||
-                                      is_made_from("SLURM_ARRAY_TASK_ID") || is_set_from_argument(script, setting);
+                                      is_made_from("SLURM_ARRAY_TASK_ID") || setting.is_from_argument;
         if (!copies_rocr && !counts_otherwise) {
             continue;
         }

@@ -1,6 +1,7 @@
 #include "gresly/diagnose/rules/programs/programs.hpp"
 
 #include "gresly/base/limits.hpp"
+#include "gresly/diagnose/checks.hpp"
 #include "gresly/diagnose/rules/programs/rules.hpp"
 
 #include <fmt/core.h>
@@ -37,6 +38,9 @@ std::optional<Finding> first_fault_of(const ExaminedScript& script, const Run& r
     std::optional<Finding> note;
     for (const auto rule : rules) {
         std::optional<Finding> finding = rule(script, run);
+        if (finding) {
+            name_assumptions(script, run, *finding);
+        }
         if (finding && is_problem(*finding)) {
             return finding;
         }
@@ -49,20 +53,19 @@ std::optional<Finding> first_fault_of(const ExaminedScript& script, const Run& r
 bool repeats(const ExaminedScript& script, const Finding& finding, const std::vector<Finding>& found) {
     return std::ranges::any_of(found, [&](const Finding& earlier) {
         const Symptom* symptom = script.saw(finding.predicts);
-        const bool is_second_guess = finding.certainty == Certainty::likely && symptom != nullptr &&
-                                     std::ranges::count(earlier.predicts, symptom->kind) > 0;
+        const bool is_second_guess =
+            !finding.is_proven() && symptom != nullptr && std::ranges::count(earlier.predicts, symptom->kind) > 0;
         const bool is_same = earlier.at.front().at == finding.at.front().at || !is_problem(finding);
         return is_second_guess || (earlier.rule == finding.rule && is_same);
     });
 }
 
-void note_limit(ScriptOutcome::Limit limit, Findings& findings) {
-    if (limit == ScriptOutcome::Limit::nesting) {
-        findings.assumptions.push_back(fmt::format(
-            "nothing goes wrong in the part of the script that nests more than {} levels deep", limits::nesting));
-    } else if (limit == ScriptOutcome::Limit::work) {
-        findings.assumptions.emplace_back(
-            "nothing goes wrong in the rest of the script, which runs too much to follow");
+void note_limit(const StartedJob& started, Findings& findings) {
+    if (started.script.limit == ScriptOutcome::Limit::nesting) {
+        findings.too_deep = started.submission.at;
+    } else if (started.script.limit == ScriptOutcome::Limit::work) {
+        findings.unchecked.push_back(
+            {.what = "the rest of the script runs too much to follow", .at = started.submission.at});
     }
 }
 
@@ -71,11 +74,18 @@ void note_limit(ScriptOutcome::Limit limit, Findings& findings) {
 Findings diagnose_programs(const Context& context, const StartedJob& started, std::span<const Finding> earlier) {
     constexpr std::size_t most_findings = 20;
     Findings findings;
-    note_limit(started.script.limit, findings);
+    note_limit(started, findings);
     const ExaminedScript script(context, started, earlier);
     const auto add = [&](std::optional<Finding> finding) {
-        if (finding && findings.list.size() < most_findings && !repeats(script, *finding, findings.list)) {
+        if (!finding || repeats(script, *finding, findings.list)) {
+            return;
+        }
+        if (findings.list.size() < most_findings) {
             findings.add(std::move(*finding));
+        } else {
+            findings.unchecked.push_back(
+                {.what = fmt::format("the job has more faults than the {} that are shown", most_findings),
+                 .at = started.submission.at});
         }
     };
     for (const StepOutcome& step : started.script.steps) {
@@ -100,6 +110,9 @@ Findings diagnose_programs(const Context& context, const StartedJob& started, st
     }
     for (const auto& [at, command] : started.script.remarks.broken) {
         add(script.job_gpus() > 0 ? broken_command(script, at, command) : std::nullopt);
+    }
+    for (Finding& finding : Check<ExaminedScript>::run_all(script)) {
+        add(std::move(finding));
     }
     return findings;
 }

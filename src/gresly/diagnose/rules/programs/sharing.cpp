@@ -180,9 +180,7 @@ std::optional<Finding> binding_breaks_ipc(const ExaminedScript& script, const Ru
     add_label(finding, binding.at, "hides the other tasks' GPUs");
     add_label(finding, is_constrained.at(), "the hiding is enforced");
     if (const Symptom* error = script.saw({SymptomKind::other_gpu_error});
-        error != nullptr && (contains(script.text(error->at), "Cuda failure") ||
-                             contains_ignoring_case(script.text(error->at), "unhandled cuda error") ||
-                             contains(script.text(error->at), "ncclUnhandledCudaError"))) {
+        error != nullptr && error->fields.is_cuda_failure_in_nccl) {
         // That is all that NCCL says without NCCL_DEBUG.
         finding.predicts.push_back(SymptomKind::other_gpu_error);
     }

@@ -105,7 +105,7 @@ Confidence confidence_in_refusal(const ExaminedScript& script, const StepOutcome
     if (step.conditional || on_made_up_size) {
         return Confidence::guess;
     }
-    return may_hold_more ? Confidence::suspect : Confidence::proven;
+    return may_hold_more ? Confidence::suspect : Confidence::shown;
 }
 
 std::int64_t gpus_in(const StepOutcome& step) {
@@ -164,6 +164,28 @@ bool leaves_room(const ExaminedScript& script, const StepOutcome& step) {
     return inherits_all || (gpus_in(step) > 0 && gpus <= script.job_gpus()) || tasks <= script.job_tasks();
 }
 
+/// A step whose nodes a variable names cannot be placed, but it waits if it meets one that holds all the job's GPUs.
+std::optional<Finding> may_be_blocked(const ExaminedScript& script, const StepOutcome& step) {
+    const auto holds_all = [&](const StepOutcome& other) {
+        const GivenOption* const option = gpu_option_for(script, &other);
+        return other.request.find("overlap") == nullptr && option != nullptr && !is_own(option) &&
+               option->option != Option::gpus_per_task;
+    };
+    const std::span<const StepOutcome> earlier(script.started.script.steps.data(), &step);
+    const auto first =
+        std::ranges::find_if(earlier, [&](const StepOutcome& other) { return other.background && holds_all(other); });
+    if (first == earlier.end() || !holds_all(step)) {
+        return std::nullopt;
+    }
+    return script.judged(
+        {.rule = RuleId::step_blocked,
+         .message = "a step in the background takes its node's GPUs, so the next one on that node waits",
+         .at = {{first->at, "holds the GPUs until it ends"}, {step.at, "waits"}},
+         .predicts = {SymptomKind::step_waits},
+         .fix = Fix{.summary = "add --overlap to the steps that share a node"}},
+        Confidence::guess);
+}
+
 std::string_view resource_words(StepResource resource) {
     if (resource == StepResource::memory) {
         return "memory";
@@ -220,6 +242,21 @@ std::optional<Finding> refused_step(const ExaminedScript& script, const StepOutc
 }
 
 std::optional<Finding> blocked_step(const ExaminedScript& script, const StepOutcome& step) {
+    if (step.wait && script.started.submission.is_session &&
+        script.started.script.steps[step.wait->running.front()].request.has(Option::pty)) {
+        return script.judged(
+            {.rule = RuleId::step_blocked,
+             .message =
+                 "the interactive shell is itself a step that holds the job's GPUs, so an srun typed in it waits",
+             .at = {{script.request().has(Option::pty) ? script.request().find(Option::pty)->at : step.at,
+                     "this step lasts as long as the shell"}},
+             .predicts = {SymptomKind::step_waits},
+             .fix = Fix{.summary = "add --overlap to the inner srun, or open the session with salloc"}},
+            Confidence::guess);
+    }
+    if (step.step.verdict() == Verdict::unknown) {
+        return may_be_blocked(script, step);
+    }
     if (!step.wait || script.job_gpus() == 0 || !leaves_room(script, step)) {
         return std::nullopt;
     }

@@ -1,4 +1,3 @@
-#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
 #include "gresly/diagnose/rules/programs/rules.hpp"
@@ -14,22 +13,17 @@ namespace {
 /// A count above this in a message is no count of devices or nodes.
 constexpr int largest_count = 1 << 15;
 
-Fact<int> count_printed(const Pattern& pattern, std::string_view line) {
-    const std::optional<int> count = parse_integer(pattern.group_in(line));
-    return count > 0 && count < largest_count ? Fact<int>::assumed(*count) : Fact<int>();
+Fact<int> count_printed(std::optional<int> count) {
+    return count ? Fact<int>::assumed(*count) : Fact<int>();
 }
 
 /// Lightning names what it expects when it complains, and while it waits.
 std::optional<World> world_printed(const ExaminedScript& script) {
-    static const Pattern devices(R"(devices=(\d+))");
-    static const Pattern nodes(R"(num_nodes=(\d+))");
-    static const Pattern members(R"(MEMBER: \d+/(\d+))");
     for (const SymptomKind kind : {SymptomKind::task_count_mismatch, SymptomKind::rendezvous_stalled}) {
         const Symptom* symptom = script.saw({kind});
-        const std::string_view line =
-            symptom == nullptr ? "" : script.text(script.context.sources.line_of(symptom->at));
-        World world{.nodes = count_printed(nodes, line), .tasks_per_node = count_printed(devices, line)};
-        if (const Fact<int> all = count_printed(members, line); all.has_value()) {
+        const SymptomFields printed = symptom == nullptr ? SymptomFields() : symptom->fields;
+        World world{.nodes = count_printed(printed.node_count), .tasks_per_node = count_printed(printed.devices)};
+        if (const Fact<int> all = count_printed(printed.found ? std::nullopt : printed.wanted); all.has_value()) {
             const auto job_nodes = static_cast<int>(script.job_nodes().size());
             world.tasks_per_node = Fact<int>::assumed((all.or_zero() + job_nodes - 1) / job_nodes);
         }
@@ -101,17 +95,14 @@ std::optional<World> world_of(const ExaminedScript& script, const Run& run) {
 }
 
 std::optional<Finding> fewer_tasks_than_awaited(const ExaminedScript& script, const Run& run) {
-    static const Pattern awaited(R"((?:world_size=|\d/)(\d+)(?:, worker_count| clients joined))");
-    static const Pattern joined(R"((?:worker_count=|\. )(\d+)(?:,|/\d+ clients))");
     const Symptom* symptom = script.saw({SymptomKind::rendezvous_stalled});
     if (symptom == nullptr || run.step == nullptr || run.first().launcher ||
         run.first().choice.by == DeviceChoice::By::listing) {
         return std::nullopt;
     }
-    const std::string_view line = script.text(symptom->at);
-    const int world = count_printed(awaited, line).value_or(0);
+    const int world = symptom->fields.wanted.value_or(0);
     const auto nodes = static_cast<int>(run.nodes.size());
-    if (count_printed(joined, line).value_or(0) != run.tasks() || world <= run.tasks() || world % nodes != 0) {
+    if (symptom->fields.found != run.tasks() || world <= run.tasks() || world % nodes != 0) {
         return std::nullopt;
     }
     Finding finding{.rule = RuleId::task_count_mismatch,
@@ -172,7 +163,7 @@ std::optional<Finding> wrong_task_count(const ExaminedScript& script, const Run&
         return script.judged(std::move(*finding), confidence);
     }
     const Symptom* complaint = script.saw({SymptomKind::task_count_mismatch});
-    const bool names_option = complaint != nullptr && contains(script.text(complaint->at), "--ntasks");
+    const bool names_option = complaint != nullptr && !complaint->fields.options.empty();
     finding = !process.launcher && (process.world || names_option) ? lacks_tasks_per_node(script, run) : std::nullopt;
     return finding ? script.judged(std::move(*finding), confidence) : std::nullopt;
 }

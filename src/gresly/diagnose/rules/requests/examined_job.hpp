@@ -25,7 +25,10 @@ struct ExaminedJob {
     }
     [[nodiscard]] Fix fix(const Amendment& amendment) const { return fix_from(amendment, submission, context.sources); }
     [[nodiscard]] bool saw_any(std::span<const SymptomKind> kinds) const {
-        return std::ranges::any_of(kinds, [&](SymptomKind kind) { return context.saw(kind) != nullptr; });
+        return std::ranges::any_of(context.symptoms, [&](const Symptom& symptom) {
+            return symptom.job.value_or(submission.number) == submission.number &&
+                   std::ranges::count(kinds, symptom.kind) > 0;
+        });
     }
 };
 

@@ -1,108 +1,93 @@
 #include "gresly/base/text.hpp"
+#include "gresly/catalogue/slurm_words.hpp"
+#include "gresly/catalogue/symptoms.hpp"
+#include "gresly/diagnose/checks.hpp"
 #include "gresly/diagnose/rules/programs/programs.hpp"
 #include "gresly/diagnose/rules/requests/gres_text.hpp"
 #include "gresly/diagnose/rules/requests/refusals.hpp"
 #include "gresly/diagnose/rules/requests/rules.hpp"
-#include "gresly/evidence/mentioned_options.hpp"
-#include "gresly/evidence/submissions.hpp"
+#include "gresly/evidence/unmodelled.hpp"
 #include "gresly/read/options/request.hpp"
 
 #include <fmt/core.h>
 
-#include <set>
+#include <map>
 
 namespace gresly {
 namespace {
 
-bool predicts_symptom(const Finding& finding, SymptomKind kind) {
-    return is_problem(finding) && std::ranges::count(finding.predicts, kind) > 0;
-}
-
-std::optional<Finding> cause_by_comparison(std::span<const Submission> jobs, const Symptom& symptom,
-                                           const SourceSet& sources) {
-    const auto printed_it = [&](Span output) { return output.contains(symptom.at); };
-    const auto refused =
-        std::ranges::find_if(jobs, [&](const Submission& job) { return std::ranges::any_of(job.output, printed_it); });
-    for (const Submission& other : refused == jobs.end() ? jobs.first(0) : jobs) {
-        if (auto finding = other.result == SubmitResult::accepted
-                               ? refusal_shown_by_twin(*refused, other, symptom, sources)
-                               : std::nullopt) {
-            return finding;
-        }
+/// Whether something unchecked could undo a finding on a job.
+bool could_undo(Affects affects, const JobOutcome& outcome) {
+    const std::optional<Refusal>& refusal = outcome.admission.refusal;
+    switch (affects) {
+    case Affects::options: return !refusal || refusal->reason != RefusalReason::syntax;
+    case Affects::request: return !refusal || refusal->by == RefusedBy::controller;
+    case Affects::cluster:
+    case Affects::registration: return refusal && words_of(refusal->reason).basis == RefusalBasis::cluster;
+    case Affects::placement: return !refusal || words_of(refusal->reason).basis == RefusalBasis::cluster;
+    case Affects::launch: return !refusal;
+    case Affects::admission:
+    case Affects::input: break;
     }
-    return std::nullopt;
-}
-
-/// How many GPUs every GPU node has, as the cluster shows or a sentence tells.
-std::optional<Located<int>> gpus_of_each_node(const ExaminedJob& job) {
-    std::set<int> counts;
-    Span at;
-    for (const NodeKind& kind : job.cluster().kinds) {
-        if (kind.gpus.is_known() && !kind.gpus.value().empty()) {
-            counts.insert(static_cast<int>(kind.gpus.value().size()));
-            at = kind.gpus.at();
-        }
-    }
-    if (!counts.empty()) {
-        return counts.size() == 1 ? std::optional(Located<int>{*counts.begin(), at}) : std::nullopt;
-    }
-    return mentioned_gpus_per_node(job.context.inputs);
+    return false;
 }
 
 class JobDiagnosis {
 public:
-    JobDiagnosis(const Context& context, std::span<const Submission> jobs, Findings& findings)
-        : context_(context), jobs_(jobs), findings_(findings), cluster_faults_(findings.list),
-          simulator_(context.inputs, context.cluster, context.registration, context.release) {}
+    JobDiagnosis(const Context& context, const JobSimulator& simulator, Findings& findings)
+        : context_(context), simulator_(simulator), findings_(findings), cluster_faults_(findings.list),
+          of_cluster_(unmodelled_in_cluster(context.evidence)) {}
 
     void examine(const Submission& submission);
-    /// Looks for what the evidence says only in words, for each refusal that has no cause yet.
-    void explain_open_symptoms();
 
 private:
     void examine_started(const ExaminedJob& job);
     void examine_despite_refusal(const ExaminedJob& job);
-    void examine_with_unasked_gpus(const ExaminedJob& job);
-    void examine_with_unshown_program(const ExaminedJob& job);
-    std::vector<Finding> faults_of_programs(const ExaminedJob& job);
+    [[nodiscard]] bool is_shown_to_have_run(const ExaminedJob& job) const;
     void note_assumptions(const ExaminedJob& job);
     void note_waiting(const ExaminedJob& job);
-    [[nodiscard]] std::optional<Finding> cause_of(const Symptom& symptom) const;
-    [[nodiscard]] std::optional<Finding> cause_in_prose(const Symptom& symptom) const;
     /// Says whether any is a problem.
-    bool add(std::vector<Finding> found);
+    bool add(const ExaminedJob& job, std::vector<Finding> found);
 
     const Context& context_;
-    std::span<const Submission> jobs_;
+    const JobSimulator& simulator_;
     Findings& findings_;
     const std::vector<Finding> cluster_faults_;
-    JobSimulator simulator_;
-    /// A script that is submitted twice has its faults once, and so have a template's branches and its records.
-    std::set<std::pair<std::string, Span>> reported_;
-    bool in_front_end_ = false;
+    const std::vector<Unchecked> of_cluster_;
+    /// A script that is submitted twice has its faults once, and so have a template's branches and its records. Each
+    /// leads to its place in the findings.
+    std::map<std::pair<std::string, Span>, std::size_t> reported_;
 };
 
-bool JobDiagnosis::add(std::vector<Finding> found) {
+bool JobDiagnosis::add(const ExaminedJob& job, std::vector<Finding> found) {
     const bool has_problem = std::ranges::any_of(found, is_problem);
     for (Finding& finding : found) {
-        const Span at = in_front_end_ || finding.at.empty() ? Span{} : finding.at.front().at;
-        if (reported_.emplace(finding.message, at).second) {
+        finding.job = job.submission.number;
+        for (const std::vector<Unchecked>* list : {&of_cluster_, &job.outcome.unchecked}) {
+            for (const Unchecked& unchecked : *list) {
+                if (could_undo(unchecked.affects, job.outcome)) {
+                    finding.rest_on(unchecked);
+                }
+            }
+        }
+        if (job.submission.partial && !job.outcome.admission.refusal) {
+            finding.assume("the job has no other options than those shown");
+        }
+        const Span at = job.submission.is_from_front_end() || finding.at.empty() ? Span{} : finding.at.front().at;
+        if (const auto [earlier, is_new] = reported_.try_emplace({finding.message, at}, findings_.list.size());
+            is_new) {
             findings_.add(std::move(finding));
+        } else if (findings_.list[earlier->second].job != finding.job) {
+            findings_.list[earlier->second].job.reset();
         }
     }
     return has_problem;
 }
 
 void JobDiagnosis::note_assumptions(const ExaminedJob& job) {
-    std::vector<std::string> assumptions = job.outcome.assumptions;
-    for (const GivenOption& setting : job.request().settings) {
-        if (setting.option == Option::foreign) {
-            assumptions.push_back(fmt::format("--{} is an option of one of the site's plugins", setting.name));
-        }
-    }
-    for (std::string& assumption : assumptions) {
+    for (const std::string& assumption : job.outcome.assumptions) {
         if (std::ranges::count(findings_.assumptions, assumption) == 0) {
-            findings_.assumptions.push_back(std::move(assumption));
+            findings_.assumptions.push_back(assumption);
         }
     }
 }
@@ -114,84 +99,28 @@ void JobDiagnosis::note_waiting(const ExaminedJob& job) {
         (!why.ends_with("Resources") && !why.ends_with("Priority"))) {
         return;
     }
-    add({{.rule = RuleId::job_waits_its_turn,
-          .severity = Severity::note,
-          .message = "the job would start on the idle cluster, so it only waits for other jobs to end",
-          .at = {{reason, "nothing is wrong with the request"}},
-          .explains = {reason},
-          .then = "squeue --start shows when Slurm expects it to run"}});
+    add(job, {{.rule = RuleId::job_waits_its_turn,
+               .severity = Severity::note,
+               .message = "the job would start on the idle cluster, so it only waits for other jobs to end",
+               .at = {{reason, "nothing is wrong with the request"}},
+               .explains = {reason},
+               .then = "squeue --start shows when Slurm expects it to run"}});
 }
 
 void JobDiagnosis::examine_started(const ExaminedJob& job) {
     const std::vector<Finding> poor = poor_allocation(job);
-    add(poor);
+    add(job, poor);
     if (std::ranges::count(poor, Severity::error, &Finding::severity) > 0) {
         return;
     }
     note_waiting(job);
-    if (!add(faults_of_programs(job))) {
-        examine_with_unasked_gpus(job);
-        examine_with_unshown_program(job);
-    }
-}
-
-std::vector<Finding> JobDiagnosis::faults_of_programs(const ExaminedJob& job) {
     Findings of_programs = diagnose_programs(
         context_,
         {job.submission, job.outcome.admission.job, job.cluster(), job.outcome.nodes_are_assumed, job.outcome.script},
         findings_.list);
-    std::ranges::move(of_programs.assumptions, std::back_inserter(findings_.assumptions));
-    return std::move(of_programs.list);
-}
-
-/// An invalid ordinal shows that a job which asks for no GPU sees some all the same: those of its whole node.
-void JobDiagnosis::examine_with_unasked_gpus(const ExaminedJob& job) {
-    const bool sees_some =
-        context_.saw(SymptomKind::invalid_ordinal) != nullptr && gpu_setting_of(job.request()) == nullptr;
-    const std::optional<Located<int>> gpus = sees_some ? gpus_of_each_node(job) : std::nullopt;
-    if (!gpus) {
-        return;
-    }
-    Submission variant = job.submission;
-    variant.request.set(make_option("gpus-per-node", std::to_string(gpus->value), gpus->at));
-    const JobOutcome outcome = simulator_.run_on_assumed_nodes(variant);
-    if (outcome.admission.refusal) {
-        return;
-    }
-    for (Finding& finding : faults_of_programs({context_, simulator_, variant, outcome})) {
-        if (predicts_symptom(finding, SymptomKind::invalid_ordinal)) {
-            finding.certainty = Certainty::likely;
-            finding.notes.emplace_back("the job asks for no GPU, so this takes it to see all those of its nodes");
-            add({std::move(finding)});
-        }
-    }
-}
-
-/// An excerpt may end before its program, whose message shows that it ran with the list of GPUs that the excerpt sets.
-void JobDiagnosis::examine_with_unshown_program(const ExaminedJob& job) {
-    const Submission& shown = job.submission;
-    SourceSet& sources = *context_.inputs.sources;
-    if (!shown.partial || shown.script == SourceId::none || gpu_setting_of(shown.request) == nullptr ||
-        !job.outcome.script.processes.empty() || !job.outcome.script.steps.empty() ||
-        !contains(sources.text(shown.script), "VISIBLE_DEVICES=")) {
-        return;
-    }
-    const Span excerpt = sources.span_of(shown.script, sources.text(shown.script));
-    Derivation script(sources, shown.script);
-    script.copy(excerpt);
-    script.replace(excerpt.after(), "\n./'the program'\n");
-    Submission variant = shown;
-    variant.script = sources.add(std::move(script).finish());
-    const JobOutcome outcome = simulator_.run(variant);
-    if (outcome.admission.refusal) {
-        return;
-    }
-    for (Finding& finding : faults_of_programs({context_, simulator_, variant, outcome})) {
-        if (finding.rule == RuleId::visible_devices_overridden && job.saw_any(finding.predicts)) {
-            finding.certainty = Certainty::likely;
-            add({std::move(finding)});
-        }
-    }
+    std::ranges::move(of_programs.unchecked, std::back_inserter(findings_.unchecked));
+    findings_.too_deep = findings_.too_deep.has_source() ? findings_.too_deep : of_programs.too_deep;
+    add(job, std::move(of_programs.list));
 }
 
 /// The job ran, or may run, although the engine refuses it. A release that lets contradictory counts pass goes by the
@@ -208,8 +137,24 @@ void JobDiagnosis::examine_despite_refusal(const ExaminedJob& job) {
     }
 }
 
+/// No refusal was seen, and a program printed what this job would make it print.
+bool JobDiagnosis::is_shown_to_have_run(const ExaminedJob& job) const {
+    const auto is_in = [](Phase phase) {
+        return [phase](const Symptom& symptom) { return phase_of(symptom) == phase; };
+    };
+    if (job.submission.result == SubmitResult::refused ||
+        std::ranges::any_of(context_.symptoms, is_in(Phase::submission)) ||
+        std::ranges::none_of(context_.symptoms, is_in(Phase::program))) {
+        return false;
+    }
+    Findings if_started;
+    JobDiagnosis(context_, simulator_, if_started).examine_despite_refusal(job);
+    return std::ranges::any_of(
+        if_started.list, [&](const Finding& finding) { return is_problem(finding) && job.saw_any(finding.predicts); });
+}
+
 void JobDiagnosis::examine(const Submission& submission) {
-    in_front_end_ = submission.is_from_front_end();
+
     const JobOutcome outcome = simulator_.run(submission);
     const ExaminedJob job{context_, simulator_, submission, outcome};
     const std::optional<Refusal>& refusal = outcome.admission.refusal;
@@ -217,16 +162,29 @@ void JobDiagnosis::examine(const Submission& submission) {
     if (shows_request && (!refusal || refusal->by == RefusedBy::controller)) {
         note_assumptions(job);
     }
+    std::ranges::copy(outcome.unchecked, std::back_inserter(findings_.unchecked));
+    if (add(job, Check<ExaminedJob>::run_all(job))) {
+        return;
+    }
     const bool is_unreadable = refusal && refusal->reason == RefusalReason::syntax;
     const std::vector<Finding> lost = is_unreadable ? std::vector<Finding>() : lost_options(job);
     const auto has_consequences = [](const Finding& finding) {
         return is_problem(finding) && !finding.predicts.empty();
     };
-    if (add(lost) && std::ranges::any_of(lost, has_consequences)) {
+    if (add(job, lost) && std::ranges::any_of(lost, has_consequences)) {
         return;
     }
     if (auto finding = why_refused(job, cluster_faults_)) {
-        if (add({std::move(*finding)})) {
+        if (is_problem(*finding) && refusal && is_shown_to_have_run(job)) {
+            finding->severity = Severity::note;
+            finding->predicts.clear();
+            finding->notes.emplace_back(
+                "the output shows that this job ran, so the site or its Slurm lets the request pass");
+            examine_despite_refusal(job);
+            add(job, {std::move(*finding)});
+            return;
+        }
+        if (add(job, {std::move(*finding)})) {
             return;
         }
     }
@@ -240,78 +198,15 @@ void JobDiagnosis::examine(const Submission& submission) {
     }
 }
 
-/// A thread often shows the script that works, and names the option that breaks it only in a sentence.
-std::optional<Finding> JobDiagnosis::cause_in_prose(const Symptom& symptom) const {
-    for (const Submission& variant : with_mentioned_options(context_.inputs, jobs_)) {
-        const JobOutcome outcome = simulator_.admit(variant.request, variant.host);
-        auto finding = why_refused({context_, simulator_, variant, outcome}, cluster_faults_);
-        if (finding && predicts_symptom(*finding, symptom.kind)) {
-            finding->certainty = Certainty::likely;
-            if (finding->fix) {
-                finding->fix->edits.clear();
-            }
-            return finding;
-        }
-    }
-    return std::nullopt;
-}
-
-std::optional<Finding> JobDiagnosis::cause_of(const Symptom& symptom) const {
-    for (const Submission& submission : jobs_) {
-        const JobOutcome outcome = simulator_.admit(submission.request, submission.host);
-        if (auto finding = refusal_shown_by({context_, simulator_, submission, outcome}, symptom)) {
-            return finding;
-        }
-    }
-    std::optional<Finding> finding = cause_in_prose(symptom);
-    return finding || symptom.kind != SymptomKind::configuration_unavailable
-               ? finding
-               : cause_by_comparison(jobs_, symptom, context_.sources);
-}
-
-bool is_about_submission(const Symptom& symptom) {
-    return symptom.kind >= SymptomKind::invalid_gres && symptom.kind <= SymptomKind::over_partition_limit;
-}
-
-void JobDiagnosis::explain_open_symptoms() {
-    std::set<std::pair<SymptomKind, std::string>> tried;
-    for (const Symptom& symptom : context_.symptoms) {
-        const auto explains = [&](const Finding& finding) { return predicts_symptom(finding, symptom.kind); };
-        if (is_about_submission(symptom) && tried.emplace(symptom.kind, symptom.subject).second &&
-            std::ranges::none_of(findings_.list, explains)) {
-            if (auto finding = cause_of(symptom)) {
-                add({std::move(*finding)});
-            }
-        }
-    }
-}
-
 }  // namespace
 
-void diagnose_jobs(const Context& context, Findings& findings) {
-    const Submissions submissions = gather_submissions(context.inputs, context.cluster.slurm);
-    for (const Skipped& unread : submissions.unread) {
-        findings.assumptions.push_back(
-            fmt::format("nothing is wrong in {}, which was not read: {}", unread.path, unread.reason));
-    }
-    if (submissions.jobs.empty() && std::ranges::none_of(context.symptoms, is_about_submission)) {
-        return;
-    }
-    for (const Submission& submission : submissions.jobs) {
-        if (auto finding = script_run_without_sbatch(context, submission)) {
-            findings.add(std::move(*finding));
-        }
-    }
-    JobDiagnosis diagnosis(context, submissions.jobs, findings);
-    for (const Submission& submission : submissions.jobs) {
+void diagnose_jobs(const Context& context, const JobSimulator& simulator, Findings& findings) {
+    JobDiagnosis diagnosis(context, simulator, findings);
+    for (const Submission& submission : context.evidence.jobs) {
         // The portal's record of a job does not change when its source is corrected.
         if (!context.fixes_applied || submission.form != SubmissionForm::open_ondemand_record) {
             diagnosis.examine(submission);
         }
-    }
-    // The messages are from before the fix.
-    if (!context.fixes_applied) {
-        diagnosis.explain_open_symptoms();
     }
 }
 

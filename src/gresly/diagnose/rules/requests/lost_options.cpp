@@ -1,4 +1,3 @@
-#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/diagnose/rules/requests/gres_text.hpp"
 #include "gresly/diagnose/rules/requests/rules.hpp"
@@ -176,7 +175,9 @@ std::optional<Finding> ignored_directives(const ExaminedJob& job, Why why, const
     if (job.outcome.admission.refusal && is_problem(finding)) {
         finding.predicts.push_back(SymptomKind::configuration_unavailable);
     }
-    finding.certainty = job.submission.pasted || job.submission.partial ? Certainty::likely : Certainty::proven;
+    if (job.submission.pasted) {
+        finding.assume("the script itself has the line as it was pasted");
+    }
     return finding;
 }
 
@@ -232,37 +233,6 @@ std::optional<Finding> overwritten_request(const ExaminedJob& job, const GivenOp
 }
 
 }  // namespace
-
-std::optional<Finding> script_run_without_sbatch(const Context& context, const Submission& job) {
-    static const Pattern runs_file(R"(^\s*(?:(?:(?:ba)?sh|source|\.) +|srun +(?:[-\d]\S* +|\w+ +)*)?([^\s-]\S*))");
-    static const Pattern asks_itself(R"(--gres|--gpus| -G)");
-    const GivenOption* gpus = job.form == SubmissionForm::script ? gpu_setting_of(job.request) : nullptr;
-    const Document* script = gpus == nullptr ? nullptr : context.inputs.document_of(gpus->at);
-    const auto was_seen = [&](SymptomKind kind) { return context.saw(kind) != nullptr; };
-    if (script == nullptr || script->name.empty() || std::ranges::none_of(signs_of_no_gpu, was_seen)) {
-        return std::nullopt;
-    }
-    for (const Document& document : context.inputs.documents) {
-        const SourceView typed = context.inputs.view(document);
-        if (document.kind != DocumentKind::command) {
-            continue;
-        }
-        if (asks_itself.occurs_in(typed.text)) {
-            return std::nullopt;
-        }
-        if (base_name(runs_file.group_in(typed.text)) == base_name(script->name)) {
-            return Finding{
-                .rule = RuleId::directive_ignored,
-                .certainty = Certainty::likely,
-                .message = fmt::format("only sbatch reads #SBATCH lines, so run in this way {} gets no GPU",
-                                       base_name(script->name)),
-                .at = {{typed.span_of(trim(typed.text)), "takes them for comments"}, {gpus->at, "never read"}},
-                .predicts = {signs_of_no_gpu.begin(), signs_of_no_gpu.end()},
-                .fix = Fix{.summary = "submit it with sbatch"}};
-        }
-    }
-    return std::nullopt;
-}
 
 std::vector<Finding> lost_options(const ExaminedJob& job) {
     std::vector<Finding> found;

@@ -1,4 +1,3 @@
-#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
 #include "gresly/diagnose/rules/requests/funnel_text.hpp"
@@ -82,19 +81,18 @@ Finding malformed(const ExaminedJob& job, const GivenOption& setting, std::strin
 
 /// What is wrong with an entry that Slurm reads, but not as it is meant. Empty if nothing is.
 std::string slip_in(const GivenOption& setting, const GresEntry& entry) {
-    static const Pattern near_count(R"(^(?:[-+]?\d+\.\d*|-\d+|\d+x|x\d+|None|null|undefined|[<{\[].*[>}\]])$)");
-    static const Pattern model_number(R"(^\d0\d0$)");
     if (entry.name != "gpu") {
         const bool is_slip = is_word_for_gpu(entry.name) || parse_integer(entry.name);
         return is_slip ? fmt::format("names the resource \"{}\" and not gpu", entry.name) : "";
     }
-    if (contains(entry.type, "$") || (entry.count.empty() && near_count.occurs_in(entry.type))) {
+    if (contains(entry.type, "$") || (entry.count.empty() && is_meant_as_count(entry.type))) {
         return fmt::format("has no count and is read as the type \"{}\"", entry.type);
     }
     if (counts_gpus(setting.option) && is_word_for_gpu(entry.type)) {
         return fmt::format("is read as the type \"{}\" (only --gres names the resource)", entry.type);
     }
-    if (setting.option != Option::gpus && entry.type.empty() && model_number.occurs_in(entry.count)) {
+    if (setting.option != Option::gpus && entry.type.empty() && entry.count.size() == 4 && entry.count[1] == '0' &&
+        entry.count[3] == '0') {
         return fmt::format("asks for {} GPUs (the last field is the count)", entry.count);
     }
     if (!entry.count.empty() && !is_digit(entry.count.back()) && parse_gres_count(entry.count) > 0) {
@@ -113,11 +111,14 @@ Finding gpus_not_in_gres_types(const ExaminedJob& job, const Refusal& refusal, S
         .fix = Fix{.summary = fmt::format("add {} to GresTypes in slurm.conf on every host", refusal.subject)}};
     if (std::ranges::count(on_controller.or_empty(), refusal.subject) > 0) {
         finding.rule = RuleId::submit_host_differs;
-        finding.nodes = {job.submission.host};
-        finding.message = fmt::format("the slurm.conf on {} lacks GresTypes={}, so it refuses a request that the "
-                                      "controller would accept",
-                                      job.submission.host, refusal.subject);
-        finding.fix = Fix{.summary = fmt::format("give {} the controller's slurm.conf", job.submission.host)};
+        const std::string host = job.submission.host.empty() ? "the submit host" : job.submission.host;
+        finding.nodes.assign(job.submission.host.empty() ? 0 : 1, host);
+        finding.message = fmt::format(
+            "the slurm.conf on {} lacks GresTypes={}, so it refuses a request that the controller would accept", host,
+            refusal.subject);
+        finding.notes = {"gres.conf plays no part: sbatch never reads it"};
+        finding.fix = Fix{.summary = fmt::format("give {} the controller's slurm.conf", host)};
+        finding.then = "on a configless host, restart its slurmd or sackd, or run scontrol reconfigure";
     }
     return finding;
 }
@@ -134,7 +135,9 @@ std::optional<Finding> slip_in_gpu_option(const ExaminedJob& job) {
             }
             Finding finding = malformed(job, setting, slip);
             finding.predicts.push_back(SymptomKind::configuration_unavailable);
-            finding.certainty = job.outcome.nodes_are_assumed ? Certainty::likely : Certainty::proven;
+            if (job.outcome.nodes_are_assumed) {
+                finding.assume("the site has no resource or type of that name");
+            }
             if (const auto cure = first_cure(job, {}, rebuilt(setting))) {
                 finding.fix = job.fix(*cure);
             }

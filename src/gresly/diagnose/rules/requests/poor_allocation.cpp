@@ -41,10 +41,11 @@ std::int64_t gpus_used_on_first_node(const ExaminedJob& job) {
 Finding waste(const ExaminedJob& job, const NodeUse& use, RuleId rule) {
     const bool others_wait =
         job.context.saw(SymptomKind::job_waits_for_resources) != nullptr || job.request().has(Option::array);
-    return {.rule = rule,
-            .severity = others_wait ? Severity::warning : Severity::note,
-            .certainty = use.kind.gpus.is_known() && !job.submission.partial ? Certainty::proven : Certainty::likely,
-            .predicts = {SymptomKind::job_waits_for_resources, SymptomKind::gpus_idle}};
+    Finding finding{.rule = rule,
+                    .severity = others_wait ? Severity::warning : Severity::note,
+                    .predicts = {SymptomKind::job_waits_for_resources, SymptomKind::gpus_idle}};
+    finding.rest_on(use.kind.gpus, "the nodes have the GPUs that the job asks for");
+    return finding;
 }
 
 std::string stranded(const NodeUse& use) {

@@ -1,41 +1,36 @@
 #include "gresly/diagnose/rules/requests/refusals.hpp"
 
+#include "gresly/catalogue/slurm_words.hpp"
 #include "gresly/diagnose/rules/requests/rules.hpp"
-#include "gresly/evidence/told_of_jobs.hpp"
 
 namespace gresly {
 namespace {
 
 std::optional<Finding> finding_for(const ExaminedJob& job, const Refusal& refusal) {
-    switch (refusal.reason) {
-    case RefusalReason::syntax: return unreadable_text(job, *refusal.syntax);
-    case RefusalReason::option_too_new:
-    case RefusalReason::invalid_value:
-    case RefusalReason::malformed_gres: return malformed_value(job, refusal);
-    case RefusalReason::unknown_gres_name: return unknown_resource(job, refusal);
-    case RefusalReason::typed_and_untyped: return typed_with_untyped(job, refusal);
-    case RefusalReason::select_plugin_unsupported: return unsupported_by_select_plugin(job, refusal);
-    case RefusalReason::over_time_limit:
-    case RefusalReason::outside_node_limits:
-    case RefusalReason::over_memory_limit: return over_partition_limit(job, refusal);
-    default: break;
-    }
     if (refusal.verdict() == Verdict::unknown) {
         return std::nullopt;
     }
-    return refusal.reason < RefusalReason::unknown_partition ? conflicting_options(job, refusal)
-                                                             : unsatisfiable_request(job, refusal);
+    switch (words_of(refusal.reason).rule) {
+    case RuleId::option_unreadable:
+        return refusal.syntax ? unreadable_text(job, *refusal.syntax) : malformed_value(job, refusal);
+    case RuleId::request_malformed: return malformed_value(job, refusal);
+    case RuleId::grestypes_missing: return unknown_resource(job, refusal);
+    case RuleId::typed_untyped_mix: return typed_with_untyped(job, refusal);
+    case RuleId::select_plugin_unsupported: return unsupported_by_select_plugin(job, refusal);
+    case RuleId::partition_limit_exceeded: return over_partition_limit(job, refusal);
+    case RuleId::option_conflict: return conflicting_options(job, refusal);
+    default: return unsatisfiable_request(job, refusal);
+    }
 }
 
 /// Whether it follows from what the cluster has, and not from the request alone.
 bool depends_on_cluster(RefusalReason reason) {
-    return reason == RefusalReason::unknown_gres_name || reason == RefusalReason::select_plugin_unsupported ||
-           reason >= RefusalReason::unknown_partition;
+    return words_of(reason).basis == RefusalBasis::gres_support || words_of(reason).basis == RefusalBasis::cluster;
 }
 
 bool holds_for_any_count(RefusalReason reason) {
-    return reason <= RefusalReason::select_plugin_unsupported || reason == RefusalReason::unknown_partition ||
-           reason == RefusalReason::over_time_limit;
+    return words_of(reason).basis == RefusalBasis::spelling || words_of(reason).basis == RefusalBasis::gres_support ||
+           reason == RefusalReason::unknown_partition || reason == RefusalReason::over_time_limit;
 }
 
 /// Whether an option that the evidence does not show could cure it.
@@ -44,7 +39,7 @@ bool depends_on_unseen_options(const ExaminedJob& job, RefusalReason reason) {
                            reason == RefusalReason::gpus_per_socket_without_sockets ||
                            reason == RefusalReason::per_gpu_without_gpus;
     const bool takes_default_partition =
-        reason >= RefusalReason::unknown_partition && !job.request().has(Option::partition);
+        words_of(reason).basis == RefusalBasis::cluster && !job.request().has(Option::partition);
     // A script is submitted with the partition that it lacks, where there is no default one.
     const bool is_bare_script = job.submission.form == SubmissionForm::script;
     return (job.submission.partial && (lacks_one || takes_default_partition)) ||
@@ -57,26 +52,38 @@ bool is_caused_by(const Finding& fault, const Finding& refusal) {
             std::ranges::find_first_of(fault.predicts, refusal.predicts) != fault.predicts.end());
 }
 
-std::string_view caveat_of(const Doubt& doubt) {
+std::string_view assumption_against(const Doubt& doubt) {
     switch (doubt.about) {
-    case Doubt::About::other_cluster: return "the job goes to another cluster than the one that is shown";
-    case Doubt::About::submit_plugin: return "the site's job_submit plugin may change the request first";
-    case Doubt::About::lifted_limit: return "the job's QOS or reservation may lift this limit";
+    case Doubt::About::other_cluster: return "the cluster that the job goes to is like the one that is shown";
+    case Doubt::About::submit_plugin: return "the site's job_submit plugin leaves the request as it is";
+    case Doubt::About::lifted_limit: return "the job's QOS or reservation does not lift this limit";
     case Doubt::About::unseen_nodes: break;
     }
-    return "nodes that the evidence does not show may fit";
+    return "no node that the evidence leaves out would fit";
+}
+
+/// What a refusal by the cluster read of it.
+void add_facts_read(const ExaminedJob& job, const Refusal& refusal, Finding& finding) {
+    if (words_of(refusal.reason).basis != RefusalBasis::cluster) {
+        return;
+    }
+    if (refusal.pends) {
+        finding.rest_on(job.cluster().enforce_limits,
+                        "EnforcePartLimits is not set; if it is, Slurm may refuse the job at once");
+    }
+    if (job.outcome.nodes_are_assumed && !refusal.funnel.empty()) {
+        finding.assume("the nodes, which are not shown, are no larger than the request needs");
+    }
 }
 
 /// "<-- fails" stands beside the command, and nothing shows it to fail in another way.
 bool is_only_said_to_fail(const ExaminedJob& job) {
-    return job.context.symptoms.empty() && job.submission.output.empty() &&
-           claim_beside(job.context.sources, job.submission) == Claim::fails;
+    return job.context.symptoms.empty() && job.submission.output.empty() && job.submission.is_said_to_fail;
 }
 
 /// A refusal that may not come true is a problem only if the evidence shows one.
-void hedge(const ExaminedJob& job, std::string_view caveat, Finding& finding) {
-    finding.certainty = Certainty::likely;
-    finding.notes.emplace_back(caveat);
+void hedge(const ExaminedJob& job, std::string_view assumption, Finding& finding) {
+    finding.assume(std::string(assumption));
     if (!job.saw_any(finding.predicts) && !is_only_said_to_fail(job)) {
         finding.severity = Severity::note;
     }
@@ -108,14 +115,15 @@ std::optional<Finding> why_refused(const ExaminedJob& job, std::span<const Findi
     if (!finding || (depends_on_cluster(refusal->reason) && std::ranges::any_of(cluster_faults, is_cause))) {
         return std::nullopt;
     }
+    add_facts_read(job, *refusal, *finding);
     if (job.outcome.doubt) {
-        hedge(job, caveat_of(*job.outcome.doubt), *finding);
+        hedge(job, assumption_against(*job.outcome.doubt), *finding);
     } else if (depends_on_unseen_options(job, refusal->reason)) {
         // A sentence names only the options that it is about.
-        if (!job.saw_any(finding->predicts) && is_told_in_words(job.context.sources, job.submission)) {
+        if (!job.saw_any(finding->predicts) && job.submission.is_told_in_words) {
             return std::nullopt;
         }
-        hedge(job, "options that the evidence does not show may fix it", *finding);
+        hedge(job, "the job has no other options than those shown", *finding);
     }
     return finding;
 }

@@ -13,8 +13,6 @@ Finding unreadable_text(const ExaminedJob& job, const OptionFault& fault);
 
 /// Directives that Slurm ignores, and options that later ones replace.
 std::vector<Finding> lost_options(const ExaminedJob& job);
-/// A batch script that finds no GPU because a shell or srun ran it, and neither reads its directives.
-std::optional<Finding> script_run_without_sbatch(const Context& context, const Submission& job);
 
 /// A GPU option that is a slip on any cluster, although Slurm may read it as a type or a count.
 std::optional<Finding> slip_in_gpu_option(const ExaminedJob& job);
@@ -34,12 +32,5 @@ Finding over_partition_limit(const ExaminedJob& job, const Refusal& refusal);
 
 /// Of a job that starts: it gets less than it asks for, or keeps others from GPUs that it does not use.
 std::vector<Finding> poor_allocation(const ExaminedJob& job);
-
-/// The job starts on the cluster as far as it is known, and a message shows which option Slurm objects to.
-std::optional<Finding> refusal_shown_by(const ExaminedJob& job, const Symptom& symptom);
-
-/// No node fits a job, and one that differs from it in a single option is accepted.
-std::optional<Finding> refusal_shown_by_twin(const Submission& refused, const Submission& accepted,
-                                             const Symptom& symptom, const SourceSet& sources);
 
 }  // namespace gresly

@@ -92,12 +92,8 @@ void describe_option(const ExaminedJob& job, const OptionFault& fault, Finding& 
     offer_option_name(sources, fault, finding);
 }
 
-Fix without_carriage_returns(SourceView script) {
-    Fix fix{.summary = "save it with Unix line ends (dos2unix does that)", .safe = true};
-    for (auto at = script.text.find("\r\n"); at != std::string_view::npos; at = script.text.find("\r\n", at + 2)) {
-        fix.edits.push_back({script.span_of(script.text.substr(at, 1)), ""});
-    }
-    return fix;
+Fix without_carriage_returns(const SourceSet& sources, SourceId script) {
+    return {"save it with Unix line ends (dos2unix does that)", true, remove_carriage_returns(sources, script)};
 }
 
 void describe_file(const SourceSet& sources, const OptionFault& fault, Finding& finding) {
@@ -112,15 +108,15 @@ void describe_file(const SourceSet& sources, const OptionFault& fault, Finding& 
     } else if (fault.kind == FaultKind::dos_line_breaks) {
         problem = "the script has Windows line ends";
         finding.at[0].text = "a carriage return ends this line";
-        finding.fix = without_carriage_returns({sources, fault.at.source});
+        finding.fix = without_carriage_returns(sources, fault.at.source);
     } else if (sources.text(fault.at) == byte_order_mark) {
         problem = "the script starts with an invisible byte order mark";
-        finding.fix = without_carriage_returns({sources, fault.at.source});
+        finding.fix = without_carriage_returns(sources, fault.at.source);
         finding.fix->summary = finding.fix->edits.empty() ? "save it without the mark"
                                                           : "save it without the mark, and with Unix line ends";
         finding.fix->edits.push_back({fault.at, ""});
-    } else if (const std::string_view text = sources.text(fault.at.source); trim(text).starts_with("#!")) {
-        const Span blanks = sources.span_of(fault.at.source, text.substr(0, text.find('#')));
+    } else if (const Span blanks = leading_blanks(sources, fault.at.source);
+               trim(sources.text(sources.line_of(blanks.after()))).starts_with("#!")) {
         finding.fix = Fix{"remove the blanks before #!", true, {{blanks, ""}}};
     } else {
         finding.fix = Fix{"add #!/bin/bash as the first line", false, {{fault.at.before(), "#!/bin/bash\n"}}};

@@ -85,7 +85,7 @@ TEST(SelfEvidentFaults, LeaveAMessageOfManyCausesUnexplained) {
     const Checked checked = check({{"job.out", "RuntimeError: CUDA error: invalid device ordinal\n"}});
     EXPECT_THAT(checked.problems(), IsEmpty());
     ASSERT_EQ(checked.diagnosis.unexplained.size(), 1U);
-    EXPECT_THAT(checked.diagnosis.unexplained[0].advice.candidates, testing::Contains("ranks-exceed-gpus"));
+    EXPECT_THAT(checked.diagnosis.unexplained[0].candidates, testing::Contains(RuleId::ranks_exceed_gpus));
 }
 
 TEST(DevicesNotConstrained, IsNoGuessAgainstWhatScontrolShows) {

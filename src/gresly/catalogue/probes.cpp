@@ -1,0 +1,50 @@
+#include "gresly/catalogue/probes.hpp"
+
+namespace gresly {
+
+ProbeCommand command_of(Probe probe) {
+    switch (probe) {
+    case Probe::config_files: return {"tail -n +1 /etc/slurm/*.conf"};
+    case Probe::client_gres_types: return {"grep -i GresTypes /etc/slurm/slurm.conf /run/slurm/conf/slurm.conf"};
+    case Probe::controller_gres_types: return {"scontrol show config | grep GresTypes"};
+    case Probe::select_type: return {"scontrol show config | grep SelectType"};
+    case Probe::confinement: return {"scontrol show config | grep -E 'TaskPlugin|ConstrainDevices'"};
+    case Probe::submit_plugins: return {"scontrol show config | grep -E 'JobSubmitPlugins|CliFilterPlugins'"};
+    case Probe::cluster_nodes: return {"sinfo -N -o '%N %P %T %c %m %G %f'"};
+    case Probe::partitions: return {"scontrol show partition"};
+    case Probe::node_reasons: return {"sinfo -R -o '%N %E'"};
+    case Probe::qos_limits: return {"sacctmgr show qos format=name,mintres,maxtres,maxtrespu,grptres"};
+    case Probe::associations: return {"sacctmgr show assoc user=$USER format=account,partition,qos"};
+    case Probe::controller_ping: return {"scontrol ping"};
+    case Probe::command_version: return {"sbatch --version"};
+    case Probe::node_record: return {"scontrol -d show node NODE"};
+    case Probe::node_files: return {"gresly collect -w NODE DIR", true};
+    case Probe::node_gres_conf: return {"ssh NODE cat /etc/slurm/gres.conf", true};
+    case Probe::node_gres_view: return {"ssh NODE sudo slurmd -G", true};
+    case Probe::node_gpus: return {"ssh NODE nvidia-smi -L", true};
+    case Probe::node_devices: return {"ssh NODE 'ls -l /dev/nvidia*'", true};
+    case Probe::node_cpus: return {"ssh NODE slurmd -C", true};
+    case Probe::node_cards: return {"ssh NODE lspci -nnk", true};
+    case Probe::node_driver: return {"ssh NODE cat /proc/driver/nvidia/version", true};
+    case Probe::kernel_log: return {"ssh NODE sudo dmesg | grep NVRM", true};
+    case Probe::slurmd_start: return {"ssh NODE sudo slurmd -D -vv", true};
+    case Probe::daemon_log: return {"sudo journalctl -u slurmctld -u slurmd -n 100", true};
+    case Probe::job_script: return {"cat JOB_SCRIPT"};
+    case Probe::script_bytes: return {"cat -A JOB_SCRIPT"};
+    case Probe::job_record: return {"scontrol -d show job JOBID"};
+    case Probe::job_usage: return {"sacct -j JOBID -o JobID,State,Elapsed,Timelimit,ReqMem,MaxRSS"};
+    case Probe::job_steps: return {"scontrol show step JOBID"};
+    case Probe::job_output: return {"cat slurm-JOBID.out"};
+    case Probe::rank_view: return {"srun -l sh -c 'echo $CUDA_VISIBLE_DEVICES; nvidia-smi -L'"};
+    case Probe::job_driver: return {"srun sh -c 'hostname; nvidia-smi'"};
+    case Probe::device_variables: return {"srun sh -c 'env | grep VISIBLE_DEVICES'"};
+    case Probe::gpu_processes: return {"srun --overlap --jobid=JOBID nvidia-smi"};
+    case Probe::own_cgroup: return {"cat /proc/self/cgroup"};
+    case Probe::container_hook: return {"srun sh -c 'command -v nvidia-container-cli'"};
+    case Probe::nccl_debug: return {"NCCL_DEBUG=INFO srun -l PROGRAM"};
+    case Probe::blocking_launches: return {"CUDA_LAUNCH_BLOCKING=1 PROGRAM"};
+    }
+    return {};
+}
+
+}  // namespace gresly

@@ -1,0 +1,110 @@
+#include "gresly/diagnose/open_symptoms.hpp"
+
+#include "gresly/catalogue/symptoms.hpp"
+#include "gresly/diagnose/checks.hpp"
+#include "gresly/diagnose/hypotheses/trial.hpp"
+#include "gresly/diagnose/symptom_links.hpp"
+#include "gresly/simulate/cluster.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace gresly {
+
+namespace {
+
+class SymptomSearch {
+public:
+    SymptomSearch(const Pipeline& pipeline, Release release, Findings& findings)
+        : pipeline_(pipeline), release_(release), findings_(findings) {}
+
+    std::vector<Unexplained> run() && {
+        remove_contradicted(context_of(pipeline_.settings().symptoms), findings_);
+        open_ = open_symptoms(findings_.list, pipeline_.settings().symptoms, pipeline_.sources());
+        add(Check<Context>::run_all(context_of(open_)));
+        // A hypothesis on a job finds the option that a message only hints at. A daemon's message with one cause
+        // explains those after it.
+        try_each([](const Symptom& symptom) { return phase_of(symptom) != Phase::daemon; });
+        Findings of_messages;
+        diagnose_messages(context_of(open_), of_messages);
+        add(std::move(of_messages.list));
+        try_each([](const Symptom& symptom) { return phase_of(symptom) == Phase::daemon; });
+        add_notes_on_text(context_of(pipeline_.settings().symptoms), findings_);
+
+        std::vector<Unexplained> unexplained;
+        unexplained.reserve(open_.size());
+        for (const Symptom& symptom : open_) {
+            unexplained.push_back(advise_on(symptom, pipeline_.evidence(), fitting_[symptom.at]));
+        }
+        return unexplained;
+    }
+
+private:
+    [[nodiscard]] Context context_of(std::span<const Symptom> symptoms) const {
+        return pipeline_.context(release_, no_registration_, symptoms);
+    }
+
+    void add(std::vector<Finding> found) {
+        for (Finding& finding : found) {
+            link_symptoms(finding, open_);
+            // A note of the same rule said only that it might be so.
+            std::erase_if(findings_.list,
+                          [&](const Finding& other) { return !is_problem(other) && other.rule == finding.rule; });
+            findings_.add(std::move(finding));
+        }
+        if (!found.empty()) {
+            open_ = open_symptoms(findings_.list, open_, pipeline_.sources());
+        }
+    }
+
+    /// Releases differ in what they refuse, so a refusal that the newest would not give may point to an older one.
+    [[nodiscard]] std::vector<Finding> try_on_possible_releases(const Symptom& symptom) const {
+        std::vector<Finding> found = try_hypotheses(pipeline_, context_of(open_), symptom);
+        if (pipeline_.settings().release_is_known || phase_of(symptom) != Phase::submission) {
+            return found;
+        }
+        for (std::vector<Series> older = members_of(pipeline_.possible_releases()); found.empty() && !older.empty();
+             older.pop_back()) {
+            const Release release(older.back());
+            found = try_hypotheses(pipeline_, pipeline_.context(release, no_registration_, open_), symptom);
+            for (Finding& finding : found) {
+                finding.assume("Slurm is no newer than " + release.name());
+            }
+        }
+        return found;
+    }
+
+    /// Each try runs the pipeline again. The symptoms past the limit stay unexplained, and are shown.
+    template <typename Test> void try_each(Test is_due) {
+        constexpr int most_tried = 16;
+        int tried = 0;
+        for (const Symptom& symptom : std::vector(open_)) {
+            if (!is_due(symptom) || is_unknown_wording(symptom.kind) ||
+                std::ranges::count(open_, symptom.at, &Symptom::at) == 0 || ++tried > most_tried) {
+                continue;
+            }
+            std::vector<Finding> found = try_on_possible_releases(symptom);
+            for (const Finding& finding : found) {
+                fitting_[symptom.at].push_back(kind_of(finding).value_or(finding.rule));
+            }
+            if (found.size() == 1) {
+                add(std::move(found));
+            }
+        }
+    }
+
+    const Pipeline& pipeline_;
+    Release release_;
+    Findings& findings_;
+    const ClusterOutcome no_registration_;
+    std::vector<Symptom> open_;
+    std::map<Span, std::vector<RuleId>> fitting_;
+};
+
+}  // namespace
+
+std::vector<Unexplained> explain_open_symptoms(const Pipeline& pipeline, Release release, Findings& findings) {
+    return SymptomSearch(pipeline, release, findings).run();
+}
+
+}  // namespace gresly
