@@ -12,6 +12,7 @@ ROWS = [{"base"}, {"model"}, {"catalogue"}, {"engine", "read", "host"}, {"eviden
 ROW_OF = {layer: number for number, row in enumerate(ROWS) for layer in row}
 PURE_LAYERS = set(ROW_OF) - {"cli", "report", "queue", "collect", "host", "base"}
 IO_HEADER = re.compile(r"gresly/base/(file|process|input_stream)\w*\.hpp|fstream|iostream|cstdio|unistd\.h|fcntl\.h")
+RAW_TEXT = re.compile(r"\b(Pattern|RE2|SourceView|std::regex)\b|[.>](content|view|whole)\(|\.inputs\b|sources_?\[.*\]\.text")
 
 
 def sources() -> Iterator[Path]:
@@ -27,6 +28,14 @@ def layer_faults() -> Iterator[str]:
                 yield f"{path.relative_to(ROOT)}: {layer}/ may not include {header}"
             if layer in PURE_LAYERS and IO_HEADER.fullmatch(header):
                 yield f"{path.relative_to(ROOT)}: {layer}/ does no I/O, so it may not include {header}"
+
+
+def raw_text_faults() -> Iterator[str]:
+    """Rules and reports may quote the text at a span, and may not search a document."""
+    for path in sources():
+        if path.is_relative_to(SOURCE / "diagnose/rules") or path.is_relative_to(SOURCE / "report"):
+            for found in RAW_TEXT.finditer(path.read_text()):
+                yield f"{path.relative_to(ROOT)}: {found[0]} reads raw text; have evidence/ give a typed value"
 
 
 def rule_faults() -> Iterator[str]:
@@ -51,7 +60,7 @@ def name_faults() -> Iterator[str]:
 
 
 def main() -> int:
-    faults = [*layer_faults(), *rule_faults(), *name_faults()]
+    faults = [*layer_faults(), *raw_text_faults(),  *rule_faults(), *name_faults()]
     print("\n".join(faults) or "includes follow the layers, and every rule has its page")
     return 1 if faults else 0
 

@@ -19,6 +19,7 @@ FLOORS = [
     ("causes", "", 100),
     ("quiet", "", 100),
     ("verdicts", "", 99),
+    ("certainty", "", 100),
     ("messages", "", 99),
     *((suite, release, floor) for suite in ("placement", "ranks")
       for release, floor in (("20.11", 97), ("22.05", 98), ("24.11", 98), ("26.05", 98))),

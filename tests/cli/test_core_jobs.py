@@ -120,8 +120,10 @@ class TooManyRanks(CoreFault):
                     self.assert_found_and_cured(self.job(*names, directives, nodes, gpus, program), names[1],
                                                 ["ranks-exceed-gpus"], tasks)
 
-    def test_a_refused_header_is_reported_after_the_fault_that_explains_the_output(self):
+    def test_a_header_is_not_blamed_where_the_output_shows_that_the_job_ran(self):
         for directives in itertools.permutations(["--nodes=3", "--gpus=2", "--gres=gpu:2"]):
             with self.subTest(directives=directives):
                 files = self.job("job", "job.out", [*directives, "--ntasks=9"], 3, 2, "reduce_perf")
-                self.assert_found_and_cured(files, "job.out", ["ranks-exceed-gpus", "option-conflict"], "--ntasks=9")
+                found, unexplained = diagnosed(files)
+                self.assertEqual(([f["rule"] for f in found], unexplained), (["ranks-exceed-gpus"], []))
+                self.assertIn("--ntasks=9", line_of(files, found[0]))

@@ -55,12 +55,10 @@ class Reports(unittest.TestCase):
 
     def test_a_complaint_with_nothing_to_go_on_is_asked_for_more(self):
         script = "#!/bin/bash\n#SBATCH --gpus=1\npython learn.py\n"
-        for text in ("My job is of no use.\n\n" + script, f"$ cat run.sh\n{script}$ cat run.out\nKeyError: 'rate'\n"):
-            with self.subTest(text=text):
-                done = gresly("check", "-", input=text)
-                self.assertEqual(done.returncode, 0)
-                self.assertIn("the text shows no fault that gresly can tell", done.stdout)
-                self.assertIn("scontrol -d show job", done.stdout)
+        done = gresly("check", "-", input="My job is of no use.\n\n" + script)
+        self.assertEqual(done.returncode, 0)
+        self.assertIn("the text shows no fault that gresly can tell", done.stdout)
+        self.assertIn("scontrol -d show job", done.stdout)
         self.assertIn("no problems found", gresly("check", "-", input=script).stdout)
 
     def test_a_sentence_need_not_name_every_option(self):

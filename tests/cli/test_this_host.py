@@ -40,7 +40,7 @@ class ThisHost(StandInHost):
         self.stand_in("scontrol", "sleep 600")
         done = self.gresly("check", "--timeout", "1")
         self.assertIn("left out the controller's view (scontrol): no answer within 1 s", done.stderr)
-        self.assertIn("no problems found", done.stdout)
+        self.assertIn("no fault in what was checked", done.stdout)
 
     def test_check_reads_this_nodes_log_and_plan_does_not(self):
         self.env["SLURMD_NODENAME"] = "g1"

@@ -24,11 +24,11 @@ bool conflict(const Edit& left, const Edit& right) {
 }
 
 Edit remove_lines(const SourceSet& sources, Span span) {
-    return {.at = {span.source, sources.line_of(span).begin, start_of_next_line(sources.text(span.source), span)}};
+    return {.at = {span.source, sources.line_of(span).begin, start_of_next_line(sources.content(span.source), span)}};
 }
 
 Edit remove_word(const SourceSet& sources, Span word) {
-    const std::string_view text = sources.text(word.source);
+    const std::string_view text = sources.content(word.source);
     const auto is_blank = [&](std::uint32_t offset) { return text[offset] == ' ' || text[offset] == '\t'; };
     Span gap = word;
     while (gap.begin > 0 && is_blank(gap.begin - 1)) {
@@ -44,7 +44,7 @@ Edit remove_word(const SourceSet& sources, Span word) {
 }
 
 Edit add_line_after(const SourceSet& sources, Span span, std::string_view line) {
-    const std::string_view text = sources.text(span.source);
+    const std::string_view text = sources.content(span.source);
     const std::uint32_t point = start_of_next_line(text, span);
     const bool line_is_open = point > 0 && text[point - 1] != '\n';
     return {{span.source, point, point}, line_is_open ? "\n" + std::string(line) : std::string(line) + "\n"};
@@ -56,7 +56,7 @@ Edit add_line_before(const SourceSet& sources, Span span, std::string_view line)
 }
 
 std::string replacement_text(const SourceSet& sources, const Edit& edit) {
-    const std::string_view text = sources.text(edit.at.source);
+    const std::string_view text = sources.content(edit.at.source);
     const std::size_t newline = text.find('\n');
     const bool crlf = newline != std::string_view::npos && newline > 0 && text[newline - 1] == '\r';
     // An edit that replaces a carriage return is about the line ends themselves.
@@ -74,17 +74,17 @@ Source apply_edits(const SourceSet& sources, SourceId source, std::vector<Edit> 
         edited.replace(edit.at, replacement_text(sources, edit));
         done = edit.at.end;
     }
-    edited.copy({source, done, static_cast<std::uint32_t>(sources.text(source).size())});
+    edited.copy({source, done, static_cast<std::uint32_t>(sources.content(source).size())});
     return std::move(edited).finish();
 }
 
 Span gap_before(const SourceSet& sources, Span span) {
-    const std::string_view text = sources.text(span.source).substr(0, span.begin);
+    const std::string_view text = sources.content(span.source).substr(0, span.begin);
     return {span.source, static_cast<std::uint32_t>(text.find_last_not_of(" \t\r\n") + 1), span.begin};
 }
 
 char character_before(const SourceSet& sources, Span gap) {
-    return gap.begin == 0 ? '\n' : sources.text(gap.source)[gap.begin - 1];
+    return gap.begin == 0 ? '\n' : sources.content(gap.source)[gap.begin - 1];
 }
 
 std::vector<Edit> remove_carriage_returns(const SourceSet& sources, SourceId source) {
@@ -97,14 +97,14 @@ std::vector<Edit> remove_carriage_returns(const SourceSet& sources, SourceId sou
 }
 
 Span leading_blanks(const SourceSet& sources, SourceId source) {
-    const std::string_view text = sources.text(source);
+    const std::string_view text = sources.content(source);
     return sources.span_of(source, text.substr(0, text.find_first_not_of(" \t\r\n")));
 }
 
 std::optional<std::uint32_t> first_difference(const SourceSet& sources, SourceId left, SourceId right) {
-    const std::string_view text = sources.text(left);
-    const auto offset = std::ranges::mismatch(text, sources.text(right)).in1 - text.begin();
-    return text == sources.text(right) ? std::nullopt : std::optional(static_cast<std::uint32_t>(offset));
+    const std::string_view text = sources.content(left);
+    const auto offset = std::ranges::mismatch(text, sources.content(right)).in1 - text.begin();
+    return text == sources.content(right) ? std::nullopt : std::optional(static_cast<std::uint32_t>(offset));
 }
 
 }  // namespace gresly

@@ -52,7 +52,7 @@ const Source& SourceSet::operator[](SourceId id) const {
 }
 
 std::string_view SourceSet::text(Span span) const {
-    return span.has_text() ? text(span.source).substr(span.begin, span.end - span.begin) : "";
+    return span.has_text() ? content(span.source).substr(span.begin, span.end - span.begin) : "";
 }
 
 Span SourceSet::span_of(SourceId id, std::string_view part) const {
@@ -63,7 +63,7 @@ Span SourceSet::line_of(Span span) const {
     if (!span.has_text()) {
         return span;
     }
-    const std::string_view all = text(span.source);
+    const std::string_view all = content(span.source);
     const std::size_t start = all.substr(0, span.begin).rfind('\n') + 1;
     std::string_view line = all.substr(start, all.find('\n', start) - start);
     if (line.ends_with('\r')) {
@@ -114,7 +114,7 @@ Span SourceView::span_of(std::string_view part) const {
 }
 
 Derivation::Derivation(const SourceSet& sources, SourceId parent)
-    : parent_text_(sources.text(parent)),
+    : parent_text_(sources.content(parent)),
       result_{.path = sources[parent].path, .storage = sources[parent].storage, .parent = parent} {}
 
 void Derivation::copy(Span piece) {

@@ -48,10 +48,10 @@ public:
     SourceId add(std::string path, std::string text);
 
     [[nodiscard]] const Source& operator[](SourceId id) const;
-    [[nodiscard]] std::string_view text(SourceId id) const { return (*this)[id].text; }
+    [[nodiscard]] std::string_view content(SourceId id) const { return (*this)[id].text; }
     [[nodiscard]] std::string_view text(Span span) const;
     /// All of its text.
-    [[nodiscard]] Span whole(SourceId id) const { return span_of(id, text(id)); }
+    [[nodiscard]] Span whole(SourceId id) const { return span_of(id, content(id)); }
     /// The span of `part`, which must be a view into the source's text.
     [[nodiscard]] Span span_of(SourceId id, std::string_view part) const;
     /// The line on which a span starts, without its line end.
@@ -78,7 +78,7 @@ struct SourceView {
     std::string_view text;
 
     SourceView() = default;
-    SourceView(const SourceSet& sources, SourceId source) : id(source), text(sources.text(source)) {}
+    SourceView(const SourceSet& sources, SourceId source) : id(source), text(sources.content(source)) {}
 
     /// The span of `part`, which must be a view into `text`.
     [[nodiscard]] Span span_of(std::string_view part) const;

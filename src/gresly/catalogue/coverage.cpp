@@ -152,18 +152,18 @@ constexpr auto unmodelled_options = std::to_array<Unmodelled>({
 });
 
 constexpr Classes option_classes{
-    "array clusters constraint container-image contiguous cores-per-socket cpu-bind cpus-per-gpu cpus- "
-    "per-task distribution exact exclude exclusive export extra-node-info gpu-bind gpu-freq gpus gpus- "
-    "per-node gpus-per-socket gpus-per-task gres gres-flags help hint ignore-pbs job-name jobid mem mem- "
-    "per-cpu mem-per-gpu mincpus nodelist nodes ntasks ntasks-per-core ntasks-per-gpu ntasks-per-node "
+    "array clusters constraint container-image contiguous cores-per-socket cpu-bind cpus-per-gpu "
+    "cpus-per-task distribution exact exclude exclusive export extra-node-info gpu-bind gpu-freq gpus "
+    "gpus-per-node gpus-per-socket gpus-per-task gres gres-flags help hint ignore-pbs job-name jobid mem "
+    "mem-per-cpu mem-per-gpu mincpus nodelist nodes ntasks ntasks-per-core ntasks-per-gpu ntasks-per-node "
     "ntasks-per-socket overcommit overlap partition pty relative sockets-per-node threads-per-core time "
     "time-min tres-bind tres-per-task usage version whole wrap",
-    "account acctg-freq async autocomplete bcast bcast-exclude bell chdir comment compress container- "
-    "entrypoint container-entrypoint-log container-mount-home container-mounts container-readonly "
-    "container-remap-root container-save container-workdir container-writable context cpu-freq debugger- "
-    "test delay-boot disable-status epilog error external-launcher extra gid ignore-signals immediate "
-    "input interactive kill-command kill-on-bad-exit kill-on-invalid-dep label mail-type mail-user mem- "
-    "bind mem-update module mpi msg-timeout nice no-bell no-container-entrypoint no-container-mount-home "
+    "account acctg-freq async autocomplete bcast bcast-exclude bell chdir comment compress "
+    "container-entrypoint container-entrypoint-log container-mount-home container-mounts container-readonly "
+    "container-remap-root container-save container-workdir container-writable context cpu-freq "
+    "debugger-test delay-boot disable-status epilog error external-launcher extra gid ignore-signals immediate "
+    "input interactive kill-command kill-on-bad-exit kill-on-invalid-dep label mail-type mail-user "
+    "mem-bind mem-update module mpi msg-timeout nice no-bell no-container-entrypoint no-container-mount-home "
     "no-container-remap-root no-kill no-requeue no-shell oom-kill-step open-mode output oversubscribe "
     "parsable power preserve-env priority profile prolog propagate quiet quit-on-interrupt reboot requeue "
     "resv-ports send-libs signal slurmd-debug stepmgr task-epilog test-only threads treewidth uid "

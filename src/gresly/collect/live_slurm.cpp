@@ -35,7 +35,7 @@ bool shell_uses_local_queue() {
 void add_command_output(Inputs& inputs, const std::string& command, std::string output, Document document) {
     SourceSet& sources = *inputs.sources;
     const SourceId line = sources.add(command, command);
-    document.command = sources.span_of(line, sources.text(line));
+    document.command = sources.span_of(line, sources.content(line));
     document.source = sources.add(command, std::move(output));
     inputs.documents.push_back(std::move(document));
 }

@@ -54,7 +54,7 @@ void add_programs_in(Inputs& inputs, std::string_view text, std::span<const std:
             inputs.documents.push_back({.source = source, .kind = *kind, .name = name});
         }
         if (kind == DocumentKind::script) {
-            add_programs_in(inputs, inputs.sources->text(source), folders, tried);
+            add_programs_in(inputs, inputs.sources->content(source), folders, tried);
         }
     }
 }

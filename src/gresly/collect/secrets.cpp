@@ -60,7 +60,8 @@ void remove_secrets(Inputs& inputs) {
         return is_secret;
     });
     for (Document& document : inputs.documents) {
-        if (std::string text = without_secrets(sources.text(document.source)); text != sources.text(document.source)) {
+        if (std::string text = without_secrets(sources.content(document.source));
+            text != sources.content(document.source)) {
             Source cleaned = sources[document.source];
             cleaned.text = std::move(text);
             document.source = sources.add(std::move(cleaned));

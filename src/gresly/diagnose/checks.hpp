@@ -12,8 +12,8 @@ namespace gresly {
 ///
 ///     const Check<Context> check{RuleId::driver_mismatch, find_driver_mismatch};
 ///
-/// The subject is an `ExaminedJob` for each request, an `ExaminedScript` for each job that starts, or a `Context` whose
-/// symptoms are those that have no cause yet.
+/// The subject is an `ExaminedCluster`, an `ExaminedJob` for each request, an `ExaminedScript` for each job that
+/// starts, or a `Context` whose symptoms are those that have no cause yet.
 template <typename Subject> class Check {
 public:
     using Function = std::optional<Finding> (*)(const Subject&);

@@ -16,7 +16,7 @@ struct IgnoreComment {
 std::vector<IgnoreComment> ignore_comments(const SourceSet& sources, SourceId file) {
     constexpr std::string_view marker = "gresly:";
     std::vector<IgnoreComment> comments;
-    const std::string_view text = sources.text(file);
+    const std::string_view text = sources.content(file);
     for (std::size_t at = text.find(marker); at != std::string_view::npos;) {
         const Span line = sources.line_of(sources.span_of(file, text.substr(at, marker.size())));
         const std::string_view lead = trim(text.substr(line.begin, at - line.begin));

@@ -1,6 +1,8 @@
 #include "gresly/diagnose/pipeline.hpp"
 
+#include "gresly/diagnose/checks.hpp"
 #include "gresly/diagnose/edit_batch.hpp"
+#include "gresly/diagnose/examined_cluster.hpp"
 #include "gresly/diagnose/symptom_links.hpp"
 #include "gresly/evidence/unmodelled.hpp"
 #include "gresly/simulate/cluster.hpp"
@@ -44,9 +46,20 @@ Findings Pipeline::run(Release release) const {
             }
         }
     }
-    if (!evidence_->jobs.empty()) {
+    const bool tries_cluster = !settings_.jobs_only &&
+                               !evidence_->cluster->config.controller.slurm->partitions.empty() &&
+                               std::ranges::none_of(findings.list, is_problem);
+    if (tries_cluster || !evidence_->jobs.empty()) {
         const JobSimulator simulator(*evidence_, registration, release, settings_.guess);
         run_family([&](const Context& each, Findings& found) { diagnose_jobs(each, simulator, found); }, all, findings);
+        if (tries_cluster && std::ranges::none_of(findings.list, is_problem)) {
+            run_family(
+                [&](const Context& each, Findings& found) {
+                    std::ranges::move(Check<ExaminedCluster>::run_all({each, simulator}),
+                                      std::back_inserter(found.list));
+                },
+                all, findings);
+        }
     }
     return findings;
 }

@@ -45,15 +45,15 @@ public:
             document.kind = config_kind_of("", document.name);
         } else if (const auto known = kinds_.find(key_of(document)); known != kinds_.end()) {
             document.kind = known->second;
-        } else if (is_template(sources_.text(document.source), document.name)) {
+        } else if (is_template(sources_.content(document.source), document.name)) {
             document.kind = DocumentKind::template_file;
-        } else if (is_other_language(sources_.text(document.source), document.name)) {
+        } else if (is_other_language(sources_.content(document.source), document.name)) {
             document.kind = DocumentKind::unrecognised;
         } else if (const auto parts = split_paste(sources_, document)) {
             add_parts(*parts, std::move(document));
             return;
         } else {
-            document.kind = kind_of_text(sources_.text(document.source), document.name);
+            document.kind = kind_of_text(sources_.content(document.source), document.name);
             kinds_.emplace(key_of(document), document.kind);
         }
         drop_byte_order_mark(sources_, document);
@@ -65,7 +65,7 @@ public:
 
 private:
     std::pair<std::string, std::string_view> key_of(const Document& document) const {
-        return {document.name, sources_.text(document.source)};
+        return {document.name, sources_.content(document.source)};
     }
 
     /// Prose alone is evidence only if it tells of a symptom.

@@ -65,7 +65,7 @@ std::vector<const Document*> listed_by_srun(const Inputs& inputs, const Submissi
 std::vector<const Document*> listed_by_script(const Inputs& inputs, const Submission& job) {
     static const Pattern lists(R"((?m)^\s*nvidia-smi\b|\b(?:docker|podman) +(?:container +)?run\b)");
     static const Pattern interferes(R"(\b(?:ssh|mpirun)\b|(?m:^\s*(?:export +)?\w+_VISIBLE_DEVICES=))");
-    const std::string_view script = inputs.sources->text(job.script);
+    const std::string_view script = inputs.sources->content(job.script);
     std::vector<const Document*> found;
     if (!lists.occurs_in(script) || interferes.occurs_in(script)) {
         return found;
@@ -169,7 +169,7 @@ void read_own_listings(const Inputs& inputs, std::span<const Submission> jobs, J
         if (job.request.command != SlurmCommand::srun && !is_batch) {
             continue;
         }
-        const std::string_view text = is_batch ? inputs.sources->text(job.script) : inputs.sources->text(job.at);
+        const std::string_view text = is_batch ? inputs.sources->content(job.script) : inputs.sources->text(job.at);
         const std::optional<int> asked =
             shows_cgroup_conf && !is_batch && asks_for_nothing(inputs, job) ? 0 : most_gpus_asked({&job, 1});
         if (!asked || !is_one_task(job.request) || leaves_the_job.occurs_in(text) ||

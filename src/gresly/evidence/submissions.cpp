@@ -64,7 +64,7 @@ void drop_generated_scripts(const Inputs& inputs, std::vector<Submission>& jobs)
     if (std::ranges::any_of(jobs, is_whole_call)) {
         std::erase_if(jobs, [&](const Submission& job) {
             return job.pasted && job.script != SourceId::none &&
-                   contains(inputs.sources->text(job.script), "dask-worker");
+                   contains(inputs.sources->content(job.script), "dask-worker");
         });
     }
 }

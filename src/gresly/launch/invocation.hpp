@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gresly/base/source.hpp"
 #include "gresly/model/program_source.hpp"
 #include "gresly/model/shell_text.hpp"
 
@@ -43,6 +44,8 @@ struct Invocation {
     /// How many tasks the job has on this node, and how many nodes.
     Fact<int> slots;
     int job_nodes = 1;
+    /// For the words that expansions were made from.
+    const SourceSet* sources = nullptr;
 
     [[nodiscard]] Fact<int> number_in(std::string_view name) const;
 };

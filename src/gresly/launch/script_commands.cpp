@@ -143,7 +143,8 @@ Invocation CommandFollower::invocation(const Entry& entry, const ShellScope& sco
             .local_rank = launch_.local_rank,
             .global_rank = launch_.global_rank,
             .slots = devices_.slots,
-            .job_nodes = devices_.job_nodes};
+            .job_nodes = devices_.job_nodes,
+            .sources = &files_.sources()};
 }
 
 bool CommandFollower::follow_shell(const ShellCommand& command, const Entry& entry) {

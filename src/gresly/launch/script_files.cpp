@@ -47,7 +47,7 @@ void ScriptFiles::add_program(const Document& document) {
 
 bool ScriptFiles::is_named_by_script(const Document& program) const {
     return batch_script_ != SourceId::none && program.name.ends_with(".py") &&
-           contains(inputs_.sources->text(batch_script_), base_name(program.name));
+           contains(inputs_.sources->content(batch_script_), base_name(program.name));
 }
 
 ShellText ScriptFiles::text_of(const Document& document) const {

@@ -26,6 +26,8 @@ public:
     /// `batch_script` may be none.
     ScriptFiles(const Inputs& inputs, SourceId batch_script);
 
+    [[nodiscard]] const SourceSet& sources() const { return *inputs_.sources; }
+
     void write(std::string_view path, const ShellText& text);
 
     [[nodiscard]] std::optional<ShellText> script(std::string_view path) const;

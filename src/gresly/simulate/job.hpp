@@ -65,6 +65,9 @@ public:
     /// On a cluster made to fit, for a job whose refusal is in doubt or is contradicted by the evidence.
     [[nodiscard]] JobOutcome run_on_assumed_nodes(const Submission& submission) const;
 
+    /// As far as the evidence shows it.
+    [[nodiscard]] const Cluster& cluster() const { return *shown_; }
+
 private:
     void apply_guess(JobOutcome& outcome) const;
     void note_unchecked(JobOutcome& outcome) const;

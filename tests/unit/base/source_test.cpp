@@ -7,7 +7,7 @@ namespace gresly {
 namespace {
 
 Span span_of_first(const SourceSet& sources, SourceId id, std::string_view part) {
-    const std::string_view text = sources.text(id);
+    const std::string_view text = sources.content(id);
     return sources.span_of(id, text.substr(text.find(part), part.size()));
 }
 
@@ -34,7 +34,7 @@ TEST(Edit, SpansOfEditedTextLeadBackToTheOriginal) {
     const SourceId second = sources.add(apply_edits(
         sources, first,
         {remove_lines(sources, span_of_first(sources, first, "A")), {span_of_first(sources, first, "2"), "twenty"}}));
-    EXPECT_EQ(sources.text(second), "B=twenty\nC=3\n");
+    EXPECT_EQ(sources.content(second), "B=twenty\nC=3\n");
     EXPECT_EQ(sources.original(span_of_first(sources, second, "C=3")), span_of_first(sources, first, "C=3"));
     EXPECT_EQ(sources.original(span_of_first(sources, second, "wen")), span_of_first(sources, first, "2"));
 }

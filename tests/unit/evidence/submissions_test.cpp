@@ -25,7 +25,7 @@ std::vector<std::string> jobs_among(const Files& files) {
             line += " " + setting.spelling();
         }
         if (job.script != SourceId::none) {
-            line += fmt::format(" [{}]", split_lines(inputs.sources->text(job.script)).back());
+            line += fmt::format(" [{}]", split_lines(inputs.sources->content(job.script)).back());
         }
         lines.push_back(line + (job.partial ? " ..." : "") + (job.request.fault ? " unreadable" : ""));
     }

@@ -13,6 +13,11 @@ namespace gresly {
 
 namespace {
 
+/// Source that is pasted without a name is taken for the file that Python runs.
+std::string unshown_program(const Context& context) {
+    return context.evidence.kinds_seen.contains(DocumentKind::program) ? "python 'the program.py'" : "./'the program'";
+}
+
 /// The job with one more line at the end of its script.
 Submission with_command(const Context& context, Submission job, std::string_view command) {
     SourceSet& sources = *context.evidence.inputs.sources;
@@ -48,7 +53,7 @@ void guess_at_unshown_program(const Context& context, const Symptom& symptom, Su
                       !(job.is_from_front_end() && !job.computes_options);
     }
     guesses.push_back({.assumption = "the program, which is not shown, is started by the script itself",
-                       .job = with_command(context, job, "./'the program'")});
+                       .job = with_command(context, job, unshown_program(context))});
     const auto counts_tasks = [&](Option option) { return job.request.has(option); };
     const bool binds = job.request.has(Option::gpus_per_task) || job.request.has(Option::gpu_bind) ||
                        job.request.has(Option::tres_bind) || job.request.has(Option::ntasks_per_gpu);
@@ -57,12 +62,15 @@ void guess_at_unshown_program(const Context& context, const Symptom& symptom, Su
                              counts_tasks)) {
         job.request.set(make_option("ntasks", "2", job.at));
     }
+    if (job.partial && binds && !job.request.has(Option::nodes) && !job.request.has(Option::ntasks)) {
+        job.request.set(make_option("nodes", "1", job.at));
+    }
     if (job.partial && binds && gpu_setting_of(job.request) == nullptr) {
         job.request.set(make_option("gpus-per-node", "2", job.at));
     }
     if (binds || symptom.kind == SymptomKind::step_waits) {
         guesses.push_back({.assumption = "the program, which is not shown, is started by srun",
-                           .job = with_command(context, job, "srun ./'the program'")});
+                           .job = with_command(context, job, "srun " + unshown_program(context))});
     }
 }
 
@@ -135,7 +143,7 @@ void guess_at_program(const Context& context, const Symptom& symptom, Hypotheses
         const bool shows_program = shows_a_program(context, job);
         if (split.has_source()) {
             guesses.push_back({.assumption = "the job's GPUs are MIG instances like those shown",
-                               .job = shows_program ? job : with_command(context, job, "./'the program'"),
+                               .job = shows_program ? job : with_command(context, job, unshown_program(context)),
                                .cluster = split_assumed_gpus,
                                .sign = {split, "MIG instances"}});
         } else if (!shows_program) {

@@ -50,13 +50,13 @@ void read_gpu_selection(const Invocation& call, const ProgramOptions& options, C
         const bool lists_devices = option.name == "gpus" ||
                                    (option.name == "device" && value.starts_with("nvidia.com/gpu=")) ||
                                    value.starts_with("NVIDIA_VISIBLE_DEVICES=");
-        const std::string slurms =
-            "=" + std::string(call.variable("CUDA_VISIBLE_DEVICES").value_or(ShellText::unknown()).view());
+
         names_some = names_some || lists_devices;
         if (lists_devices && (value == "all" || value.ends_with("=all"))) {
             container.takes_every_gpu = option.at;
-        } else if (lists_devices && !option.value.expansions().empty() && option.value.is_known() &&
-                   contains(value, slurms)) {
+        } else if (lists_devices && std::ranges::any_of(option.value.expansions(), [&](Span at) {
+                       return contains(call.sources->text(at), "CUDA_VISIBLE_DEVICES");
+                   })) {
             container.takes_numbered_gpus = option.at;
         }
     }

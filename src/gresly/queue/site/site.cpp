@@ -54,7 +54,7 @@ Result<Site> Site::of_evidence(Inputs evidence, std::optional<Release> release) 
 std::string Site::fingerprint() const {
     std::string digest = release.name();
     for (const Document& document : evidence.documents) {
-        digest += stable_digest(evidence.sources->text(document.source));
+        digest += stable_digest(evidence.sources->content(document.source));
     }
     return stable_digest(digest);
 }

@@ -48,7 +48,7 @@ void JobWords::add_entry(Span at, Span outer) {
         return;
     }
     static const Pattern separator(R"(^[ \t]*,[ \t]*)");
-    const std::string_view text = sources_.text(outer.source);
+    const std::string_view text = sources_.content(outer.source);
     const auto comma = separator.find(text.substr(outer.end));
     Span whole{outer.source, outer.begin, outer.end + static_cast<std::uint32_t>(comma ? comma->front().size() : 0)};
     const Span line = sources_.line_of(whole);

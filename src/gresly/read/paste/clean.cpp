@@ -260,7 +260,7 @@ CleanPaste clean_paste(SourceSet& sources, SourceId paste) {
     // An archive or a mailer may leave the marks off the mail that a reply quotes.
     int unmarked = 0;
     bool follows_attribution = false;
-    for (std::string_view line : split_lines(sources.text(paste))) {
+    for (std::string_view line : split_lines(sources.content(paste))) {
         if (!trim(line).empty()) {
             unmarked += follows_attribution && !trim(line).starts_with('>') && !line.starts_with("&gt;") ? 1 : 0;
             follows_attribution = introduces_earlier_mail(line);

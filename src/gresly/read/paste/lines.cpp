@@ -215,9 +215,9 @@ Form form_of(std::string_view line) {
 }
 
 std::vector<PasteLine> read_paste_lines(const SourceSet& sources, const CleanPaste& paste) {
-    const bool was_refused = contains(sources.text(paste.source), "sbatch: error");
+    const bool was_refused = contains(sources.content(paste.source), "sbatch: error");
     std::vector<PasteLine> lines;
-    for (const std::string_view written : split_lines(sources.text(paste.source))) {
+    for (const std::string_view written : split_lines(sources.content(paste.source))) {
         PasteLine line{.text = without_decoration(written), .quote_depth = paste.quote_depths.at(lines.size())};
         line.form = form_of(line.text);
         if (!lines.empty() && lines.back().form == Form::slurm_output && is_shown_setting(line.text)) {

@@ -10,6 +10,7 @@
 #include <set>
 #include <string>
 #include <tuple>
+#include <array>
 
 namespace gresly {
 namespace {
@@ -46,6 +47,12 @@ Relation relation_of(const Definitions& later, const Definitions& earlier) {
         }
     }
     return relation;
+}
+
+bool names_other_cluster(const Definitions& later, const Definitions& earlier) {
+    return std::ranges::any_of(std::array{"clustername", "slurmctldhost", "controlmachine"}, [&](const char* key) {
+        return later.contains(key) && earlier.contains(key) && later.at(key) != earlier.at(key);
+    });
 }
 
 bool is_offered(const Part& part) {
@@ -136,7 +143,7 @@ private:
     void weigh(Part*& first, Definitions& known, Part& later, Definitions own) {
         const Relation relation = relation_of(own, known);
         const bool are_both_whole = first->document.extent == Extent::whole && later.document.extent == Extent::whole;
-        if (first->is_printed && later.is_printed && later.document.extent == Extent::whole) {
+        if (first->is_printed && later.is_printed && later.document.extent == Extent::whole && !is_offered(later) && !names_other_cluster(own, known)) {
             // A transcript shows a file before and after a change; whoever reads the documents takes the last.
             return;
         }

@@ -112,7 +112,7 @@ void attach_late_output(std::vector<Part>& parts) {
 }  // namespace
 
 std::optional<std::vector<Document>> split_paste(SourceSet& sources, const Document& paste) {
-    if (!may_be_paste(sources.text(paste.source), paste.name)) {
+    if (!may_be_paste(sources.content(paste.source), paste.name)) {
         return std::nullopt;
     }
     const CleanPaste clean = clean_paste(sources, paste.source);
@@ -137,7 +137,7 @@ std::optional<std::vector<Document>> split_paste(SourceSet& sources, const Docum
         document.host = document.host.empty() ? paste.host : document.host;
         document.command = part.is_printed ? command : Span();
         if (document.kind == DocumentKind::command) {
-            command = sources.span_of(document.source, trim(sources.text(document.source)));
+            command = sources.span_of(document.source, trim(sources.content(document.source)));
         }
     }
     return documents;

@@ -175,7 +175,7 @@ TEST_F(FrontEnds, AnyTextGivesSpansInsideIt) {
         for (const Datum& call : python_calls({sources, source}, "SLURMCluster").value_or(std::vector<Datum>())) {
             jobs.push_back(dask_job(sources, call, {}));
         }
-        const Span all = sources.span_of(source, sources.text(source));
+        const Span all = sources.span_of(source, sources.content(source));
         for (const Submission& job : jobs) {
             RC_ASSERT(std::ranges::all_of(job.request.settings,
                                           [&](const GivenOption& one) { return all.contains(one.at); }));

@@ -49,7 +49,7 @@ TEST(Messages, KnowsWordingsOfSeveralReleasesAndPrograms) {
         {"You requested gpu: [0, 1] But your machine only has: [0]", too_few_gpus},
         {"RuntimeError: No HIP GPUs are available", no_gpu_visible},
         {"kernel: NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off the bus.", gpu_lost},
-        {"RuntimeError: CUDA error: an illegal memory access was encountered", other_gpu_error},
+        {"RuntimeError: CUDA error: an illegal memory access was encountered", fault_on_gpu},
     };
     for (const auto& [line, kind] : wordings) {
         const std::optional<Symptom> symptom = symptom_of_message(line);
@@ -75,13 +75,13 @@ TEST(Messages, NamesTheSubject) {
               "CgroupReleaseAgentDir");
 }
 
-TEST(Messages, PassesOverErrorsThatAreNotAboutGpus) {
+TEST(Messages, ShowsEveryErrorButNoLineOfSource) {
     EXPECT_THAT(symptoms_in("srun: error: gpu12: tasks 1-3: Exited with exit code 1\n"
                             "slurmstepd: error: *** JOB 8 ON gpu-b2 CANCELLED AT 14:31 DUE TO TIME LIMIT ***\n"
                             "FileNotFoundError: /opt/cuda/data.bin\n"
                             "    raise RuntimeError: CUDA\n"
                             "CUDA_VISIBLE_DEVICES=0,1\n"),
-                IsEmpty());
+                ElementsAre(told(task_failed, 1), told(time_limit_reached, 2), told(other_error, 3)));
 }
 
 TEST(Messages, FoldsRepeatsForEachNodeAndDropsTheAftermath) {
@@ -171,7 +171,8 @@ TEST(Catalogue, HasItsOwnAdviceForEveryKind) {
 TEST(Keywords, LetALargeLogBeFiltered) {
     EXPECT_THAT(lines_with_keywords("sched: Allocate JobId=7\nerror: bad disk\r\nslurmd version 24.11.5 started\n"),
                 ElementsAre("error: bad disk", "slurmd version 24.11.5 started"));
-    EXPECT_FALSE(is_useful_log_line("error: bad disk"));
+    EXPECT_TRUE(is_useful_log_line("error: bad disk"));
+    EXPECT_FALSE(is_useful_log_line("debug: gres/gpu is fine"));
     EXPECT_TRUE(is_useful_log_line("slurmd version 24.11.5 started"));
 }
 

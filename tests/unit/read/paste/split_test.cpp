@@ -25,7 +25,7 @@ std::vector<std::string> parts_in(std::string text, std::string name = "") {
             lines.push_back(fmt::format("{}{}{}{}{}: {}", name_of(part.kind), part.name.empty() ? "" : " " + part.name,
                                         part.host.empty() ? "" : " @" + part.host,
                                         extents.at(static_cast<std::size_t>(part.extent)),
-                                        part.scene == 0 ? "" : " apart", trim(sources.text(part.source))));
+                                        part.scene == 0 ? "" : " apart", trim(sources.content(part.source))));
         }
     }
     return lines;
@@ -170,9 +170,9 @@ RC_GTEST_PROP(Split, EveryPartLeadsBackIntoThePaste, ()) {
     SourceSet sources;
     const SourceId paste = sources.add("-", join(*rc::gen::container<std::vector<std::string>>(piece), ""));
     for (const Document& part : split_paste(sources, {.source = paste}).value_or(std::vector<Document>())) {
-        const Span original = sources.original(sources.span_of(part.source, sources.text(part.source)));
+        const Span original = sources.original(sources.span_of(part.source, sources.content(part.source)));
         RC_ASSERT(original.source == paste);
-        RC_ASSERT(original.end <= sources.text(paste).size());
+        RC_ASSERT(original.end <= sources.content(paste).size());
     }
 }
 

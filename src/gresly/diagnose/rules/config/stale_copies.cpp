@@ -76,6 +76,29 @@ std::optional<Finding> compare_gres_types(const OtherCopy& copy) {
     return finding;
 }
 
+/// The controller's own copy may be the one that was forgotten.
+std::optional<Finding> find_stale_controller(const Context& context) {
+    const ConfigEvidence& config = context.cluster.config;
+    const SlurmConf& controllers = *config.controller.slurm;
+    const SlurmConf& common = *config.common.slurm;
+    const auto has_gpus = [](const NodeLine& line) { return line.count_of("gpu") > 0; };
+    if (!controllers.is_complete() || controllers.has_gres_type("gpu") || !common.has_gres_type("gpu") ||
+        std::ranges::none_of(common.nodes, has_gpus) || controllers.refusal(context.release) != nullptr) {
+        return std::nullopt;
+    }
+    return Finding{.rule = RuleId::config_out_of_sync,
+                   .message =
+                       "the controller's slurm.conf is out of date: its GresTypes lacks gpu, so it knows no GPUs",
+                   .at = {{controllers.gres_types ? controllers.gres_types->at : place_for_setting(controllers),
+                           "no gpu in this copy's GresTypes"},
+                          {common.gres_types->at, "the other copies have it"}},
+                   .predicts = {SymptomKind::configs_differ, SymptomKind::invalid_gres, SymptomKind::node_without_gres},
+                   .fix = Fix{"bring that copy up to date, with gpu in GresTypes",
+                              true,
+                              {add_gres_type(context, controllers, "gpu")}},
+                   .then = "restart slurmctld"};
+}
+
 std::optional<Finding> compare_select_type(const OtherCopy& copy) {
     const Setting* const own = copy.conf.find("SelectType");
     const Setting* const set = copy.controllers.find("SelectType");
@@ -164,6 +187,10 @@ void diagnose_stale_copies(const Context& context, Findings& findings) {
             !is_for_another_cluster(*own.slurm, context.cluster.slurm)) {
             hosts_by_copy[own.slurm].push_back(host);
         }
+    }
+    if (std::optional<Finding> finding = find_stale_controller(context)) {
+        findings.add(*std::move(finding));
+        return;
     }
     std::optional<Finding> unspecific = compare_hash(context);
     for (const auto& file : config.files) {

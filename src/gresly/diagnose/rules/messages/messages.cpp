@@ -69,7 +69,11 @@ Span option_at_fault(std::span<const Submission* const> jobs, const Symptom& sym
 
 std::optional<Finding> finding_of_single_cause(const Context& context, const Symptom& symptom) {
     const SingleCause* const cause = single_cause_of(symptom);
-    if (cause == nullptr) {
+    // Slurm may say it twice, and name the subject only once.
+    const auto names_subject = [&](const Symptom& other) {
+        return other.kind == symptom.kind && other.job == symptom.job && !other.subject.empty();
+    };
+    if (cause == nullptr || (symptom.subject.empty() && std::ranges::any_of(context.symptoms, names_subject))) {
         return std::nullopt;
     }
     const std::vector<const Submission*> jobs = jobs_behind(context, symptom);

@@ -15,7 +15,8 @@ namespace {
 bool is_no_gpu(std::string_view path) {
     const bool is_nvidia_control = path.starts_with("/dev/nvidia") && !path.starts_with("/dev/nvidia-caps/") &&
                                    !parse_integer(without_prefix(path, "/dev/nvidia"));
-    return is_nvidia_control || path == "/dev/kfd" || path == "/dev/null" || path == "/dev/zero" ||
+    const bool is_no_device = path == "/dev" || (path.starts_with('/') && !path.starts_with("/dev/"));
+    return is_nvidia_control || is_no_device || path == "/dev/kfd" || path == "/dev/null" || path == "/dev/zero" ||
            path.starts_with("/dev/tty");
 }
 
@@ -82,9 +83,9 @@ Severity severity_of(const NodeCase& node, const Misdirection& misdirection, boo
     if (node.saw(SymptomKind::wrong_gpu_model) || (is_grave && is_unconfined && gpu != nullptr)) {
         return Severity::error;
     }
-    // Like GPUs that only swap numbers harm no job, unless it is then far from its cores. Without the hardware, files
-    // with gaps may well be all that the node has.
-    const bool does_harm = misdirection.changes_type() || (gpu != nullptr && misdirection.changes_cores());
+    // Like GPUs that swap numbers still give a job other cores, links and accounting than Slurm meant. Without the
+    // hardware, files with gaps may well be all that the node has.
+    const bool does_harm = misdirection.changes_type() || gpu != nullptr;
     return is_unconfined && does_harm ? Severity::warning : Severity::note;
 }
 

@@ -108,6 +108,18 @@ NodeFinding find_conflicting_flags(const NodeCase& node) {
 }
 
 NodeFinding find_count_only_gpus(const NodeCase& node) {
+    for (const DeclaredGres* const entry : node.entries_of("gpu")) {
+        if (entry->no_consume) {
+            Finding finding = make_finding(
+                RuleId::gpu_count_only, Severity::warning,
+                fmt::format("no_consume keeps Slurm from handing the GPUs out, so jobs on {} are given no device",
+                            node.nodes),
+                {{entry->at, "meant for resources that jobs do not use up"}});
+            finding.predicts = {SymptomKind::no_gpu_visible, SymptomKind::foreign_gpus_visible};
+            finding.fix = Fix{"remove no_consume; to share GPUs between jobs, use shards"};
+            return finding;
+        }
+    }
     Fix fix{"remove Flags=CountOnly from the gpu lines", true};
     std::vector<Label> labels;
     for (const GresLine* const line : node.lines_of("gpu")) {

@@ -34,8 +34,8 @@ constexpr std::array node_rules{
     find_node_too_small,    find_invalid_cores,      find_invalid_links,       find_lacking_restricted_cores,
     find_unused_gpus,       find_other_failure,      find_unmade_device,       find_foreign_device,
     find_listed_mig_parent, find_count_only_gpus,    find_wrong_model,         find_wrong_order,
-    find_unfit_flags,       find_distant_cores,      find_unused_shares,       find_count_filled_in,
-    find_node_without_cpus,
+    find_unfit_flags,       find_distant_cores,      find_unused_resources,    find_count_filled_in,
+    find_node_without_cpus, find_type_in_other_case,
 };
 
 /// The errors that the rules about the files have reported. What a node does after one is its consequence.

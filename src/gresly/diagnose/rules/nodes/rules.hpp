@@ -39,6 +39,7 @@ NodeFinding find_missing_lines(const NodeCase& node);
 NodeFinding find_stray_lines(const NodeCase& node);
 // types.cpp
 NodeFinding find_type_mismatch(const NodeCase& node);
+NodeFinding find_type_in_other_case(const NodeCase& node);
 NodeFinding find_listed_mig_parent(const NodeCase& node);
 NodeFinding find_undetected_type(const NodeCase& node);
 NodeFinding find_undeclared_mig(const NodeCase& node);
@@ -54,7 +55,7 @@ NodeFinding find_dropped_gpus(const NodeCase& node);
 NodeFinding find_unused_gpus(const NodeCase& node);
 // shared.cpp
 NodeFinding find_shared_fault(const NodeCase& node);
-NodeFinding find_unused_shares(const NodeCase& node);
+NodeFinding find_unused_resources(const NodeCase& node);
 NodeFinding find_count_filled_in(const NodeCase& node);
 // cores.cpp
 NodeFinding find_invalid_cores(const NodeCase& node);

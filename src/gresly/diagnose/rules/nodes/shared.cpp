@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 // shard, mps and plain counts.
@@ -117,11 +118,17 @@ NodeFinding find_shared_fault(const NodeCase& node) {
     return finding;
 }
 
-NodeFinding find_unused_shares(const NodeCase& node) {
-    for (const std::string name : {"shard", "mps"}) {
+NodeFinding find_unused_resources(const NodeCase& node) {
+    std::set<std::string> names;
+    for (const GresLine* const line : node.setup.gres_lines) {
+        if (line->name && line->name->value != "gpu") {
+            names.insert(line->name->value);
+        }
+    }
+    for (const std::string& name : names) {
         const std::vector<const GresLine*> lines = node.lines_of(name);
         // A line with no NodeName may be meant for other nodes.
-        if (lines.empty() || node.declared_gpus() == 0 || !node.setup.config.slurm->has_gres_type(name) ||
+        if (node.declared_gpus() == 0 || !node.setup.config.slurm->has_gres_type(name) ||
             (!lines.front()->nodes && node.context.cluster.nodes.size() > 1)) {
             continue;
         }
@@ -132,7 +139,8 @@ NodeFinding find_unused_shares(const NodeCase& node) {
         const std::int64_t declared = node.setup.definition->count_of(name);
         if (listed_count > declared) {
             Finding finding = make_finding(
-                rule_for_shared(name), Severity::warning,
+                name == "shard" || name == "mps" ? rule_for_shared(name) : RuleId::resource_count_mismatch,
+                Severity::warning,
                 fmt::format(
                     "slurm.conf declares {} of the {} {} that gres.conf counts for {}, so the rest is never used",
                     declared, listed_count, name, node.nodes),

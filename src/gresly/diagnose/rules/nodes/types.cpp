@@ -74,6 +74,26 @@ NodeFinding find_logged_type_mismatch(const NodeCase& node) {
 
 }  // namespace
 
+NodeFinding find_type_in_other_case(const NodeCase& node) {
+    for (const DeclaredGres* const entry : node.entries_of("gpu")) {
+        for (const GresLine* const line : node.lines_of("gpu")) {
+            if (line->type && line->type->value != entry->type && equal_ignoring_case(line->type->value, entry->type) &&
+                node.registration.detected.empty()) {
+                Finding finding = make_finding(
+                    RuleId::gpu_type_mismatch, Severity::warning,
+                    fmt::format("slurm.conf declares type {} and gres.conf {}, so job steps on {} may be refused, and "
+                                "later releases drain the node",
+                                entry->type, line->type->value, node.nodes),
+                    {{line->type->at, "the type in gres.conf"}, {entry->type_at, "the type in slurm.conf"}});
+                finding.predicts = {SymptomKind::step_refused, SymptomKind::invalid_gres};
+                finding.fix = Fix{"spell the type in both files as the jobs do"};
+                return finding;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
 NodeFinding find_type_mismatch(const NodeCase& node) {
     const DeclaredGres* const entry = short_entry(node);
     if (entry == nullptr || entry->type.empty()) {
@@ -118,9 +138,9 @@ NodeFinding find_type_mismatch(const NodeCase& node) {
     }
     // Jobs already ask for the type in slurm.conf.
     const bool is_borne_out = !model_in(product).empty() && model_in(product) == model_in(entry->type);
-    const bool is_respelt = !line.type || equal_ignoring_case(line.type->value, entry->type);
     finding.fix = Fix{fmt::format("write Type={} in gres.conf", entry->type),
-                      is_borne_out || (is_respelt && entries.size() == 1)};
+                      !line.type ? is_borne_out || entries.size() == 1
+                                 : is_borne_out && !equal_ignoring_case(line.type->value, entry->type)};
     for (const GresLine* const each : strangers) {
         if (!each->type && !line.type) {
             finding.fix->edits.push_back({each->at.after(), " Type=" + entry->type});

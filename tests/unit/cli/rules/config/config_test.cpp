@@ -54,7 +54,8 @@ TEST(UnknownRelease, IsOneThatTakesTheConfiguration) {
     EXPECT_TRUE(only_notes("removed-option", SampleNode{.settings = "CacheGroups=0\n"}.files(), ""));
     const SampleNode old{.gres_conf = two_gpu_lines("Cores=0", "Cores=4"), .settings = "SelectType=select/cons_res\n"};
     const Checked checked = check(old.files());
-    EXPECT_EQ(checked.find("select-plugin-missing"), nullptr);
+    ASSERT_NE(checked.find("select-plugin-missing"), nullptr);
+    EXPECT_EQ(checked.find("select-plugin-missing")->severity, Severity::note);
     EXPECT_EQ(checked.find("core-affinity-invalid"), nullptr);
     const std::string log = "[2026-01-05T10:00:00.000] error: cannot find select plugin for select/cons_res\n";
     EXPECT_EQ(check(with_file("slurmctld.log", log, old)).problems().at(0), "select-plugin-missing slurm.conf:7");

@@ -43,7 +43,7 @@ TEST(DriverMismatch, NamesBothVersions) {
 TEST(ProcessOutsideJob, IsAnErrorForDockerOnlyWhenOtherGpusWereSeen) {
     const std::string script = "#!/bin/sh\n#SBATCH --gres=gpu:1\ndocker run \\\n  --gpus all image nvidia-smi -L\n";
     EXPECT_THAT(check({{"job.sh", script}, {"job.out", std::string(two_gpus)}}).problems(),
-                ElementsAre("process-outside-job-cgroup job.sh:3"));
+                ElementsAre("process-outside-job-cgroup job.sh:4"));
     EXPECT_THAT(check({{"job.sh", script}}).problems(), IsEmpty());
 }
 
@@ -115,7 +115,7 @@ TEST(TaskBinding, ExplainsAProgramThatCountsTooFewGpusUnlessItIsOneTask) {
     EXPECT_THAT(problems("1"), IsEmpty());
 }
 
-TEST(MigMultiSlice, FollowsFromASentenceOrAListingBesideARequestForSeveral) {
+TEST(MigMultiSlice, FollowsFromAListingBesideARequestForSeveral) {
     const auto blames_mig = [](const std::string& told, const std::string& gres) {
         return check({{"-", "I start the job with `--gres=" + gres + "` and it stops with this:\n\n" +
                                 "RuntimeError: CUDA error: invalid device ordinal\n\n" + told}})
@@ -126,21 +126,8 @@ TEST(MigMultiSlice, FollowsFromASentenceOrAListingBesideARequestForSeveral) {
                                 "  MIG 2g.12gb     Device  0: (UUID: MIG-6f1e2d3c-4b5a-6978-8796-a5b4c3d2e1f1)\n"
                                 "  MIG 2g.12gb     Device  1: (UUID: MIG-6f1e2d3c-4b5a-6978-8796-a5b4c3d2e1f2)\n";
     EXPECT_TRUE(blames_mig(listing, "gpu:2"));
-    EXPECT_TRUE(blames_mig("The cards here are all in MIG mode.\n", "gpu:2"));
-    EXPECT_FALSE(blames_mig("The cards here are all in MIG mode.\n", "gpu:1"));
-    EXPECT_FALSE(blames_mig("The cards here are all in MIG mode.\n", "gpu:a100:2"));
-    EXPECT_FALSE(blames_mig("We do not use MIG on these cards.\n", "gpu:2"));
-}
-
-TEST(ContainerWithoutGpu, IsReadFromTheArgumentsThatAProgramQuotes) {
-    const auto problems = [](const std::string& more) {
-        return check({{"job.out", "CalledProcessError: Command '['singularity', '-q', 'exec', " + more +
-                                      "'a.sif', 'fold']' returned non-zero exit status 1.\n"
-                                      "RuntimeError: No CUDA GPUs are available\n"}})
-            .problems();
-    };
-    EXPECT_THAT(problems(""), ElementsAre("container-without-gpu job.out:1"));
-    EXPECT_THAT(problems("'--nv', "), IsEmpty());
+    EXPECT_FALSE(blames_mig(listing, "gpu:1"));
+    EXPECT_FALSE(blames_mig("The cards here are all in MIG mode.\n", "gpu:2"));
 }
 
 TEST(ContainerWithoutGpu, IsBlamedUnderPyxisThoughTheJobAsksForNoGpu) {

@@ -24,6 +24,15 @@ TEST(NodeRules, AreQuietOnEachHealthyWayToListGpus) {
     }
 }
 
+TEST(NodeRules, WarnOfWhatSlurmTakesInSilence) {
+    EXPECT_EQ(with_gres_conf(two_gpu_lines("Links=-1,2", "Links=-1,2")), "links-invalid gres.conf:2");
+    EXPECT_EQ(with_gres_conf(two_gpu_lines("Links=-1", "Links=2,-1")), "links-invalid gres.conf:1");
+    EXPECT_THAT(verdict_on({.gres = "gpu:no_consume:2"}), testing::StartsWith("gpu-count-only slurm.conf"));
+    const SampleNode other_case{.gres = "gpu:a100:2", .gres_conf = "Name=gpu Type=A100 File=/dev/nvidia[0-1]"};
+    EXPECT_EQ(verdict_on(other_case, "20.11"), "gpu-type-mismatch gres.conf:1");
+    EXPECT_EQ(verdict_on({.gres = "gpu:A100:2", .gres_conf = other_case.gres_conf}, "20.11"), "");
+}
+
 TEST(GresConfMissesNode, FindsTheLinesThatWereMeant) {
     for (const std::string name : {"n01", "N1", "n1.example.org", "login", "DEFAULT"}) {
         EXPECT_EQ(with_gres_conf(fmt::format("NodeName={} {}", name, both_files)),
@@ -125,7 +134,7 @@ TEST(Types, MustAgreeWithEachOtherAndWithTheHardware) {
     const auto typed = [](const std::string& type) {
         return fmt::format("Name=gpu Type={} File=/dev/nvidia[0-1]", type);
     };
-    EXPECT_EQ(verdict_on({"gpu:a100:2", typed("A100")}), "gpu-type-mismatch gres.conf:1 => " + typed("a100"));
+    EXPECT_EQ(verdict_on({"gpu:a100:2", typed("A100")}), "gpu-type-mismatch gres.conf:1 =>? " + typed("a100"));
     EXPECT_EQ(verdict_on({"gpu:a1000x:2", typed("a100")}),
               "gpu-type-mismatch slurm.conf:6 =>? NodeName=n1 Gres=gpu:a100:2");
     EXPECT_EQ(verdict_on({"gpu:fast:2", typed("fast")}), "");
@@ -146,7 +155,7 @@ TEST(DeviceOrder, MattersWhereAJobGetsAnotherModelOrSocket) {
     const std::vector swapped{gpu_json(1, 0), gpu_json(0, 1)};
     EXPECT_EQ(verdict_on({"gpu:2", two_gpu_lines("Cores=4-7", "Cores=0-3"), swapped}),
               "device-order-mismatch gres.conf:1");
-    EXPECT_TRUE(only_notes("device-order-mismatch", SampleNode{.gpus = swapped}.files()));
+    EXPECT_EQ(verdict_on({.gpus = swapped}), "device-order-mismatch gres.conf:1");
 }
 
 TEST(Detection, FaultsAreToldApart) {

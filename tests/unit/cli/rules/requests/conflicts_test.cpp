@@ -41,15 +41,15 @@ TEST(TypedUntypedMix, IsFoundWhereOnlyTheProseNamesTheSecondOption) {
     EXPECT_THAT(check({{"-", post}}).problems(), ElementsAre("typed-untyped-mix -:9"));
 }
 
-TEST(OptionConflict, IsReportedAfterTheFaultThatExplainsTheOutput) {
+TEST(OptionConflict, IsOnlyANoteWhereTheOutputShowsThatTheJobRan) {
     const Files files{{"bench.sbatch", batch_script({"--gpus 2", "--ntasks=16", "--gres=gpu:2", "--nodes=4"},
                                                     "srun --container-image=hub#nccl:2 all_gather_perf -b 8 -e 1G")},
                       {"slurm-77.out", "k3: Test CUDA failure common.cu:941 'invalid device ordinal'\n"}};
     const Checked checked = check(files, "22.05");
-    ASSERT_EQ(checked.problems().size(), 2);
-    EXPECT_EQ(name_of(checked.diagnosis.findings[0].rule), "ranks-exceed-gpus");
-    EXPECT_EQ(checked.problems()[1], "option-conflict bench.sbatch:2");
-    EXPECT_THAT(corrected(files, "bench.sbatch", "22.05"), testing::Not(testing::HasSubstr("--gpus 2")));
+    EXPECT_THAT(checked.problems(), ElementsAre("ranks-exceed-gpus bench.sbatch:3"));
+    EXPECT_NE(checked.find("option-conflict"), nullptr);
+    EXPECT_THAT(check({{"bench.sbatch", files.at("bench.sbatch")}}, "22.05").problems(),
+                testing::Contains("option-conflict bench.sbatch:2"));
 }
 
 TEST(OptionConflict, NamesTheOptionsAndACure) {

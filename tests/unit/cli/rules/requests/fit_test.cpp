@@ -155,7 +155,7 @@ TEST(RefusedPartition, IsBlamedOnlyOnAJobThatNamesIt) {
             {{"err.txt", "sbatch: error: invalid partition specified: big\n"
                          "sbatch: error: Batch job submission failed: Invalid partition name specified\n"}});
     };
-    EXPECT_THAT(problem_with("big"), testing::HasSubstr("the cluster has no partition big"));
+    EXPECT_THAT(problem_with("big"), testing::HasSubstr("job.sh:2: the cluster has no partition of that name"));
     EXPECT_EQ(problem_with("gpu"), "none");
 }
 
