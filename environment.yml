@@ -21,4 +21,4 @@ dependencies:
   # Later versions bring dozens of Abseil libraries, which slow every start.
   - re2=2022.06.01
   - yaml-cpp
-  - zlib
+  - libarchive

@@ -18,7 +18,7 @@ local resource_options = {
     "clusters", "constraint", "cpus-per-gpu", "cpus-per-task", "exclude", "gpu-bind", "gpus", "gpus-per-node",
     "gpus-per-socket", "gpus-per-task", "gres", "gres-flags", "mem", "mem-per-cpu", "mem-per-gpu", "nodelist", "nodes",
     "ntasks", "ntasks-per-gpu", "ntasks-per-node", "ntasks-per-socket", "partition", "qos", "reservation",
-    "sockets-per-node", "time",
+    "sockets-per-node", "time", "tres-bind", "tres-per-task",
 }
 
 local function quoted(word)
@@ -76,8 +76,12 @@ local function command_to_plan(options)
     local given = slurm.json_cli_options(options)
     local is_batch = options.type == "sbatch" and not given:find('"wrap":', 1, true)
     local script = is_batch and script_of(options)
-    local asks_for_gpus = given:find('"gpus[%w-]*":') or given:find('"gres":"[^"]*gpu')
-    if not asks_for_gpus and not (script and script:find("SBATCH[^\n]*gpu")) then
+    local asks_for_gpus = given:find('"gpus[%w-]*":')
+    for _, resource in ipairs({ "gpu", "shard", "mps" }) do
+        asks_for_gpus = asks_for_gpus or given:find('"[gt]res[%w-]*":"[^"]*' .. resource)
+            or (script and script:find("SBATCH[^\n]*" .. resource))
+    end
+    if not asks_for_gpus and not (script and script:find("SBATCH[^\n]*%s%-G")) then
         return nil
     end
     if is_batch and not script then

@@ -55,7 +55,7 @@ class Refusals(FolderTest):
 
     def test_a_gzip_bomb(self):
         write_files(self.folder, {"log.gz": gzip.compress(b"aaaaaaa\n" * 8 * MIB) * 16})
-        self.assert_refused("cannot read log.gz: its gzip data expands more than 500 times", "check", "log.gz")
+        self.assert_refused("cannot read log.gz: it expands more than 500 times", "check", "log.gz")
 
     def test_mistyped_words_get_a_suggestion(self):
         self.assert_refused("unknown command 'chekc'; did you mean 'check'?", "chekc")

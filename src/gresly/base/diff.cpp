@@ -9,8 +9,6 @@
 namespace gresly {
 namespace {
 
-constexpr std::size_t context_lines = 3;
-
 struct DiffLine {
     /// ' ', '-' or '+'.
     char mark = ' ';
@@ -64,7 +62,7 @@ std::vector<DiffLine> compare_lines(Lines old_lines, Lines new_lines) {
 }
 
 /// One past the last line of the hunk whose first change is at `first`.
-std::size_t hunk_end(const std::vector<DiffLine>& script, std::size_t first) {
+std::size_t hunk_end(const std::vector<DiffLine>& script, std::size_t first, std::size_t context_lines) {
     std::size_t last_change = first;
     for (std::size_t i = first; i < script.size() && i <= last_change + (2 * context_lines) + 1; ++i) {
         last_change = script[i].mark == ' ' ? last_change : i;
@@ -74,7 +72,7 @@ std::size_t hunk_end(const std::vector<DiffLine>& script, std::size_t first) {
 
 }  // namespace
 
-std::string unified_hunks(std::string_view old_text, std::string_view new_text) {
+std::string unified_hunks(std::string_view old_text, std::string_view new_text, std::size_t context_lines) {
     const std::vector<DiffLine> script = compare_lines(lines_with_ends(old_text), lines_with_ends(new_text));
     std::string patch;
     std::size_t removed = 0;
@@ -85,7 +83,7 @@ std::string unified_hunks(std::string_view old_text, std::string_view new_text) 
             continue;
         }
         const std::size_t begin = next - std::min(next, context_lines);
-        next = hunk_end(script, next);
+        next = hunk_end(script, next, context_lines);
         const auto hunk = std::span(script).subspan(begin, next - begin);
         const auto plus = static_cast<std::size_t>(std::ranges::count(hunk, '+', &DiffLine::mark));
         const auto minus = static_cast<std::size_t>(std::ranges::count(hunk, '-', &DiffLine::mark));

@@ -6,7 +6,7 @@
 
 namespace gresly {
 
-/// The text as UTF-8, if the bytes are UTF-16 of either byte order, with or without a mark.
+/// The text as UTF-8, if the bytes are sound UTF-16 with a byte order mark.
 std::optional<std::string> decode_utf16(std::string_view bytes);
 
 /// Whether these first bytes of a file are not text.

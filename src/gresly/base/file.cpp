@@ -10,37 +10,9 @@
 #include <array>
 #include <cerrno>
 #include <cstdlib>
-#include <filesystem>
 #include <system_error>
 
 namespace gresly {
-namespace {
-
-mode_t mode_of_new_file() {
-    const mode_t mask = ::umask(0);
-    ::umask(mask);
-    return 0666U & ~mask;
-}
-
-Result<> fill_replacement(int descriptor, const std::filesystem::path& target, std::string_view bytes) {
-    struct stat old{};
-    const bool exists = ::stat(target.c_str(), &old) == 0;
-    if (exists && ::access(target.c_str(), W_OK) != 0) {
-        return fail("{}", system_error_text());
-    }
-    if (exists && ::fchown(descriptor, old.st_uid, old.st_gid) != 0) {
-        return fail("its owner cannot be kept: {}", system_error_text());
-    }
-    if (::fchmod(descriptor, exists ? old.st_mode & 07777U : mode_of_new_file()) != 0) {
-        return fail("{}", system_error_text());
-    }
-    if (auto written = write_all(descriptor, bytes); !written) {
-        return written;
-    }
-    return ::fsync(descriptor) == 0 ? Result<>() : fail("{}", system_error_text());
-}
-
-}  // namespace
 
 Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
     if (this != &other) {
@@ -124,28 +96,6 @@ Result<> write_all(int descriptor, std::string_view bytes) {
             return fail("{}", system_error_text());
         }
         bytes.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
-    }
-    return {};
-}
-
-Result<> replace_file(const std::string& path, std::string_view bytes) {
-    std::error_code error;
-    const std::filesystem::path target = std::filesystem::weakly_canonical(path, error);
-    if (error) {
-        return fail("cannot write {}: {}", path, error.message());
-    }
-    std::string temporary = target.parent_path() / ".gresly-XXXXXX";
-    const Descriptor file(::mkostemp(temporary.data(), O_CLOEXEC));
-    if (!file) {
-        return fail("cannot write {}: {}", path, system_error_text());
-    }
-    Result<> done = fill_replacement(file.get(), target, bytes);
-    if (done && ::rename(temporary.c_str(), target.c_str()) != 0) {
-        done = fail("{}", system_error_text());
-    }
-    if (!done) {
-        ::unlink(temporary.c_str());
-        return fail("cannot write {}: {}", path, done.error().message);
     }
     return {};
 }

@@ -46,8 +46,4 @@ Result<std::string> read_up_to(int descriptor, std::size_t most);
 Result<std::string> read_file(const std::string& path);
 Result<> write_all(int descriptor, std::string_view bytes);
 
-/// Makes or replaces a file atomically, through symbolic links and keeping mode and owner.
-/// After a failure or a kill the old file is whole.
-Result<> replace_file(const std::string& path, std::string_view bytes);
-
 }  // namespace gresly

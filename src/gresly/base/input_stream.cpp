@@ -1,43 +1,63 @@
 #include "gresly/base/input_stream.hpp"
 
-#include "gresly/base/limits.hpp"
-
-#include <fcntl.h>
-#include <zlib.h>
+#include <algorithm>
+#include <cerrno>
+#include <unistd.h>
 
 namespace gresly {
 
-void InputStream::Closer::operator()(gzFile_s* file) const {
-    ::gzclose(file);
+InputStream InputStream::of_file(const Descriptor& file) {
+    return InputStream([&file](std::span<char> buffer) -> Result<std::size_t> {
+        for (;;) {
+            if (const ssize_t count = ::read(file.get(), buffer.data(), buffer.size()); count >= 0) {
+                return static_cast<std::size_t>(count);
+            }
+            if (errno != EINTR) {
+                return fail("{}", system_error_text());
+            }
+        }
+    });
 }
 
-Result<InputStream> InputStream::open(const Descriptor& file) {
-    gzFile stream = ::gzdopen(::fcntl(file.get(), F_DUPFD_CLOEXEC, 0), "rb");
-    if (stream == nullptr) {
-        return fail("{}", system_error_text());
-    }
-    return InputStream(stream);
+InputStream InputStream::of_bytes(std::string bytes) {
+    return InputStream([bytes = std::move(bytes), offset = std::size_t{0}](std::span<char> buffer) mutable {
+        const std::size_t count = bytes.copy(buffer.data(), buffer.size(), offset);
+        offset += count;
+        return Result<std::size_t>(count);
+    });
 }
 
 Result<std::size_t> InputStream::append_to(std::string& text, std::size_t most) {
+    if (const std::size_t count = std::min(most, ahead_.size()); count > 0) {
+        text.append(ahead_, 0, count);
+        ahead_.erase(0, count);
+        return count;
+    }
     const std::size_t filled = text.size();
     text.resize(filled + most);
-    const int count = ::gzread(file_.get(), &text[filled], static_cast<unsigned>(most));
-    if (count < 0) {
-        return fail("{}", is_gzip() ? "its gzip data is damaged" : system_error_text());
-    }
-    text.resize(filled + static_cast<std::size_t>(count));
-    delivered_ += static_cast<std::size_t>(count);
-    // A pipe has no offset; what comes through one is bounded by the size of a file.
-    const z_off_t consumed = is_gzip() && delivered_ > limits::mebibyte ? ::gzoffset(file_.get()) : -1;
-    if (consumed > 0 && delivered_ / limits::gzip_expansion > static_cast<std::uint64_t>(consumed)) {
-        return fail("its gzip data expands more than {} times", limits::gzip_expansion);
-    }
-    return static_cast<std::size_t>(count);
+    Result<std::size_t> count = reader_(std::span(text).subspan(filled));
+    text.resize(filled + count.value_or(0));
+    return count;
 }
 
-bool InputStream::is_gzip() const {
-    return ::gzdirect(file_.get()) == 0;
+Result<> InputStream::fill(std::string& text, std::size_t size) {
+    constexpr std::size_t least_piece = 8192;
+    constexpr std::size_t most_piece = 1U << 20U;
+    while (text.size() < size) {
+        const auto count =
+            append_to(text, std::min(size - text.size(), std::clamp(text.size(), least_piece, most_piece)));
+        if (count.value_or(0) == 0) {
+            return count ? Result<>() : pass_on(count);
+        }
+    }
+    return {};
+}
+
+Result<std::string_view> InputStream::peek(std::size_t size) {
+    std::string bytes = std::exchange(ahead_, {});
+    const Result<> filled = fill(bytes, size);
+    ahead_ = std::move(bytes);
+    return filled.map([&] { return std::string_view(ahead_).substr(0, size); });
 }
 
 }  // namespace gresly

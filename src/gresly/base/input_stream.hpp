@@ -1,33 +1,36 @@
 #pragma once
 
 #include "gresly/base/file.hpp"
-
-#include <cstdint>
-#include <memory>
+#include <cstddef>
+#include <functional>
+#include <span>
 #include <string>
-
-struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's name.
+#include <string_view>
+#include <utility>
 
 namespace gresly {
 
-/// Reads a file or a pipe piece by piece, undoing gzip if it is there.
+/// Reads a file, a pipe or a member of an archive piece by piece.
 class InputStream {
 public:
-    static Result<InputStream> open(const Descriptor& file);
+    /// Fills the start of the buffer and says how much of it: 0 at the end.
+    using Reader = std::function<Result<std::size_t>(std::span<char>)>;
 
-    /// Appends up to `most` bytes and says how many: 0 at the end. Fails past `limits::gzip_expansion`.
+    explicit InputStream(Reader reader) : reader_(std::move(reader)) {}
+    /// The file must outlive it.
+    static InputStream of_file(const Descriptor& file);
+    static InputStream of_bytes(std::string bytes);
+
+    /// Appends up to `most` bytes and says how many: 0 at the end.
     Result<std::size_t> append_to(std::string& text, std::size_t most);
-    [[nodiscard]] bool is_gzip() const;
+    /// Appends until the text has that size, or the stream ends.
+    Result<> fill(std::string& text, std::size_t size);
+    /// The next bytes, which are still to be read afterwards.
+    Result<std::string_view> peek(std::size_t size);
 
 private:
-    struct Closer {
-        void operator()(gzFile_s* file) const;
-    };
-
-    explicit InputStream(gzFile_s* file) : file_(file) {}
-
-    std::unique_ptr<gzFile_s, Closer> file_;
-    std::uint64_t delivered_ = 0;
+    Reader reader_;
+    std::string ahead_;
 };
 
 }  // namespace gresly

@@ -47,6 +47,12 @@ SourceId SourceSet::add(std::string path, std::string text) {
     return add({.path = std::move(path), .text = std::move(text)});
 }
 
+void SourceSet::overwrite(const std::function<void(std::span<char>)>& change) {
+    for (Entry& entry : entries_) {
+        change(entry.source.text);
+    }
+}
+
 const Source& SourceSet::operator[](SourceId id) const {
     return entries_.at(static_cast<std::size_t>(id)).source;
 }

@@ -4,7 +4,9 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,7 +14,7 @@
 namespace gresly {
 
 /// How a file was stored. Its text is held as bytes for `plain` and decoded otherwise.
-enum class Storage : std::uint8_t { plain, utf16, gzip };
+enum class Storage : std::uint8_t { plain, utf16, packed };
 
 /// Says which part of the parent a stretch of derived text stands for.
 struct Stretch {
@@ -46,6 +48,8 @@ class SourceSet {
 public:
     SourceId add(Source source);
     SourceId add(std::string path, std::string text);
+    /// Lets `change` overwrite bytes of each text. It must leave line ends where they are.
+    void overwrite(const std::function<void(std::span<char>)>& change);
 
     [[nodiscard]] const Source& operator[](SourceId id) const;
     [[nodiscard]] std::string_view content(SourceId id) const { return (*this)[id].text; }

@@ -1,5 +1,6 @@
 #include "gresly/catalogue/symptoms.hpp"
 
+#include "gresly/catalogue/rules.hpp"
 #include <algorithm>
 
 namespace gresly {
@@ -151,6 +152,15 @@ SymptomMeaning row_of(SymptomKind kind) {
     case node_out:
         return {
             Phase::daemon, "the node is down or drained, so no job can use it", {}, {P::node_record, P::node_files}};
+    case drained_by_gresly:
+        return {Phase::daemon,
+                "gresly's health check found a fault on the node and drained it",
+                {{R::gpu_lost, P::node_files},
+                 {R::driver_hangs, P::node_files},
+                 {R::driver_mismatch, P::node_files},
+                 {R::gpu_count_mismatch, P::node_files},
+                 {R::device_file_missing, P::node_files}},
+                {P::kernel_log}};
     case daemon_fatal:
         return {Phase::daemon,
                 "the daemon stopped at this message, whose cause gresly does not model",
@@ -441,7 +451,15 @@ SymptomMeaning meaning_of(const Symptom& symptom) {
     using enum RuleId;
     SymptomMeaning meaning = meaning_of(symptom.kind);
     const SymptomFields& fields = symptom.fields;
-    if (symptom.kind == SymptomKind::gres_count_low && fields.found == 0) {
+    if (symptom.kind == SymptomKind::drained_by_gresly && !symptom.subject.empty()) {
+        std::vector<Cause> named;
+        for (const Rule& rule : all_rules()) {
+            if (rule.name.starts_with(symptom.subject)) {
+                named.push_back({rule.id, Probe::node_files});
+            }
+        }
+        meaning.causes = named.empty() ? meaning.causes : named;
+    } else if (symptom.kind == SymptomKind::gres_count_low && fields.found == 0) {
         meaning.text = "slurmd reported none of the GPUs that the node's Gres= promises, so the controller drains it";
         keep_causes(meaning, {gres_conf_misses_node, autodetect_unavailable, autodetect_type_mismatch, gpu_without_file,
                               config_out_of_sync, driver_mismatch});

@@ -73,9 +73,14 @@ void describe_check(CLI::App& command, CheckArguments& check) {
         ->option_text("RULE")
         ->allow_extra_args(false)
         ->delimiter(',');
-    command.add_flag("--strict", check.strict, "Exit with 1 on a warning too");
+    command.add_flag("--strict", check.strict, "Exit with 1 on a warning or an unexplained message too");
+    command.add_option("--node", check.node, "Report only the findings about this node")->option_text("NAME");
+    command.add_flag("--proven", check.only_proven, "Report only the findings that assume nothing");
     CLI::Option* diff = command.add_flag("--diff", check.diff, "Print the fixes as a patch");
-    command.add_flag("--fix", check.fix, "Apply the safe fixes to the files")->excludes(diff);
+    command.add_flag("--fix", check.fix, "Apply the safe fixes to the files")
+        ->excludes(diff)
+        ->excludes("--node")
+        ->excludes("--proven");
     command.add_option("--job", check.job, "Say why this job pends or failed")->option_text("ID");
     add_fleet(command, check.fleet);
     command.footer(

@@ -1,4 +1,3 @@
-#include "gresly/base/file.hpp"
 #include "gresly/base/hostlist.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
@@ -15,6 +14,8 @@
 
 #include <unistd.h>
 
+#include "gresly/base/redaction.hpp"
+#include "gresly/cli/write_repair.hpp"
 #include <algorithm>
 #include <filesystem>
 
@@ -53,42 +54,6 @@ std::string patch_for_output(const Repair& repair) {
     return shown;
 }
 
-Result<> write_change(const FileChange& change) {
-    std::error_code error;
-    if (!change.absent_marker.empty() && std::filesystem::exists(std::filesystem::symlink_status(change.path, error))) {
-        return fail("{} exists although it is marked absent, so it was left alone", change.path);
-    }
-    // Two paths may be links to one file, and then the first change has made the second.
-    const Result<std::string> now = read_file(change.path);
-    if (now && *now != change.old_text && *now != change.new_text) {
-        return fail("{} changed while it was being checked, so it was left alone", change.path);
-    }
-    if (auto written = replace_file(change.path, change.new_text); !written) {
-        return written;
-    }
-    if (!change.absent_marker.empty() && ::unlink(change.absent_marker.c_str()) != 0) {
-        return fail("cannot remove {}: {}", change.absent_marker, system_error_text());
-    }
-    remark("wrote " + change.path);
-    return {};
-}
-
-Result<> write_repair(const Repair& repair) {
-    for (const FileChange& change : repair.changes) {
-        if (auto written = write_change(change); !written) {
-            return written;
-        }
-    }
-    for (const Finding& finding : repair.fixed) {
-        remark(fmt::format("fixed {}: {}{}", name_of(finding.rule), finding.fix->summary,
-                           finding.then.empty() ? "" : "; now " + finding.then));
-    }
-    if (repair.fixed.empty()) {
-        remark("no safe fix applies, so nothing was changed");
-    }
-    return {};
-}
-
 }  // namespace
 
 Result<int> run_check(const CheckArguments& arguments) {
@@ -120,6 +85,9 @@ Result<int> run_check(const CheckArguments& arguments) {
         options.fixed = std::move(repair.fixed);
         inputs = std::move(repair.inputs);
     }
+    // A patch needs the real text, and leaves out the lines that hold secrets.
+    const std::string patch = arguments.diff ? patch_for_output(plan_repair(inputs, options, FixChoice::all)) : "";
+    hide_secrets(*inputs.sources);
     Diagnosis diagnosis = diagnose(inputs, options);
     if (const Result<> readable = refuse_deep_script(diagnosis, *inputs.sources); !readable) {
         return pass_on(readable);
@@ -129,12 +97,15 @@ Result<int> run_check(const CheckArguments& arguments) {
     } else if (arguments.evidence.paths.empty()) {
         leave_out_logged_jobs(diagnosis);
     }
+    std::erase_if(diagnosis.findings, [&](const Finding& finding) {
+        return (arguments.only_proven && !finding.is_proven()) ||
+               (!arguments.node.empty() && std::ranges::count(finding.nodes, arguments.node) == 0);
+    });
     if (!evidence->silent_hosts.empty()) {
         diagnosis.assumptions.push_back(
             fmt::format("{}, which did not answer, would show nothing new", fold_hosts(evidence->silent_hosts)));
     }
-    return print_result(arguments.diff ? patch_for_output(plan_repair(inputs, options, FixChoice::all))
-                                       : formatted(diagnosis, inputs, arguments.format),
+    return print_result(arguments.diff ? patch : formatted(diagnosis, inputs, arguments.format),
                         check_status(diagnosis, arguments.strict));
 }
 

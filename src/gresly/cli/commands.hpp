@@ -40,6 +40,9 @@ struct CheckArguments {
     bool diff = false;
     bool fix = false;
     bool strict = false;
+    /// These two leave out other findings.
+    std::string node;
+    bool only_proven = false;
 };
 
 struct NodesArguments {

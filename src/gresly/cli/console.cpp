@@ -6,6 +6,7 @@
 
 #include <unistd.h>
 
+#include "gresly/base/redaction.hpp"
 #include <cstdio>
 
 namespace gresly {
@@ -23,7 +24,7 @@ Result<int> print_result(std::string_view text, int status) {
 }
 
 void remark(std::string_view message) {
-    std::fputs(fmt::format("gresly: {}\n", printable(message)).c_str(), stderr);
+    std::fputs(fmt::format("gresly: {}\n", printable(without_secrets(message))).c_str(), stderr);
 }
 
 }  // namespace gresly

@@ -52,15 +52,6 @@ Error nothing_recognised(const Inputs& inputs, const std::vector<std::string>& p
     return {fmt::format("found no Slurm configuration, job, log or GPU listing in {}", where)};
 }
 
-Result<> load_paths(Inputs& inputs, const std::vector<std::string>& paths) {
-    for (const std::string& path : paths) {
-        if (auto loaded = load_path(inputs, path); !loaded) {
-            return loaded;
-        }
-    }
-    return {};
-}
-
 Result<> load_what_is_here(LoadedInputs& evidence, const LiveArguments& live) {
     if (!shell_uses_local_queue() || !live.fleet.hosts.empty()) {
         evidence.here = gather_this_host(evidence.inputs, live.interest, live.fleet.timeout_seconds);

@@ -1,5 +1,6 @@
 #include "gresly/report/nodes.hpp"
 #include "gresly/base/hostlist.hpp"
+#include "gresly/base/redaction.hpp"
 #include "gresly/cli/commands.hpp"
 #include "gresly/cli/console.hpp"
 #include "gresly/cli/evidence.hpp"
@@ -15,6 +16,7 @@ Result<int> run_nodes(const NodesArguments& arguments) {
     if (!inputs) {
         return pass_on(inputs);
     }
+    hide_secrets(*inputs->sources);
     const Evidence evidence = gather_evidence(*inputs);
     const ClusterEvidence& cluster = *evidence.cluster;
     const std::optional<Release> stated = evidence.release_or(arguments.evidence.release);

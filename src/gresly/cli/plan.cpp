@@ -1,6 +1,7 @@
 #include "gresly/report/plan.hpp"
 
 #include "gresly/base/limits.hpp"
+#include "gresly/base/redaction.hpp"
 #include "gresly/cli/commands.hpp"
 #include "gresly/cli/console.hpp"
 #include "gresly/cli/evidence.hpp"
@@ -32,6 +33,7 @@ Result<int> run_plan(const PlanArguments& arguments) {
         return pass_on(added);
     }
     inputs.documents.back().host = gathered->here.name;
+    hide_secrets(*inputs.sources);
     const auto evidence = std::make_shared<const Evidence>(gather_evidence(inputs));
     const std::optional<Release> stated = evidence->release_or(arguments.evidence.release);
     if (evidence->jobs.empty()) {

@@ -6,6 +6,7 @@
 #include "gresly/queue/commands/command.hpp"
 #include "gresly/report/findings_text.hpp"
 
+#include "gresly/base/redaction.hpp"
 #include <filesystem>
 
 namespace gresly {
@@ -16,6 +17,9 @@ std::string explain_in_queue(const Site& site, const std::vector<std::string>& c
     if (!add_submission(inputs, command, std::move(script))) {
         return {};
     }
+    // The site goes on using its own text.
+    inputs.sources = std::make_shared<SourceSet>(*inputs.sources);
+    hide_secrets(*inputs.sources);
     Diagnosis diagnosis = diagnose(inputs, {.release = site.release, .jobs_only = true});
     std::erase_if(diagnosis.findings, [](const Finding& finding) { return !is_problem(finding); });
     return findings_as_text(diagnosis.findings, *inputs.sources, Style());

@@ -9,9 +9,11 @@
 
 #include <fcntl.h>
 
+#include "gresly/collect/load_content.hpp"
 #include <algorithm>
 #include <filesystem>
 #include <set>
+#include <unordered_set>
 
 namespace gresly {
 namespace {
@@ -28,14 +30,12 @@ Result<Descriptor> open_evidence(const std::string& path) {
     return open_regular_file(path);
 }
 
-Result<> add_document(Inputs& inputs, const std::string& path, Document document) {
-    auto source = open_evidence(path).and_then([&](const Descriptor& file) { return load_text(file, path); });
-    if (!source) {
-        return pass_on(source);
-    }
-    document.source = inputs.sources->add(*std::move(source));
-    inputs.documents.push_back(std::move(document));
-    return {};
+Result<> add_document(Inputs& inputs, const std::string& path, const Document& document,
+                      Archives archives = Archives::leave) {
+    return open_evidence(path).and_then([&](const Descriptor& file) {
+        InputStream stream = InputStream::of_file(file);
+        return load_content(inputs, stream, path, document, archives);
+    });
 }
 
 /// The end of a path that says whose file it is: "hosts/gpu01/gres.conf", else the last name alone.
@@ -156,35 +156,48 @@ private:
     std::string cluster_name_;
 };
 
-bool is_loaded(const Inputs& inputs, const std::string& path) {
-    const auto has_path = [&](const Document& document) { return (*inputs.sources)[document.source].path == path; };
-    return std::ranges::any_of(inputs.documents, has_path);
-}
-
 }  // namespace
 
 Result<> load_file(Inputs& inputs, const std::string& path, const Document& document, MissingInclude missing) {
-    if (auto added = add_document(inputs, path, document); !added) {
+    const std::size_t before = inputs.documents.size();
+    if (auto added = add_document(inputs, path, document, Archives::open);
+        !added || inputs.documents.size() == before) {
         return added;
     }
     const std::string_view text = inputs.view(inputs.documents.back()).text;
-    if (!document.name.empty() && config_kind_of(text, document.name) != DocumentKind::unrecognised) {
+    // A member of an archive includes no file of this host.
+    const bool is_own = (*inputs.sources)[inputs.documents.back().source].path == path;
+    if (is_own && !document.name.empty() && config_kind_of(text, document.name) != DocumentKind::unrecognised) {
         IncludeLoader(inputs, missing).follow(0);
     }
     return {};
 }
 
-Result<> load_path(Inputs& inputs, const std::string& path) {
-    std::error_code error;
-    Result<> loaded;
-    if (path == "-") {
-        loaded = add_document(inputs, path, {});
-    } else if (fs::is_directory(path, error)) {
-        loaded = FolderLoader(inputs, path, fs::canonical(path, error)).load("");
-    } else if (!is_loaded(inputs, path)) {
-        loaded = load_file(inputs, path, document_at(telling_tail(path).string()), MissingInclude::unknown);
+Result<> load_paths(Inputs& inputs, std::span<const std::string> paths) {
+    // A file may be named twice, or be included by one that was named before it.
+    std::unordered_set<std::string_view> loaded_files;
+    for (const std::string& path : paths) {
+        const std::size_t before = inputs.documents.size();
+        std::error_code error;
+        Result<> loaded;
+        if (path == "-") {
+            loaded = add_document(inputs, path, {}, Archives::open);
+        } else if (fs::is_directory(path, error)) {
+            loaded = FolderLoader(inputs, path, fs::canonical(path, error)).load("");
+        } else if (!loaded_files.contains(path)) {
+            loaded = load_file(inputs, path, document_at(telling_tail(path).string()), MissingInclude::unknown);
+        }
+        if (!loaded && paths.size() > 1 && loaded.error().message == binary_file_error) {
+            // A glob names all that a folder holds.
+            inputs.skipped.push_back({path, loaded.error().message, true});
+        } else if (!loaded) {
+            return fail("cannot read {}: {}", path == "-" ? "standard input" : path, loaded.error().message);
+        }
+        for (const Document& document : std::span(inputs.documents).subspan(before)) {
+            loaded_files.insert((*inputs.sources)[document.source].path);
+        }
     }
-    return loaded ? loaded : fail("cannot read {}: {}", path == "-" ? "standard input" : path, loaded.error().message);
+    return {};
 }
 
 }  // namespace gresly

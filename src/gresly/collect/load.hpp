@@ -3,14 +3,15 @@
 #include "gresly/base/result.hpp"
 #include "gresly/model/inputs.hpp"
 
+#include <span>
 #include <string>
 
 // Loading only reads. The documents are still unrecognised: see `recognise_documents`.
 namespace gresly {
 
-/// Adds a file, a folder, or standard input for "-". Fails if that path itself cannot be read;
+/// Adds files, folders, archives, or standard input for "-". Fails if such a path itself cannot be read;
 /// what cannot be read below it is added to `inputs.skipped`.
-Result<> load_path(Inputs& inputs, const std::string& path);
+Result<> load_paths(Inputs& inputs, std::span<const std::string> paths);
 
 enum class MissingInclude : std::uint8_t {
     /// The file may be a copy from another host.

@@ -56,7 +56,7 @@ public:
 
     void write_to(Source& log) && {
         newer_.merge(older_);
-        std::map<std::uint32_t, std::string_view> in_order;
+        std::multimap<std::uint32_t, std::string_view> in_order;
         for (const auto& [key, line] : newer_) {
             in_order.insert(line);
         }
@@ -80,11 +80,31 @@ std::uint32_t keep_telling_lines(std::string_view text, std::uint32_t number, La
         const auto skipped = static_cast<std::size_t>(line.data() - text.data());
         number += count_newlines(text.substr(0, skipped));
         text.remove_prefix(skipped);
-        if (is_useful_log_line(line)) {
-            kept.add(number, line);
+        for (const std::string_view drawing : split(line, '\r')) {
+            if (is_useful_log_line(drawing)) {
+                kept.add(number, drawing);
+            }
         }
     }
     return number + count_newlines(text);
+}
+
+/// Returns the number of the line that follows.
+std::uint32_t keep_all_lines(std::string_view text, std::uint32_t number, Source& log) {
+    for (const std::string_view line : split_lines(text)) {
+        for (const std::string_view drawing : line.empty() ? std::vector{line} : split(line, '\r')) {
+            log.line_numbers.push_back(number);
+            log.text.append(drawing).append("\n");
+        }
+        ++number;
+    }
+    return number - (text.empty() || text.ends_with('\n') ? 0 : 1);
+}
+
+/// The length of the lines and drawings that end within `most` bytes. A line that never ends is cut.
+std::size_t whole_lines_within(std::string_view text, std::size_t most) {
+    const std::size_t length = text.substr(0, most).find_last_of("\r\n") + 1;
+    return most - length > limits::mebibyte ? most : length;
 }
 
 }  // namespace
@@ -95,26 +115,27 @@ bool starts_like_log(std::string_view head) {
     return 2 * static_cast<std::size_t>(stamped) > lines.size();
 }
 
-Result<> condense_log(InputStream& stream, Source& log) {
-    LatestLines kept;
+Result<> condense_log(InputStream& stream, Source& log, std::size_t end_bytes) {
     std::string window = std::exchange(log.text, {});
-    std::uint32_t number = 1;
     // The first line stays, so that a log with nothing to say is still known for one.
-    kept.add(number, std::string_view(window).substr(0, window.find('\n')));
+    const std::size_t start =
+        whole_lines_within(window, std::max(end_bytes, std::min(window.find('\n'), kept_line_bytes) + 1));
+    std::uint32_t number = keep_all_lines(std::string_view(window).substr(0, start), 1, log);
+    window.erase(0, start);
+    LatestLines kept;
     for (bool more = true; more;) {
         const auto count = stream.append_to(window, limits::mebibyte / 4);
         if (!count) {
             return pass_on(count);
         }
         more = *count > 0;
-        const std::size_t whole_lines = more ? window.rfind('\n') + 1 : window.size();
-        number = keep_telling_lines(std::string_view(window).substr(0, whole_lines), number, kept);
-        window.erase(0, whole_lines);
-        if (window.size() > limits::line_bytes) {
-            return fail("it has a line longer than {} MiB", limits::line_bytes / limits::mebibyte);
-        }
+        const std::size_t middle = window.size() - std::min(window.size(), end_bytes);
+        const std::size_t done = more || end_bytes > 0 ? whole_lines_within(window, middle) : middle;
+        number = keep_telling_lines(std::string_view(window).substr(0, done), number, kept);
+        window.erase(0, done);
     }
     std::move(kept).write_to(log);
+    keep_all_lines(window, number, log);
     return {};
 }
 

@@ -9,7 +9,8 @@ namespace gresly {
 bool starts_like_log(std::string_view head);
 
 /// Reads the rest of a log whose head is in `log`, and keeps only the latest lines that can matter,
-/// each message once. Memory stays bounded, whatever the log's size.
-Result<> condense_log(InputStream& stream, Source& log);
+/// each message once. Memory stays bounded, whatever the log's size. About `end_bytes` of its start and of its end are
+/// kept whole. Of a line that a progress bar redraws, each drawing counts as a line.
+Result<> condense_log(InputStream& stream, Source& log, std::size_t end_bytes);
 
 }  // namespace gresly

@@ -5,8 +5,7 @@
 #include "gresly/base/limits.hpp"
 #include "gresly/collect/load_log.hpp"
 
-#include <sys/stat.h>
-
+#include "gresly/read/recognise.hpp"
 #include <algorithm>
 #include <numeric>
 
@@ -15,25 +14,8 @@ namespace {
 
 /// A daemon log larger than this is streamed.
 constexpr std::size_t head_bytes = limits::mebibyte;
-
-Result<> read_until(InputStream& stream, std::string& text, std::size_t size) {
-    constexpr std::size_t first_piece = 8192;
-    while (text.size() < size) {
-        const auto count = stream.append_to(text, std::min(size - text.size(), std::max(first_piece, text.size() / 2)));
-        if (!count) {
-            return pass_on(count);
-        }
-        if (*count == 0) {
-            break;
-        }
-    }
-    return {};
-}
-
-std::size_t size_on_disk(const Descriptor& file) {
-    struct stat status{};
-    return ::fstat(file.get(), &status) == 0 ? static_cast<std::size_t>(status.st_size) : 0;
-}
+/// Listings and tracebacks mean something only whole, and stand near the start or the end of a job's output.
+constexpr std::size_t output_end_bytes = limits::mebibyte / 4;
 
 bool has_overlong_line(std::string_view text) {
     while (text.size() > limits::line_bytes) {
@@ -46,19 +28,32 @@ bool has_overlong_line(std::string_view text) {
     return false;
 }
 
-Result<> read_rest(InputStream& stream, const Descriptor& file, std::string& text) {
-    if (size_on_disk(file) <= limits::file_bytes) {
-        if (auto read = read_until(stream, text, limits::file_bytes + 1); !read) {
-            return read;
-        }
+/// A configuration, a script or a listing means nothing in part.
+bool must_be_whole(std::string_view head, std::string_view name) {
+    const DocumentKind kind = kind_of_text(head, name);
+    return looks_binary(head) || name.ends_with(".json") ||
+           (kind != DocumentKind::output && kind != DocumentKind::daemon_log && kind != DocumentKind::unrecognised);
+}
+
+Result<> read_rest(InputStream& stream, Source& source) {
+    std::string& text = source.text;
+    if (starts_like_log(text)) {
+        return condense_log(stream, source, 0);
     }
-    if (std::max(text.size(), size_on_disk(file)) > limits::file_bytes) {
+    if (auto read = stream.fill(text, limits::paste_bytes + 1); !read || text.size() <= limits::paste_bytes) {
+        return read;
+    }
+    if (!must_be_whole(std::string_view(text).substr(0, head_bytes), source.path)) {
+        return condense_log(stream, source, output_end_bytes);
+    }
+    if (auto read = stream.fill(text, limits::file_bytes + 1); !read) {
+        return read;
+    }
+    if (text.size() > limits::file_bytes) {
         return fail("it is larger than {} MiB", limits::file_bytes / limits::mebibyte);
     }
-    if (has_overlong_line(text)) {
-        return fail("it has a line longer than {} MiB", limits::line_bytes / limits::mebibyte);
-    }
-    return {};
+    return has_overlong_line(text) ? fail("it has a line longer than {} MiB", limits::line_bytes / limits::mebibyte)
+                                   : Result<>();
 }
 
 /// Ends lines with LF where a file has only CR. Slurm misreads a configuration of that kind, so that stays as it is.
@@ -76,27 +71,24 @@ void convert_bare_returns(Source& source) {
 
 }  // namespace
 
-Result<Source> load_text(const Descriptor& file, std::string path) {
-    auto stream = InputStream::open(file);
-    if (!stream) {
-        return pass_on(stream);
-    }
+Result<Source> load_text(InputStream& stream, std::string path) {
     Source source{.path = std::move(path)};
-    if (const auto read = read_until(*stream, source.text, head_bytes); !read) {
+    if (const auto read = stream.fill(source.text, head_bytes); !read) {
         return pass_on(read);
     }
-    source.storage = stream->is_gzip() ? Storage::gzip : Storage::plain;
-    if (looks_binary(source.text) && looks_binary(decode_utf16(source.text).value_or(source.text))) {
+
+    const bool is_utf16 = decode_utf16(std::string_view(source.text).substr(0, 2)).has_value();
+    if (!is_utf16 && looks_binary(source.text)) {
         return fail("{}", binary_file_error);
     }
-    if (source.text.size() == head_bytes) {
-        const auto read =
-            starts_like_log(source.text) ? condense_log(*stream, source) : read_rest(*stream, file, source.text);
-        if (!read) {
-            return pass_on(read);
-        }
+    if (const auto read = source.text.size() == head_bytes ? read_rest(stream, source) : Result<>(); !read) {
+        return pass_on(read);
     }
-    if (auto decoded = decode_utf16(source.text)) {
+    if (is_utf16) {
+        std::optional<std::string> decoded = decode_utf16(source.text);
+        if (!decoded || looks_binary(*decoded)) {
+            return fail("it starts as UTF-16 and is not; save it as UTF-8");
+        }
         source.text = *std::move(decoded);
         source.storage = Storage::utf16;
     }

@@ -10,9 +10,6 @@ namespace gresly {
 /// Whether a file's name is that of a key or of slurmdbd.conf.
 bool names_a_secret(std::string_view path);
 
-/// The text with the value of every password, token and secret replaced, also inside URLs. Lines keep their numbers.
-std::string without_secrets(std::string_view text);
-
 /// Moves the files that are secrets, also through a link, to `inputs.skipped`, and replaces the secrets in the rest.
 void remove_secrets(Inputs& inputs);
 

@@ -85,6 +85,17 @@ std::vector<Unchecked> unchecked_in(const Evidence& evidence, bool release_is_kn
     return unchecked;
 }
 
+/// A copy from `collect` would take the place of the real passwords.
+void warn_of_removed_secrets(const Inputs& inputs, Finding& finding) {
+    const Document* const document = finding.fix && !finding.at.empty()
+                                         ? inputs.document_of(inputs.sources->original(finding.at.front().at))
+                                         : nullptr;
+    if (document != nullptr && document->lacks_secrets && is_problem(finding)) {
+        finding.then = "make the change in the cluster's own file, since this copy's secrets were removed" +
+                       (finding.then.empty() ? "" : "; " + finding.then);
+    }
+}
+
 void diagnose_scene(const std::shared_ptr<const Evidence>& evidence, const DiagnoseOptions& options,
                     Diagnosis& diagnosis) {
     const std::optional<Located<Release>> stated =
@@ -105,6 +116,9 @@ void diagnose_scene(const std::shared_ptr<const Evidence>& evidence, const Diagn
     }
     if (stated) {
         note_if_outside_table(*stated, findings);
+    }
+    for (Finding& finding : findings.list) {
+        warn_of_removed_secrets(evidence->inputs, finding);
     }
     std::ranges::move(findings.list, std::back_inserter(diagnosis.findings));
     std::ranges::move(unchecked_in(*evidence, release || options.upgrade_to), std::back_inserter(diagnosis.unchecked));

@@ -42,7 +42,10 @@ Findings Pipeline::run(Release release) const {
         for (const Unchecked& setting :
              of_nodes.empty() ? std::vector<Unchecked>() : unmodelled_in_cluster(*evidence_)) {
             for (Finding& finding : setting.affects == Affects::registration ? of_nodes : of_nodes.first(0)) {
-                finding.rest_on(setting);
+                // No setting brings a card or a driver back.
+                if (finding.rule != RuleId::gpu_lost && finding.rule != RuleId::driver_hangs) {
+                    finding.rest_on(setting);
+                }
             }
         }
     }

@@ -13,6 +13,9 @@ bool predicts(const Finding& finding, const Symptom& symptom) {
     case SymptomKind::node_out:
         // A fault that drains a node accounts for a listing that shows the node out.
         return symptom.subject.empty() && !finding.nodes.empty() && names(SymptomKind::registration_refused);
+    case SymptomKind::drained_by_gresly:
+        return !finding.nodes.empty() && finding.severity == Severity::error &&
+               name_of(finding.rule).starts_with(symptom.subject);
     case SymptomKind::time_limit_reached:
         return names(SymptomKind::rendezvous_stalled) || names(SymptomKind::step_waits);
     default: return names(symptom.kind);

@@ -6,6 +6,8 @@
 #include "gresly/read/prose/told.hpp"
 #include "gresly/read/recognise.hpp"
 
+#include "gresly/base/pattern.hpp"
+#include "gresly/base/redaction.hpp"
 #include <algorithm>
 #include <array>
 #include <map>
@@ -126,8 +128,10 @@ void give_includes_their_includers_kind(Inputs& inputs) {
 void recognise_documents(Inputs& inputs) {
     Recogniser recogniser(*inputs.sources);
     const bool is_alone = inputs.documents.size() == 1;
+    const bool has_current_file = std::ranges::count(inputs.documents, "slurm.conf", &Document::name) > 0;
     for (Document& document : inputs.documents) {
-        if (document.kind != DocumentKind::unrecognised || (!is_alone && is_documentation(document.name))) {
+        if (document.kind != DocumentKind::unrecognised || document.is_data ||
+            (!is_alone && is_documentation(document.name)) || (has_current_file && is_old_copy(document.name))) {
             recogniser.keep(std::move(document));
         } else {
             recogniser.add(std::move(document));
@@ -135,6 +139,33 @@ void recognise_documents(Inputs& inputs) {
     }
     inputs.documents = std::move(recogniser).finish();
     give_includes_their_includers_kind(inputs);
+    for (Document& document : inputs.documents) {
+        document.lacks_secrets = is_config_kind(document.kind) && contains(inputs.view(document).text, removed_mark);
+    }
+}
+
+bool is_no_evidence(std::string_view text, std::string_view name) {
+    // What a configuration includes or a script sources may look like nothing, but then it is short.
+    constexpr std::size_t short_text = 4096;
+    if (text.size() <= short_text || name.empty() || contains(name, ".conf") || name.ends_with(".env") ||
+        is_template(text, name)) {
+        return false;
+    }
+    if (is_other_language(text, name)) {
+        return true;
+    }
+    if (kind_of_text(text, name) != DocumentKind::unrecognised) {
+        return false;
+    }
+    SourceSet scratch;
+    return !split_paste(scratch, {.source = scratch.add("", std::string(text)), .name = std::string(name)});
+}
+
+bool is_old_copy(std::string_view path) {
+    static const Pattern old(
+        R"((?i)\.(?:conf|sh|sbatch|slurm)(?:~|#|[._-](?:bak|bck|bkp|backup|old|orig|save|prev|rpm|dpkg|ucf|swp|disabled|example|sample|\d)[^/]*)$|)"
+        R"((?:^|/)(?:old|bak|backups?|archived?|attic)(?:[._-][^/]*)?/(?:[^/]*/)*[^/]*\.conf$)");
+    return (contains(path, ".conf") || contains(path, ".s")) && old.occurs_in(path);
 }
 
 }  // namespace gresly

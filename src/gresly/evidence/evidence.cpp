@@ -76,6 +76,7 @@ bool has_second_submit_host(const Evidence& evidence) {
 }  // namespace
 
 Evidence gather_evidence(Inputs inputs) {
+    inputs.index_documents();
     Evidence evidence{.inputs = std::move(inputs)};
     const Inputs& read = evidence.inputs;
     evidence.release = gather_release(read);

@@ -23,13 +23,21 @@ std::string_view unrotated_name(std::string_view name) {
     return suffix == std::string_view::npos ? name : name.substr(0, suffix);
 }
 
+/// hooks/health-check writes "gresly: RULE: MESSAGE", and NHC puts words of its own before that.
+std::optional<Symptom> symptom_of_reason(std::string_view reason) {
+    static const Pattern own(R"(^(?:NHC: (?:Health check failed: +)?)?gresly:(?: ([a-z-]+)(?::|$))?)");
+    if (const auto groups = contains(reason, "gresly:") ? own.find(reason) : std::nullopt) {
+        return Symptom{.kind = SymptomKind::drained_by_gresly, .subject = std::string((*groups)[1])};
+    }
+    return symptom_of_message(reason);
+}
+
 /// One symptom for all the nodes of a row of sinfo.
 void add_node_reasons(const SlurmState& state, std::vector<Symptom>& symptoms) {
     std::map<Span, std::size_t> by_place;
     for (const ReportedNode& node : state.nodes) {
         const bool is_invalid = node.state.has_value() && node.state.value().invalid;
-        std::optional<Symptom> symptom =
-            node.reason.is_known() ? symptom_of_message(node.reason.value()) : std::nullopt;
+        std::optional<Symptom> symptom = node.reason.is_known() ? symptom_of_reason(node.reason.value()) : std::nullopt;
         const bool is_out = node.reason.is_known() || !node.state.value_or(node_in_service).takes_jobs();
         const bool may_have_gpus = node.gres.is_unknown() || count_shown(node.gres.or_empty(), "gpu") > 0;
         if (!symptom && !is_invalid && !(is_out && may_have_gpus)) {

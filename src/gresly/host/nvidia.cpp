@@ -35,7 +35,10 @@ std::vector<Gpu> gpus_in_proc(const DetectOptions& options, bool may_read) {
         }
     };
     const auto texts =
-        may_read && !addresses.empty() ? ask_with_timeout<Texts>(read_all, options.timeout) : fail("not read");
+        may_read && !addresses.empty()
+            ? ask_with_timeout<Texts>(read_all,
+                                      std::min<std::chrono::milliseconds>(options.timeout, std::chrono::seconds(3)))
+            : fail("not read");
     std::vector<Gpu> gpus;
     for (std::size_t i = 0; i < addresses.size(); ++i) {
         const std::string_view information = texts ? (*texts)->at(i).data() : "";

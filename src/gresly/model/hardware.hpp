@@ -83,6 +83,8 @@ struct Machine {
     /// Device files that the evidence shows not to exist.
     std::vector<Located<std::string>> missing_devices;
     Fact<Nvml> nvml;
+    /// Where `gresly detect` notes that the driver did not answer.
+    Span driver_hang;
     /// It fetches its configuration from the controller.
     Fact<bool> configless;
     /// A submit host with no slurmd.

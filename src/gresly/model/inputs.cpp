@@ -5,8 +5,25 @@
 namespace gresly {
 
 const Document* Inputs::document_of(Span span) const {
-    const auto found = std::ranges::find(documents, span.source, &Document::source);
-    return found == documents.end() ? nullptr : &*found;
+    const auto place = static_cast<std::size_t>(span.source);
+    const auto is_indexed = [&] {
+        return place < places.size() && places[place] < documents.size() &&
+               documents[places[place]].source == span.source;
+    };
+    if (!is_indexed()) {
+        const auto found = std::ranges::find(documents, span.source, &Document::source);
+        return found == documents.end() ? nullptr : &*found;
+    }
+    return &documents[places[place]];
+}
+
+void Inputs::index_documents() {
+    places.clear();
+    for (std::size_t index = documents.size(); index-- > 0;) {
+        const auto place = static_cast<std::size_t>(documents[index].source);
+        places.resize(std::max(places.size(), place + 1));
+        places[place] = static_cast<std::uint32_t>(index);
+    }
 }
 
 std::string_view name_of(DocumentKind kind) {

@@ -67,6 +67,10 @@ struct Document {
     Span command;
     /// Documents that describe different clusters have different scenes.
     int scene = 0;
+    /// It is no evidence, and its text was not kept.
+    bool is_data = false;
+    /// `collect` has taken secrets out of it.
+    bool lacks_secrets = false;
 };
 
 /// A file that was not read, and why.
@@ -81,10 +85,14 @@ struct Inputs {
     std::shared_ptr<SourceSet> sources = std::make_shared<SourceSet>();
     std::vector<Document> documents;
     std::vector<Skipped> skipped;
+    /// By source, where `document_of` looks first.
+    std::vector<std::uint32_t> places;
 
     [[nodiscard]] SourceView view(const Document& document) const { return {*sources, document.source}; }
     /// The document that holds a span, or null.
     [[nodiscard]] const Document* document_of(Span span) const;
+    /// Makes `document_of` quick for the documents as they now stand.
+    void index_documents();
 };
 
 /// The kind as the JSON report names it.

@@ -40,6 +40,8 @@ enum class SymptomKind : std::uint8_t {
     nodes_unavailable,
     /// It is down or drained, for a Reason that is not about its GRES.
     node_out,
+    /// The health check drained it. The subject is the rule, or its start where a listing cuts the Reason.
+    drained_by_gresly,
     /// A `fatal:` or an `error:` whose wording gresly does not know.
     daemon_fatal,
     daemon_error,

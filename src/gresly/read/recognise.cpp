@@ -145,8 +145,9 @@ bool names_a_format(std::string_view name) {
     static constexpr auto endings = std::to_array<std::string_view>(
         {".conf", ".sh", ".bash", ".sbatch", ".slurm", ".py", ".json", ".xml", ".csv", ".yaml", ".yml", ".erb", ".def",
          ".service", ".lua", ".out", ".err", ".log", "Dockerfile"});
-    constexpr std::string_view compressed = ".gz";
-    name.remove_suffix(name.ends_with(compressed) ? compressed.size() : 0);
+    for (const std::string_view compressed : {".gz", ".xz", ".bz2", ".zst"}) {
+        name.remove_suffix(name.ends_with(compressed) ? compressed.size() : 0);
+    }
     return names_rotated_log(name) ||
            std::ranges::any_of(endings, [&](std::string_view ending) { return name.ends_with(ending); });
 }

@@ -4,6 +4,7 @@
 #include "gresly/evidence/summary.hpp"
 #include "gresly/report/findings_text.hpp"
 
+#include "gresly/base/redaction.hpp"
 #include <nlohmann/json.hpp>
 
 namespace gresly {
@@ -26,7 +27,9 @@ Json fix_as_json(const Fix& fix, const SourceSet& sources) {
     for (const Edit& edit : fix.edits) {
         const Span original = sources.original(edit.at);
         // An edit to what another fix wrote, or to cleaned-up text, has no place in the user's own.
-        if (sources.text(original) != sources.text(edit.at)) {
+        // One that holds a hidden secret would overwrite the real one.
+        if (sources.text(original) != sources.text(edit.at) || has_secret(sources.text(original)) ||
+            has_secret(edit.text)) {
             edits.clear();
             break;
         }

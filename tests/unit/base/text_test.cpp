@@ -57,7 +57,7 @@ TEST(Wording, ShellQuoting) {
 
 TEST(Encoding, Utf16IsDecodedInEitherOrder) {
     EXPECT_EQ(decode_utf16("\xFF\xFEx\0\xAC\x20\x3D\xD8\x00\xDE"sv), "x€😀");
-    EXPECT_EQ(decode_utf16("\0x\0y\0z\0\n"sv), "xyz\n");
+    EXPECT_EQ(decode_utf16("\xFE\xFF\0x\0y\0z\0\n"sv), "xyz\n");
     EXPECT_EQ(decode_utf16("plain text"), std::nullopt);
 }
 

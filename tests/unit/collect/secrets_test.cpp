@@ -1,5 +1,6 @@
 #include "gresly/collect/secrets.hpp"
 
+#include "gresly/base/redaction.hpp"
 #include <gtest/gtest.h>
 
 namespace gresly {

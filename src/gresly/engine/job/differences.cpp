@@ -80,6 +80,17 @@ constexpr auto differences = std::to_array<Difference>({
      [](const TriedJob& job) {
          return job.asked.tasks_per_gpu > 0 && job.has(Option::cpus_per_task) && !job.has(Option::ntasks);
      }},
+    {"--ntasks-per-gpu with a count of GPUs for each node", before(v21_08),
+     [](const TriedJob& job) { return job.asked.tasks_per_gpu > 0 && job.gpus.per_node > 0; }},
+    {"a type of GPU for each task with no count", since(v23_02),
+     [](const TriedJob& job) {
+         return !job.gpus.type.empty() && value_of(job.admission.job.request, Option::gpus_per_task) == job.gpus.type;
+     }},
+    {"a --mem-per-cpu that does not fit", before(v21_08),
+     [](const TriedJob& job) {
+         return job.asked.mem_per_cpu && job.admission.refusal &&
+                std::ranges::count(job.admission.refusal->funnel, NodeTest::memory, &FunnelStage::test) > 0;
+     }},
     {"--gpus with --gpus-per-task and no -n", before(v22_05),
      [](const TriedJob& job) { return job.gpus.per_job > 0 && job.gpus.per_task > 0 && !job.has(Option::ntasks); }},
     {"--gpus-per-task with --overcommit", every_series,

@@ -40,6 +40,9 @@ template <typename... Results> const Error* first_error(const Results&... result
 Result<int> run_sacct(const QueueCall& call);
 Result<int> run_sbatch(const QueueCall& call);
 Result<int> run_scancel(const QueueCall& call);
+/// For when the database cannot even be read.
+Result<int> cancel_without_database(const QueueFolder& folder, const std::vector<std::string>& words,
+                                    const Error& cause);
 Result<int> run_scontrol(const QueueCall& call);
 Result<int> run_sinfo(const QueueCall& call);
 Result<int> run_squeue(const QueueCall& call);

@@ -83,10 +83,14 @@ Result<> run_in_background(const std::string& folder, const std::string& subject
 
 Result<int> run_caught_up(const QueueCommand& command, const std::vector<std::string>& words,
                           const QueueServices& services) {
-    auto queue = open_in(QueueFolder::of_environment(), services);
+    const Result<QueueFolder> folder = QueueFolder::of_environment();
+    auto queue = open_in(folder, services);
     if (!queue) {
-        return pass_on(queue);
+        return folder && command.run == run_scancel ? cancel_without_database(*folder, words, queue.error())
+                                                    : pass_on(queue);
     }
+    // Jobs that wait may have been submitted by a gresly that has since been removed.
+    std::ignore = link_commands(*folder, Relink::if_broken);
     const QueueCall call{*queue, words, command.usage};
     // On a full disk the queue can still be looked at.
     if (const Result<> repaired = catch_up(*queue); !repaired) {

@@ -93,7 +93,7 @@ Result<int> submit_batch(const QueueCall& call, const Request& request, const st
     const NewJob job = describe_batch_job(request, vetted->admission, script);
     JobId id = 0;
     return change_queue(call.queue,
-                        [&] { return enqueue(call.queue.store(), site, job).map([&](JobId given) { id = given; }); })
+                        [&] { return enqueue(call.queue, site, job).map([&](JobId given) { id = given; }); })
         .and_then([&] { return print_output(submission_receipt(request, id, site)); })
         .and_then([&](int status) { return request.has(Option::wait) ? await_submission(call.queue, id) : status; });
 }

@@ -6,6 +6,7 @@
 #include "gresly/queue/schedule/conditions.hpp"
 #include "gresly/queue/schedule/lifecycle.hpp"
 
+#include "gresly/queue/store/spare.hpp"
 #include <limits>
 
 namespace gresly {
@@ -29,8 +30,10 @@ constexpr auto scancel_flags = std::to_array<Flag>({
 /// Works inside a write, and keeps what is to be sent and said until that is on disk.
 class Cancellation {
 public:
-    Cancellation(Queue& queue, const Flags& flags, const JobFilter& filter, std::optional<int> signal)
-        : queue_(queue), flags_(flags), filter_(filter), signal_(signal) {}
+    Cancellation(Queue& queue, const Flags& flags, const JobFilter& filter, std::optional<int> signal, bool may_write)
+        : queue_(queue), flags_(flags), filter_(filter), signal_(signal), may_write_(may_write) {}
+
+    [[nodiscard]] bool left_a_job() const { return left_a_job_; }
 
     void act_on(const JobTarget& target) {
         const std::vector<JobRecord> jobs = jobs_named(queue_.store(), target.job);
@@ -77,7 +80,10 @@ private:
     }
 
     void cancel(JobRecord& job) {
-        if (job.is_active()) {
+        if (!may_write_) {
+            left_a_job_ = left_a_job_ || !job.is_active();
+            notes_.emplace_back(queue_.folder().supervisor_lifeline(job), Note{Note::Kind::cancel});
+        } else if (job.is_active()) {
             begin_ending(queue_.store(), job,
                          job.next_state == JobState::timeout ? JobState::timeout : JobState::cancelled);
             notes_.emplace_back(queue_.folder().supervisor_lifeline(job), Note());
@@ -99,7 +105,7 @@ private:
             notes_.emplace_back(queue_.folder().supervisor_lifeline(job),
                                 Note{is_full ? Note::Kind::signal_group : Note::Kind::signal, number});
         }
-        for (const StepRecord& running : queue_.store().running_steps(job.id)) {
+        for (const StepRecord& running : all_running_steps(queue_.store(), job)) {
             if (is_full || (!is_batch && (step.empty() || parse_integer(step) == running.number))) {
                 notes_.emplace_back(queue_.folder().step_lifeline(job, running.number),
                                     Note{Note::Kind::signal, number});
@@ -111,6 +117,8 @@ private:
     const Flags& flags_;
     const JobFilter& filter_;
     std::optional<int> signal_;
+    bool may_write_;
+    bool left_a_job_ = false;
     std::vector<std::pair<std::string, Note>> notes_;
     std::vector<std::string> complaints_;
 };
@@ -129,23 +137,51 @@ Result<int> cancel_jobs(const QueueCall& call, const Flags& flags) {
     if (flags.has("signal") && !signal) {
         return fail("Unknown job signal: {}", flags.value("signal"));
     }
-    Cancellation cancellation(call.queue, flags, *filter, signal);
-    const Result<> done = change_queue(call.queue, [&] {
+    const auto act = [&](Cancellation& cancellation) {
         for (const JobTarget& target : *targets) {
             cancellation.act_on(target);
         }
         if (targets->empty()) {
             cancellation.act_on(call.queue.store().jobs_since(std::numeric_limits<Timestamp>::max()), "");
         }
+    };
+    Cancellation recorded(call.queue, flags, *filter, signal, true);
+    const Result<> done = change_queue(call.queue, [&] {
+        act(recorded);
         return Result<>();
     });
-    return done.map([&] { return cancellation.conclude(call); });
+    if (done) {
+        return recorded.conclude(call);
+    }
+    // A running job may be what fills the disk. Its supervisor records the end once there is room.
+    Cancellation unrecorded(call.queue, flags, *filter, signal, false);
+    if (!call.queue.store().read([&] { act(unrecorded); })) {
+        return cancel_without_database(call.queue.folder(), call.words, done.error());
+    }
+    const int status = unrecorded.conclude(call);
+    return unrecorded.left_a_job() ? fail("{}; only running jobs were cancelled", done.error().message)
+                                   : Result<int>(status);
 }
 
 }  // namespace
 
 Result<int> run_scancel(const QueueCall& call) {
     return with_flags(call, scancel_flags, cancel_jobs);
+}
+
+Result<int> cancel_without_database(const QueueFolder& folder, const std::vector<std::string>& words,
+                                    const Error& cause) {
+    std::vector<std::string> lifelines;
+    for (const std::string& word : std::span(words).subspan(1)) {
+        lifelines.push_back(folder.find_supervisor_lifeline(parse_integer<JobId>(word).value_or(0)));
+    }
+    if (lifelines.empty() || !std::ranges::all_of(lifelines, is_held)) {
+        return fail("{}; without it, scancel takes only the ids of running jobs", cause.message);
+    }
+    for (const std::string& lifeline : lifelines) {
+        send_note(lifeline, {Note::Kind::cancel});
+    }
+    return 0;
 }
 
 }  // namespace gresly

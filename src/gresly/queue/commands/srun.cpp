@@ -10,7 +10,9 @@
 #include "gresly/queue/schedule/conditions.hpp"
 #include "gresly/read/options/request.hpp"
 
+#include "gresly/queue/process/family.hpp"
 #include <tuple>
+#include <unistd.h>
 
 namespace gresly {
 namespace {
@@ -75,7 +77,7 @@ Result<int> run_as_new_job(const QueueCall& call, const Request& request, const 
     std::optional<Lifeline> lifeline;
     const Result<> queued = link_commands(queue.folder()).and_then([&] {
         return change_queue(queue, [&] {
-            return enqueue(queue.store(), **queue.site(), wanted)
+            return enqueue(queue, **queue.site(), wanted)
                 .and_then([&](JobId given) { return Lifeline::create(queue.folder().client_lifeline(id = given)); })
                 .map([&](Lifeline made) { lifeline = std::move(made); });
         });
@@ -100,7 +102,10 @@ Result<int> run_in_job(const QueueCall& call, const Site& site, const std::strin
             return pass_on(read);
         }
     }
-    if (!record || !record->is_active()) {
+    // A job of a queue that has been deleted may have the id of one in this queue.
+    const Mark own = mark_of(::getpid());
+    const bool is_namesake = record && value_in(environment, job_variable) == name && own != 0 && own != record->mark;
+    if (!record || !record->is_active() || is_namesake) {
         return fail("Unable to confirm allocation for job {}: Invalid job id specified", name);
     }
     return restore_job(*record, site).and_then([&](const Job& job) {

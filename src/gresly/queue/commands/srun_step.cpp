@@ -7,6 +7,7 @@
 #include "gresly/queue/request/values.hpp"
 #include "gresly/queue/run/step.hpp"
 
+#include "gresly/queue/store/spare.hpp"
 #include <algorithm>
 #include <iterator>
 
@@ -47,11 +48,13 @@ private:
     /// What the job's other steps hold. One whose srun was killed is over.
     InUse look_at_other_steps(std::vector<std::string>& lifelines) {
         InUse in_use;
-        for (StepRecord& other : store_.running_steps(record_.id)) {
+        for (StepRecord& other : all_running_steps(store_, record_)) {
             if (std::string lifeline = call_.queue.folder().step_lifeline(record_, other.number); !is_held(lifeline)) {
                 other.state = JobState::cancelled;
                 other.ended = current_time();
-                store_.save(other);
+                if (!spare_) {
+                    store_.save(other);
+                }
             } else if (!other.overlaps) {
                 std::ranges::move(site_.numbered(other.grants), std::back_inserter(in_use));
                 lifelines.push_back(std::move(lifeline));
@@ -70,9 +73,11 @@ private:
             return {};
         }
         const GivenOption* const name = request_.find(Option::job_name);
+        const std::vector<StepRecord> spare_steps = spare_steps_of(record_);
         entry_ = {
             .job = record_.id,
-            .number = store_.next_step_number(record_.id),
+            .number =
+                std::max(store_.next_step_number(record_.id), spare_steps.empty() ? 0 : spare_steps.back().number + 1),
             .name = name != nullptr && name->origin == Origin::command_line
                         ? name->value.text
                         : std::string(base_name(request_.operands.front().text)),
@@ -80,9 +85,39 @@ private:
             .started = current_time(),
             .grants = site_.named(step_.nodes),
         };
-        store_.save(entry_);
+        if (!spare_) {
+            store_.save(entry_);
+        } else if (Result<> saved = save_to_spare(); !saved) {
+            return saved;
+        }
         return Lifeline::create(call_.queue.folder().step_lifeline(record_, entry_.number)).map([&](Lifeline made) {
             lifeline_ = std::move(made);
+        });
+    }
+
+    Result<> save_to_spare() {
+        return spare_->write([&] {
+            spare_->save(entry_);
+            return Result<>();
+        });
+    }
+
+    /// A write that changes nothing needs no room, and still keeps other steps out.
+    Result<> claim(std::vector<std::string>& rivals) {
+        bool is_allowed = true;
+        const auto attempt = [&] {
+            rivals.clear();
+            Result<> claimed = try_to_claim(rivals);
+            is_allowed = claimed.has_value();
+            return claimed;
+        };
+        Result<> claimed = store_.write(attempt);
+        if (claimed || !is_allowed || spare_ || store_.is_gone()) {
+            return claimed;
+        }
+        return open_spare_store(record_).and_then([&](Store spare) {
+            spare_ = std::move(spare);
+            return store_.write(attempt);
         });
     }
 
@@ -90,7 +125,7 @@ private:
         const std::optional<Timestamp> patience = patience_of(request_);
         for (bool is_first_try = true;; is_first_try = false) {
             std::vector<std::string> rivals;
-            Result<> tried = store_.write([&] { return try_to_claim(rivals); });
+            Result<> tried = claim(rivals);
             if (!tried || !step_.refusal || step_.refusal->reason != RefusalReason::step_waits || rivals.empty()) {
                 return tried;
             }
@@ -122,14 +157,15 @@ private:
         if (outcomes.cause && outcomes.cause != JobState::failed) {
             entry_.state = outcomes.cause == JobState::timeout ? JobState::timeout : JobState::cancelled;
         }
-        Result<> written = save_entry();
+        if (!spare_ && save_entry()) {
+            return;
+        }
+        const Result<> written = open_spare_store(record_).and_then([&](Store spare) {
+            spare_ = std::move(spare);
+            return save_to_spare();
+        });
         if (!written) {
             call_.say("warning: " + written.error().message);
-        }
-        // The first step of an attached job is that job's outcome, and while the disk is full only this process has it.
-        while (!written && record_.attached && entry_.number == 0 && is_supervised()) {
-            await_release({call_.queue.folder().supervisor_lifeline(record_)});
-            written = save_entry();
         }
     }
 
@@ -163,6 +199,8 @@ private:
     Step step_;
     StepRecord entry_;
     std::optional<Lifeline> lifeline_;
+    /// Set once the queue's own database has refused a write.
+    std::optional<Store> spare_;
 };
 
 }  // namespace

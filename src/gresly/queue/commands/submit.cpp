@@ -11,6 +11,7 @@
 #include "gresly/queue/schedule/lifecycle.hpp"
 #include "gresly/queue/show/values.hpp"
 
+#include "gresly/queue/commands/job_ids.hpp"
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -208,19 +209,16 @@ Result<Vetted> vet(const QueueCall& call, const Request& request, const std::opt
     return vetted;
 }
 
-Result<JobId> enqueue(Store& store, const Site& site, const NewJob& job) {
+Result<JobId> enqueue(Queue& queue, const Site& site, const NewJob& job) {
+    Store& store = queue.store();
     const Request& request = job.request;
     const Job& admitted = job.admission.job;
-    const JobId id = store.next_job_id();
     const auto indexes = array_indexes(request);
-    const Result<> depends = record_dependency(store, request, id);
-    if (const Error* error = first_error(indexes, depends)) {
-        return tl::unexpected(*error);
+    if (!indexes) {
+        return pass_on(indexes);
     }
     std::error_code error;
-    const auto submission = std::make_shared<const SubmissionRecord>(SubmissionRecord{
-        .id = id,
-        .last_job = id + std::ssize(*indexes) - 1,
+    const auto submission = std::make_shared<SubmissionRecord>(SubmissionRecord{
         .options = options_to_store(request),
         .command = job.command,
         .directory = std::filesystem::current_path(error),
@@ -230,10 +228,7 @@ Result<JobId> enqueue(Store& store, const Site& site, const NewJob& job) {
     if (error) {
         return fail("cannot tell the current directory: {}", error.message());
     }
-    store.add_submission(*submission);
-    store.add_payload(id, job.payload);
     JobRecord record{
-        .id = id,
         .submission = submission,
         .attached = request.command == SlurmCommand::srun,
         .name = request.has(Option::job_name) ? value_of(request, Option::job_name) : job.name,
@@ -244,6 +239,14 @@ Result<JobId> enqueue(Store& store, const Site& site, const NewJob& job) {
         .not_before = parse_time_point(value_of(request, Option::begin), submission->submitted, BareTime::next_to_come)
                           .value_or(0),
     };
+    const JobId id = claim_job_ids(queue.folder(), store.next_job_id(), record, *indexes);
+    if (const Result<> depends = record_dependency(store, request, id); !depends) {
+        return pass_on(depends);
+    }
+    record.id = submission->id = id;
+    submission->last_job = id + std::ssize(*indexes) - 1;
+    store.add_submission(*submission);
+    store.add_payload(id, job.payload);
     for (const auto index : *indexes) {
         JobRecord task = record;
         task.array_index = index;

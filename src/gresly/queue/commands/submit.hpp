@@ -34,6 +34,6 @@ struct NewJob {
 };
 
 /// Adds its records, and gives its id. Call it inside a write.
-Result<JobId> enqueue(Store& store, const Site& site, const NewJob& job);
+Result<JobId> enqueue(Queue& queue, const Site& site, const NewJob& job);
 
 }  // namespace gresly

@@ -21,6 +21,8 @@ struct Note {
         signal,
         /// For the batch script and its children.
         signal_group,
+        /// To a supervisor: end the job, although the database does not say so.
+        cancel,
     };
 
     Kind kind = Kind::wake;

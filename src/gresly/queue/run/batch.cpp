@@ -41,10 +41,12 @@ Result<ProcessStart> describe_batch_script(const QueueFolder& folder, const Site
     start.environment["HOSTNAME"] = {record.grants.front().node};
     guard_devices(start.environment, site);
     const std::string script = folder.run_of(record) / "slurm_script";
-    const Result<> prepared =
-        link_commands(folder).and_then([&] { return spool_script(script, payload.script); }).and_then([&] {
-            return keep_commands_on_path(start.command, folder.run_of(record) / "bash_env", folder, start.environment);
-        });
+    const Result<> prepared = provide_commands(folder, record, start.environment)
+                                  .and_then([&] { return spool_script(script, payload.script); })
+                                  .and_then([&] {
+                                      return keep_commands_on_path(start.command, folder.run_of(record) / "bash_env",
+                                                                   folder, start.environment);
+                                  });
     if (!prepared) {
         return pass_on(prepared);
     }
@@ -68,7 +70,11 @@ Result<BatchProcess> start_batch_script(Queue& queue, const JobRecord& record, c
     }
     ::umask(static_cast<mode_t>(payload.umask));
     const StreamPaths paths = stream_paths_of(record);
-    StreamFiles files(record.submission->option("open-mode").value_or("").starts_with('a'), (*site)->release);
+    // No file had the default name when the job was submitted, so one that has it now is another job's.
+    const bool keeps_file =
+        record.restarts == 0 && !record.submission->option("output") && !record.submission->option("error");
+    StreamFiles files(keeps_file || record.submission->option("open-mode").value_or("").starts_with('a'),
+                      (*site)->release);
     const std::array streams{files.for_reading(paths.input), files.for_writing(paths.output),
                              files.for_writing(paths.error)};
     // The submitter's mask must not shape the folders of the jobs that this process starts next.

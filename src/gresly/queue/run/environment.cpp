@@ -10,6 +10,7 @@
 
 #include <unistd.h>
 
+#include "gresly/base/staged_file.hpp"
 #include <algorithm>
 
 namespace gresly {
@@ -62,26 +63,41 @@ void put_identity(Environment& environment, const JobRecord& record) {
     put_array_variables(environment, record);
 }
 
-}  // namespace
-
-Result<> link_commands(const QueueFolder& folder) {
+Result<> link_commands(const std::filesystem::path& folder, const std::filesystem::path& program, Relink relink) {
     namespace fs = std::filesystem;
-    const fs::path program = own_program();
     for (const std::string_view name : queue_command_names) {
-        const fs::path link = folder.commands() / name;
+        const fs::path link = folder / name;
         std::error_code error;
-        if (fs::read_symlink(link, error) == program) {
+        if (relink == Relink::if_broken ? fs::exists(link, error) : fs::read_symlink(link, error) == program) {
             continue;
         }
         // A job may be using the old link, so it is replaced in one step.
-        const fs::path fresh = folder.commands() / fmt::format(".{}.{}", name, ::getpid());
-        fs::create_directories(folder.commands(), error);
+        const fs::path fresh = folder / fmt::format(".{}.{}", name, ::getpid());
+        fs::create_directories(folder, error);
         fs::remove(fresh, error);
         if (::symlink(program.c_str(), fresh.c_str()) != 0 || ::rename(fresh.c_str(), link.c_str()) != 0) {
             return fail("cannot make the link {}: {}", link.string(), system_error_text());
         }
     }
     return {};
+}
+
+}  // namespace
+
+Result<> link_commands(const QueueFolder& folder, Relink relink) {
+    return link_commands(folder.commands(), own_program(), relink);
+}
+
+Result<> provide_commands(const QueueFolder& folder, const JobRecord& job, Environment& environment) {
+    if (::access(own_program().c_str(), X_OK) == 0) {
+        return link_commands(folder, Relink::if_broken);
+    }
+    // This program has been removed, and lives on only in this process, which outlasts the job.
+    const std::filesystem::path spare = folder.run_of(job) / "bin";
+    const std::string first = folder.commands().string() + ':';
+    put(environment, "PATH",
+        fmt::format("{}{}:{}", first, spare.native(), without_prefix(value_in(environment, "PATH"), first)));
+    return link_commands(spare, fmt::format("/proc/{}/exe", ::getpid()), Relink::always);
 }
 
 Environment environment_in_job(const JobRecord& record, const Job& job, const Site& site, const QueueFolder& folder,

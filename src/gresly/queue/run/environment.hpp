@@ -12,8 +12,12 @@ inline constexpr std::array<std::string_view, 7> queue_command_names{"sacct", "s
 /// Holds the id of the job that a process is in. SLURM_JOB_ID may be a real Slurm's.
 inline constexpr const char* job_variable = "GRESLY_JOB";
 
+enum class Relink : std::uint8_t { always, if_broken };
+
 /// Points the links in `folder.commands()` at this program.
-Result<> link_commands(const QueueFolder& folder);
+Result<> link_commands(const QueueFolder& folder, Relink relink = Relink::always);
+/// Makes sure that a batch script finds the commands, also if gresly has moved since its supervisor started.
+Result<> provide_commands(const QueueFolder& folder, const JobRecord& job, Environment& environment);
 
 /// `base` with all that a job's script finds.
 Environment environment_in_job(const JobRecord& record, const Job& job, const Site& site, const QueueFolder& folder,

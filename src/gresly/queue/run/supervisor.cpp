@@ -12,6 +12,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "gresly/queue/store/spare.hpp"
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
@@ -92,9 +93,6 @@ private:
     }
 
     [[nodiscard]] Family family() const { return {.mark = job_.mark, .has_descendants = true}; }
-    [[nodiscard]] bool is_queue_deleted() const {
-        return ::access(queue_.folder().database().c_str(), F_OK) != 0 && errno == ENOENT;
-    }
 
     [[nodiscard]] bool is_under_way() const {
         const bool has_leader = script_.id != 0 || client_;
@@ -124,6 +122,7 @@ private:
         for (const Note note : notes) {
             pass_signal(note);
         }
+        was_cancelled_ = was_cancelled_ || std::ranges::count(notes, Note::Kind::cancel, &Note::kind) > 0;
         const Timestamp now = current_time();
         const bool is_patrol = now >= next_patrol_;
         if (!is_shutdown_ && std::ranges::count(notes, Note::Kind::schedule, &Note::kind) > 0) {
@@ -154,7 +153,7 @@ private:
     }
 
     void patrol() {
-        if (is_queue_deleted()) {
+        if (store_.is_gone()) {
             is_shutdown_ = true;
         } else if (!is_shutdown_) {
             std::ignore = catch_up(queue_);
@@ -167,8 +166,8 @@ private:
             warning_->is_for_batch_script ? pass_signal(note) : tell_steps(note);
             warning_.reset();
         }
-        if (job_.next_state) {
-            terminate(*job_.next_state);
+        if (job_.next_state || was_cancelled_) {
+            terminate(job_.next_state.value_or(JobState::cancelled));
         } else if (is_shutdown_) {
             terminate(JobState::node_fail);
         } else if (job_.deadline() && now >= *job_.deadline()) {
@@ -184,7 +183,7 @@ private:
 
     void tell_steps(Note note) {
         std::ignore = store_.read([&] {
-            for (const StepRecord& step : store_.running_steps(job_.id)) {
+            for (const StepRecord& step : all_running_steps(store_, job_)) {
                 send_note(queue_.folder().step_lifeline(job_, step.number), note);
             }
         });
@@ -212,7 +211,8 @@ private:
         // Reading all of /proc is most of the cost of a short job. Only a step can start processes that are not
         // this one's descendants.
         bool had_steps = true;
-        std::ignore = store_.read([&] { had_steps = store_.next_step_number(job_.id) > 0; });
+        std::ignore =
+            store_.read([&] { had_steps = store_.next_step_number(job_.id) > 0 || !spare_steps_of(job_).empty(); });
         take_signals();
         if (had_steps || has_children()) {
             while (!family().end(1min)) {
@@ -249,6 +249,9 @@ private:
         if (!job || !job->is_active() || job->mark != job_.mark) {
             return {};
         }
+        for (const StepRecord& step : spare_steps_of(*job)) {
+            store_.save(step);
+        }
         const std::vector<StepRecord> steps = job->attached ? store_.steps(job->id) : std::vector<StepRecord>();
         job->ending = steps.empty() ? ending_ : steps.front().ending;
         // A machine that shuts down signals the script as well, which may be quicker to die.
@@ -269,13 +272,16 @@ private:
         // Jobs that were started on a machine which is shutting down would be lost one after another.
         const auto attempt = [&] { return is_shutdown_ ? store_.write(work) : change_queue(queue_, work); };
         // While the disk is full, only this process knows the outcome.
-        while (!is_queue_deleted() && !attempt() && !is_shutdown_) {
+        while (!store_.is_gone() && !attempt() && !is_shutdown_) {
             await_any(std::array{signals_.descriptor()}, 1s);
             take_signals();
         }
         std::error_code ignored;
         std::filesystem::remove_all(queue_.folder().run_of(job_), ignored);
-        ::unlink(queue_.folder().client_lifeline(job_.id).c_str());
+        std::filesystem::remove_all(spare_folder_of(job_), ignored);
+        if (!store_.is_gone()) {
+            ::unlink(queue_.folder().client_lifeline(job_.id).c_str());
+        }
     }
 
     Queue& queue_;
@@ -295,6 +301,8 @@ private:
     Termination termination_;
     std::optional<JobState> cause_;
     bool is_shutdown_ = false;
+    /// By a scancel that could not write to the database.
+    bool was_cancelled_ = false;
 };
 
 }  // namespace
@@ -317,7 +325,7 @@ Result<> keep_alarm(Queue& queue, Lifeline lifeline) {
                 return Result<>();
             });
         });
-        if (!done || !next || ::access(queue.folder().database().c_str(), F_OK) != 0) {
+        if (!done || !next) {
             return done;
         }
         await_any(std::array{lifeline.descriptor()}, pause_until(std::max(*next, current_time() + 1)));

@@ -8,6 +8,9 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <fcntl.h>
+#include <filesystem>
+#include <sys/file.h>
 #include <system_error>
 #include <utility>
 
@@ -21,7 +24,8 @@ int wait_for_other_writer(void* /*unused*/, int attempts) {
     return attempts < most_attempts ? 1 : 0;
 }
 
-/// A command that opens the database alone reads the whole log, so the log is kept short.
+/// A command that opens the database alone reads the whole log, so the log is kept short. This is the only checkpoint,
+/// and it runs within a commit, under the writers' lock.
 int shorten_log(void* /*unused*/, sqlite3* connection, const char* name, int pages) {
     constexpr int most_pages = 200;
     if (pages > most_pages) {
@@ -83,6 +87,10 @@ Result<Database> Database::open(const std::string& path, Journal journal) {
     const int status = sqlite3_open_v2(path.c_str(), &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
     database.connection_.reset(connection);
     if (status == SQLITE_OK) {
+        if (journal == Journal::write_ahead) {
+            database.writers_lock_ = Descriptor(
+                ::open(std::filesystem::path(path).parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+        }
         sqlite3_busy_handler(connection, wait_for_other_writer, nullptr);
         sqlite3_wal_hook(connection, shorten_log, nullptr);
         sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
@@ -126,12 +134,34 @@ Result<> Database::write(const Work& work) {
     sigemptyset(&stop);
     sigaddset(&stop, SIGTSTP);
     ::sigprocmask(SIG_BLOCK, &stop, &before);
-    Result<> done = transact("BEGIN IMMEDIATE", work);
+    Result<> done = lock_writers().and_then([&] { return transact("BEGIN IMMEDIATE", work); });
+    if (writers_lock_) {
+        ::flock(writers_lock_.get(), LOCK_UN);
+    }
     ::sigprocmask(SIG_SETMASK, &before, nullptr);
     return done;
 }
 
+Result<> Database::lock_writers() const {
+    for (int attempts = 0; writers_lock_ && ::flock(writers_lock_.get(), LOCK_EX | LOCK_NB) != 0; ++attempts) {
+        if (errno != EWOULDBLOCK || wait_for_other_writer(nullptr, attempts) == 0) {
+            return fail("cannot use the queue's database {}: it is locked", path_);
+        }
+    }
+    return {};
+}
+
+bool Database::is_gone() const {
+    int has_moved = 0;
+    sqlite3_file_control(connection_.get(), "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    return has_moved != 0;
+}
+
 Result<> Database::transact(std::string_view begin, const Work& work) {
+    // Another queue may now have the folder, and what this database says of its jobs is false of those.
+    if (is_gone()) {
+        return fail("the queue's database {} has been deleted", path_);
+    }
     execute(begin);
     Result<> done = failure_ ? Result<>() : work();
     if (done) {

@@ -2,6 +2,7 @@
 
 #include "gresly/base/result.hpp"
 
+#include "gresly/base/file.hpp"
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
@@ -70,6 +71,9 @@ public:
     /// Excludes other writers. All of it is on disk when this succeeds, and none of it otherwise.
     Result<> write(const Work& work);
 
+    /// Its file has been deleted or replaced.
+    [[nodiscard]] bool is_gone() const;
+
     /// `each` may run other statements, but not this one.
     void query(std::string_view sql, SqlValues values, const std::function<void(SqlRow&)>& each);
     void execute(std::string_view sql, SqlValues values = {});
@@ -86,11 +90,15 @@ private:
 
     Database() = default;
     Result<> transact(std::string_view begin, const Work& work);
+    [[nodiscard]] Result<> lock_writers() const;
     void choose_journal(Journal journal);
     sqlite3_stmt* prepared(std::string_view sql);
     void note_failure();
 
     std::string path_;
+    /// The folder. SQLite before 3.51.3 can lose commits when a checkpoint races with another connection's write, and
+    /// its own lock does not cover every checkpoint.
+    Descriptor writers_lock_;
     std::unique_ptr<sqlite3, Closer> connection_;
     std::map<std::string, std::unique_ptr<sqlite3_stmt, Closer>, std::less<>> statements_;
     std::optional<Error> failure_;

@@ -35,6 +35,8 @@ std::filesystem::path machine_folder() {
     return state / "gresly" / machine_folder_name();
 }
 
+}  // namespace
+
 Result<> make_private_folder(const std::filesystem::path& path) {
     struct stat status{};
     if (::stat(path.c_str(), &status) != 0) {
@@ -52,8 +54,6 @@ Result<> make_private_folder(const std::filesystem::path& path) {
     }
     return {};
 }
-
-}  // namespace
 
 Result<QueueFolder> QueueFolder::of_environment() {
     const std::string named = environment_variable(queue_variable);
@@ -105,6 +105,17 @@ std::filesystem::path QueueFolder::run_of(const JobRecord& job) const {
 
 std::string QueueFolder::step_lifeline(const JobRecord& job, int step) const {
     return run_of(job) / fmt::format("step-{}", step);
+}
+
+std::string QueueFolder::find_supervisor_lifeline(JobId job) const {
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(runs(), error), end; !error && entry != end;
+         entry.increment(error)) {
+        if (entry->path().filename().native().starts_with(fmt::format("{}-", job))) {
+            return entry->path() / "supervisor";
+        }
+    }
+    return "";
 }
 
 std::string QueueFolder::client_lifeline(JobId job) const {

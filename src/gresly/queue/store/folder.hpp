@@ -31,11 +31,15 @@ public:
     /// Holds the commands under their own names.
     [[nodiscard]] std::filesystem::path commands() const { return path_.parent_path() / "bin"; }
 
+    /// Holds the last job id that any of the user's queues gave out, on any machine with this home.
+    [[nodiscard]] std::string id_counter() const { return path_.parent_path().parent_path() / "last-job-id"; }
     /// Holds a folder for each job that is running.
     [[nodiscard]] std::filesystem::path runs() const { return path_ / "run"; }
     [[nodiscard]] std::filesystem::path run_of(const JobRecord& job) const;
     [[nodiscard]] std::string supervisor_lifeline(const JobRecord& job) const { return run_of(job) / "supervisor"; }
     [[nodiscard]] std::string step_lifeline(const JobRecord& job, int step) const;
+    /// Found without the database. Empty if the job is not running.
+    [[nodiscard]] std::string find_supervisor_lifeline(JobId job) const;
     /// Of the srun that an attached job belongs to.
     [[nodiscard]] std::string client_lifeline(JobId job) const;
     /// Of the process that waits for the next --begin time.
@@ -49,5 +53,8 @@ private:
 
 /// Sixteen hex digits that are the same in every build and release.
 std::string stable_digest(std::string_view bytes);
+
+/// Fails if another user has the name.
+Result<> make_private_folder(const std::filesystem::path& path);
 
 }  // namespace gresly

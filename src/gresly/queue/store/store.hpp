@@ -16,6 +16,7 @@ public:
 
     Result<> read(const std::function<void()>& work) { return database_.read(work); }
     Result<> write(const Database::Work& work);
+    [[nodiscard]] bool is_gone() const { return database_.is_gone(); }
 
     /// Empty if it is not set.
     std::vector<std::string> setting(std::string_view name);

@@ -250,6 +250,9 @@ Result<std::vector<DescribedHosts>> read_hardware_json(SourceView source) {
             if (!reader.complaint().empty()) {
                 return fail("for {}, {}", entry.key, reader.complaint());
             }
+            for (const JsonNode& note : (*root)["notes"].children) {
+                machine.driver_hang = contains(note.text, "driver did not answer") ? note.at : machine.driver_hang;
+            }
             nearby_cores += count_nearby_cores(machine);
             if (nearby_cores > most_nearby_cores) {
                 return fail("its GPUs are near more than {} cores in all", most_nearby_cores);

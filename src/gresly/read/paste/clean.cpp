@@ -3,9 +3,9 @@
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 
+#include "gresly/read/paste/terminal_wrap.hpp"
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <optional>
 #include <string>
 #include <utility>
@@ -35,7 +35,7 @@ constexpr auto markup = std::to_array<Spelling>({
     {"&quot;", "\""},
     {"&#39;", "'"},
     {"&nbsp;", " "},
-    {"\\_", "_"},
+
     {"\\#SBATCH", "#SBATCH"},
 });
 
@@ -44,21 +44,10 @@ struct Replacement {
     std::string text;
 };
 
-/// "=3D" also stands in "--job-name=3DUNet", so those must outnumber the equals signs that such a mail would not have.
-bool is_quoted_printable(std::string_view text) {
-    if (!contains(text, "=3D")) {
-        return false;
-    }
-    static const Pattern other_escape(R"(^(?:$|[\r\n]|20|0[9AD]|[89A-F][0-9A-F]))");
-    int lead = 0;
-    for (std::size_t at = text.find('='); at != std::string_view::npos; at = text.find('=', at + 1)) {
-        if (const std::string_view code = text.substr(at + 1, 2); code == "3D") {
-            ++lead;
-        } else if (!other_escape.occurs_in(code)) {
-            --lead;
-        }
-    }
-    return lead > 0 || contains_ignoring_case(text, "quoted-printable");
+/// No script or configuration escapes an underscore, or the brackets of a host list.
+bool has_markdown_escapes(std::string_view text) {
+    static const Pattern escape(R"(\\_|\w\\\[\d[\d,\\-]*\]|(?m:^\\#[ !S]))");
+    return contains(text, "\\") && escape.occurs_in(text);
 }
 
 /// Then the dash was in the user's file, and is not the mail's.
@@ -93,14 +82,12 @@ class Cleaner {
 public:
     Cleaner(const SourceSet& sources, SourceId paste)
         : paste_(sources, paste), result_(sources, paste), keeps_dashes_(slurm_quotes_a_long_dash(paste_.text)),
-          quoted_printable_(is_quoted_printable(paste_.text)),
+          is_markdown_source_(has_markdown_escapes(paste_.text)),
           sbatch_misses_shebang_(contains(paste_.text, "look like a batch script")) {}
 
-    /// Returns false if the line goes on in the next.
-    bool add_line(std::string_view line) {
-        const bool is_broken = quoted_printable_ && line.ends_with('=');
+    /// A line that `is_broken` goes on in the next.
+    void add_line(std::string_view line, bool is_broken) {
         const Span end = paste_.span_of(line).after();
-        line.remove_suffix(is_broken ? 1 : 0);
         is_emphasised_ = has_emphasis(line);
         has_lost_hash_ = !sbatch_misses_shebang_ && is_shebang_without_hash(line);
         std::size_t copied = 0;
@@ -114,7 +101,6 @@ public:
         }
         result_.copy(paste_.span_of(line.substr(copied)));
         result_.replace(end, is_broken ? "" : "\n");
-        return !is_broken;
     }
 
     Source finish() && { return std::move(result_).finish(); }
@@ -138,22 +124,11 @@ private:
         if (first == '!' && has_lost_hash_) {
             return Replacement{1, "#!"};
         }
-        if (first == '=') {
-            return quoted_printable_ ? decoded_byte(rest) : std::nullopt;
+        if (first == '\\' && is_markdown_source_ && rest.size() > 1 && contains("[]*_<>|~#.-", rest.substr(1, 1))) {
+            return Replacement{2, std::string(rest.substr(1, 1))};
         }
         return first == '&' || first == '\\' || static_cast<unsigned char>(first) >= 0x80 ? respelling(rest)
                                                                                           : std::nullopt;
-    }
-
-    static std::optional<Replacement> decoded_byte(std::string_view rest) {
-        static const Pattern escape(R"(^=(?:([0-9A-F]{2})))");
-        if (rest.starts_with("=C2=A0")) {
-            return Replacement{6, " "};
-        }
-        const std::string_view digits = escape.group_in(rest);
-        unsigned byte = 0;
-        std::from_chars(std::to_address(digits.begin()), std::to_address(digits.end()), byte, 16);
-        return byte == 0 || byte == '\n' ? std::nullopt : std::optional(Replacement{3, {static_cast<char>(byte)}});
     }
 
     std::optional<Replacement> respelling(std::string_view rest) const {
@@ -184,7 +159,7 @@ private:
     SourceView paste_;
     Derivation result_;
     bool keeps_dashes_;
-    bool quoted_printable_;
+    bool is_markdown_source_;
     bool sbatch_misses_shebang_;
     bool is_emphasised_ = false;
     bool has_lost_hash_ = false;
@@ -260,7 +235,10 @@ CleanPaste clean_paste(SourceSet& sources, SourceId paste) {
     // An archive or a mailer may leave the marks off the mail that a reply quotes.
     int unmarked = 0;
     bool follows_attribution = false;
-    for (std::string_view line : split_lines(sources.content(paste))) {
+    const std::vector<std::string_view> lines = split_lines(sources.content(paste));
+    const TerminalWrap wrap(lines);
+    for (std::size_t index = 0; index < lines.size(); ++index) {
+        std::string_view line = lines[index];
         if (!trim(line).empty()) {
             unmarked += follows_attribution && !trim(line).starts_with('>') && !line.starts_with("&gt;") ? 1 : 0;
             follows_attribution = introduces_earlier_mail(line);
@@ -273,7 +251,8 @@ CleanPaste clean_paste(SourceSet& sources, SourceId paste) {
         continues_command = line.ends_with('\\');
         for (const std::string_view piece : apart_from_fences(line)) {
             depths.insert(depths.end(), starts_line ? 1 : 0, depth);
-            starts_line = cleaner.add_line(piece);
+            starts_line = !wrap.goes_on(index);
+            cleaner.add_line(piece, !starts_line);
         }
     }
     return {sources.add(std::move(cleaner).finish()), std::move(depths), had_prompts};

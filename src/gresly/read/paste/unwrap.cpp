@@ -28,19 +28,6 @@ std::size_t common_indentation(std::span<const PasteLine> lines) {
     return least;
 }
 
-/// The keys that follow NodeName=, PartitionName= or Name=, and begin no line of their own.
-bool continues_record(std::string_view start, std::string_view line) {
-    static const Pattern record(R"((?i)^\s*(?:NodeName|PartitionName|Name|NodeSet|DownNodes)=)");
-    static const Pattern inner_key(
-        R"((?i)^\s*(?:Gres|CPUs|Procs|Boards|Sockets\w*|Cores\w*|Threads\w*|RealMemory|TmpDisk|State|Weight|Features?|)"
-        R"(Node(?:Addr|Hostname|s)|Port|Mem\w+|C\w+Spec\w+|Default\w*|Max(?:Time|Nodes|CPUs\w+)|Min\w+|Allow\w+|Deny\w+|)"
-        R"(OverSubscribe|Shared|Priority(?:Tier|JobFactor)?|QOS|TRESBillingWeights|Type|File|MultipleFiles|Count|Links|Flags)=)");
-    static const Pattern gres_name(R"((?i)^\s*Name=)");
-    return (record.occurs_in(start) && inner_key.occurs_in(line)) ||
-           (gres_name.occurs_in(line) && starts_with_ignoring_case(trim(start), "NodeName=") &&
-            !contains_ignoring_case(start, " Name="));
-}
-
 /// A quotation or an option at the margin is the rest of the line above.
 bool starts_no_line(std::string_view text) {
     static const Pattern start(R"(^(?:'|--)\w)");
@@ -74,6 +61,18 @@ bool lies_in(std::string_view text, std::string_view part) {
 }
 
 }  // namespace
+
+bool continues_record(std::string_view start, std::string_view line) {
+    static const Pattern record(R"((?i)^\s*(?:NodeName|PartitionName|Name|NodeSet|DownNodes)=)");
+    static const Pattern inner_key(
+        R"((?i)^\s*(?:Gres|CPUs|Procs|Boards|Sockets\w*|Cores\w*|Threads\w*|RealMemory|TmpDisk|State|Weight|Features?|)"
+        R"(Node(?:Addr|Hostname|s)|Port|Mem\w+|C\w+Spec\w+|Default\w*|Max(?:Time|Nodes|CPUs\w+)|Min\w+|Allow\w+|Deny\w+|)"
+        R"(OverSubscribe|Shared|Priority(?:Tier|JobFactor)?|QOS|TRESBillingWeights|Type|File|MultipleFiles|Count|Links|Flags)=)");
+    static const Pattern gres_name(R"((?i)^\s*Name=)");
+    return (record.occurs_in(start) && inner_key.occurs_in(line)) ||
+           (gres_name.occurs_in(line) && starts_with_ignoring_case(trim(start), "NodeName=") &&
+            !contains_ignoring_case(start, " Name="));
+}
 
 bool is_hard_wrapped(std::span<const PasteLine> lines) {
     constexpr std::size_t widest = 82;

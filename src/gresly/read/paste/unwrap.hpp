@@ -10,6 +10,9 @@ namespace gresly {
 /// One line as its author wrote it: the pieces that a mailer broke it into.
 using WholeLine = std::vector<std::string_view>;
 
+/// Whether `line` opens with a key that follows NodeName=, PartitionName= or Name=, and begins no line of its own.
+bool continues_record(std::string_view start, std::string_view line);
+
 /// Whether a mailer has broken the long lines of this text, as its sentences or its quoting show.
 bool is_hard_wrapped(std::span<const PasteLine> lines);
 

@@ -105,8 +105,6 @@ TEST(Split, ReadsThroughMarkup) {
     EXPECT_THAT(parts_in("I run:\n\n```#!/bin/sh\n#SBATCH\u00A0\u2013N 2 \u2014gpus=\u201C2\u201D <-- here\na "
                          "&amp;&amp; \x1B[1mb\x1B[0m```\n"),
                 ElementsAre("script: #!/bin/sh\n#SBATCH -N 2 --gpus=\"2\" \na && b"));
-    EXPECT_THAT(parts_in("My line is:\n\nNodeName=3Da CPUs=3D4 Gr=\nes=3Dgpu:1\n"),
-                ElementsAre("slurm.conf excerpt: NodeName=a CPUs=4 Gres=gpu:1"));
 }
 
 TEST(Split, KeepsADashThatSlurmComplainsOf) {
@@ -174,13 +172,6 @@ RC_GTEST_PROP(Split, EveryPartLeadsBackIntoThePaste, ()) {
         RC_ASSERT(original.source == paste);
         RC_ASSERT(original.end <= sources.content(paste).size());
     }
-}
-
-TEST(Split, TakesAValueThatStartsWith3DForNoEscape) {
-    EXPECT_THAT(parts_in("$ sbatch --job-name=3DUNet --mem=16G a.sh\n"),
-                ElementsAre("command: sbatch --job-name=3DUNet --mem=16G a.sh"));
-    EXPECT_THAT(parts_in("$ sbatch --job-name=3D3DUNet --mem=3D1=\n6G a.sh\n"),
-                ElementsAre("command: sbatch --job-name=3DUNet --mem=16G a.sh"));
 }
 
 TEST(Split, AddsAnOptionAlsoAtTheStartOfASentence) {

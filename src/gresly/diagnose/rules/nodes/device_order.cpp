@@ -83,9 +83,9 @@ Severity severity_of(const NodeCase& node, const Misdirection& misdirection, boo
     if (node.saw(SymptomKind::wrong_gpu_model) || (is_grave && is_unconfined && gpu != nullptr)) {
         return Severity::error;
     }
-    // Like GPUs that swap numbers still give a job other cores, links and accounting than Slurm meant. Without the
-    // hardware, files with gaps may well be all that the node has.
-    const bool does_harm = misdirection.changes_type() || gpu != nullptr;
+    // Like GPUs that only swap numbers harm no job, unless it is then far from its cores. Without the hardware, files
+    // with gaps may well be all that the node has.
+    const bool does_harm = misdirection.changes_type() || (gpu != nullptr && misdirection.changes_cores());
     return is_unconfined && does_harm ? Severity::warning : Severity::note;
 }
 

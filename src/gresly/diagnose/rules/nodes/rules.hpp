@@ -27,6 +27,7 @@ NodeFinding find_refused_record(const NodeCase& node);
 NodeFinding find_missing_device(const NodeCase& node);
 NodeFinding find_unmade_device(const NodeCase& node);
 NodeFinding find_repeated_device(const NodeCase& node);
+NodeFinding find_hanging_driver(const NodeCase& node);
 NodeFinding find_lost_gpu(const NodeCase& node);
 // mig_files.cpp
 NodeFinding find_split_mig_instances(const NodeCase& node);

@@ -3,6 +3,7 @@
 #include "gresly/diagnose/rules/requests/gres_text.hpp"
 #include "gresly/read/options/request.hpp"
 
+#include "gresly/base/text.hpp"
 #include <fmt/core.h>
 
 namespace gresly {
@@ -69,18 +70,47 @@ Span where_request_belongs(const ExaminedScript& script) {
     return option != nullptr && option->at.has_source() ? option->at : script.started.submission.at;
 }
 
+/// As the program's message, the variables that gres.conf sets or the GPUs' type shows.
+bool has_amd_gpus(const ExaminedScript& script) {
+    const Symptom* const missing = script.saw(signs_of_no_gpu());
+    const NodeKind& kind = script.started.cluster.kind_of(script.job_nodes().front().node);
+    const auto is_amds = [](const Device& gpu) {
+        const std::string type = to_lower(gpu.type);
+        return (type.size() > 3 && type.starts_with("mi") && is_digit(type[2])) || contains(type, "amd") ||
+               contains(type, "instinct") || contains(type, "radeon");
+    };
+    return (missing != nullptr && missing->fields.is_from_rocm) || (kind.variables.rocr && !kind.variables.cuda) ||
+           std::ranges::any_of(kind.gpus.or_empty(), is_amds);
+}
+
+/// Docker's daemon is outside the job, and counts the GPUs of the whole node.
+Fix docker_fix(const ExaminedScript& script, const Container& container) {
+    const std::string devices = script.started.cluster.constrains_devices.or_false()
+                                    ? "$(nvidia-smi --query-gpu=uuid --format=csv,noheader | paste -sd,)"
+                                    : "$SLURM_JOB_GPUS";
+    const std::string option = fmt::format(R"(--gpus "\"device={}\"")", devices);
+    if (!script.started.script.steps.empty()) {
+        return {.summary = "add --gpus with the UUIDs of the task's GPUs, looked up inside each task"};
+    }
+    return {.summary = "add " + option, .edits = {{container.at.after(), " " + option}}};
+}
+
 Fix driver_fix(const ExaminedScript& script, const Process& process) {
     const Container& container = *process.container;
-    if (container.runtime == Container::Runtime::apptainer) {
-        return {.summary = "add --nv (for AMD GPUs, --rocm)", .edits = {{container.at.after(), " --nv"}}};
+    if (has_amd_gpus(script)) {
+        return container.runtime == Container::Runtime::apptainer
+                   ? Fix{.summary = "add --rocm", .edits = {{container.at.after(), " --rocm"}}}
+                   : Fix{.summary = "give the container /dev/kfd and the files of the job's GPUs in /dev/dri"};
     }
-    if (container.runtime == Container::Runtime::other) {
+    switch (container.runtime) {
+    case Container::Runtime::apptainer:
+        return {.summary = "add --nv (for AMD GPUs, --rocm)", .edits = {{container.at.after(), " --nv"}}};
+    case Container::Runtime::docker: return docker_fix(script, container);
+    case Container::Runtime::podman: return {.summary = "add --device nvidia.com/gpu=UUID for each of the job's GPUs"};
+    case Container::Runtime::other:
         return {.summary = "have the runtime add it: NVIDIA_VISIBLE_DEVICES=all for enroot, ch-fromhost --nvidia, or "
                            "udocker setup --nvidia"};
-    }
-    if (container.runtime != Container::Runtime::pyxis) {
-        return {.summary = "add --gpus with the job's devices",
-                .edits = {{container.at.after(), R"( --gpus "\"device=$CUDA_VISIBLE_DEVICES\"")"}}};
+    case Container::Runtime::pyxis: break;
     }
     const std::string line = "export NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility";
     Fix fix{.summary = line + " before srun, or set both in the image"};
@@ -217,7 +247,8 @@ std::optional<Finding> container_without_driver(const ExaminedScript& script, co
     Finding finding{
         .rule = RuleId::container_without_gpu,
         .message =
-            fmt::format("the job has a GPU but its container has no driver: {}", why_no_driver(container.runtime)),
+            fmt::format("the job has a GPU but its container has no driver: {}",
+                        has_amd_gpus(script) ? "nothing gives it AMD's devices" : why_no_driver(container.runtime)),
         .predicts = container.has_driver.has_value() ? signs_of_no_gpu() : std::vector{SymptomKind::no_driver},
         .fix = driver_fix(script, process)};
     add_label(finding, container.at, "this container");

@@ -49,13 +49,32 @@ Finding wrong_node_count(const ExaminedScript& script, const Run& run, const Wor
     return finding;
 }
 
+/// Lightning refuses a job of several tasks that has no --ntasks-per-node.
+Amendment for_lightning(const ExaminedScript& script, const Run& run, int tasks) {
+    Amendment amendment = with_tasks_per_node(script, run, tasks);
+    const auto sets = [](const OptionChange& change, Option option) {
+        return change.to && change.to->option == option;
+    };
+    if (tasks == 1 || option_for(script, run.step, "ntasks-per-node") != nullptr ||
+        std::ranges::any_of(amendment,
+                            [&](const OptionChange& change) { return sets(change, Option::ntasks_per_node); })) {
+        return amendment;
+    }
+    std::erase_if(amendment, [&](const OptionChange& change) { return sets(change, Option::ntasks); });
+    const GivenOption* const total = option_for(script, run.step, "ntasks");
+    const std::string count = std::to_string(tasks);
+    amendment.insert(amendment.begin(), total != nullptr ? replacing(*total, "ntasks-per-node", count)
+                                                         : OptionChange{.to = make_option("ntasks-per-node", count)});
+    return amendment;
+}
+
 Finding wrong_tasks_per_node(const ExaminedScript& script, const Run& run, const World& world, int tasks) {
     const int wanted = world.tasks_per_node.or_zero();
     Finding finding{
         .message = fmt::format(
             "Lightning leaves it to Slurm to start one task for each of its {} on a node, and Slurm starts {}",
             counted(wanted, "device"), tasks),
-        .fix = fix_for(script, run.step, with_tasks_per_node(script, run, wanted))};
+        .fix = fix_for(script, run.step, for_lightning(script, run, wanted))};
     const GivenOption* option = task_option_for(script, run.step);
     add_label(finding, option != nullptr ? option->at : run.first().command, counted(tasks, "task") + " a node");
     add_label(finding, world.tasks_per_node.at(), "it expects " + std::to_string(wanted));

@@ -155,7 +155,7 @@ TEST(DeviceOrder, MattersWhereAJobGetsAnotherModelOrSocket) {
     const std::vector swapped{gpu_json(1, 0), gpu_json(0, 1)};
     EXPECT_EQ(verdict_on({"gpu:2", two_gpu_lines("Cores=4-7", "Cores=0-3"), swapped}),
               "device-order-mismatch gres.conf:1");
-    EXPECT_EQ(verdict_on({.gpus = swapped}), "device-order-mismatch gres.conf:1");
+    EXPECT_TRUE(only_notes("device-order-mismatch", SampleNode{.gpus = swapped}.files()));
 }
 
 TEST(Detection, FaultsAreToldApart) {
