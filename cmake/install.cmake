@@ -6,6 +6,11 @@ if(GRESLY_BUNDLE_LIBRARIES)
   # INSTALL_RPATH would keep the builder's own conda folder, which conda's compiler adds.
   install(CODE "file(RPATH_SET FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_BINDIR}/gresly\"
                                NEW_RPATH \"$ORIGIN/../${bundle}\")")
+  # It is loaded at run time, so the program's own list lacks it.
+  find_file(archive_library libarchive.so.13 PATH_SUFFIXES lib REQUIRED)
+  add_library(archive SHARED IMPORTED)
+  set_target_properties(archive PROPERTIES IMPORTED_LOCATION ${archive_library})
+  install(IMPORTED_RUNTIME_ARTIFACTS archive RUNTIME_DEPENDENCY_SET libraries DESTINATION ${bundle})
   # glibc stays the host's, as NVIDIA's library needs.
   install(RUNTIME_DEPENDENCY_SET libraries
     DESTINATION ${bundle}

@@ -1,10 +1,11 @@
 """collect and check -w, with stand-ins for the remote shells."""
 import os
+import resource
 import signal
 import subprocess
 import time
 
-from harness import GRESLY
+from harness import GRESLY, gresly
 from live_harness import GRES_CONF, SHOWN_CONFIG, SHOWN_NODES, SLURM_CONF, StandInHost
 from queue_harness import is_alive
 
@@ -87,6 +88,28 @@ class Collect(StandInHost):
             self.assertIn(b"AccountingStoragePass=REMOVED\n", self.collected(host)["slurm.conf"])
             self.assertEqual([name for name, text in self.collected(host).items() if SECRET.encode() in text], [])
         self.assertEqual(self.problems("out"), [])
+
+    def test_only_the_owner_may_read_what_is_put_in_an_open_folder(self):
+        (self.folder / "out").mkdir(mode=0o755)
+        self.collect("-w", "g1")
+        files = [path for path in (self.folder / "out").rglob("*") if path.is_file()]
+        self.assertEqual({path.stat().st_mode & 0o777 for path in [*files, self.folder / "out/hosts"]}, {0o600, 0o700})
+
+    def test_without_room_nothing_is_left(self):
+        def fill_disk():
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+        self.put({"etc/gres.conf": "# A comment.\n" * 1000 + GRES_CONF})
+        done = gresly("collect", "out", env=self.env, cwd=self.folder, preexec_fn=fill_disk)
+        self.assertEqual((done.returncode, list((self.folder / "out").rglob("*"))), (2, []))
+
+    def test_a_copy_without_its_secret_is_not_for_copying_back(self):
+        self.put({"etc/slurm.conf": f"{SLURM_CONF}AccountingStoragePass={SECRET}\n",
+                  "far/g1/slurm.conf": SLURM_CONF.replace("GresTypes=gpu\n", "")})
+        self.collect("-w", "g1")
+        self.gresly("check", "--fix", "out")
+        self.assertNotIn(b"REMOVED", self.collected("g1")["slurm.conf"])
 
     def test_dead_and_hanging_hosts_are_reported(self):
         self.tool("g2", "nvidia-smi", "exec sleep 600")

@@ -6,8 +6,8 @@ import shutil
 import signal
 import sqlite3
 
-from harness import GRESLY, TESTS
-from queue_harness import IDLE, QueueTest, is_alive
+from harness import GRESLY, TESTS, write_files
+from queue_harness import IDLE, ONE_NODE, QueueTest, is_alive
 
 COUNT_RUNS = "echo run >>runs-$SLURM_JOB_ID; "
 
@@ -84,7 +84,8 @@ class Recovery(QueueTest):
                          preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000)))
         self.assertEqual((done.returncode, done.stdout, done.stderr), (
             1, "", f"sbatch: error: cannot use the queue's database {self.queue_folder()}/queue.db: File too large\n"))
-        self.assertEqual(self.submit("true"), "1")
+        job = self.submit("true")
+        self.assertEqual(self.output("sacct", "-nXP", "-o", "JobID").split(), [job])
 
     def test_the_outcome_of_an_srun_is_recorded_once_there_is_room(self):
         running = self.start("srun", "sh", "-c", "touch ready; until [ -e go ]; do sleep 0.05; done")
@@ -160,3 +161,39 @@ class VersionOne(QueueTest):
         self.assertEqual([self.read(name) for name in ("slurm-4_0.out", "slurm-4_1.out", "slurm-6.out")],
                          ["task 0 of kept\n", "task 1 of kept\n", "done\n"])
         self.assertEqual(self.submit("true"), "7")
+
+
+class QueuesSideBySide(QueueTest):
+    def test_no_job_overwrites_the_output_of_another(self):
+        self.enter()
+        self.run_job("echo real")
+        write_files(self.folder, {"slurm-2.out": "from the cluster\n"})
+        self.rehearse()
+        self.assertEqual(self.run_job("echo rehearsed $SLURM_JOB_ID"), "rehearsed 3\n")
+        self.assertEqual([self.read("slurm-1.out"), self.read("slurm-2.out")], ["real\n", "from the cluster\n"])
+
+    def test_a_job_of_a_deleted_queue_leaves_the_new_queue_alone(self):
+        wait = "touch started-{0}; until [ -e go-{0} ]; do sleep 0.05; done"
+        self.rehearse()
+        old = self.submit(wait.format("old"), "-o", "old.out")
+        self.await_file("started-old")
+        supervisor = self.supervisor_of(old)
+        shutil.rmtree(self.folder / "state")
+        self.rehearse()
+        new = self.submit(wait.format("new"), "-o", "new.out")
+        self.await_file("started-new")
+        write_files(self.folder, {"go-old": ""})
+        self.await_true(lambda: not is_alive(supervisor), "the old supervisor's end")
+        self.assertEqual(self.show(new), "RUNNING")
+        write_files(self.folder, {"go-new": ""})
+        self.assertEqual(self.final_state(new), "COMPLETED")
+
+    def test_a_waiting_job_finds_srun_after_gresly_has_moved(self):
+        write_files(self.folder / "cluster", ONE_NODE)
+        shutil.copy(GRESLY, self.folder / "old-gresly")
+        job = self.output("sh", "-ec", 'eval "$(./old-gresly env --cluster cluster)"; '
+                                       "sbatch --parsable --hold --wrap 'srun true'").strip()
+        (self.folder / "old-gresly").unlink()
+        self.rehearse()
+        self.output("scontrol", "release", job)
+        self.assertEqual(self.final_state(job), "COMPLETED")

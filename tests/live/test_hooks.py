@@ -31,6 +31,8 @@ cd /etc/slurm
 step script $user sbatch -H mix.sh
 step piped sh -c 'sbatch -H <mix.sh'
 step srun srun --gpus=1 --gres=gpu:a100:1 true
+step shards srun --gres=shard:1 true
+step per-task srun --tres-per-task=gres/gpu:3 true
 step fine srun --gpus=1 -J "it's \\$(touch /tmp/ran)" echo hello
 step quoted test -e /tmp/ran
 step advised sbatch -H ranks.sh
@@ -48,6 +50,9 @@ printf '#!/bin/sh\\nexec sh /etc/slurm/health-check --drain\\n' >/tmp/gpu-health
 install /tmp/gpu-health /lab/hosts/lost/usr/local/bin
 for _ in $(seq 600); do sinfo -h -n lost -o %T | grep -q drain && break; sleep 0.1; done
 step states sinfo -h -N -n good,lost -o '%N %T %E'
+scontrol update NodeName=upgraded State=DRAIN Reason='new fans'
+on upgraded sh /etc/slurm/health-check --drain
+step kept sinfo -h -n upgraded -o %E
 """
 
 
@@ -61,6 +66,13 @@ class Hooks:
             self.assertRegex(self.steps[step].stderr, r"(?s)^gresly looked at this job:\nerror\[typed-untyped-mix\]"
                                                       r".*fix: remove --gpus=1.*with and without type", step)
         self.assertIn("--> mix.sh:2:9", self.steps["script"].stderr)
+
+    def test_other_ways_to_ask_for_a_gpu_get_advice(self):
+        for step in ("shards", "per-task")[:1 if self.release == "22.05" else 2]:
+            self.assertIn("gresly looked at this job:", self.steps[step].stderr, step)
+
+    def test_an_admins_reason_stays(self):
+        self.assertEqual(self.steps["kept"].stdout, "new fans\n")
 
     def test_a_good_job_hears_nothing(self):
         self.assertEqual(self.steps["fine"].stdout, "hello\n")
@@ -81,7 +93,7 @@ class Hooks:
         self.assertEqual([self.steps[host].returncode for host in ("good", "lost", "upgraded")], [0, 1, 1])
         self.assertIn("different versions", self.steps["upgraded"].stdout)
         self.assertEqual(self.steps["undrained"].stdout, "idle\n")
-        self.assertRegex(self.steps["states"].stdout, r"^good idle none\nlost drained gresly: a GPU has failed.*\n$")
+        self.assertRegex(self.steps["states"].stdout, r"^good idle none\nlost drained gresly: gpu-lost: a GPU has failed.*\n$")
 
 
 class Slurm2205(Hooks, unittest.TestCase):

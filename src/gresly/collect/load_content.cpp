@@ -80,6 +80,7 @@ private:
     void keep(Source source, Document document) {
         if (is_no_evidence(source.text, document.name)) {
             source = {.path = std::move(source.path), .storage = Storage::packed};
+            source.text.shrink_to_fit();
             document.is_data = true;
         }
         document.source = inputs_.sources->add(std::move(source));

@@ -74,7 +74,7 @@ std::set<std::string> declared_types(const Evidence& evidence) {
     std::set<std::string> types;
     for (const SameNodes& nodes : evidence.cluster->nodes) {
         for (const DeclaredGres& entry : nodes.setup.entries()) {
-            if (entry.name == "gpu" && !entry.type.empty()) {
+            if (entry.name == "gpu" && !entry.type.empty() && !entry.malformed) {
                 types.insert(entry.type);
             }
         }

@@ -23,6 +23,7 @@ void take_facts(Machine& machine, const Machine& other) {
     take_if_surer(machine.driver_version, other.driver_version);
     take_if_surer(machine.other_devices, other.other_devices);
     take_if_surer(machine.nvml, other.nvml);
+    machine.driver_hang = machine.driver_hang.has_source() ? machine.driver_hang : other.driver_hang;
     take_if_surer(machine.configless, other.configless);
     machine.missing_devices.insert(machine.missing_devices.end(), other.missing_devices.begin(),
                                    other.missing_devices.end());

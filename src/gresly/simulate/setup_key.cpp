@@ -119,7 +119,8 @@ std::uint32_t SetupKeys::number_of(const Machine& machine) {
     if (is_new) {
         std::string value;
         KeyWriter(value).write(machine.layout, machine.memory_mb, machine.gpus, machine.other_devices,
-                               machine.missing_devices, machine.nvml, machine.configless, machine.is_described);
+                               machine.missing_devices, machine.nvml, machine.configless, machine.is_described,
+                               machine.driver_hang.has_source());
         known->second = numbers_by_value_.try_emplace(std::move(value), numbers_by_value_.size()).first->second;
     }
     return known->second;

@@ -21,6 +21,11 @@ TEST(Secrets, ValuesAreReplacedWhereverTheyStand) {
         {R"(JobCompParams="sasl.password=p"w" X=1)", R"(JobCompParams="sasl.password=REMOVED" X=1)"},
         {R"(run --api-token="a b" API_KEY=c)", "run --api-token=REMOVED API_KEY=REMOVED"},
         {"JobCompLoc=https://me:p@ss@db:9200/x", "JobCompLoc=https://me:REMOVED@db:9200/x"},
+        {"export AWS_SECRET_ACCESS_KEY='a b'", "export AWS_SECRET_ACCESS_KEY=REMOVED"},
+        {"password: pw\nuser: me", "password: REMOVED\nuser: me"},
+        {"train --token abc --epochs 3", "train --token REMOVED --epochs 3"},
+        {"curl -H Authorization: Bearer abc.def-1 x", "curl -H Authorization: Bearer REMOVED x"},
+        {"mysql -u slurm -pabc db", "mysql -u slurm -pREMOVED db"},
         {"error: SLURM_JWT=eyJhbGci.eyJleHAi.c2ln-_x refused", "error: SLURM_JWT=REMOVED refused"},
     };
     for (const auto& [text, expected] : cases) {
@@ -30,6 +35,7 @@ TEST(Secrets, ValuesAreReplacedWhereverTheyStand) {
 
 TEST(Secrets, OtherSettingsStay) {
     const std::string text = "AuthAltParameters=jwt_key=/etc/slurm/jwt.key,max_token_lifespan=60\nStoragePass=\n"
+                             "export HF_TOKEN=$(cat token)\ntrain --max-tokens 100\nmkdir -p out\n"
                              "JobCompLoc=http://db:9200/x\nNodeName=compass Gres=gpu:1\n# caf\xE9\n";
     EXPECT_EQ(without_secrets(text), text);
 }

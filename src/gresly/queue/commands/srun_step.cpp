@@ -10,6 +10,7 @@
 #include "gresly/queue/store/spare.hpp"
 #include <algorithm>
 #include <iterator>
+#include <thread>
 
 namespace gresly {
 namespace {
@@ -164,8 +165,13 @@ private:
             spare_ = std::move(spare);
             return save_to_spare();
         });
-        if (!written) {
-            call_.say("warning: " + written.error().message);
+        if (written) {
+            return;
+        }
+        // With no room anywhere, only this process knows the outcome.
+        call_.say("warning: " + written.error().message);
+        while (!store_.is_gone() && !save_entry()) {
+            std::this_thread::sleep_for(std::chrono::seconds(1));
         }
     }
 

@@ -3,6 +3,7 @@
 #include "gresly/queue/process/spawn.hpp"
 #include "gresly/queue/schedule/lifecycle.hpp"
 #include "gresly/queue/schedule/pass.hpp"
+#include "gresly/queue/store/spare.hpp"
 
 #include <unistd.h>
 
@@ -99,6 +100,8 @@ void repair(Queue& queue, const Neglect& neglect) {
     for (const JobRecord& seen : neglect.orphans) {
         if (auto job = store.job(seen.id); job && job->is_active() && job->mark == seen.mark) {
             lose_job(store, *job);
+            std::error_code ignored;
+            std::filesystem::remove_all(spare_folder_of(*job), ignored);
         }
     }
     for (const JobRecord& seen : neglect.abandoned) {

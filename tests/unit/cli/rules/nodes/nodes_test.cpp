@@ -78,7 +78,7 @@ TEST(Declaration, ThatIsGarbledIsRespeltAndNotCopiedElsewhere) {
         EXPECT_EQ(verdict_on({gres}), "node-gres-invalid slurm.conf:6 =>? NodeName=n1 Gres=gpu:2") << gres;
     }
     EXPECT_EQ(verdict_on({.gres = "gpu:2;bw:4", .gres_types = "gpu,bw"}),
-              "node-gres-invalid slurm.conf:6 => NodeName=n1 Gres=gpu:2,bw:4");
+              "node-gres-invalid slurm.conf:6 =>? NodeName=n1 Gres=gpu:2,bw:4");
     EXPECT_EQ(verdict_on({"a100:2", detect_with_nvml}),
               "node-gres-invalid slurm.conf:6 => NodeName=n1 Gres=gpu:a100:2");
     EXPECT_EQ(verdict_on({"gpu:a100:2(S:0,1)", detect_with_nvml}), "");
