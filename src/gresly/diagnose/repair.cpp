@@ -44,7 +44,7 @@ public:
 
     [[nodiscard]] bool has(const Document& document) const {
         const std::string_view name = base_name(document.name);
-        if (is_old_copy(document.name) && !included_.contains(name)) {
+        if (is_old_copy(document.name) && !included_.contains(name) && !folders_.empty()) {
             return false;
         }
         if (!is_config_kind(document.kind) || (included_.contains(name) && name != name_of(document.kind))) {

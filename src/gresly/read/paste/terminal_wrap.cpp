@@ -18,6 +18,12 @@ bool opens_a_line(std::string_view start, std::string_view line) {
     if (form == Form::config) {
         return !continues_record(start, line);
     }
+    // A table's next row has about as many cells.
+    if (const std::size_t cells = split_words(line).size(); form_of(start) == Form::slurm_output &&
+                                                            !contains(start, "=") && cells > 2 &&
+                                                            cells + 1 >= split_words(start).size()) {
+        return true;
+    }
     // A message's rest may read as a sentence, or as a message.
     const bool is_rest_of_message =
         (form == Form::prose || form == Form::output) && line.front() >= 'a' && !contains(line, ": ");
