@@ -14,10 +14,10 @@ def example(page, heading):
     return section[1], dict(re.findall(r"(?ms)^```\S+ (\S+)\n(.*?)^```$", section[2]))
 
 
-def findings_on(files, release, options):
+def findings_on(files, release, command, *options):
     with tempfile.TemporaryDirectory() as folder:
         write_files(folder, files)
-        return gresly_json("check", "--slurm", release, *options, ".", cwd=folder)["findings"]
+        return gresly_json(command, "--slurm", release, *options, ".", cwd=folder)["findings"]
 
 
 class RulePages(unittest.TestCase):
@@ -27,10 +27,11 @@ class RulePages(unittest.TestCase):
                 bad_release, bad = example(path.read_text(), "Bad")
                 good_release, good = example(path.read_text(), "Good")
                 bad_release = bad_release or "24.11"
-                options = re.findall(r"With `(--job=\d+)`", path.read_text())
-                self.assertIn(path.stem, [finding["rule"] for finding in findings_on(bad, bad_release, options)])
+                options = ["status" if "With `gresly status`" in path.read_text() else "check",
+                           *re.findall(r"With `(--job=\d+)`", path.read_text())]
+                self.assertIn(path.stem, [finding["rule"] for finding in findings_on(bad, bad_release, *options)])
                 kept = {name: text for name, text in bad.items() if name.removesuffix(".absent") not in good}
-                left = findings_on({**kept, **good}, good_release or bad_release, options)
+                left = findings_on({**kept, **good}, good_release or bad_release, *options)
                 self.assertEqual([f["rule"] for f in left if f["severity"] != "note" or f["rule"] == path.stem], [])
 
     def test_explain_prints_the_page_and_lists_the_rule(self):

@@ -10,6 +10,8 @@ inline constexpr std::size_t mebibyte = std::size_t{1} << 20U;
 /// Of a file that is held whole. Logs and outputs are streamed.
 inline constexpr std::size_t file_bytes = 128 * mebibyte;
 
+/// Of what one of Slurm's commands prints: some 700,000 jobs.
+inline constexpr std::size_t listing_bytes = 1024 * mebibyte;
 inline constexpr std::size_t line_bytes = 16 * mebibyte;
 /// A larger text is read as one file, and not split into parts.
 inline constexpr std::size_t paste_bytes = 4 * mebibyte;

@@ -16,6 +16,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <list>
+#include <pwd.h>
 #include <system_error>
 
 namespace gresly {
@@ -282,6 +283,11 @@ std::vector<std::string> programs_named(std::string_view name) {
 std::string environment_variable(const char* name) {
     const char* const value = std::getenv(name);
     return value == nullptr ? "" : value;
+}
+
+std::string own_user_name() {
+    const passwd* const entry = ::getpwuid(::geteuid());
+    return entry == nullptr ? "" : entry->pw_name;
 }
 
 }  // namespace gresly

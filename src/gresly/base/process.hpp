@@ -51,6 +51,9 @@ std::string why_it_failed(const ProgramResult& result, std::chrono::milliseconds
 /// Every program of that name on PATH, in order.
 std::vector<std::string> programs_named(std::string_view name);
 
+/// Empty if the system knows no name for it.
+std::string own_user_name();
+
 /// Empty if it is not set.
 std::string environment_variable(const char* name);
 

@@ -32,13 +32,13 @@ std::span<const KnownMessage> client_messages() {
         {nodes_unavailable, "Nodes_required_for_job_are_DOWN"},
         {invalid_partition, "invalid partition specified", R"(specified:? *(\S*))"},
         {over_partition_limit, "Requested partition configuration not available"},
-        {gpu_required, "MinGRES"},
+        {gpu_required, "MinGRES", "(MinGRES)"},
         // Each site words its own submit plugin.
         {gpu_required, "not requesting GPU", "sbatch|srun|salloc"},
         {gpu_required, "must request", "(?:sbatch|srun|salloc): .*must request .{0,20}GPU"},
         {gpu_required, "No GPU count given", "sbatch|srun|salloc"},
         {gpu_required, "No GPUs requested", "sbatch|srun|salloc"},
-        {over_accounting_limit, "Job violates accounting/QOS policy"},
+        {access_denied, "permitted_to_use_this_partition"},
         {over_accounting_limit, "GRES", R"(\b((?:QOS|Assoc)?(?:Max|Min|Grp)GRES(?:Per\w+|\w*Minutes)?)\b)"},
 
         {inconsistent_request, "Failed to validate job spec"},

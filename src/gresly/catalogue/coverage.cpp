@@ -20,14 +20,14 @@ struct Classes {
 constexpr auto unmodelled_slurm_conf = std::to_array<Unmodelled>({
     {"JobSubmitPlugins", Affects::request, "may change or refuse the job"},
     {"CliFilterPlugins", Affects::options, "may change or refuse the job"},
-    {"AccountingStorageEnforce", Affects::admission, "lets limits of accounts and QOS refuse or hold the job"},
+
     {"MCSPlugin", Affects::admission, "may keep the job from some nodes", "account group user label"},
     {"FederationParameters", Affects::placement, "may send the job to another cluster", "fed_display"},
-    {"DownNodes", Affects::cluster, "takes nodes out of service"},
+
     {"MaxNodeCount", Affects::cluster, "lets in nodes that slurm.conf does not list"},
     {"FrontendName", Affects::cluster, "runs jobs through a front-end node"},
     {"NodeFeaturesPlugins", Affects::placement, "changes the features of nodes"},
-    {"TopologyPlugin", Affects::cluster, "needs a topology, which gresly does not read",
+    {"TopologyPlugin", Affects::cluster, "needs a topology that gresly has not read",
      "tree block torus ring hypercube"},
     {"SelectTypeParameters", Affects::placement, "changes which nodes and GPUs a job gets",
      "LLN LL_SHARED_GRES ENFORCE_BINDING_GRES ONE_TASK_PER_SHARING_GRES NO_DIST"},
@@ -41,7 +41,7 @@ constexpr auto unmodelled_slurm_conf = std::to_array<Unmodelled>({
 });
 
 constexpr auto unmodelled_node = std::to_array<Unmodelled>({
-    {"CoreSpecCount CPUSpecList", Affects::placement, "keeps cores from jobs"},
+
     {"RestrictedCoresPerGPU", Affects::placement, "keeps cores for GPU jobs"},
     {"GresConf", Affects::registration, "stands in for gres.conf"},
     {"Parameters", Affects::registration, "changes what slurmd counts as a socket or a CPU",
@@ -51,9 +51,8 @@ constexpr auto unmodelled_node = std::to_array<Unmodelled>({
 });
 
 constexpr auto unmodelled_partition = std::to_array<Unmodelled>({
-    {"AllocNodes AllowAccounts AllowGroups AllowQos DenyAccounts DenyQos RootOnly ReqResv", Affects::admission,
-     "limits who may use the partition"},
-    {"QOS", Affects::admission, "has limits that may refuse or hold the job"},
+    {"AllocNodes RootOnly ReqResv", Affects::admission, "limits who may use the partition"},
+
     {"Alternate", Affects::placement, "takes the jobs while the partition is closed"},
     {"LLN SelectTypeParameters MaxCPUsPerSocket Topology Exclusive ExclusiveTopo", Affects::placement,
      "changes which nodes and cores a job gets"},
@@ -73,7 +72,9 @@ Classes classes_of(KeyScope scope) {
     case KeyScope::gres_conf:
         return {"AutoDetect Cores Count CPUs File Files Flags Link Links MultipleFiles Name NodeName Type", ""};
     case KeyScope::slurm_conf:
-        return {"AccountingStorageTRES AccountingStorageType ClusterName ControlMachine DefCPUPerGPU DefMemPerCPU "
+        return {"AccountingStorageEnforce DownNodes PreemptType PriorityWeightAssoc PriorityWeightFairshare "
+                "PriorityWeightJobSize PriorityWeightPartition PriorityWeightQOS PrivateData SchedulerType "
+                "AccountingStorageTRES AccountingStorageType ClusterName ControlMachine DefCPUPerGPU DefMemPerCPU "
                 "DefMemPerGPU DefMemPerNode EnforcePartLimits FastSchedule GresTypes MaxMemPerCPU MaxMemPerNode "
                 "NodeName NodeSet PartitionName PriorityType PriorityWeightTRES SelectType SlurmctldHost "
                 "SlurmctldParameters TaskPlugin",
@@ -99,15 +100,15 @@ Classes classes_of(KeyScope scope) {
                 "MaxTasksPerNode MCSParameters MemLimitEnforce MessageTimeout MetricsAuthUsers MetricsParameters "
                 "MetricsType MinJobAge MpiDefault MpiParams MsgAggregationParams NamespaceType OverTimeLimit "
                 "PluginDir PlugStackConfig PowerAction PowerParameters PowerPlugin PreemptExemptTime PreemptMode "
-                "PreemptParameters PreemptType PrEpParameters PrEpPlugins PriorityCalcPeriod PriorityDecayHalfLife "
+                "PreemptParameters PrEpParameters PrEpPlugins PriorityCalcPeriod PriorityDecayHalfLife "
                 "PriorityFavorSmall PriorityFlags PriorityMaxAge PriorityParameters PrioritySiteFactorParameters "
-                "PrioritySiteFactorPlugin PriorityUsageResetPeriod PriorityWeightAge PriorityWeightAssoc "
-                "PriorityWeightFairshare PriorityWeightJobSize PriorityWeightPartition PriorityWeightQOS PrivateData "
+                "PrioritySiteFactorPlugin PriorityUsageResetPeriod PriorityWeightAge "
+                ""
                 "ProctrackType Prolog PrologEpilogTimeout PrologFlags PrologSlurmctld PrologTimeout "
                 "PropagatePrioProcess PropagateResourceLimits PropagateResourceLimitsExcept RebootProgram "
                 "ReconfigFlags RequeueExit RequeueExitHold ResumeFailProgram ResumeProgram ResumeRate ResumeTimeout "
                 "ResvEpilog ResvOverRun ResvProlog ReturnToService RoutePlugin SallocDefaultCommand SbcastParameters "
-                "SchedulerAuth SchedulerPort SchedulerRootFilter SchedulerTimeSlice SchedulerType ScronParameters "
+                "SchedulerAuth SchedulerPort SchedulerRootFilter SchedulerTimeSlice ScronParameters "
                 "SlurmctldAddr SlurmctldDebug SlurmctldHttpAuthParameters SlurmctldLogFile SlurmctldPidFile "
                 "SlurmctldPlugstack SlurmctldPort SlurmctldPrimaryOffProg SlurmctldPrimaryOnProg SlurmctldSyslogDebug "
                 "SlurmctldTimeout SlurmdDebug SlurmdHttpAuthParameters SlurmdLogFile SlurmdPidFile SlurmdPort "
@@ -117,29 +118,32 @@ Classes classes_of(KeyScope scope) {
                 "TaskEpilog TCPTimeout TLSParameters TLSType TmpFS TopologyParam TrackWCKey TreeWidth "
                 "UnkillableStepProgram UnkillableStepTimeout UrlParserType UsePAM VSizeFactor WaitTime X11Parameters",
                 unmodelled_slurm_conf};
-    case KeyScope::down_nodes: return {"", "Reason State"};
+    case KeyScope::down_nodes: return {"Reason State", ""};
     case KeyScope::node:
-        return {"Boards CoresPerSocket CPUs Feature Features Gres MemSpecLimit NodeAddr NodeHostname Procs RealMemory "
+        return {"CoreSpecCount CPUSpecList Boards CoresPerSocket CPUs Feature Features Gres MemSpecLimit NodeAddr "
+                "NodeHostname Procs RealMemory "
                 "Reason Sockets SocketsPerBoard State ThreadsPerCore Weight",
                 "BcastAddr Port SuspendTime TmpDisk TRESWeights", unmodelled_node};
     case KeyScope::partition:
-        return {"Default DefaultTime DefCPUPerGPU DefMemPerCPU DefMemPerGPU DefMemPerNode MaxCPUsPerNode MaxMemPerCPU "
-                "MaxMemPerNode MaxNodes MaxTime MinNodes Nodes OverSubscribe Shared State TRESBillingWeights",
-                "DisableRootJobs ExclusiveUser GraceTime Hidden OverTimeLimit PowerDownOnIdle PreemptMode Priority "
-                "PriorityJobFactor PriorityTier ResumeTimeout SuspendTime SuspendTimeout",
-                unmodelled_partition};
+        return {
+            "AllowAccounts AllowGroups AllowQos DenyAccounts DenyQos ExclusiveUser PriorityJobFactor PriorityTier QOS "
+            "Default DefaultTime DefCPUPerGPU DefMemPerCPU DefMemPerGPU DefMemPerNode MaxCPUsPerNode MaxMemPerCPU "
+            "MaxMemPerNode MaxNodes MaxTime MinNodes Nodes OverSubscribe Shared State TRESBillingWeights",
+            "DisableRootJobs GraceTime Hidden OverTimeLimit PowerDownOnIdle PreemptMode Priority "
+            "ResumeTimeout SuspendTime SuspendTimeout",
+            unmodelled_partition};
     case KeyScope::node_set: return {"Feature Nodes", ""};
     }
     return {};
 }
 
 constexpr auto unmodelled_options = std::to_array<Unmodelled>({
-    {"qos", Affects::admission, "has limits that may refuse or hold the job"},
-    {"reservation", Affects::placement, "limits the job to nodes that gresly does not know"},
+
     {"licenses resources bb bbf network tmp mcs-label", Affects::admission,
      "asks for something that gresly does not count"},
-    {"begin deadline dependency hold", Affects::admission, "decides when the job may start"},
-    {"batch cluster-constraint consolidate-segments nodefile prefer segment spread-job spread-segments switches "
+    {"deadline", Affects::admission, "ends the job if it cannot finish in time"},
+    {"begin dependency hold", Affects::start_time, "decides when the job may start"},
+    {"batch cluster-constraint consolidate-segments nodefile prefer spread-job spread-segments "
      "use-min-nodes no-allocate external",
      Affects::placement, "changes which nodes the job gets"},
     {"core-spec thread-spec", Affects::placement, "keeps cores from the job"},
@@ -152,13 +156,14 @@ constexpr auto unmodelled_options = std::to_array<Unmodelled>({
 });
 
 constexpr Classes option_classes{
-    "array clusters constraint container-image contiguous cores-per-socket cpu-bind cpus-per-gpu "
+    "account qos reservation segment switches array clusters constraint container-image contiguous cores-per-socket "
+    "cpu-bind cpus-per-gpu "
     "cpus-per-task distribution exact exclude exclusive export extra-node-info gpu-bind gpu-freq gpus "
     "gpus-per-node gpus-per-socket gpus-per-task gres gres-flags help hint ignore-pbs job-name jobid mem "
     "mem-per-cpu mem-per-gpu mincpus nodelist nodes ntasks ntasks-per-core ntasks-per-gpu ntasks-per-node "
     "ntasks-per-socket overcommit overlap partition pty relative sockets-per-node threads-per-core time "
     "time-min tres-bind tres-per-task usage version whole wrap",
-    "account acctg-freq async autocomplete bcast bcast-exclude bell chdir comment compress "
+    "acctg-freq async autocomplete bcast bcast-exclude bell chdir comment compress "
     "container-entrypoint container-entrypoint-log container-mount-home container-mounts container-readonly "
     "container-remap-root container-save container-workdir container-writable context cpu-freq "
     "debugger-test delay-boot disable-status epilog error external-launcher extra gid ignore-signals immediate "

@@ -13,8 +13,8 @@ ProbeCommand command_of(Probe probe) {
     case Probe::cluster_nodes: return {"sinfo -N -o '%N %P %T %c %m %G %f'"};
     case Probe::partitions: return {"scontrol show partition"};
     case Probe::node_reasons: return {"sinfo -R -o '%N %E'"};
-    case Probe::qos_limits: return {"sacctmgr show qos format=name,mintres,maxtres,maxtrespu,grptres"};
-    case Probe::associations: return {"sacctmgr show assoc user=$USER format=account,partition,qos"};
+    case Probe::qos_limits: return {"sacctmgr -P show qos"};
+    case Probe::associations: return {"sacctmgr -P show assoc"};
     case Probe::controller_ping: return {"scontrol ping"};
     case Probe::command_version: return {"sbatch --version"};
     case Probe::node_record: return {"scontrol -d show node NODE"};

@@ -32,6 +32,10 @@ constexpr auto single_causes = std::to_array<SingleCause>({
     {command_too_old, "", R::option_unreadable,
      "leave the option out and ask for each node's GPUs with --gres=gpu:COUNT, or use a later Slurm"},
     {gpu_required, "", R::gpu_not_requested, "add --gres=gpu:1, or use a partition without GPUs"},
+    {access_denied, "", R::job_not_permitted,
+     "name an account, a QOS and a partition that 'sacctmgr show assoc user=$USER' and 'scontrol show partition' allow "
+     "you",
+     "account qos reservation partition"},
     {typed_and_untyped, "", R::typed_untyped_mix, "ask for GPUs once, or give every GPU option the same type",
      "gres gpus gpus-per-node gpus-per-task gpus-per-socket"},
     {select_plugin_unsupported, "", R::select_plugin_unsupported,

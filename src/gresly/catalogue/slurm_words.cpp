@@ -35,6 +35,19 @@ SlurmWords words_of(SlurmMessage message) {
         return {"Requested node configuration is not available", K::configuration_unavailable,
                 "Requested node configuration is not"};
     case nodes_busy: return {"Requested nodes are busy", K::step_waits};
+    case invalid_account:
+        return {"Invalid account or account/partition combination specified", K::access_denied,
+                "Invalid account or account/partition"};
+    case invalid_qos: return {"Invalid qos specification", K::access_denied};
+    case group_not_permitted:
+        return {"User's group not permitted to use this partition", K::access_denied,
+                "permitted to use this partition"};
+    case against_policy:
+        return {"Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)",
+                K::over_accounting_limit, "Job violates accounting/QOS policy"};
+    case invalid_reservation: return {"Requested reservation is invalid", K::access_denied};
+    case reservation_denied: return {"Access denied to requested reservation", K::access_denied};
+    case no_topology: return {"Requested topology configuration is not available", K::configuration_unavailable};
     case resources: return {"Resources", K::job_waits_for_resources, "Reason=Resources"};
     case partition_config: return {"PartitionConfig", K::over_partition_limit};
     case partition_node_limit: return {"PartitionNodeLimit", K::over_partition_limit, "", "Partition(Node)"};
@@ -84,6 +97,16 @@ RefusalWords words_of(RefusalReason reason) {
     case outside_node_limits:
         return {cluster, RuleId::partition_limit_exceeded, M::invalid_node_count, M::partition_node_limit};
     case over_memory_limit: return {cluster, RuleId::partition_limit_exceeded, M::memory_unavailable, M::memory_limit};
+    case unknown_account:
+    case account_barred: return {policy, RuleId::job_not_permitted, M::invalid_account, M::partition_config};
+    case qos_not_allowed:
+    case qos_barred: return {policy, RuleId::job_not_permitted, M::invalid_qos, M::partition_config};
+    case group_barred: return {policy, RuleId::job_not_permitted, M::group_not_permitted, M::partition_config};
+    case unknown_reservation: return {policy, RuleId::job_not_permitted, M::invalid_reservation, M::resources};
+    case reservation_denied: return {policy, RuleId::job_not_permitted, M::reservation_denied, M::resources};
+    case over_accounting_limit: return {policy, RuleId::accounting_limit_exceeded, M::against_policy, M::resources};
+    case no_topology:
+    case uneven_segments: return {cluster, RuleId::request_unsatisfiable, M::no_topology, M::resources};
     case too_few_nodes:
     case too_few_gpus:
     case too_few_cpus:

@@ -25,6 +25,13 @@ enum class SlurmMessage : std::uint8_t {
     too_many_processors,
     no_configuration,
     nodes_busy,
+    invalid_account,
+    invalid_qos,
+    group_not_permitted,
+    against_policy,
+    invalid_reservation,
+    reservation_denied,
+    no_topology,
     // Pending Reasons. The last stays last.
     resources,
     partition_config,
@@ -58,6 +65,8 @@ enum class RefusalBasis : std::uint8_t {
     gres_support,
     /// The partitions, their nodes and their limits.
     cluster,
+    /// Accounts, QOS and reservations: who may use what.
+    policy,
     /// What the step's job holds.
     job,
     /// Something that gresly cannot tell.

@@ -229,9 +229,14 @@ SymptomMeaning row_of(SymptomKind kind) {
                 {P::job_record, P::job_script}};
     case over_accounting_limit:
         return {Phase::waiting,
-                "the job is outside a limit of its QOS or account, which gresly does not model",
-                {},
+                "the job is outside a limit of its QOS or account",
+                {{R::accounting_limit_exceeded, P::qos_limits}},
                 {P::qos_limits, P::associations}};
+    case access_denied:
+        return {Phase::submission,
+                "the user may not use that account, QOS, partition or reservation",
+                {{R::job_not_permitted, P::associations}},
+                {P::associations, P::partitions}};
     case job_waits_for_resources:
         return {Phase::waiting,
                 "running jobs hold what the job needs, which need not be the GPUs",

@@ -16,7 +16,8 @@ namespace {
 
 constexpr std::array<std::string_view, 7> queue_commands{"sbatch", "srun",     "squeue", "scancel",
                                                          "sinfo",  "scontrol", "sacct"};
-constexpr std::array<std::string_view, 6> format_names{"text", "json", "gcc", "github", "sarif", "conf"};
+constexpr auto format_names =
+    std::to_array<std::string_view>({"text", "json", "gcc", "github", "sarif", "conf", "prometheus", "html"});
 
 void add_release(CLI::App& command, const std::string& name, std::optional<Release>& release, const std::string& help) {
     const auto read = [&release, name](const std::string& text) {
@@ -82,9 +83,23 @@ void describe_check(CLI::App& command, CheckArguments& check) {
         ->excludes("--node")
         ->excludes("--proven");
     command.add_option("--job", check.job, "Say why this job pends or failed")->option_text("ID");
+    command.add_option("-M,--clusters", check.cluster_name, "The cluster that has that job")
+        ->option_text("NAME")
+        ->needs("--job");
     add_fleet(command, check.fleet);
     command.footer(
         "Examples:\n  gresly check /etc/slurm\n  gresly check --upgrade-to 25.05\n  gresly check - < mail.txt");
+}
+
+void describe_status(CLI::App& command, StatusArguments& status) {
+    add_paths(command, status.evidence);
+    add_format(command, status.format, {"text", "json", "prometheus", "html"});
+    command.add_option("-p,--partition", status.partition, "Only the nodes of this partition")->option_text("NAME");
+    command.add_option("--type", status.type, "Only GPUs of this type")->option_text("TYPE");
+    command.add_option("-w,--nodelist", status.nodes, "Only these nodes")->option_text("HOSTLIST");
+    command.add_flag("--strict", status.strict, "Exit with 1 if a GPU is out");
+    add_timeout(command, status.timeout_seconds, "How long to wait for the controller");
+    command.footer("Examples:\n  gresly status --type a100\n  gresly status --format html > gpus.html");
 }
 
 /// The parser, and the arguments that it fills in.
@@ -105,8 +120,13 @@ public:
         add_cluster(plan, plan_.evidence, "Evidence about the cluster; with none, this host's Slurm");
         add_format(plan, plan_.format, {"text", "json"});
         plan.add_flag("--quiet", plan_.quiet, "Print only errors and warnings, as text")->excludes("--format");
+        plan.add_flag("--now", plan_.now, "Try it beside the jobs that run and wait, not on the idle cluster");
+        plan.add_option("--user", plan_.user, "Whose job it is, if not yours")->option_text("USER");
         plan.footer("After the options comes sbatch, srun or salloc with Slurm's own arguments. Nothing is run.\n\n"
                     "Example:\n  gresly plan --cluster sinfo.txt sbatch -N2 job.sh");
+
+        describe_status(
+            add("status", "Show where each GPU stands now, and why", [this] { return run_status(status_); }), status_);
 
         CLI::App& explain = add("explain", "Explain a rule or a message", [this] { return run_explain(explain_); });
         explain.add_option("SUBJECT", explain_.subject, "A rule's name or a message; with none, list the rules");
@@ -172,8 +192,8 @@ private:
         }
         auto start = words.begin() + 1;
         while (start != words.end() && start->starts_with('-')) {
-            const bool value_follows =
-                !contains(*start, "=") && start + 1 != words.end() && *start != "--" && *start != "--quiet";
+            const bool value_follows = !contains(*start, "=") && start + 1 != words.end() && *start != "--" &&
+                                       *start != "--quiet" && *start != "--now";
             start += value_follows ? 2 : 1;
         }
         std::vector<std::string> command(start, words.end());
@@ -205,6 +225,7 @@ private:
     CheckArguments check_;
     NodesArguments nodes_;
     PlanArguments plan_;
+    StatusArguments status_;
     ExplainArguments explain_;
     DetectArguments detect_;
     CollectArguments collect_;

@@ -17,6 +17,7 @@
 #include "gresly/base/redaction.hpp"
 #include "gresly/cli/write_repair.hpp"
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 
 namespace gresly {
@@ -65,7 +66,11 @@ Result<int> run_check(const CheckArguments& arguments) {
     if (arguments.fix && (!arguments.fleet.hosts.empty() || !arguments.job.empty())) {
         return fail("--fix changes only files that you name or this host's own; with -w or --job, use --diff");
     }
-    const Interest interest = arguments.job.empty() ? Interest::everything : Interest::jobs;
+    if (!arguments.cluster_name.empty()) {
+        // Every command of Slurm's reads it.
+        ::setenv("SLURM_CLUSTERS", arguments.cluster_name.c_str(), 1);
+    }
+    const Interest interest = arguments.job.empty() ? Interest::everything : Interest::load;
     auto evidence = load_inputs(arguments.evidence, {interest, arguments.fleet, arguments.job});
     if (!evidence) {
         return pass_on(evidence);

@@ -13,7 +13,7 @@ Result<int> run_collect(const CollectArguments& arguments) {
         return pass_on(made);
     }
     Inputs inputs;
-    const ThisHost here = gather_this_host(inputs, Interest::everything, arguments.fleet.timeout_seconds);
+    const ThisHost here = gather_this_host(inputs, Interest::all_for_later, arguments.fleet.timeout_seconds);
     const auto silent = gather_other_hosts(inputs, arguments.fleet, here);
     if (!silent) {
         return pass_on(silent);

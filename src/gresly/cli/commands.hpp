@@ -15,7 +15,7 @@ inline constexpr int exit_clean = 0;
 inline constexpr int exit_fault_found = 1;
 inline constexpr int exit_cannot_work = 2;
 
-enum class Format : std::uint8_t { text, json, gcc, github, sarif, conf };
+enum class Format : std::uint8_t { text, json, gcc, github, sarif, conf, prometheus, html };
 
 /// Where evidence comes from. With no paths it is this host and its Slurm.
 struct EvidenceArguments {
@@ -34,6 +34,7 @@ struct CheckArguments {
     EvidenceArguments evidence;
     FleetArguments fleet;
     std::string job;
+    std::string cluster_name;
     Format format = Format::text;
     std::optional<Release> upgrade_to;
     std::vector<std::string> ignored_rules;
@@ -56,6 +57,19 @@ struct PlanArguments {
     /// "sbatch", "srun" or "salloc", and its arguments.
     std::vector<std::string> command;
     bool quiet = false;
+    bool now = false;
+    std::string user;
+};
+
+struct StatusArguments {
+    EvidenceArguments evidence;
+    Format format = Format::text;
+    int timeout_seconds = 20;
+    bool strict = false;
+    /// These narrow it. Empty: all.
+    std::string partition;
+    std::string type;
+    std::string nodes;
 };
 
 struct ExplainArguments {
@@ -81,6 +95,7 @@ struct EnvArguments {
 Result<int> run_check(const CheckArguments& arguments);
 Result<int> run_nodes(const NodesArguments& arguments);
 Result<int> run_plan(const PlanArguments& arguments);
+Result<int> run_status(const StatusArguments& arguments);
 Result<int> run_explain(const ExplainArguments& arguments);
 Result<int> run_detect(const DetectArguments& arguments);
 Result<int> run_collect(const CollectArguments& arguments);

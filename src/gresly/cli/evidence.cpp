@@ -54,7 +54,7 @@ Error nothing_recognised(const Inputs& inputs, const std::vector<std::string>& p
 
 Result<> load_what_is_here(LoadedInputs& evidence, const LiveArguments& live) {
     if (!shell_uses_local_queue() || !live.fleet.hosts.empty()) {
-        evidence.here = gather_this_host(evidence.inputs, live.interest, live.fleet.timeout_seconds);
+        evidence.here = gather_this_host(evidence.inputs, live.interest, live.fleet.timeout_seconds, live.user);
         return {};
     }
     if (!evidence.inputs.documents.empty()) {
@@ -101,6 +101,7 @@ Result<LoadedInputs> load_inputs(const EvidenceArguments& arguments, const LiveA
     if (!loaded) {
         return pass_on(loaded);
     }
+    inputs.job = evidence.job ? evidence.job->id : "";
     recognise_documents(inputs);
     leave_out_malformed(inputs);
     separate_clusters(inputs);
@@ -109,7 +110,7 @@ Result<LoadedInputs> load_inputs(const EvidenceArguments& arguments, const LiveA
         return tl::unexpected(nothing_recognised(inputs, arguments.paths));
     }
     remark_on_skipped(inputs);
-    if (live.interest != Interest::jobs && !has_evidence(inputs)) {
+    if (!is_only_about_jobs(live.interest) && !has_evidence(inputs)) {
         return fail("found no Slurm and no GPU on this host; name files or folders, or - for standard input");
     }
     return evidence;

@@ -13,6 +13,8 @@ struct LiveArguments {
     Interest interest = Interest::everything;
     FleetArguments fleet;
     std::string job;
+    /// Whose job is planned. Empty: the caller's.
+    std::string user;
 };
 
 struct LoadedInputs {

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 
 namespace gresly {
 namespace {
@@ -41,11 +42,15 @@ private:
 
 }  // namespace
 
-ThisHost gather_this_host(Inputs& inputs, Interest interest, int timeout_seconds) {
+ThisHost gather_this_host(Inputs& inputs, Interest interest, int timeout_seconds, const std::string& user) {
     const std::chrono::seconds timeout(timeout_seconds);
     const std::size_t before = inputs.documents.size();
-    ThisHost here = add_this_host(inputs, {.timeout = timeout, .with_logs = interest == Interest::everything});
-    if (interest == Interest::jobs) {
+    // A user's own form of times could not be read back.
+    ::unsetenv("SLURM_TIME_FORMAT");
+    const bool is_brief = is_only_about_jobs(interest);
+    ThisHost here = add_this_host(
+        inputs, {.controller = {timeout, interest >= Interest::load, !is_brief, user}, .with_logs = !is_brief});
+    if (is_brief) {
         return here;
     }
     const Detection detection = detect_machine({.timeout = timeout});

@@ -11,10 +11,18 @@ enum class Interest : std::uint8_t {
     everything,
     /// Hardware and logs do not change where a job goes, and are slow to get.
     jobs,
+    /// As `jobs`, with those that run and wait.
+    load,
+    /// For a folder that must serve every command.
+    all_for_later,
 };
 
+constexpr bool is_only_about_jobs(Interest interest) {
+    return interest == Interest::jobs || interest == Interest::load;
+}
+
 /// Adds this host's configuration and the controller's view and, if they are of interest, its logs and hardware.
-ThisHost gather_this_host(Inputs& inputs, Interest interest, int timeout_seconds);
+ThisHost gather_this_host(Inputs& inputs, Interest interest, int timeout_seconds, const std::string& user = {});
 
 /// Adds the hosts of -w other than this one, showing progress, and removes the secrets from all the evidence. Gives
 /// those that sent nothing. Fails if that is all of them.

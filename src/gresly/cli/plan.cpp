@@ -1,6 +1,7 @@
 #include "gresly/report/plan.hpp"
 
 #include "gresly/base/limits.hpp"
+#include "gresly/base/process.hpp"
 #include "gresly/base/redaction.hpp"
 #include "gresly/cli/commands.hpp"
 #include "gresly/cli/console.hpp"
@@ -23,7 +24,9 @@ std::int64_t ranks_asked(const Request& request, Release release) {
 
 Result<int> run_plan(const PlanArguments& arguments) {
     // Someone waits to submit, so a controller that is down gets less time than `check` gives it.
-    auto gathered = load_inputs(arguments.evidence, {.interest = Interest::jobs, .fleet = {.timeout_seconds = 5}});
+    auto gathered = load_inputs(arguments.evidence, {.interest = arguments.now ? Interest::load : Interest::jobs,
+                                                     .fleet = {.timeout_seconds = arguments.now ? 20 : 5},
+                                                     .user = arguments.user});
     if (!gathered) {
         return pass_on(gathered);
     }
@@ -34,7 +37,16 @@ Result<int> run_plan(const PlanArguments& arguments) {
     }
     inputs.documents.back().host = gathered->here.name;
     hide_secrets(*inputs.sources);
-    const auto evidence = std::make_shared<const Evidence>(gather_evidence(inputs));
+    inputs.user = arguments.user.empty() ? own_user_name() : arguments.user;
+    Evidence read = gather_evidence(inputs);
+    // Saved evidence may be read by someone who is no user of that cluster.
+    const auto& associations = read.cluster->slurm.accounts->associations;
+    if (arguments.user.empty() && !arguments.evidence.paths.empty() && !read.jobs.empty() &&
+        (inputs.user == "root" || std::ranges::count(associations, inputs.user, &Association::user) == 0)) {
+        read.inputs.user.clear();
+        read.jobs.front().request.user.clear();
+    }
+    const auto evidence = std::make_shared<const Evidence>(std::move(read));
     const std::optional<Release> stated = evidence->release_or(arguments.evidence.release);
     if (evidence->jobs.empty()) {
         return fail("that command submits no new job, so there is nothing to plan");
@@ -44,9 +56,10 @@ Result<int> run_plan(const PlanArguments& arguments) {
         return fail("the job has more than {} ranks, which is the most that gresly plans", limits::ranks);
     }
     const JobSimulator simulator(*evidence, simulate_cluster(*evidence->cluster, release), release);
-    const JobOutcome outcome = simulator.run(evidence->jobs.front());
+    const JobOutcome outcome = simulator.run(evidence->jobs.front(), arguments.now ? Moment::now : Moment::idle);
 
-    Diagnosis diagnosis = diagnose(inputs, {.release = stated, .jobs_only = true, .evidence = evidence});
+    Diagnosis diagnosis =
+        diagnose(inputs, {.release = stated, .jobs_only = true, .asks_now = arguments.now, .evidence = evidence});
     if (const Result<> readable = refuse_deep_script(diagnosis, *inputs.sources); !readable) {
         return pass_on(readable);
     }

@@ -182,7 +182,7 @@ private:
         case 'A': return padded(job_.id.substr(0, task));
         case 'a': return padded(job_.id.substr(task + 1));
         case 'N': return job_.nodes.or_empty().empty() ? std::nullopt : std::optional(job_.nodes.or_empty().front());
-        case 'u': return environment_variable("USER");
+        case 'u': return accounted("User");
         case 'x': return job_.name.or_empty();
         default: return std::nullopt;
         }

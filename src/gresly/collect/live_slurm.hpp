@@ -17,8 +17,19 @@ bool shell_uses_local_queue();
 /// Adds what a command printed. Findings point at it under the command's own words.
 void add_command_output(Inputs& inputs, const std::string& command, std::string output, Document document);
 
-/// Adds the controller's settings, nodes and partitions as `host`, this one, is shown them. What scontrol does not
-/// answer is added to `inputs.skipped`. Without an scontrol nothing is added.
-void add_controller_view(Inputs& inputs, const std::string& host, std::chrono::milliseconds timeout);
+/// What to ask the controller, beside its settings, nodes, partitions, topology and limits.
+struct ControllerQuery {
+    std::chrono::milliseconds timeout = std::chrono::seconds(20);
+    /// All jobs. Reservations are always asked for with them.
+    bool with_jobs = false;
+    /// Limits that are not enforced too, which only an admin's check needs.
+    bool with_idle_limits = false;
+    /// Whose groups matter. Empty: the caller's.
+    std::string user;
+};
+
+/// Adds the controller's view as `host`, this one, is shown it, in at most nine calls whatever the cluster's size. What
+/// is not answered is added to `inputs.skipped`. Without an scontrol nothing is added.
+void add_controller_view(Inputs& inputs, const std::string& host, const ControllerQuery& query);
 
 }  // namespace gresly

@@ -38,7 +38,7 @@ public:
         // slurmd tells its node's name to the programs that it runs.
         host_.name = environment_variable("SLURMD_NODENAME");
         host_.name = host_.name.empty() ? this_host_name() : host_.name;
-        add_controller_view(inputs_, host_.name, options_.timeout);
+        add_controller_view(inputs_, host_.name, options_.controller);
         add_configuration();
         Inputs recognised = inputs_;
         recognise_documents(recognised);
@@ -75,7 +75,9 @@ private:
         if (!named.empty() && !may_exist(named)) {
             inputs_.skipped.push_back({named, "SLURM_CONF names it, and there is no such file"});
         }
-        const SlurmState controller = gather_slurm_state(inputs_);
+        Inputs settings = inputs_;
+        std::erase_if(settings.documents, [](const Document& each) { return each.name != "scontrol-config.txt"; });
+        const SlurmState controller = gather_slurm_state(settings);
         const Located<std::string>* const controllers = controller.settings.find("SLURM_CONF");
         for (const std::string& path :
              {named, slurm_conf_beside_commands(), options_.root + "/etc/slurm/slurm.conf",
@@ -127,7 +129,8 @@ private:
             }
             return;
         }
-        ProgramResult journal = run_program({{"journalctl", "-q", "-b", "-n", "5000", "-u", daemon}}, options_.timeout);
+        ProgramResult journal =
+            run_program({{"journalctl", "-q", "-b", "-n", "5000", "-u", daemon}}, options_.controller.timeout);
         if (journal.succeeded() && !journal.output.empty()) {
             add_command_output(inputs_, "journalctl -u " + daemon, std::move(journal.output), log);
         } else {

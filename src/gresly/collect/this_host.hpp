@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gresly/collect/live_slurm.hpp"
 #include "gresly/model/inputs.hpp"
 
 #include <chrono>
@@ -17,7 +18,7 @@ struct ThisHost {
 };
 
 struct ThisHostOptions {
-    std::chrono::milliseconds timeout = std::chrono::seconds(20);
+    ControllerQuery controller;
     bool with_logs = true;
     /// Stands for "/" before the usual places of the configuration.
     std::string root;

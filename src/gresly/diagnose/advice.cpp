@@ -83,6 +83,9 @@ public:
                    std::ranges::any_of(cluster_.slurm.partitions, [](const ReportedPartition& each) {
                        return each.values.find("MaxNodes") != nullptr;
                    });
+        case Probe::qos_limits: return std::ranges::any_of(cluster_.slurm.accounts->qos, &Qos::is_listed);
+        case Probe::associations:
+            return std::ranges::any_of(cluster_.slurm.accounts->associations, &Association::is_listed);
         case Probe::node_reasons:
             return std::ranges::any_of(cluster_.slurm.nodes,
                                        [](const ReportedNode& node) { return node.reason.is_known(); });

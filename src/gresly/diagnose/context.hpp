@@ -23,6 +23,8 @@ struct Context {
     const ClusterOutcome& registration;
     /// A fix is being tried, so logs and Slurm's output describe older text than the files do.
     bool fixes_applied = false;
+    /// A new job is tried beside those that run and wait, and not on the idle cluster.
+    bool asks_now = false;
 
     /// What kind of document holds a span, and whose it is. Null if none does.
     [[nodiscard]] const Document* document_of(Span span) const { return evidence.inputs.document_of(span); }

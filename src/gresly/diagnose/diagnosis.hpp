@@ -19,6 +19,8 @@ struct DiagnoseOptions {
     std::vector<std::string> ignored_rules;
     /// Leave out the cluster's own faults, as `plan` does.
     bool jobs_only = false;
+    /// As `plan --now` does.
+    bool asks_now = false;
     /// Faults that were just fixed in the files. Logs and Slurm's output still show their symptoms.
     std::vector<Finding> fixed;
     /// What `gather_evidence` made of the inputs, if the caller has that already.

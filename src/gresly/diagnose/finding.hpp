@@ -7,6 +7,7 @@
 #include "gresly/model/release.hpp"
 #include "gresly/model/symptom.hpp"
 #include "gresly/model/unchecked.hpp"
+#include "gresly/model/workload.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -40,6 +41,14 @@ struct Fix {
     std::vector<Edit> edits;
 };
 
+/// Why a job waits, for programs to read.
+struct WaitSummary {
+    WaitCause cause = WaitCause::gpus;
+    std::vector<std::string> jobs;
+    /// Options with which it was tried, and starts at once.
+    std::vector<std::string> starts_now_with;
+};
+
 /// One root cause.
 struct Finding {
     RuleId rule{};
@@ -63,6 +72,7 @@ struct Finding {
     std::optional<SeriesSet> releases;
     /// The try that it is about, by `Submission::number`. It explains no other try's symptoms.
     std::optional<int> job;
+    std::optional<WaitSummary> wait;
     /// What it takes for granted, each a clause that could be false and would then undo it.
     std::vector<std::string> assumes;
 

@@ -28,8 +28,9 @@ template <typename Family> std::span<Finding> run_family(Family family, const Co
 
 Context Pipeline::context(Release release, const ClusterOutcome& registration,
                           std::span<const Symptom> symptoms) const {
-    return {*evidence_, sources(),           release,      settings_.release_is_known,
-            symptoms,   *evidence_->cluster, registration, settings_.fixes_applied};
+    return {*evidence_,        sources(),           release,      settings_.release_is_known,
+            symptoms,          *evidence_->cluster, registration, settings_.fixes_applied,
+            settings_.asks_now};
 }
 
 Findings Pipeline::run(Release release) const {
@@ -52,10 +53,11 @@ Findings Pipeline::run(Release release) const {
     const bool tries_cluster = !settings_.jobs_only &&
                                !evidence_->cluster->config.controller.slurm->partitions.empty() &&
                                std::ranges::none_of(findings.list, is_problem);
-    if (tries_cluster || !evidence_->jobs.empty()) {
+    const bool has_limits = !settings_.jobs_only && !evidence_->cluster->slurm.accounts->empty();
+    if (tries_cluster || has_limits || !evidence_->jobs.empty()) {
         const JobSimulator simulator(*evidence_, registration, release, settings_.guess);
         run_family([&](const Context& each, Findings& found) { diagnose_jobs(each, simulator, found); }, all, findings);
-        if (tries_cluster && std::ranges::none_of(findings.list, is_problem)) {
+        if (has_limits || (tries_cluster && std::ranges::none_of(findings.list, is_problem))) {
             run_family(
                 [&](const Context& each, Findings& found) {
                     std::ranges::move(Check<ExaminedCluster>::run_all({each, simulator}),

@@ -15,6 +15,7 @@ struct PipelineSettings {
     bool jobs_only = false;
     bool fixes_applied = false;
     ClusterGuess guess;
+    bool asks_now = false;
 };
 
 /// One version of the evidence, run on any release.

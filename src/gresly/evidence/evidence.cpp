@@ -51,8 +51,9 @@ void read_side_documents(Evidence& evidence) {
         }
         if (document.kind == DocumentKind::prose) {
             read_statements(view, evidence.statements);
-        } else if (document.kind != DocumentKind::script ||
-                   (contains(view.text, "SBATCH_") && !is_batch_script(view.text) && !contains(view.text, "sbatch "))) {
+        } else if ((document.kind != DocumentKind::script && document.kind != DocumentKind::slurm_output) ||
+                   (document.kind == DocumentKind::script && contains(view.text, "SBATCH_") &&
+                    !is_batch_script(view.text) && !contains(view.text, "sbatch "))) {
             // What a job's own script sets comes too late for its submission.
             read_system_facts(view, document.kind, evidence.system);
         }
@@ -73,6 +74,24 @@ bool has_second_submit_host(const Evidence& evidence) {
            std::ranges::any_of(evidence.inputs.documents, mentions_one);
 }
 
+/// A job that asks for GPUs and is below a QOS's minimum does not lack a request: the minimum is higher.
+void tell_minimums_apart(std::span<const Submission> jobs, std::vector<Symptom>& symptoms) {
+    const auto asks_for_gpus = [](const Submission& job) {
+        using enum Option;
+        const Request& request = job.request;
+        return request.has(gpus) || request.has(gpus_per_node) || request.has(gpus_per_task) ||
+               request.has(gpus_per_socket) || contains(value_of(request, gres), "gpu");
+    };
+    for (Symptom& symptom : symptoms) {
+        const std::span<const Submission> own =
+            symptom.job ? jobs.subspan(static_cast<std::size_t>(*symptom.job), 1) : jobs;
+        if (symptom.kind == SymptomKind::gpu_required && symptom.subject == "MinGRES" && !own.empty() &&
+            std::ranges::all_of(own, asks_for_gpus)) {
+            symptom.kind = SymptomKind::over_accounting_limit;
+        }
+    }
+}
+
 }  // namespace
 
 Evidence gather_evidence(Inputs inputs) {
@@ -90,11 +109,22 @@ Evidence gather_evidence(Inputs inputs) {
     evidence.job_was_confined = listings.shows_confinement;
     evidence.symptoms = gather_symptoms(read, slurm, listings);
     trace_origins(read, evidence.jobs, evidence.symptoms);
+    tell_minimums_apart(evidence.jobs, evidence.symptoms);
     evidence.cluster =
         std::make_shared<const ClusterEvidence>(gather_cluster(read, std::move(slurm), evidence.symptoms));
     if (evidence.statements.works_elsewhere.has_source() && !has_second_submit_host(evidence)) {
         evidence.statements.works_elsewhere = {};
     }
+    return evidence;
+}
+
+Evidence gather_cluster_evidence(Inputs inputs) {
+    inputs.index_documents();
+    Evidence evidence{.inputs = std::move(inputs)};
+    evidence.release = gather_release(evidence.inputs);
+    evidence.unread = unread_files(evidence.inputs);
+    evidence.cluster = std::make_shared<const ClusterEvidence>(
+        gather_cluster(evidence.inputs, gather_slurm_state(evidence.inputs), {}));
     return evidence;
 }
 

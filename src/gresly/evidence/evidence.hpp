@@ -45,6 +45,9 @@ struct Evidence {
 /// Reads recognised documents, all of one scene.
 Evidence gather_evidence(Inputs inputs);
 
+/// The same without the jobs' requests and the symptoms, which are slow to read where many jobs wait.
+Evidence gather_cluster_evidence(Inputs inputs);
+
 /// The same observations beside a changed configuration or changed scripts.
 Evidence with_other_files(const Evidence& evidence, Inputs inputs);
 

@@ -21,6 +21,8 @@ constexpr std::array plain_fields{
     RecordField{"MinMemoryNode", "mem"},   RecordField{"MinMemoryCPU", "mem-per-cpu"},
     RecordField{"Features", "constraint"}, RecordField{"ReqNodeList", "nodelist"},
     RecordField{"ExcNodeList", "exclude"}, RecordField{"Reservation", "reservation"},
+    RecordField{"Account", "account"},     RecordField{"QOS", "qos"},
+    RecordField{"TimeMin", "time-min"},    RecordField{"Dependency", "dependency"},
 };
 
 /// Each lists resources, of which the option takes the GPUs.
@@ -82,12 +84,28 @@ void add_task_options(const ReportedJob& record, Request& request) {
     if (!request.has(Option::cpus_per_gpu)) {
         add_count("CPUs/Task", "cpus-per-task", 2);
     }
-    if (const auto* sharing = field_set(record, "OverSubscribe"); sharing != nullptr && sharing->value == "NO") {
-        request.set(make_option("exclusive", "", sharing->at));
+    if (const std::string_view sharing = exclusiveness_of(record); !sharing.empty()) {
+        request.set(make_option(
+            "exclusive", sharing == "USER" ? "user" : "",
+            field_set(record, record.values.find("Exclusive") != nullptr ? "Exclusive" : "OverSubscribe")->at));
     }
 }
 
 }  // namespace
+
+std::string_view user_of(const ReportedJob& record) {
+    const std::string_view user = record.values.text("UserId");
+    return user.substr(0, user.find('('));
+}
+
+std::string_view exclusiveness_of(const ReportedJob& record) {
+    // Where a record has Exclusive, OverSubscribe=NO is the usual case.
+    if (const std::string_view own = record.values.text("Exclusive"); !own.empty()) {
+        return own == "NODE" || own == "USER" ? own : "";
+    }
+    const std::string_view sharing = record.values.text("OverSubscribe");
+    return sharing == "NO" ? "NODE" : sharing.substr(0, sharing == "USER" ? sharing.size() : 0);
+}
 
 bool has_started(const ReportedJob& record) {
     return record.state.or_empty() != "PENDING" && record.reason.or_empty() != "BadConstraints";
@@ -112,16 +130,16 @@ std::optional<Submission> submission_of(const ReportedJob& record, bool also_wit
     add_gpu_options(record, job.request);
     for (const auto& [key, option] : plain_fields) {
         const auto* field = field_set(record, key);
-        const bool is_memory = option.starts_with("mem");
+        const bool is_memory = option.starts_with("mem") || option == "time-min";
         // Zero stands for "not asked" as well as for "all".
-        if (field != nullptr && (!is_memory || (field->value != "0" && !job.request.has(Option::mem_per_gpu)))) {
+        if (field != nullptr &&
+            (!is_memory || (field->value != "0" && (option == "time-min" || !job.request.has(Option::mem_per_gpu))))) {
             job.request.set(make_option(option, field->value, field->at));
         }
     }
     add_task_options(record, job.request);
-    if (const auto* qos = field_set(record, "QOS"); qos != nullptr && qos->value != "normal") {
-        job.request.set(make_option("qos", qos->value, qos->at));
-    }
+    job.request.user = user_of(record);
+    job.request.queued_as = record.id;
     job.request.replaced.clear();
     return job;
 }

@@ -14,4 +14,9 @@ std::optional<Submission> submission_of(const ReportedJob& record, bool also_wit
 /// Whether it got nodes. The controller also keeps a job that no node could run, as one that failed.
 bool has_started(const ReportedJob& record);
 
+/// Empty if it is not shown.
+std::string_view user_of(const ReportedJob& record);
+/// "NODE" for --exclusive, "USER" for --exclusive=user, or empty.
+std::string_view exclusiveness_of(const ReportedJob& record);
+
 }  // namespace gresly

@@ -50,7 +50,11 @@ std::vector<Inputs> scenes_to_diagnose(const Inputs& inputs) {
     std::vector<Inputs> scenes;
     scenes.reserve(documents.size());
     for (auto& [number, own] : documents) {
-        scenes.push_back({.sources = inputs.sources, .documents = std::move(own), .skipped = inputs.skipped});
+        scenes.push_back({.sources = inputs.sources,
+                          .documents = std::move(own),
+                          .skipped = inputs.skipped,
+                          .user = inputs.user,
+                          .job = inputs.job});
     }
     if (scenes.size() > 1 && std::ranges::any_of(scenes, shows_symptom)) {
         std::erase_if(scenes, [](const Inputs& scene) {

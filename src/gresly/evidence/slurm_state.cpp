@@ -2,6 +2,8 @@
 
 #include "gresly/base/hostlist.hpp"
 #include "gresly/base/limits.hpp"
+#include "gresly/evidence/accounts.hpp"
+#include "gresly/read/config/topology.hpp"
 #include "gresly/read/slurm_output/output.hpp"
 
 #include <algorithm>
@@ -37,6 +39,18 @@ void update_node(ReportedNode& node, const ReportedNode& newer) {
     take_if_shown(node.gres_used, newer.gres_used);
     take_if_shown(node.features, newer.features);
     take_if_shown(node.weight, newer.weight);
+    take_if_shown(node.allocated_cpus, newer.allocated_cpus);
+    take_if_shown(node.allocated_mb, newer.allocated_mb);
+    if (newer.memory_mb.is_known() && newer.allocated_cpus.is_known()) {
+        node.specialised_mb = newer.specialised_mb;
+        node.specialised_count = newer.specialised_count;
+        node.specialised_cpus = newer.specialised_cpus;
+        node.owner = newer.owner;
+    }
+    if (!newer.reason_time.empty()) {
+        node.reason_user = newer.reason_user;
+        node.reason_time = newer.reason_time;
+    }
     take_if_shown(node.configured_tres, newer.configured_tres);
     take_if_shown(node.allocated_tres, newer.allocated_tres);
     take_if_shown(node.state, newer.state);
@@ -52,8 +66,10 @@ void update_node(ReportedNode& node, const ReportedNode& newer) {
     }
 }
 
-void update_job(ReportedJob& job, const ReportedJob& newer) {
-    job.at = newer.values.entries.size() > job.values.entries.size() ? newer.at : job.at;
+void update_job(ReportedJob& job, ReportedJob newer) {
+    // A row of squeue cuts names short, so it only adds to a whole record.
+    const bool is_fuller = newer.values.entries.size() > job.values.entries.size();
+    job.at = is_fuller ? newer.at : job.at;
     take_if_shown(job.state, newer.state);
     take_if_shown(job.reason, newer.reason);
     take_if_shown(job.nodes, newer.nodes);
@@ -63,7 +79,17 @@ void update_job(ReportedJob& job, const ReportedJob& newer) {
     if (!is_cut_from(newer.partition, job.partition)) {
         take_if_shown(job.partition, newer.partition);
     }
-    job.values.update(newer.values);
+    if (!newer.holdings.empty()) {
+        job.holdings = std::move(newer.holdings);
+    }
+    if (is_fuller) {
+        std::swap(job.values, newer.values);
+    }
+    for (ReportedValues::Entry& entry : newer.values.entries) {
+        if (job.values.find(entry.key) == nullptr) {
+            job.values.entries.push_back(std::move(entry));
+        }
+    }
 }
 
 std::size_t weight_of(const ReportedNode& node) {
@@ -73,7 +99,7 @@ std::size_t weight_of(const ReportedNode& node) {
 
 class StateMerger {
 public:
-    void add(const SlurmOutput& output, const Document& document) {
+    void add(SlurmOutput output, const Document& document) {
         const bool is_whole = document.extent == Extent::whole;
         // People paste the rows that they think matter, and then leave out the command too.
         const bool is_vouched_for = !document.pasted || document.command.has_text();
@@ -84,13 +110,34 @@ public:
         for (const ReportedRow& row : output.rows) {
             add_row(row);
         }
-        for (const ReportedJob& job : output.jobs) {
-            update_job(entry(state_.jobs, job_index_, job.id, &ReportedJob::id), job);
+        add_jobs(std::move(output.jobs));
+        state_.all_jobs_shown |= output.all_jobs_shown && is_whole && is_vouched_for;
+        state_.all_reservations_shown |= output.all_reservations_shown;
+        if (!output.reservations.empty()) {
+            state_.reservations = std::move(output.reservations);
+        }
+        state_.shown_at = std::max(state_.shown_at, output.shown_at);
+        accounts_.add(std::move(output.accounts));
+        // The running controller's beats a file.
+        if (!output.topology.units.empty()) {
+            state_.topology = std::move(output.topology);
         }
         state_.settings.update(output.settings);
     }
 
+    void add_topology_file(TopologyListing topology) {
+        if (topology.is_yaml || !file_topology_.is_yaml) {
+            file_topology_ = std::move(topology);
+        }
+    }
+
     SlurmState finish() && {
+        state_.accounts =
+            std::make_shared<const AccountListing>(std::move(accounts_).finish(state_.settings.text("ClusterName")));
+        state_.topology.is_yaml = file_topology_.is_yaml;
+        if (state_.topology.units.empty()) {
+            state_.topology = std::move(file_topology_);
+        }
         if (const Located<std::string>* version = state_.settings.find("SLURM_VERSION")) {
             state_.version = Fact<std::string>::known(version->value, version->at);
         }
@@ -108,6 +155,24 @@ private:
             items.emplace_back().*key = name;
         }
         return items[found->second];
+    }
+
+    void add_jobs(std::vector<ReportedJob> jobs) {
+        job_index_.reserve(job_index_.size() + jobs.size());
+        state_.jobs.reserve(state_.jobs.empty() ? jobs.size() : 0);
+        for (ReportedJob& job : jobs) {
+            // squeue knows an array's tasks by their index, and scontrol by an id of their own.
+            const std::string_view task = job.values.text("ArrayTaskId");
+            const bool is_range = task.find_first_of("-,%") != std::string_view::npos;
+            const std::string key = task.empty() ? job.id
+                                                 : fmt::format(fmt::runtime(is_range ? "{}_[{}]" : "{}_{}"),
+                                                               job.values.text("ArrayJobId"), task);
+            if (const auto [known, is_new] = job_index_.try_emplace(key, state_.jobs.size()); is_new) {
+                state_.jobs.push_back(std::move(job));
+            } else {
+                update_job(state_.jobs[known->second], std::move(job));
+            }
+        }
     }
 
     ReportedPartition& partition_named(const std::string& name, Span at) {
@@ -181,6 +246,8 @@ private:
     }
 
     SlurmState state_;
+    AccountMerger accounts_;
+    TopologyListing file_topology_;
     std::vector<ReportedNode> unnamed_;
     Positions node_index_;
     Positions partition_index_;
@@ -195,6 +262,9 @@ SlurmState gather_slurm_state(const Inputs& inputs) {
     for (const Document& document : inputs.documents) {
         if (document.kind == DocumentKind::slurm_output) {
             merger.add(read_slurm_output(inputs.view(document), inputs.sources->text(document.command)), document);
+        } else if (document.kind == DocumentKind::topology && document.extent != Extent::absent) {
+            merger.add_topology_file(
+                (document.name.ends_with(".yaml") ? read_topology_yaml : read_topology_conf)(inputs.view(document)));
         }
     }
     return std::move(merger).finish();

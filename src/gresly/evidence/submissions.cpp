@@ -69,37 +69,44 @@ void drop_generated_scripts(const Inputs& inputs, std::vector<Submission>& jobs)
     }
 }
 
-/// The names of the jobs and of their scripts. A script says more than its record, and can be corrected.
-std::set<std::string> names_of_scripts(const Inputs& inputs, std::span<const Submission> jobs) {
-    std::set<std::string> names;
-    for (const Submission& job : jobs) {
-        names.insert("job " + value_of(job.request, Option::job_name));
-        if (const Document* script = inputs.document_of(Span::whole_file(job.script))) {
-            names.insert(fmt::format("file {}", base_name(script->name)));
+/// By the names of the jobs and of their scripts, their places. A script says more than its record, and can be
+/// corrected.
+std::map<std::string, std::size_t> scripts_by_name(const Inputs& inputs, std::span<const Submission> jobs) {
+    std::map<std::string, std::size_t> places;
+    for (std::size_t place = 0; place < jobs.size(); ++place) {
+        places.emplace("job " + value_of(jobs[place].request, Option::job_name), place);
+        if (const Document* script = inputs.document_of(Span::whole_file(jobs[place].script))) {
+            places.emplace(fmt::format("file {}", base_name(script->name)), place);
+            places.emplace(fmt::format("job {}", base_name(script->name)), place);
         }
     }
-    names.erase("job ");
-    return names;
+    places.erase("job ");
+    places.erase("file ");
+    return places;
 }
 
 /// Records that ask for the same and wait for the same reason have the same fate, so the first stands for them all.
 void add_records(const Inputs& inputs, const SlurmState& slurm, std::vector<Submission>& jobs) {
-    const bool is_only_job = jobs.empty() && slurm.jobs.size() == 1;
-    const std::set<std::string> scripts =
-        names_of_scripts(inputs, slurm.jobs.empty() ? std::span<const Submission>() : jobs);
+    const bool is_only_job = jobs.empty() && (slurm.jobs.size() == 1 || !inputs.job.empty());
+    const auto scripts = scripts_by_name(inputs, slurm.jobs.empty() ? std::span<const Submission>() : jobs);
     std::set<std::string> requests;
     for (const ReportedJob& record : slurm.jobs) {
-        const Located<std::string>* command = record.values.find("Command");
-        const bool has_script =
-            scripts.contains("job " + record.name.or_empty()) ||
-            (command != nullptr && scripts.contains(fmt::format("file {}", base_name(command->value))));
-        std::optional<Submission> job = !has_script && (record.state.or_empty() == "PENDING" || is_only_job)
-                                            ? submission_of(record, is_only_job)
-                                            : std::nullopt;
+        if (!inputs.job.empty() && record.id != inputs.job) {
+            continue;
+        }
+        auto script = scripts.find(fmt::format("file {}", base_name(record.values.text("Command"))));
+        script = script == scripts.end() ? scripts.find("job " + record.name.or_empty()) : script;
+        const bool pends = record.state.or_empty() == "PENDING";
+        if (script != scripts.end() && !pends) {
+            jobs[script->second].ran_on = record.nodes;
+        }
+        std::optional<Submission> job =
+            pends || (is_only_job && script == scripts.end()) ? submission_of(record, is_only_job) : std::nullopt;
         if (!job) {
             continue;
         }
-        std::string request = record.reason.or_empty();
+        job->repeats_script = script != scripts.end();
+        std::string request = record.reason.or_empty() + job->request.user;
         for (const GivenOption& setting : job->request.settings) {
             request += setting.option == Option::job_name ? "" : setting.spelling();
         }
@@ -123,6 +130,9 @@ int place_in_order(const Submission& job) {
 
 Submissions gather_submissions(const Inputs& inputs, const SlurmState& slurm, const Environment& profile) {
     Submissions result = typed_jobs(inputs, profile);
+    for (Submission& job : result.jobs) {
+        job.request.user = inputs.user;
+    }
     if (std::ranges::count(inputs.documents, own_command_name, &Document::name) > 0) {
         return result;
     }

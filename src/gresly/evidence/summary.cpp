@@ -74,12 +74,17 @@ std::string summarise_state(const SlurmState& state) {
                         (unavailable > 0 ? fmt::format(" ({} down or drained)", unavailable) : ""));
     }
     for (const auto& [count, noun] :
-         {std::pair(std::ssize(state.partitions), "partition"), std::pair(std::ssize(state.jobs), "job")}) {
+         {std::pair(std::ssize(state.partitions), "partition"), std::pair(std::ssize(state.jobs), "job"),
+          std::pair(std::ssize(state.reservations), "reservation"),
+          std::pair(std::ssize(state.accounts->associations), "association")}) {
         if (count > 0) {
             parts.push_back(counted(count, noun));
         }
     }
-    if (parts.empty()) {
+    if (!state.accounts->qos.empty()) {
+        parts.push_back(fmt::format("{} QOS", state.accounts->qos.size()));
+    }
+    if (parts.empty() && !state.settings.entries.empty()) {
         parts.push_back(counted(std::ssize(state.settings.entries), "setting"));
     }
     return join(parts, ", ");

@@ -60,10 +60,10 @@ void add_node_reasons(const SlurmState& state, std::vector<Symptom>& symptoms) {
 }
 
 /// One symptom for all the jobs of a partition that pend for one reason.
-void add_pending_reasons(const SlurmState& state, std::vector<Symptom>& symptoms) {
+void add_pending_reasons(const SlurmState& state, std::string_view only_job, std::vector<Symptom>& symptoms) {
     std::map<std::pair<std::string_view, std::string_view>, std::vector<const ReportedJob*>> jobs_by_reason;
     for (const ReportedJob& job : state.jobs) {
-        if (job.reason.is_known()) {
+        if (job.reason.is_known() && (only_job.empty() || job.id == only_job)) {
             jobs_by_reason[{job.reason.value(), job.partition.or_empty()}].push_back(&job);
         }
     }
@@ -195,7 +195,7 @@ std::vector<Symptom> gather_symptoms(const Inputs& inputs, const SlurmState& slu
     const std::vector<const Document*> logs = current_logs(inputs);
     std::vector<Symptom> symptoms;
     add_node_reasons(slurm, symptoms);
-    add_pending_reasons(slurm, symptoms);
+    add_pending_reasons(slurm, inputs.job, symptoms);
     for (const Document& document : inputs.documents) {
         // nvidia-smi reports a driver's faults where its listing would be.
         if (document.kind != DocumentKind::output && document.kind != DocumentKind::hardware &&

@@ -46,14 +46,20 @@ std::vector<Unchecked> unmodelled_in_cluster(const Evidence& evidence) {
         }
     }
     for (const Setting& setting : conf.unmodelled) {
-        add_setting(equal_ignoring_case(setting.key, "DownNodes") ? KeyScope::slurm_conf : KeyScope::node, setting.key,
-                    setting.value, setting.at, found);
+        add_setting(KeyScope::node, setting.key, setting.value, setting.at, found);
     }
     for (const auto& [key, text] : cluster.slurm.settings.entries) {
         // scontrol shows a MaxNodeCount where none is set.
         if (!conf.is_complete() && conf.find(key) == nullptr && key != "MaxNodeCount") {
             add_setting(KeyScope::slurm_conf, key, text.value, text.at, found);
         }
+    }
+    const TopologyListing& topology = cluster.slurm.topology;
+    std::erase_if(found, [&](const Unchecked& each) {
+        return !topology.units.empty() && each.what.starts_with("TopologyPlugin=");
+    });
+    if (topology.unread.has_source()) {
+        found.push_back({"gresly does not read this part of the topology", Affects::placement, topology.unread});
     }
     return found;
 }

@@ -21,7 +21,7 @@ struct SiteFile {
 constexpr auto site_files = std::to_array<SiteFile>({
     {"job_submit.lua", Affects::request, "job_submit.lua may change or refuse the job"},
     {"cli_filter.lua", Affects::options, "cli_filter.lua may change or refuse the job"},
-    {"topology.yaml", Affects::cluster, "gresly does not read topology.yaml"},
+
     {"oci.conf", Affects::launch, "oci.conf may put the tasks into a container"},
 });
 

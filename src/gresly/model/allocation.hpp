@@ -4,6 +4,7 @@
 #include "gresly/model/cluster.hpp"
 #include "gresly/model/refusal.hpp"
 #include "gresly/model/resource_request.hpp"
+#include "gresly/model/unchecked.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -36,6 +37,8 @@ struct NodeGrant {
     Indexes gpus;
     std::vector<DeviceShare> shares;
     std::vector<CountedGres> other_gres;
+    /// It keeps other jobs off the whole node.
+    bool closes_node = false;
 
     bool operator==(const NodeGrant&) const = default;
 };
@@ -74,6 +77,8 @@ struct Admission {
     Job job;
     std::optional<Refusal> refusal;
     std::vector<Notice> notices;
+    /// Limits and rules of access that the evidence is too thin to apply.
+    std::vector<Unchecked> unchecked;
 
     [[nodiscard]] Verdict verdict() const { return refusal ? refusal->verdict() : Verdict::starts; }
 };

@@ -1,12 +1,16 @@
 #pragma once
 
 #include "gresly/base/indexes.hpp"
+#include "gresly/model/accounting.hpp"
 #include "gresly/model/cpu_layout.hpp"
 #include "gresly/model/device_variables.hpp"
 #include "gresly/model/fact.hpp"
+#include "gresly/model/slurm_values.hpp"
+#include "gresly/model/topology.hpp"
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -52,6 +56,8 @@ struct NodeKind {
     Fact<int> cpus;
     /// What jobs may use: RealMemory less MemSpecLimit.
     Fact<std::int64_t> memory_mb;
+    /// CoreSpecCount or CPUSpecList keeps these from jobs.
+    Indexes specialised_cores;
     /// In the order of Slurm's indexes. Known and empty, or absent, for none.
     Fact<std::vector<Device>> gpus;
     /// Counts as known if `gpus` is.
@@ -67,6 +73,8 @@ struct ClusterNode {
     std::size_t kind = 0;
     /// False if it is down or drained.
     bool up = true;
+    /// Of those that are not up, the ones that are only drained.
+    bool is_drained = false;
     /// The line that defines or lists it.
     Span at;
 };
@@ -79,6 +87,15 @@ struct JobDefaults {
     std::optional<Located<std::int64_t>> mem_per_node;
     std::optional<Located<std::int64_t>> max_mem_per_cpu;
     std::optional<Located<std::int64_t>> max_mem_per_node;
+};
+
+/// AllowAccounts and DenyAccounts, or the like. Empty lists admit all.
+struct AccessList {
+    std::vector<std::string> allowed;
+    std::vector<std::string> denied;
+    Span at;
+
+    [[nodiscard]] bool is_open() const { return allowed.empty() && denied.empty(); }
 };
 
 /// A limit that is not set is unlimited or unknown.
@@ -97,6 +114,16 @@ struct Partition {
     std::optional<Located<std::int64_t>> max_nodes;
     std::optional<Located<std::int64_t>> max_cpus_per_node;
     JobDefaults defaults;
+    AccessList accounts;
+    AccessList qos_list;
+    AccessList groups;
+    /// The partition's own QOS. Empty: none.
+    Located<std::string> qos;
+    /// ExclusiveUser=YES.
+    bool excludes_other_users = false;
+    bool has_billing_weights = false;
+    std::int64_t priority_tier = 1;
+    std::int64_t priority_factor = 1;
     Span at;
 };
 
@@ -112,6 +139,58 @@ struct GresSupport {
     Fact<std::vector<std::string>> types;
     /// Where unknown, cons_tres.
     Fact<SelectPlugin> select;
+};
+
+/// AccountingStorageEnforce, with what each word implies.
+struct Enforcement {
+    bool associations = false;
+    bool qos = false;
+    bool limits = false;
+    bool safe = false;
+};
+
+struct Accounting {
+    Fact<Enforcement> enforces;
+    /// AccountingStorageTRES, with those that are always tracked.
+    Fact<std::vector<std::string>> tracked;
+    /// Never null.
+    std::shared_ptr<const AccountListing> shown = std::make_shared<const AccountListing>();
+};
+
+struct Reservation {
+    std::string name;
+    Timestamp starts = 0;
+    Timestamp ends = 0;
+    bool is_active = false;
+    /// In `Cluster::nodes`, ascending.
+    std::vector<std::size_t> nodes;
+    bool is_maintenance = false;
+    /// It is of all nodes, or of a whole partition.
+    bool is_of_all_nodes = false;
+    /// It holds single cores, repeats, floats or lets jobs in or out, none of which is modelled.
+    bool is_unusual = false;
+    AccessList users;
+    AccessList accounts;
+    AccessList groups;
+    Span at;
+};
+
+/// What decides the order of the queue.
+struct QueuePolicy {
+    bool backfills = true;
+    /// bf_window.
+    std::int64_t window_minutes = 1440;
+    /// Zero under priority/basic.
+    std::int64_t qos_weight = 0;
+    std::int64_t partition_weight = 0;
+    std::int64_t association_weight = 0;
+    Located<std::int64_t> fair_share_weight;
+    /// The sum of the weights of a job's size and TRES.
+    Located<std::int64_t> size_weight;
+    /// Where PreemptType turns preemption on.
+    Span preemption;
+    /// PrivateData, in lower case.
+    Located<std::string> private_data;
 };
 
 struct Cluster {
@@ -135,6 +214,10 @@ struct Cluster {
     bool shares_span_devices = false;
     Fact<LimitEnforcement> enforce_limits;
     JobDefaults defaults;
+    Accounting accounting;
+    QueuePolicy policy;
+    Fact<std::vector<Reservation>> reservations;
+    Topology topology;
     /// TaskPlugin has task/affinity. Where unknown, it has.
     Fact<bool> binds_cpus;
     /// TaskPlugin has task/cgroup and cgroup.conf has ConstrainDevices=yes. Where unknown, it has not.

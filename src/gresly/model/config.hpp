@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gresly/base/indexes.hpp"
 #include "gresly/base/span.hpp"
 #include "gresly/model/cpu_layout.hpp"
 #include "gresly/model/release.hpp"
@@ -120,7 +121,7 @@ struct ConfigFile {
     /// Those that belong to no node, partition or resource, in order.
     std::vector<Setting> settings;
     std::vector<SyntaxFault> faults;
-    /// Of each key of a node or DownNodes line that gresly does not model, the first setting.
+    /// Of each key of a node line that gresly does not model, the first setting.
     std::vector<Setting> unmodelled;
     std::vector<OddCharacter> odd_characters;
     /// The first lines of a gres.conf that are commented out and name a device file.
@@ -175,6 +176,8 @@ struct NodeLine {
     Given<std::int64_t> real_memory;
     Given<std::int64_t> mem_spec_limit;
     Given<int> restricted_cores_per_gpu;
+    Given<int> core_spec_count;
+    Given<Indexes> cpu_spec_list;
     Given<std::int64_t> weight;
     Given<std::vector<std::string>> features;
     /// In upper case: "CLOUD", "FUTURE", "DOWN".
@@ -219,6 +222,13 @@ struct PartitionLine {
     [[nodiscard]] const Setting* find(std::string_view key) const;
 };
 
+struct DownNodesLine {
+    Located<std::vector<std::string>> names;
+    /// In upper case.
+    std::string state = "DOWN";
+    std::string reason;
+};
+
 struct SlurmConf : ConfigFile {
     /// Each item with its own span.
     Given<std::vector<Located<std::string>>> gres_types;
@@ -228,6 +238,7 @@ struct SlurmConf : ConfigFile {
     /// The NodeName=DEFAULT lines, each on top of those before it.
     std::vector<NodeLine> node_defaults;
     std::vector<PartitionLine> partitions;
+    std::vector<DownNodesLine> down_nodes;
     /// Each node's index in `nodes`.
     std::unordered_map<std::string, std::uint32_t> node_index;
 

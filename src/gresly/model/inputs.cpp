@@ -32,6 +32,7 @@ std::string_view name_of(DocumentKind kind) {
     case DocumentKind::slurm_conf: return "slurm.conf";
     case DocumentKind::gres_conf: return "gres.conf";
     case DocumentKind::cgroup_conf: return "cgroup.conf";
+    case DocumentKind::topology: return "topology";
     case DocumentKind::hardware: return "hardware";
     case DocumentKind::slurm_output: return "slurm-output";
     case DocumentKind::daemon_log: return "daemon-log";

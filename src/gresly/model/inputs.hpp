@@ -17,6 +17,8 @@ enum class DocumentKind : std::uint8_t {
     slurm_conf,
     gres_conf,
     cgroup_conf,
+    /// topology.conf or topology.yaml.
+    topology,
     /// hardware.json, nvidia-smi, rocm-smi, lscpu, hwloc, lspci, `ls /dev`, `slurmd -C` and the like.
     hardware,
     /// scontrol, sinfo, squeue and sacct.
@@ -85,6 +87,9 @@ struct Inputs {
     std::shared_ptr<SourceSet> sources = std::make_shared<SourceSet>();
     std::vector<Document> documents;
     std::vector<Skipped> skipped;
+    /// Whose job a typed command is, and the one job of Slurm's listings that is asked about. Empty: not said.
+    std::string user;
+    std::string job;
     /// By source, where `document_of` looks first.
     std::vector<std::uint32_t> places;
 

@@ -63,6 +63,19 @@ inline constexpr SeriesSet nodes_may_lack_tasks = before(Series::v21_08);
 /// The tasks that --ntasks-per-gpu implies count as one CPU each, so a node holds only one of them if -c is as large.
 inline constexpr SeriesSet implied_tasks_count_as_cpus = between(Series::v23_11, Series::v24_11);
 
+/// AllowAccounts and DenyAccounts hold for an account's sub-accounts too.
+inline constexpr SeriesSet access_follows_account_tree = since(Series::v23_02);
+/// A barred account has the Reason PartitionConfig, and not a sentence.
+inline constexpr SeriesSet barred_account_is_partition_config = since(Series::v23_11);
+/// A user outside AllowGroups is refused only under EnforcePartLimits.
+inline constexpr SeriesSet barred_group_pends = since(Series::v23_11);
+/// A Reason names drained nodes among the unavailable ones, and not only those that are down.
+inline constexpr SeriesSet reason_names_drained_nodes = before(Series::v23_11);
+inline constexpr SeriesSet topology_has_own_reason = since(Series::v25_11);
+inline constexpr SeriesSet command_checks_segments = since(Series::v25_11);
+/// A whole GPU is given out while shards or MPS of it are in use.
+inline constexpr SeriesSet shared_gpu_is_given_whole = before(Series::v23_02);
+
 // Placement
 /// --ntasks-per-node alone bounds the CPUs, so that --cpus-per-gpu cannot add any.
 inline constexpr SeriesSet tasks_per_node_bounds_cpus = before(Series::v21_08);

@@ -13,7 +13,7 @@ Verdict Refusal::verdict() const {
 }
 
 std::string_view name_of(Verdict verdict) {
-    static constexpr std::array<std::string_view, 4> names{"starts", "rejected", "never-starts", "unknown"};
+    static constexpr std::array<std::string_view, 5> names{"starts", "waits", "rejected", "never-starts", "unknown"};
     return names.at(static_cast<std::size_t>(verdict));
 }
 

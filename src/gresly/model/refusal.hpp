@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gresly/model/accounting.hpp"
 #include "gresly/model/request.hpp"
 
 #include <cstdint>
@@ -9,7 +10,7 @@
 
 namespace gresly {
 
-enum class Verdict : std::uint8_t { starts, rejected, never_starts, unknown };
+enum class Verdict : std::uint8_t { starts, waits, rejected, never_starts, unknown };
 
 /// Why a job or step does not start. The comments say which of `Refusal`'s numbers and texts are set.
 enum class RefusalReason : std::uint8_t {
@@ -59,6 +60,22 @@ enum class RefusalReason : std::uint8_t {
     over_time_limit,
     outside_node_limits,
     over_memory_limit,
+    /// The user has no association with the account `subject`, or with any.
+    unknown_account,
+    /// The QOS `subject` does not exist, or is not the user's.
+    qos_not_allowed,
+    /// The partition `subject` does not let the job in; see `barrier`.
+    account_barred,
+    qos_barred,
+    group_barred,
+    /// See `breach`.
+    over_accounting_limit,
+    unknown_reservation,
+    reservation_denied,
+    /// Enough nodes fit, but no switch or blocks hold them.
+    no_topology,
+    /// The count of nodes is no multiple of --segment.
+    uneven_segments,
     /// Too few nodes pass the `funnel`; `wanted` is the least that would do.
     too_few_nodes,
     /// Nodes pass the `funnel`, but those that the job may use hold only `limit` of its `wanted` GPUs.
@@ -134,6 +151,17 @@ struct NodeBounds {
     int most = 0;
 };
 
+/// Who is not let into a partition or a reservation.
+struct Barrier {
+    /// The account, the QOS, or the user.
+    std::string name;
+    std::optional<std::int64_t> uid;
+    std::vector<std::string> list;
+    bool is_denied = false;
+    /// The user's groups are not shown, and those that are let in are other users' own.
+    bool is_inferred = false;
+};
+
 struct Refusal {
     RefusalReason reason = RefusalReason::syntax;
     RefusedBy by = RefusedBy::command;
@@ -147,6 +175,10 @@ struct Refusal {
     /// The configuration that sets the limit.
     Span limit_at;
     std::optional<OptionFault> syntax;
+    std::optional<Breach> breach;
+    std::optional<Barrier> barrier;
+    /// For `nodes_unavailable`, where enough of the partition's nodes are up, the unfit ones that the Reason names.
+    std::optional<std::string> nodes_named;
     /// The partition, then each test that removed a node. Of a list of partitions, the one that came nearest.
     std::vector<FunnelStage> funnel;
     /// What Slurm's hint names, where no node is large enough whatever its GPUs: CPUs, memory or sockets.

@@ -74,6 +74,8 @@ enum class Option : std::uint8_t {
     partition,
     qos,
     reservation,
+    segment,
+    switches,
     time,
     time_min,
     // Running
@@ -202,6 +204,10 @@ struct Request {
     std::optional<Span> unknown_options;
     /// The parts of a heterogeneous job after this, the first.
     std::vector<Request> components;
+    /// Empty: unknown.
+    std::string user;
+    /// The id of the job from whose record it is made. Empty: it is a new one.
+    std::string queued_as;
 
     /// Null if it is not given.
     [[nodiscard]] const GivenOption* find(Option option) const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gresly/base/indexes.hpp"
+#include "gresly/model/accounting.hpp"
 #include "gresly/model/request.hpp"
 
 #include <cstdint>
@@ -54,6 +55,17 @@ struct GpuBinding {
 /// A request in numbers, as one release reads it. Zero: not asked.
 struct ResourceRequest {
     std::vector<std::string> partitions;
+    Submitter submitter;
+    std::string account;
+    std::string qos;
+    std::string reservation;
+    /// Of an array.
+    std::int64_t job_count = 1;
+    /// Its id, if Slurm has accepted it already.
+    std::string queued_as;
+    /// --switches and --segment.
+    int most_switches = 0;
+    int segment = 0;
     int min_nodes = 0;
     int max_nodes = 0;
     /// Given, or implied by the other counts.
@@ -84,6 +96,7 @@ struct ResourceRequest {
     std::vector<std::string> candidate_nodes;
     std::vector<std::string> excluded_nodes;
     bool exclusive = false;
+    bool excludes_other_users = false;
     bool overcommit = false;
     bool contiguous = false;
     bool enforce_binding = false;

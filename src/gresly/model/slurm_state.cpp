@@ -9,9 +9,20 @@
 namespace gresly {
 
 const Located<std::string>* ReportedValues::find(std::string_view key) const {
-    const auto found =
-        std::ranges::find_if(entries, [key](const Entry& entry) { return equal_ignoring_case(entry.key, key); });
+    const auto found = std::ranges::find_if(entries, [key](const Entry& entry) {
+        return entry.key.size() == key.size() && to_lower(entry.key.back()) == to_lower(key.back()) &&
+               equal_ignoring_case(entry.key, key);
+    });
     return found == entries.end() ? nullptr : &found->text;
+}
+
+std::string_view ReportedValues::text(std::string_view key) const {
+    const Located<std::string>* const found = find(key);
+    return found == nullptr || is_shown_as_none(found->value) ? std::string_view() : found->value;
+}
+
+bool is_shown_as_none(std::string_view text) {
+    return text.empty() || text == "(null)" || equal_ignoring_case(text, "n/a") || equal_ignoring_case(text, "none");
 }
 
 void ReportedValues::update(const ReportedValues& newer) {
@@ -39,8 +50,7 @@ std::int64_t count_shown(const std::vector<ReportedGres>& list, std::string_view
 std::int64_t tres_count(std::string_view list, std::string_view name) {
     for (const std::string_view item : split(list, ',')) {
         if (item.starts_with(name) && item.substr(name.size()).starts_with('=')) {
-            const std::string_view count = item.substr(name.size() + 1);
-            return (name == "mem" ? parse_megabytes(count) : parse_integer<std::int64_t>(count)).value_or(0);
+            return parse_tres_count(name, item.substr(name.size() + 1)).value_or(0);
         }
     }
     return 0;

@@ -1,10 +1,14 @@
 #pragma once
 
 #include "gresly/base/indexes.hpp"
+#include "gresly/model/accounting.hpp"
 #include "gresly/model/cpu_layout.hpp"
 #include "gresly/model/fact.hpp"
+#include "gresly/model/slurm_values.hpp"
+#include "gresly/model/topology.hpp"
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,6 +25,8 @@ struct ReportedGres {
     std::optional<Indexes> sockets;
     /// Which of them are in use.
     std::optional<Indexes> indexes;
+    /// Of shards or MPS in use, how many on each GPU.
+    std::vector<std::int64_t> on_devices;
     bool no_consume = false;
     Span at;
 };
@@ -35,6 +41,8 @@ struct ReportedValues {
 
     /// Null if the key is not shown. "(null)" and "N/A" are kept as they are.
     [[nodiscard]] const Located<std::string>* find(std::string_view key) const;
+    /// Empty if the key is not shown, or is shown as unset.
+    [[nodiscard]] std::string_view text(std::string_view key) const;
     /// Takes over the other's values, in place of its own under the same keys.
     void update(const ReportedValues& newer);
 };
@@ -48,6 +56,8 @@ struct ReportedNodeState {
     bool not_responding = false;
     /// Jobs run on it.
     bool busy = false;
+    /// They hold all of its CPUs.
+    bool full = false;
 
     [[nodiscard]] bool takes_jobs() const { return !drained && !down && !invalid && !not_responding; }
 };
@@ -63,6 +73,14 @@ struct ReportedNode {
     Fact<int> cpus;
     Fact<CpuLayout> layout;
     Fact<std::int64_t> memory_mb;
+    /// MemSpecLimit, CoreSpecCount and CPUSpecList.
+    std::int64_t specialised_mb = 0;
+    int specialised_count = 0;
+    Indexes specialised_cpus;
+    Fact<int> allocated_cpus;
+    Fact<std::int64_t> allocated_mb;
+    /// The one user whose jobs it takes at present. Empty: any.
+    std::string owner;
     /// sinfo marked the CPUs or the memory with "+": some nodes of the row have more.
     bool sizes_are_minimums = false;
     /// Absent for "(null)". Unknown if a narrow column cut it.
@@ -78,6 +96,9 @@ struct ReportedNode {
     Fact<ReportedNodeState> state;
     /// Without its "[user@time]". `sinfo -R` cuts it at 20 characters.
     Fact<std::string> reason;
+    /// Who set the Reason, and when. Empty: not shown.
+    std::string reason_user;
+    std::string reason_time;
     /// Of its slurmd: "24.11.5".
     Fact<std::string> version;
 };
@@ -96,6 +117,22 @@ struct ReportedPartition {
     ReportedValues values;
 };
 
+/// What a job holds on each of some nodes, as `scontrol -d show job` gives it.
+struct ReportedHolding {
+    std::string hosts;
+    /// The text counts CPUs, and JSON cores.
+    Indexes cpus;
+    Indexes cores;
+    std::int64_t memory_mb = 0;
+    std::vector<ReportedGres> gres;
+};
+
+struct ReportedReservation {
+    Span at;
+    /// As `scontrol show reservation` gives them.
+    ReportedValues values;
+};
+
 struct ReportedJob {
     /// "7104", "7104_3" or "7104_[2-11]".
     std::string id;
@@ -108,6 +145,7 @@ struct ReportedJob {
     Fact<std::string> reason;
     /// Where it runs.
     Fact<std::vector<std::string>> nodes;
+    std::vector<ReportedHolding> holdings;
     /// As `scontrol show job` gives them: NumNodes, NumCPUs, NumTasks, CPUs/Task, TresPerNode, TresPerJob,
     /// TresPerTask, TresPerSocket, ReqTRES, AllocTRES, MinMemoryNode, Features, OverSubscribe, Command.
     ReportedValues values;
@@ -120,11 +158,23 @@ struct SlurmState {
     /// No filter such as `sinfo -p` or `| grep` is known to have hidden a partition.
     bool all_partitions_shown = false;
     std::vector<ReportedJob> jobs;
+    /// Some listing is of all jobs, or of all reservations, even if it holds none.
+    bool all_jobs_shown = false;
+    bool all_reservations_shown = false;
+    std::vector<ReportedReservation> reservations;
+    /// Never null.
+    std::shared_ptr<const AccountListing> accounts = std::make_shared<const AccountListing>();
+    TopologyListing topology;
+    /// When `scontrol show config` or a JSON listing was made.
+    std::optional<Timestamp> shown_at;
     /// From `scontrol show config`, which is often filtered: a missing key is unknown.
     ReportedValues settings;
     /// Of the controller: "24.11.5".
     Fact<std::string> version;
 };
+
+/// One of the ways in which Slurm prints "nothing".
+bool is_shown_as_none(std::string_view text);
 
 /// How many of a resource a list holds, over all its types.
 std::int64_t count_shown(const std::vector<ReportedGres>& list, std::string_view name);

@@ -6,6 +6,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
+#include <chrono>
+#include <cmath>
+#include <fmt/chrono.h>
 
 namespace gresly {
 namespace {
@@ -146,6 +150,38 @@ std::string format_repeats(const std::vector<int>& counts) {
 bool is_meant_as_count(std::string_view field) {
     static const Pattern near_count(R"(^(?:[-+]?\d+\.\d*|-\d+|\d+x|x\d+|None|null|undefined|[<{\[].*[>}\]])$)");
     return near_count.occurs_in(field);
+}
+
+std::optional<Timestamp> parse_shown_time(std::string_view text) {
+    constexpr std::string_view form = "0000-00-00T00:00:00";
+    if (text.size() < form.size() || !std::ranges::equal(text.substr(0, form.size()), form, [](char c, char wanted) {
+            return wanted == '0' ? is_digit(c) : c == wanted;
+        })) {
+        return std::nullopt;
+    }
+    using namespace std::chrono;
+    const auto field = [&](std::size_t at, std::size_t size = 2) {
+        return parse_integer(text.substr(at, size)).value_or(0);
+    };
+    const year_month_day date = year(field(0, 4)) / field(5) / field(8);
+    const seconds time = sys_days(date).time_since_epoch() + hours(field(11)) + minutes(field(14)) + seconds(field(17));
+    return date.ok() ? std::optional(time.count()) : std::nullopt;
+}
+
+std::string format_shown_time(Timestamp time) {
+    return fmt::format("{:%Y-%m-%dT%H:%M:%S}", fmt::gmtime(static_cast<std::time_t>(time)));
+}
+
+std::optional<std::int64_t> parse_tres_count(std::string_view name, std::string_view text) {
+    double count = 0;
+    const char* const last = std::to_address(text.end());
+    const auto [end, error] = std::from_chars(text.data(), last, count, std::chars_format::fixed);
+    const std::string_view units = name == "mem" ? "MGTP" : " KMGTP";
+    const std::size_t power = end == last ? 0 : units.find(std::string_view(end, last));
+    if (error != std::errc() || power == std::string_view::npos || !(count >= 0)) {
+        return std::nullopt;
+    }
+    return std::llround(std::min(std::ldexp(count, 10 * static_cast<int>(power)), 1e17));
 }
 
 }  // namespace gresly

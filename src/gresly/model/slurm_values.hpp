@@ -16,10 +16,20 @@ inline constexpr std::int64_t unlimited_minutes = std::numeric_limits<std::int32
 std::optional<std::int64_t> parse_minutes(std::string_view text);
 /// "1-00:00:00", "01:30:00" or "UNLIMITED".
 std::string format_minutes(std::int64_t minutes);
+/// Seconds since 1970. Those that Slurm prints are in its host's time zone, which only their differences hide.
+using Timestamp = std::int64_t;
+
+/// "2025-03-01T14:00:00".
+std::optional<Timestamp> parse_shown_time(std::string_view text);
+std::string format_shown_time(Timestamp time);
+
 /// "4000", "16G" or "16GB", in MB.
 std::optional<std::int64_t> parse_megabytes(std::string_view text);
 /// "2", "4k" (1024s) or "10GB" (1000s).
 std::optional<std::int64_t> parse_gres_count(std::string_view text);
+/// A count in a list of TRES: "8", "2K" or, for "mem", "62.50G" in MB.
+std::optional<std::int64_t> parse_tres_count(std::string_view name, std::string_view text);
+
 /// "gpu:2" for "gres/gpu:2" and for the older "gres:gpu:2".
 std::string_view without_gres_prefix(std::string_view entry);
 

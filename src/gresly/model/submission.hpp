@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gresly/model/fact.hpp"
 #include "gresly/model/request.hpp"
 
 #include <cstdint>
@@ -62,6 +63,10 @@ struct Submission {
     int number = 0;
     /// Slurm's id. Empty: unknown.
     std::string id;
+    /// It is the record of a pending job whose script is at hand, and tells only why it waits.
+    bool repeats_script = false;
+    /// The nodes that the record of its script shows it to have had.
+    Fact<std::vector<std::string>> ran_on;
     /// `script` holds the commands that were typed in the job's shell, and these are what they printed.
     bool is_session = false;
     std::vector<SourceId> session_output;

@@ -62,6 +62,8 @@ enum class SymptomKind : std::uint8_t {
     gpu_required,
     over_partition_limit,
     over_accounting_limit,
+    /// The user may not use that account, QOS, partition or reservation.
+    access_denied,
     job_waits_for_resources,
     refused_by_site,
     refused_without_reason,

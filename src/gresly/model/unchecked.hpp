@@ -19,6 +19,8 @@ enum class Affects : std::uint8_t {
     request,
     /// Whether and when a job that fits is let in. It can only hold a job back.
     admission,
+    /// When a job starts, which only `plan --now` asks.
+    start_time,
     /// Which nodes, cores and GPUs a job gets, and whether it fits.
     placement,
     /// What a job's processes see.

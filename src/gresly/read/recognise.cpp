@@ -3,6 +3,7 @@
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/read/config/recognise.hpp"
+#include "gresly/read/config/topology.hpp"
 #include "gresly/read/front_ends/recognise.hpp"
 #include "gresly/read/hardware/recognise.hpp"
 #include "gresly/read/logs/log_line.hpp"
@@ -100,6 +101,9 @@ DocumentKind kind_of_text(std::string_view text, std::string_view name) {
     const std::string_view content = without_prefix(text, byte_order_mark);
     if (trim(content).starts_with("#!") || name.ends_with(".py")) {
         return kind_of_code(content, name);
+    }
+    if (looks_like_topology_file(content, name)) {
+        return DocumentKind::topology;
     }
     if (name.ends_with(".conf")) {
         if (const DocumentKind kind = config_kind_of(text, name); kind != DocumentKind::unrecognised) {

@@ -65,6 +65,9 @@ Json finding_as_json(const Finding& finding, const SourceSet& sources) {
     entry["notes"] = finding.notes;
     entry["fix"] = finding.fix ? fix_as_json(*finding.fix, sources) : Json();
     entry["then"] = finding.then.empty() ? Json() : Json(finding.then);
+    if (finding.wait) {
+        entry["wait"] = wait_as_json(*finding.wait);
+    }
     return entry;
 }
 
@@ -98,6 +101,10 @@ Json findings_as_json(std::span<const Finding> findings, const SourceSet& source
         list.push_back(finding_as_json(finding, sources));
     }
     return list;
+}
+
+Json wait_as_json(const WaitSummary& wait) {
+    return {{"cause", name_of(wait.cause)}, {"jobs", wait.jobs}, {"starts_now_with", wait.starts_now_with}};
 }
 
 Json unchecked_as_json(std::span<const Unchecked> unchecked, const SourceSet& sources) {

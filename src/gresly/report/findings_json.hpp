@@ -10,6 +10,8 @@ namespace gresly {
 /// The value of "findings" in the reports of `check` and `plan`.
 Json findings_as_json(std::span<const Finding> findings, const SourceSet& sources);
 
+Json wait_as_json(const WaitSummary& wait);
+
 /// The value of "unchecked" in any report.
 Json unchecked_as_json(std::span<const Unchecked> unchecked, const SourceSet& sources);
 

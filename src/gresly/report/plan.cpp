@@ -14,6 +14,9 @@ bool is_failure(Verdict verdict) {
 }  // namespace
 
 std::string Plan::slurm_message() const {
+    if (outcome.wait && !outcome.doubt) {
+        return outcome.wait->reason;
+    }
     const Admission& admission = outcome.admission;
     return is_failure(outcome.verdict())
                ? gresly::slurm_message(*admission.refusal, admission.job.request.command, release)

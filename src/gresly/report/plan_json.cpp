@@ -63,17 +63,21 @@ std::string plan_as_json(const Plan& plan) {
     for (const Unchecked& each : plan.diagnosis.unchecked) {
         assumptions.push_back("this has no effect: " + each.what);
     }
-    return format_json({{"schema", 1},
-                        {"slurm", plan.diagnosis.release ? Json(plan.diagnosis.release->name()) : Json()},
-                        {"verdict", name_of(outcome.verdict())},
-                        {"slurm_message", text_or_null(plan.slurm_message())},
-                        {"partition", text_or_null(outcome.partition())},
-                        {"nodes", std::move(nodes)},
-                        {"batch_env", variables_as_json(outcome.script.environment)},
-                        {"steps", std::move(steps)},
-                        {"findings", findings_as_json(plan.diagnosis.findings, plan.sources)},
-                        {"unchecked", unchecked_as_json(plan.diagnosis.unchecked, plan.sources)},
-                        {"assumptions", assumptions}});
+    const auto waiting =
+        std::ranges::find_if(plan.diagnosis.findings, [](const Finding& finding) { return finding.wait.has_value(); });
+    return format_json(
+        {{"schema", 1},
+         {"slurm", plan.diagnosis.release ? Json(plan.diagnosis.release->name()) : Json()},
+         {"verdict", name_of(outcome.verdict())},
+         {"slurm_message", text_or_null(plan.slurm_message())},
+         {"wait", waiting == plan.diagnosis.findings.end() ? Json() : wait_as_json(waiting->wait.value())},
+         {"partition", text_or_null(outcome.partition())},
+         {"nodes", std::move(nodes)},
+         {"batch_env", variables_as_json(outcome.script.environment)},
+         {"steps", std::move(steps)},
+         {"findings", findings_as_json(plan.diagnosis.findings, plan.sources)},
+         {"unchecked", unchecked_as_json(plan.diagnosis.unchecked, plan.sources)},
+         {"assumptions", assumptions}});
 }
 
 }  // namespace gresly

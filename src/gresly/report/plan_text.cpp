@@ -21,6 +21,9 @@ std::string_view why_unknown(const JobOutcome& outcome) {
         case Doubt::About::unseen_nodes: return "it may run on nodes that the evidence does not show";
         case Doubt::About::other_cluster: return "it goes to another cluster than the one that is shown";
         case Doubt::About::submit_plugin: return "the site's job_submit plugin may change the request";
+        case Doubt::About::unseen_load:
+            return "what runs on the nodes is not shown; add the output of 'scontrol -d show node' and 'scontrol -d "
+                   "show job'";
         case Doubt::About::lifted_limit: return "its QOS or reservation may lift the partition's limit";
         }
     }
@@ -77,7 +80,15 @@ std::string verdict_as_text(const Plan& plan, Style style) {
         return led_by(plan.outcome.admission.job.request.has(Option::array) ? "Each job of the array starts"
                                                                             : "The job starts",
                       plan.fails() ? Tone::warning : Tone::good,
-                      allocation_summary(plan.outcome) + std::string(what_follows(plan)), style);
+                      (plan.outcome.is_of_now ? "now, " : "") + allocation_summary(plan.outcome) +
+                          std::string(what_follows(plan)),
+                      style);
+    case Verdict::waits:
+        return led_by(
+            "The job waits", Tone::warning,
+            fmt::format("with Reason={}.{}", plan.slurm_message(),
+                        plan.outcome.admission.refusal ? "" : " On the idle cluster it would run as follows."),
+            style);
     case Verdict::rejected:
         return style.paint(Tone::error, "Slurm refuses the job:") + "\n" + quoted_message(plan.slurm_message());
     case Verdict::never_starts:
@@ -165,6 +176,7 @@ private:
             return line(Tone::frame, "The other nodes are not drawn: their processes are not started by srun.");
         }
         switch (stage.step == nullptr ? Verdict::starts : stage.step->step.verdict()) {
+        case Verdict::waits:
         case Verdict::starts: break;
         case Verdict::unknown: return line(Tone::warning, "? what this step gets cannot be told");
         case Verdict::never_starts: return line(Tone::error, "✗ this step waits for ever");

@@ -17,6 +17,14 @@ bool is_partition_limit(RefusalReason reason) {
 
 }  // namespace
 
+Verdict JobOutcome::verdict() const {
+    if (doubt) {
+        return Verdict::unknown;
+    }
+    const bool only_waits = !admission.refusal || admission.refusal->reason == RefusalReason::nodes_unavailable;
+    return wait && only_waits ? Verdict::waits : admission.verdict();
+}
+
 std::string JobOutcome::partition() const {
     return runs_in_stand_in_partition(admission.job, *cluster) ? "" : admission.job.allocation.partition;
 }
@@ -42,7 +50,13 @@ void JobSimulator::note_unchecked(JobOutcome& outcome) const {
         partitions.push_back(fallback->name);
     }
     std::vector<Unchecked>& unchecked = outcome.unchecked;
-    unchecked = unmodelled_for_job(evidence_, job.request, partitions);
+    std::vector<Unchecked> of_options = unmodelled_for_job(evidence_, job.request, partitions);
+    // The scheduler has seen to these, if it was asked.
+    std::erase_if(of_options, [&](const Unchecked& each) {
+        return each.affects == Affects::start_time && (outcome.is_of_now || !job.request.queued_as.empty());
+    });
+    std::ranges::move(of_options, std::back_inserter(unchecked));
+    std::ranges::copy(outcome.admission.unchecked, std::back_inserter(unchecked));
     if (std::optional<Unchecked> difference = outcome.nodes_are_assumed
                                                   ? std::nullopt
                                                   : known_difference(outcome.admission, *outcome.cluster, release_)) {
@@ -76,7 +90,10 @@ std::optional<Doubt> JobSimulator::doubt_about(const JobOutcome& outcome) const 
         return std::nullopt;
     }
     for (const Option lifter : {Option::qos, Option::reservation}) {
-        if (is_partition_limit(refusal->reason) && request.has(lifter)) {
+        const Qos* const qos =
+            lifter == Option::qos ? outcome.cluster->accounting.shown->find_qos(value_of(request, lifter)) : nullptr;
+        if (is_partition_limit(refusal->reason) && request.has(lifter) && value_of(request, lifter) != "normal" &&
+            (qos == nullptr || !qos->is_listed)) {
             return Doubt{Doubt::About::lifted_limit, request.find(lifter)->at};
         }
     }
@@ -148,8 +165,9 @@ void JobSimulator::run_script(const Submission& submission, JobOutcome& outcome)
     }
 }
 
-JobOutcome JobSimulator::run(const Submission& submission) const {
-    JobOutcome outcome = admit(submission.request, submission.host);
+JobOutcome JobSimulator::run(const Submission& submission, Moment moment) const {
+    JobOutcome outcome = moment == Moment::now ? admit_now(submission.request, submission.host, true)
+                                               : admit(submission.request, submission.host);
     run_script(submission, outcome);
     note_unchecked(outcome);
     return outcome;

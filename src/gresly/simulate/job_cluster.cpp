@@ -124,6 +124,8 @@ JobCluster assumed_cluster_for(const ResourceRequest& resources, const Cluster& 
     cluster.complete = false;
     cluster.kinds = {NodeKind{}};
     cluster.nodes.clear();
+    cluster.topology = {};
+    cluster.reservations = {};
     assume_the_unknown(cluster.kinds.front(), resources, gpus_listed(evidence.hardware));
     for (std::string& name : stand_in_names(resources)) {
         cluster.nodes.push_back({.name = std::move(name)});

@@ -3,6 +3,7 @@
 #include "gresly/base/text.hpp"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 namespace gresly {
@@ -100,6 +101,20 @@ template <typename T> bool same_fact(const Fact<T>& left, const Fact<T>& right) 
     return left.knowledge() == right.knowledge() && (!left.has_value() || left.value() == right.value());
 }
 
+/// The cores of the listed CPUs, or else the highest of each socket in turn, from the last socket down.
+Indexes specialised_cores_of(const Indexes& cpus, int count, const Fact<CpuLayout>& known) {
+    const CpuLayout layout = known.value_or({});
+    std::set<int> cores;
+    for (const int cpu : cpus) {
+        cores.insert(cpu / std::max(layout.threads_per_core, 1));
+    }
+    for (int turn = 0; cpus.empty() && turn < std::min(count, layout.cores()); ++turn) {
+        cores.insert(((layout.sockets - (turn % layout.sockets)) * layout.cores_per_socket) - 1 -
+                     (turn / layout.sockets));
+    }
+    return {cores.begin(), cores.end()};
+}
+
 void fill_in_from(const ReportedNode& shown, const NodeLine& line, NodeKind& kind) {
     const NodeKind listed = shown_kind(shown);
     if (!line.cpus && !line.cores_per_socket && (shown.cpus.is_known() || shown.layout.is_known())) {
@@ -129,6 +144,8 @@ NodeKind registered_kind(const Registration& registration, const NodeLine& line,
     kind.features = line.features ? Fact<std::vector<std::string>>::known(line.features->value, line.features->at)
                                   : Fact<std::vector<std::string>>::absent(line.at);
     kind.weight = value_given(line.weight).value_or(1);
+    kind.specialised_cores = specialised_cores_of(value_given(line.cpu_spec_list).value_or(Indexes()),
+                                                  value_given(line.core_spec_count).value_or(0), kind.layout);
     if (shown != nullptr) {
         fill_in_from(*shown, line, kind);
     }
@@ -156,7 +173,11 @@ NodeKind shown_kind(const ReportedNode& node) {
     if (!node.sizes_are_minimums) {
         kind.layout = node.layout;
         kind.cpus = node.cpus;
-        kind.memory_mb = node.memory_mb;
+        kind.memory_mb =
+            node.memory_mb.is_known()
+                ? Fact<std::int64_t>::known(node.memory_mb.value() - node.specialised_mb, node.memory_mb.at())
+                : node.memory_mb;
+        kind.specialised_cores = specialised_cores_of(node.specialised_cpus, node.specialised_count, node.layout);
     }
     if (node.gres.is_unknown()) {
         return kind;
@@ -178,7 +199,8 @@ NodeKind shown_kind(const ReportedNode& node) {
 bool schedules_alike(const NodeLine& left, const NodeLine& right) {
     const auto values = [](const NodeLine& line) {
         return std::tuple(value_given(line.real_memory), value_given(line.mem_spec_limit), value_given(line.weight),
-                          value_given(line.features));
+                          value_given(line.features), value_given(line.core_spec_count),
+                          value_given(line.cpu_spec_list));
     };
     return values(left) == values(right);
 }
@@ -191,6 +213,8 @@ bool schedules_alike(const ReportedNode& left, const ReportedNode& right) {
     return same_fact(left.cpus, right.cpus) && same_fact(left.layout, right.layout) &&
            same_fact(left.memory_mb, right.memory_mb) && same_fact(left.features, right.features) &&
            same_fact(left.weight, right.weight) && left.sizes_are_minimums == right.sizes_are_minimums &&
+           std::tie(left.specialised_mb, left.specialised_count, left.specialised_cpus) ==
+               std::tie(right.specialised_mb, right.specialised_count, right.specialised_cpus) &&
            left.gres.knowledge() == right.gres.knowledge() &&
            std::ranges::equal(left.gres.or_empty(), right.gres.or_empty(), same_gres);
 }

@@ -3,14 +3,14 @@
 #include "gresly/base/text.hpp"
 #include "gresly/model/site_behaviours.hpp"
 #include "gresly/model/slurm_values.hpp"
+#include "gresly/simulate/scheduler_policy.hpp"
 
 #include <functional>
 
 namespace gresly {
 namespace {
 
-using Limit = std::optional<Located<std::int64_t>>;
-using SettingLookup = std::function<Fact<std::string>(std::string_view)>;
+using GivenLimit = std::optional<Located<std::int64_t>>;
 
 Fact<std::string> setting_in(const SlurmConf& conf, std::string_view key) {
     if (const Setting* setting = conf.find(key)) {
@@ -21,6 +21,15 @@ Fact<std::string> setting_in(const SlurmConf& conf, std::string_view key) {
 
 Fact<std::string> setting_in(const ReportedValues& values, std::string_view key) {
     const Located<std::string>* shown = values.find(key);
+    // scontrol shows the defaults for each GPU inside one value.
+    if (const Located<std::string>* const defaults =
+            key.ends_with("PerGPU") && shown == nullptr ? values.find("JobDefaults") : nullptr) {
+        for (const std::string_view item : split(defaults->value, ',')) {
+            if (starts_with_ignoring_case(item, key) && item.size() > key.size()) {
+                return Fact<std::string>::known(std::string(item.substr(key.size() + 1)), defaults->at);
+            }
+        }
+    }
     if (shown == nullptr) {
         return {};
     }
@@ -29,18 +38,18 @@ Fact<std::string> setting_in(const ReportedValues& values, std::string_view key)
 }
 
 /// Zero and UNLIMITED both mean that it is not set.
-Limit limit_from(const Fact<std::string>& setting) {
+GivenLimit limit_from(const Fact<std::string>& setting) {
     const auto number = parse_integer<std::int64_t>(setting.or_empty());
-    return number > 0 ? Limit({*number, setting.at()}) : std::nullopt;
+    return number > 0 ? GivenLimit({*number, setting.at()}) : std::nullopt;
 }
 
-Limit time_limit_from(const Fact<std::string>& setting) {
+GivenLimit time_limit_from(const Fact<std::string>& setting) {
     const auto minutes = parse_minutes(setting.or_empty());
-    return minutes > 0 && minutes != unlimited_minutes ? Limit({*minutes, setting.at()}) : std::nullopt;
+    return minutes > 0 && minutes != unlimited_minutes ? GivenLimit({*minutes, setting.at()}) : std::nullopt;
 }
 
-template <typename Number> Limit limit_from(const Given<Number>& given) {
-    return given && given->value > 0 ? Limit({given->value, given->at}) : std::nullopt;
+template <typename Number> GivenLimit limit_from(const Given<Number>& given) {
+    return given && given->value > 0 ? GivenLimit({given->value, given->at}) : std::nullopt;
 }
 
 JobDefaults defaults_from(const SettingLookup& lookup) {
@@ -148,6 +157,8 @@ void read_scheduler_settings(const ClusterEvidence& evidence, Release release, C
     read_select_parameters(lookup("SelectTypeParameters"), cluster);
     cluster.enforce_limits = enforcement_from(lookup("EnforcePartLimits"));
     cluster.defaults = defaults_from(lookup);
+    read_accounting(lookup, evidence.slurm, cluster);
+    cluster.policy = queue_policy_from(lookup);
     const Fact<std::string> task_plugins = lookup("TaskPlugin");
     if (!task_plugins.is_unknown()) {
         cluster.binds_cpus = Fact<bool>::known(contains(task_plugins.or_empty(), "affinity"), task_plugins.at());
@@ -160,38 +171,47 @@ GresSupport configured_gres_support(const SlurmConf& conf, Release release) {
 }
 
 Partition configured_partition(const PartitionLine& line) {
-    return {.name = line.name.value,
-            .is_default = line.is_default,
-            .state = partition_state(line.state ? line.state->value : ""),
-            .exclusive = line.over_subscribe && line.over_subscribe->value == "EXCLUSIVE",
-            .max_minutes = limit_from(line.max_minutes),
-            .default_minutes = limit_from(line.default_minutes),
-            .min_nodes = limit_from(line.min_nodes),
-            .max_nodes = limit_from(line.max_nodes),
-            .max_cpus_per_node = limit_from(line.max_cpus_per_node),
-            .defaults = {.cpus_per_gpu = limit_from(line.def_cpu_per_gpu),
-                         .mem_per_gpu = limit_from(line.def_mem_per_gpu),
-                         .mem_per_cpu = limit_from(line.def_mem_per_cpu),
-                         .mem_per_node = limit_from(line.def_mem_per_node),
-                         .max_mem_per_cpu = limit_from(line.max_mem_per_cpu),
-                         .max_mem_per_node = limit_from(line.max_mem_per_node)},
-            .at = line.at};
+    Partition partition{.name = line.name.value,
+                        .is_default = line.is_default,
+                        .state = partition_state(line.state ? line.state->value : ""),
+                        .exclusive = line.over_subscribe && line.over_subscribe->value == "EXCLUSIVE",
+                        .max_minutes = limit_from(line.max_minutes),
+                        .default_minutes = limit_from(line.default_minutes),
+                        .min_nodes = limit_from(line.min_nodes),
+                        .max_nodes = limit_from(line.max_nodes),
+                        .max_cpus_per_node = limit_from(line.max_cpus_per_node),
+                        .defaults = {.cpus_per_gpu = limit_from(line.def_cpu_per_gpu),
+                                     .mem_per_gpu = limit_from(line.def_mem_per_gpu),
+                                     .mem_per_cpu = limit_from(line.def_mem_per_cpu),
+                                     .mem_per_node = limit_from(line.def_mem_per_node),
+                                     .max_mem_per_cpu = limit_from(line.max_mem_per_cpu),
+                                     .max_mem_per_node = limit_from(line.max_mem_per_node)},
+                        .at = line.at};
+    read_partition_policy(
+        [&](std::string_view key) {
+            const Setting* const setting = line.find(key);
+            return setting == nullptr ? Fact<std::string>() : Fact<std::string>::known(setting->value, setting->at);
+        },
+        partition);
+    return partition;
 }
 
 Partition shown_partition(const ReportedPartition& shown) {
     const SettingLookup lookup = [&](std::string_view key) { return setting_in(shown.values, key); };
     const Fact<std::string> state = lookup("State");
-    return {.name = shown.name,
-            .is_default = shown.is_default.or_false(),
-            .state = partition_state(state.value_or(shown.is_up.value_or(true) ? "UP" : "DOWN")),
-            .exclusive = lookup("OverSubscribe").or_empty() == "EXCLUSIVE",
-            .max_minutes = time_limit_from(lookup("MaxTime")),
-            .default_minutes = time_limit_from(lookup("DefaultTime")),
-            .min_nodes = limit_from(lookup("MinNodes")),
-            .max_nodes = limit_from(lookup("MaxNodes")),
-            .max_cpus_per_node = limit_from(lookup("MaxCPUsPerNode")),
-            .defaults = defaults_from(lookup),
-            .at = shown.at};
+    Partition partition{.name = shown.name,
+                        .is_default = shown.is_default.or_false(),
+                        .state = partition_state(state.value_or(shown.is_up.value_or(true) ? "UP" : "DOWN")),
+                        .exclusive = lookup("OverSubscribe").or_empty() == "EXCLUSIVE",
+                        .max_minutes = time_limit_from(lookup("MaxTime")),
+                        .default_minutes = time_limit_from(lookup("DefaultTime")),
+                        .min_nodes = limit_from(lookup("MinNodes")),
+                        .max_nodes = limit_from(lookup("MaxNodes")),
+                        .max_cpus_per_node = limit_from(lookup("MaxCPUsPerNode")),
+                        .defaults = defaults_from(lookup),
+                        .at = shown.at};
+    read_partition_policy(lookup, partition);
+    return partition;
 }
 
 void update_partition(const ReportedPartition& shown, Partition& partition) {
@@ -200,7 +220,10 @@ void update_partition(const ReportedPartition& shown, Partition& partition) {
         partition.at = running.state == partition.state ? partition.at : running.at;
         partition.state = running.state;
     }
-    const auto value_of = [](const Limit& limit) { return limit ? limit->value : 0; };
+    if (shown.values.find("AllowGroups") != nullptr) {
+        read_partition_policy([&](std::string_view key) { return setting_in(shown.values, key); }, partition);
+    }
+    const auto value_of = [](const GivenLimit& limit) { return limit ? limit->value : 0; };
     for (const auto& [key, limit] :
          {std::pair("MaxTime", &Partition::max_minutes), std::pair("MinNodes", &Partition::min_nodes),
           std::pair("MaxNodes", &Partition::max_nodes)}) {

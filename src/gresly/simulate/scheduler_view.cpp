@@ -3,6 +3,7 @@
 #include "gresly/base/hostlist.hpp"
 #include "gresly/base/limits.hpp"
 #include "gresly/simulate/scheduler_nodes.hpp"
+#include "gresly/simulate/scheduler_policy.hpp"
 #include "gresly/simulate/scheduler_settings.hpp"
 
 #include <fmt/core.h>
@@ -47,14 +48,17 @@ private:
     Cluster cluster_;
     std::unordered_map<std::string, std::size_t> index_of_name_;
     std::unordered_map<std::string, std::vector<std::string>> shown_members_;
-    const ReportedNode* last_shown_ = nullptr;
+    /// The first node of each kind that only a listing shows, with that kind.
+    std::vector<std::pair<const ReportedNode*, std::size_t>> shown_kinds_;
+    /// An admin may have resumed them, whatever DownNodes says.
+    std::vector<std::string> listed_up_;
     int unnamed_ = 0;
     bool has_left_out_rows_ = false;
 };
 
 void ViewBuilder::add_node(std::string name, std::size_t kind, bool up, Span at) {
     index_of_name_.emplace(name, cluster_.nodes.size());
-    cluster_.nodes.push_back({std::move(name), kind, up, at});
+    cluster_.nodes.push_back({.name = std::move(name), .kind = kind, .up = up, .at = at});
 }
 
 const ReportedNode* ViewBuilder::filler_of(const std::string& name) const {
@@ -86,6 +90,8 @@ void ViewBuilder::add_registered(const NodeGroup& group, bool controller_runs) {
 
 void ViewBuilder::add_shown(const ReportedNode& shown) {
     const bool up = shown.state.value_or(node_in_service).takes_jobs();
+    const ReportedNodeState state = shown.state.value_or(node_in_service);
+    const bool is_drained = state.drained && !state.down && !state.not_responding;
     const auto join_partitions = [&](const std::string& name) {
         for (const std::string& partition : shown.partitions) {
             shown_members_[partition].push_back(name);
@@ -93,6 +99,8 @@ void ViewBuilder::add_shown(const ReportedNode& shown) {
     };
     if (const auto known = index_of_name_.find(shown.name); known != index_of_name_.end()) {
         cluster_.nodes[known->second].up &= up;
+        cluster_.nodes[known->second].is_drained = is_drained;
+        listed_up_.insert(listed_up_.end(), up && shown.state.is_known() ? 1 : 0, shown.name);
         join_partitions(shown.name);
         return;
     }
@@ -101,14 +109,21 @@ void ViewBuilder::add_shown(const ReportedNode& shown) {
         has_left_out_rows_ = true;
         return;
     }
-    if (!are_alike(last_shown_, &shown)) {
+    // A cluster has few kinds, but may list them in any order.
+    constexpr std::size_t most_compared = 64;
+    const auto recent = std::span(shown_kinds_).last(std::min(shown_kinds_.size(), most_compared));
+    const auto same =
+        std::find_if(recent.rbegin(), recent.rend(), [&](const auto& each) { return are_alike(each.first, &shown); });
+    const std::size_t kind = same == recent.rend() ? cluster_.kinds.size() : same->second;
+    if (same == recent.rend()) {
         cluster_.kinds.push_back(shown_kind(shown));
-        last_shown_ = &shown;
+        shown_kinds_.emplace_back(&shown, kind);
     }
     for (int copy = 0; copy < shown.count && cluster_.nodes.size() < limits::hosts; ++copy) {
         std::string name = shown.name.empty() ? fmt::format("{}{}", unnamed_node_stem, ++unnamed_) : shown.name;
         join_partitions(name);
-        add_node(std::move(name), cluster_.kinds.size() - 1, up, shown.at);
+        add_node(std::move(name), kind, up, shown.at);
+        cluster_.nodes.back().is_drained = is_drained;
     }
 }
 
@@ -174,6 +189,19 @@ Cluster ViewBuilder::finish(Release release) && {
         conf_.is_complete() || (slurm.all_partitions_shown && !cluster_.nodes.empty() &&
                                 std::ranges::all_of(slurm.partitions, &ReportedPartition::all_nodes_shown));
     read_scheduler_settings(evidence_, release, cluster_);
+    const std::vector<std::size_t> resumed = indexes_of(listed_up_);
+    for (const DownNodesLine& line : conf_.down_nodes) {
+        for (const std::size_t node :
+             line.state == "UNKNOWN" ? std::vector<std::size_t>() : indexes_of(line.names.value)) {
+            if (!std::ranges::binary_search(resumed, node)) {
+                cluster_.nodes[node] = {cluster_.nodes[node].name, cluster_.nodes[node].kind, false,
+                                        line.state == "DRAIN", line.names.at};
+            }
+        }
+    }
+    const NodeLookup nodes = [this](const std::vector<std::string>& names) { return indexes_of(names); };
+    cluster_.reservations = reservations_in(slurm, nodes);
+    cluster_.topology = topology_of(slurm.topology, scheduler_setting(evidence_, "TopologyPlugin"), nodes);
     return std::move(cluster_);
 }
 

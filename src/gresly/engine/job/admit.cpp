@@ -1,5 +1,6 @@
 #include "gresly/engine/job/admit.hpp"
 
+#include "gresly/catalogue/slurm_words.hpp"
 #include "gresly/engine/job/arithmetic.hpp"
 #include "gresly/engine/job/conflicts.hpp"
 #include "gresly/engine/job/counts.hpp"
@@ -7,6 +8,7 @@
 #include "gresly/engine/job/gres_list.hpp"
 #include "gresly/engine/job/partitions.hpp"
 #include "gresly/engine/job/values.hpp"
+#include "gresly/engine/limits/terms.hpp"
 #include "gresly/model/job_behaviours.hpp"
 
 #include <algorithm>
@@ -82,13 +84,16 @@ bool fits_on_scattered_nodes(const EffectiveRequest& needs, const Constraint& co
     return NodeSearch(looser, constraint, {}).find().has_value();
 }
 
-Checked<Allocation> try_partition(const EffectiveRequest& needs, const Request& request, const Constraint& constraint) {
-    const auto limits = check_partition_limits(needs, request);
-    const bool is_too_small =
-        needs.has(behaviour::oversized_job_is_refused) && needs.min_nodes > std::ssize(needs.partition.nodes);
-    if (!limits &&
-        (!limits.error().pends || !is_too_small || limits.error().reason == RefusalReason::outside_node_limits)) {
-        return refuse(limits.error());
+Checked<Allocation> search_partition(const EffectiveRequest& needs, const Request& request,
+                                     const Constraint& constraint) {
+    if (const int segment = needs.resources.segment; segment > 0 &&
+                                                     needs.cluster.topology.kind == TopologyKind::block &&
+                                                     needs.min_nodes > segment && needs.min_nodes % segment != 0) {
+        return refuse({.reason = RefusalReason::uneven_segments,
+                       .by = RefusedBy::controller,
+                       .settings = given_among(request, {Option::segment, Option::nodes}),
+                       .wanted = needs.min_nodes,
+                       .limit = segment});
     }
     NodeSearch search(needs, constraint, {});
     if (auto allocation = search.find()) {
@@ -104,6 +109,27 @@ Checked<Allocation> try_partition(const EffectiveRequest& needs, const Request& 
     return refuse(std::move(refusal));
 }
 
+Checked<Allocation> try_partition(const Terms& terms, const Checked<>& limits, const Request& request,
+                                  const Constraint& constraint) {
+    const EffectiveRequest& needs = terms.needs();
+    const bool is_too_small =
+        needs.has(behaviour::oversized_job_is_refused) && needs.min_nodes > std::ssize(needs.partition.nodes);
+    if (!limits &&
+        (!limits.error().pends || !is_too_small || limits.error().reason == RefusalReason::outside_node_limits)) {
+        return refuse(limits.error());
+    }
+    Checked<Allocation> placed = search_partition(needs, request, constraint);
+    if (!placed && !placed.error().pends) {
+        return placed;
+    }
+    std::optional<Breach> breach = terms.breach_at_start(nullptr, nullptr);
+    if (placed) {
+        placed->minutes = terms.minutes();
+        breach = breach ? breach : terms.breach_at_start(&*placed, nullptr);
+    }
+    return breach ? refuse(terms.refusal_for(*std::move(breach), true)) : placed;
+}
+
 /// Of two partitions' refusals, the one that pends is the job's fate, and else the one that got further says more.
 bool is_nearer_miss(const Refusal& left, const Refusal& right) {
     const auto nearness = [](const Refusal& refusal) {
@@ -113,20 +139,34 @@ bool is_nearer_miss(const Refusal& left, const Refusal& right) {
     return nearness(left) > nearness(right);
 }
 
-Checked<Allocation> try_partitions(std::span<const Partition* const> partitions, const Job& job, const Cluster& cluster,
-                                   Release release) {
+Checked<Allocation> try_partitions(std::span<const Partition* const> partitions, const Job& asked,
+                                   const Cluster& cluster, Release release, std::vector<Unchecked>& unchecked) {
+    // Slurm waits for --switches only a while.
+    Job job = asked;
+    job.resources.most_switches = 0;
+    std::vector<std::pair<std::unique_ptr<Terms>, Checked<>>> all;
     for (const Partition* partition : partitions) {
-        const auto limits =
-            check_partition_limits(EffectiveRequest(job.resources, *partition, cluster, release), job.request);
+        Checked<std::unique_ptr<Terms>> terms = Terms::of(job, *partition, cluster, release);
+        if (!terms) {
+            return refuse(terms.error());
+        }
+        const Checked<> limits = (*terms)->check_partition();
         if (!limits && cluster.enforce_limits.value_or(LimitEnforcement::no) == LimitEnforcement::all) {
             return refuse(limits.error());
+        }
+        std::ranges::move((*terms)->unchecked(nullptr), std::back_inserter(unchecked));
+        all.emplace_back(*std::move(terms), limits);
+    }
+    for (const auto& [terms, limits] : all) {
+        if (const Checked<> submitted = terms->check_submission(nullptr);
+            !submitted && (limits || limits.error().pends)) {
+            return refuse(submitted.error());
         }
     }
     const Constraint constraint = Constraint::parse(job.resources.constraint).value_or(Constraint{});
     std::optional<Refusal> nearest;
-    for (const Partition* partition : partitions) {
-        auto placed =
-            try_partition(EffectiveRequest(job.resources, *partition, cluster, release), job.request, constraint);
+    for (const auto& [terms, limits] : all) {
+        auto placed = try_partition(*terms, limits, job.request, constraint);
         if (placed) {
             return placed;
         }
@@ -140,10 +180,12 @@ Checked<Allocation> try_partitions(std::span<const Partition* const> partitions,
 /// Whether nodes or partitions that the evidence does not show could overturn a refusal.
 bool depends_on_whole_cluster(RefusalReason reason) {
     return reason != RefusalReason::over_time_limit && reason != RefusalReason::outside_node_limits &&
-           reason != RefusalReason::over_memory_limit && reason != RefusalReason::partition_closed;
+           reason != RefusalReason::over_memory_limit && reason != RefusalReason::partition_closed &&
+           words_of(reason).basis != RefusalBasis::policy;
 }
 
-Checked<Allocation> find_place(const Job& job, const Cluster& cluster, Release release) {
+Checked<Allocation> find_place(const Job& job, const Cluster& cluster, Release release,
+                               std::vector<Unchecked>& unchecked) {
     if (job.request.has(Option::nodes) && job.resources.max_nodes == 0) {
         return refuse({.reason = RefusalReason::outside_node_limits,
                        .by = RefusedBy::controller,
@@ -153,7 +195,7 @@ Checked<Allocation> find_place(const Job& job, const Cluster& cluster, Release r
     return partitions_for(job.resources, job.request, cluster)
         .and_then([&](const std::vector<const Partition*>& partitions) {
             return check_names(job.resources, job.request, cluster).and_then([&] {
-                return try_partitions(partitions, job, cluster, release);
+                return try_partitions(partitions, job, cluster, release, unchecked);
             });
         })
         .map_error([&](Refusal refusal) {
@@ -200,8 +242,11 @@ Admission admit_part(const Request& request, const Cluster& cluster, Release rel
         return admission;
     }
     admission.job.resources = std::move(*resources);
+    if (const Submitter* const known = cluster.accounting.shown->find_user(request.user)) {
+        admission.job.resources.submitter = *known;
+    }
     note_passed_over(request, admission.job.resources, admission.notices);
-    if (auto allocation = find_place(admission.job, cluster, release)) {
+    if (auto allocation = find_place(admission.job, cluster, release, admission.unchecked)) {
         admission.job.allocation = std::move(*allocation);
         note_missing_gpus(admission.job, admission.notices);
     } else {

@@ -92,12 +92,15 @@ FreeResources::FreeResources(const NodeKind& kind, const EffectiveRequest& needs
     for (int socket = 0; socket < shape.layout.sockets; ++socket) {
         cores.push_back(index_range(socket * shape.layout.cores_per_socket, shape.layout.cores_per_socket));
     }
+    for (Indexes& socket : cores) {
+        std::erase_if(socket, [&](int core) { return std::ranges::binary_search(kind.specialised_cores, core); });
+    }
     if (kind.gpus.is_unknown()) {
         imagine_gres(needs);
     }
     idle_devices = index_range(0, static_cast<int>(devices.size()));
     for (const NodeGrant* grant : in_use) {
-        take_out(*grant);
+        take_out(*grant, needs.has(behaviour::shared_gpu_is_given_whole));
     }
 }
 
@@ -114,7 +117,7 @@ void FreeResources::imagine_gres(const EffectiveRequest& needs) {
     }
 }
 
-void FreeResources::take_out(const NodeGrant& grant) {
+void FreeResources::take_out(const NodeGrant& grant, bool overlooks_shares) {
     for (Indexes& socket : cores) {
         std::erase_if(socket,
                       [&](int core) { return std::ranges::binary_search(grant.cpus, core * shape.cpus_per_core); });
@@ -129,7 +132,7 @@ void FreeResources::take_out(const NodeGrant& grant) {
         for (const DeviceShare& share : grant.shares) {
             if (share.device == index) {
                 device.shares(share.name) -= share.count;
-                std::erase(idle_devices, index);
+                std::erase(idle_devices, overlooks_shares ? -1 : index);
             }
         }
     }

@@ -64,7 +64,7 @@ struct FreeResources {
 
 private:
     void imagine_gres(const EffectiveRequest& needs);
-    void take_out(const NodeGrant& grant);
+    void take_out(const NodeGrant& grant, bool overlooks_shares);
 };
 
 }  // namespace gresly

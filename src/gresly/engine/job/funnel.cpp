@@ -1,5 +1,6 @@
 #include "gresly/engine/job/funnel.hpp"
 
+#include "gresly/base/hostlist.hpp"
 #include "gresly/engine/job/arithmetic.hpp"
 #include "gresly/model/job_behaviours.hpp"
 
@@ -197,6 +198,22 @@ void blame_totals(std::span<const Offer* const> fit, const EffectiveRequest& nee
                                              Option::cpus_per_gpu, Option::ntasks_per_gpu, Option::nodes});
 }
 
+/// Nothing if too few of the partition's nodes are up for Slurm to look closer.
+std::optional<std::string> nodes_in_reason(const EffectiveRequest& needs) {
+    const std::vector<std::string>& required = needs.resources.required_nodes;
+    std::vector<std::string> names;
+    std::int64_t up = 0;
+    for (const std::size_t index : needs.partition.nodes) {
+        const ClusterNode& node = needs.cluster.nodes[index];
+        up += node.up ? 1 : 0;
+        if (!node.up && (!node.is_drained || needs.has(behaviour::reason_names_drained_nodes)) &&
+            (required.empty() || std::ranges::binary_search(required, node.name, host_precedes))) {
+            names.push_back(node.name);
+        }
+    }
+    return up < needs.min_nodes ? std::nullopt : std::optional(compress_hostlist(names));
+}
+
 }  // namespace
 
 Refusal explain_no_place(NodeSearch& search, const EffectiveRequest& needs, const Request& request) {
@@ -207,9 +224,15 @@ Refusal explain_no_place(NodeSearch& search, const EffectiveRequest& needs, cons
                     .limit = std::ssize(sieve.fit),
                     .funnel = sieve.funnel(needs.partition, request),
                     .lacking = hint_for(search, needs)};
-    if (refusal.funnel.back().test == NodeTest::up && search.find(true)) {
+    if (refusal.funnel.back().test == NodeTest::up && search.find({.takes_down_nodes = true})) {
         refusal.reason = RefusalReason::nodes_unavailable;
         refusal.pends = true;
+        refusal.nodes_named = nodes_in_reason(needs);
+    } else if (needs.cluster.topology.kind != TopologyKind::flat && search.find({.ignores_topology = true})) {
+        refusal.reason = RefusalReason::no_topology;
+        refusal.settings = given_among(request, {Option::segment, Option::nodes});
+        refusal.limit_at = needs.cluster.topology.at;
+        refusal.funnel.clear();
     } else if (refusal.limit >= refusal.wanted) {
         if (!blame_quotas(sieve.fit_nodes, search.constraint(), needs, request, refusal)) {
             blame_totals(sieve.fit, needs, request, refusal);

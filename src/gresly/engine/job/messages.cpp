@@ -1,6 +1,7 @@
 #include "gresly/engine/job/messages.hpp"
 
 #include "gresly/base/text.hpp"
+#include "gresly/catalogue/reasons.hpp"
 #include "gresly/catalogue/slurm_words.hpp"
 #include "gresly/engine/job/command_messages.hpp"
 #include "gresly/model/job_behaviours.hpp"
@@ -85,6 +86,9 @@ std::string controller_hint(const Refusal& refusal) {
     if (refusal.reason == RefusalReason::unknown_partition) {
         return "invalid partition specified: " + refusal.subject;
     }
+    if (refusal.breach) {
+        return reason_for(*refusal.breach);
+    }
     if (!refusal.lacking) {
         return "";
     }
@@ -93,6 +97,19 @@ std::string controller_hint(const Refusal& refusal) {
     }
     return *refusal.lacking == NodeTest::memory ? "Memory specification can not be satisfied"
                                                 : "CPU count per node can not be satisfied";
+}
+
+/// The sentence that stands as the Reason of a job which a partition does not let in.
+std::string barrier_reason(const Refusal& refusal, const Barrier& barrier) {
+    const std::string list = join(barrier.list, ",");
+    if (refusal.reason == RefusalReason::group_barred) {
+        return fmt::format("uid {} not in group permitted to use this partition ({}). groups allowed: {}",
+                           barrier.uid ? std::to_string(*barrier.uid) : barrier.name, refusal.subject, list);
+    }
+    return fmt::format("Job's {} not permitted to use this partition ({} {} {} {} {})",
+                       refusal.reason == RefusalReason::qos_barred ? "QOS" : "account", refusal.subject,
+                       barrier.is_denied ? "denies" : "allows", list, barrier.is_denied ? "including" : "not",
+                       barrier.name);
 }
 
 std::string_view failure_prefix(const Refusal& refusal, SlurmCommand command) {
@@ -117,6 +134,11 @@ std::vector<std::string> slurm_error_lines(const Refusal& refusal, SlurmCommand 
     if (auto lines = option_error_lines(refusal, command, release); !lines.empty()) {
         return lines;
     }
+    if (refusal.reason == RefusalReason::uneven_segments && release.has(behaviour::command_checks_segments)) {
+        return {fmt::format("{}: fatal: --segment={} does not fit the job size ({}): node count must be evenly "
+                            "divisible by segment size",
+                            name_of(command), refusal.limit, refusal.wanted)};
+    }
     std::vector<std::string> lines;
     const std::string detail =
         refusal.by == RefusedBy::command ? gres_detail(refusal, release) : controller_hint(refusal);
@@ -131,17 +153,28 @@ std::vector<std::string> slurm_error_lines(const Refusal& refusal, SlurmCommand 
     return lines;
 }
 
-std::string pending_reason(const Refusal& refusal) {
-    SlurmMessage reason = words_of(refusal.reason).reason;
+std::string pending_reason(const Refusal& refusal, Release release) {
+    if (refusal.breach) {
+        return reason_for(*refusal.breach);
+    }
+    if (refusal.barrier && (refusal.reason != RefusalReason::account_barred ||
+                            !release.has(behaviour::barred_account_is_partition_config))) {
+        return barrier_reason(refusal, *refusal.barrier);
+    }
+    if (refusal.nodes_named) {
+        return refusal.nodes_named->empty() ? std::string(reason::reserved)
+                                            : std::string(reason::unavailable) + *refusal.nodes_named;
+    }
+    SlurmMessage usual = words_of(refusal.reason).reason;
     if (refusal.oversize) {
-        reason =
+        usual =
             *refusal.oversize == NodeTest::cpus ? SlurmMessage::partition_config : SlurmMessage::partition_node_limit;
     }
-    return std::string(words_of(reason).text);
+    return std::string(words_of(usual).text);
 }
 
 std::string slurm_message(const Refusal& refusal, SlurmCommand command, Release release) {
-    return refusal.verdict() == Verdict::never_starts ? pending_reason(refusal)
+    return refusal.verdict() == Verdict::never_starts ? pending_reason(refusal, release)
                                                       : join(slurm_error_lines(refusal, command, release), "\n");
 }
 

@@ -2,6 +2,7 @@
 
 #include "gresly/base/hostlist.hpp"
 #include "gresly/engine/job/grant.hpp"
+#include "gresly/engine/job/topology_choice.hpp"
 #include "gresly/model/slurm_values.hpp"
 
 #include <algorithm>
@@ -13,6 +14,8 @@ bool names_node(const std::vector<std::string>& sorted_names, const ClusterNode&
     return std::ranges::binary_search(sorted_names, node.name, host_precedes);
 }
 
+}  // namespace
+
 std::int64_t time_limit_of(const EffectiveRequest& needs) {
     const Partition& partition = needs.partition;
     const std::int64_t most = partition.max_minutes ? partition.max_minutes->value : unlimited_minutes;
@@ -21,13 +24,33 @@ std::int64_t time_limit_of(const EffectiveRequest& needs) {
     return asked == 0 ? most : std::min(asked, most);
 }
 
-}  // namespace
-
 NodeSearch::NodeSearch(const EffectiveRequest& needs, const Constraint& constraint, const InUse& in_use)
     : needs_(needs), constraint_(constraint), idle_kinds_(needs.cluster.kinds.size()) {
+    in_use_.reserve(in_use.size());
     for (const NodeGrant& grant : in_use) {
-        in_use_[grant.node].push_back(&grant);
+        in_use_.push_back(&grant);
     }
+    std::ranges::stable_sort(in_use_, {}, &NodeGrant::node);
+}
+
+std::span<const NodeGrant* const> NodeSearch::held_on(std::size_t node) const {
+    return std::ranges::equal_range(in_use_, node, {}, &NodeGrant::node);
+}
+
+/// Most nodes of a busy cluster are, and a close look at each is slow.
+bool NodeSearch::is_plainly_full(std::size_t node) const {
+    const std::span<const NodeGrant* const> held = held_on(node);
+    if (held.empty()) {
+        return false;
+    }
+    const NodeKind& kind = needs_.cluster.kind_of(node);
+    const auto leaves_too_few = [&](const NodeGrant* grant) {
+        const auto lacks = [&](const GresRequest& gres) {
+            return gres.is_gpu() && std::ssize(kind.gpus.or_empty()) - std::ssize(grant->gpus) < needs_.least_of(gres);
+        };
+        return grant->closes_node || (kind.gpus.is_known() && std::ranges::any_of(needs_.resources.gres, lacks));
+    };
+    return needs_.whole_nodes || std::ranges::any_of(held, leaves_too_few);
 }
 
 NodeSearch::Examined& NodeSearch::examine(std::size_t node) {
@@ -36,9 +59,9 @@ NodeSearch::Examined& NodeSearch::examine(std::size_t node) {
         return Examined{FreeResources(kind, needs_, in_use),
                         kind.features.is_unknown() || constraint_.admits(kind.features.or_empty())};
     };
-    if (const auto held = in_use_.find(node); held != in_use_.end()) {
+    if (const auto held = held_on(node); !held.empty()) {
         const auto known = busy_nodes_.find(node);
-        return (known != busy_nodes_.end() ? known : busy_nodes_.emplace(node, examined(held->second)).first)->second;
+        return (known != busy_nodes_.end() ? known : busy_nodes_.emplace(node, examined(held)).first)->second;
     }
     std::optional<Examined>& idle = idle_kinds_[needs_.cluster.nodes[node].kind];
     return idle ? *idle : idle.emplace(examined({}));
@@ -100,7 +123,7 @@ std::optional<std::vector<Candidate>> NodeSearch::candidates(Reach reach, bool t
     const Cluster& cluster = needs_.cluster;
     std::vector<Candidate> found;
     for (const std::size_t node : needs_.partition.nodes) {
-        if (!(cluster.nodes[node].up || takes_down_nodes) || barred(node)) {
+        if (!(cluster.nodes[node].up || takes_down_nodes) || is_plainly_full(node) || barred(node)) {
             continue;
         }
         if (const auto& offer = offer_of(node, reach)) {
@@ -112,10 +135,11 @@ std::optional<std::vector<Candidate>> NodeSearch::candidates(Reach reach, bool t
     return has_required && require_quotas(found) ? std::optional(std::move(found)) : std::nullopt;
 }
 
-std::optional<Allocation> NodeSearch::find(bool takes_down_nodes) {
+std::optional<Allocation> NodeSearch::find(Leeway leeway) {
+    const auto choose = leeway.ignores_topology ? choose_nodes : choose_within_topology;
     for (const Reach reach : {Reach::near_gpus, Reach::whole_node}) {
-        const auto found = candidates(reach, takes_down_nodes);
-        if (const auto picks = found ? choose_nodes(*found, needs_) : std::nullopt) {
+        const auto found = candidates(reach, leeway.takes_down_nodes);
+        if (const auto picks = found ? choose(*found, needs_) : std::nullopt) {
             return Allocation{needs_.partition.name, grant_resources(*picks, needs_), time_limit_of(needs_)};
         }
     }

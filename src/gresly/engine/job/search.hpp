@@ -10,13 +10,23 @@
 
 namespace gresly {
 
+/// With the partition's default and bound.
+std::int64_t time_limit_of(const EffectiveRequest& needs);
+
 /// The search of one partition for a job's nodes. Idle nodes of a kind are examined once.
 class NodeSearch {
 public:
     /// `constraint` and `needs` must outlive it.
     NodeSearch(const EffectiveRequest& needs, const Constraint& constraint, const InUse& in_use);
 
-    [[nodiscard]] std::optional<Allocation> find(bool takes_down_nodes = false);
+    /// What a trial may leave out of account.
+    struct Leeway {
+        bool takes_down_nodes = false;
+        bool ignores_topology = false;
+    };
+
+    [[nodiscard]] std::optional<Allocation> find(Leeway leeway);
+    [[nodiscard]] std::optional<Allocation> find() { return find({}); }
 
     /// The first of the tests that a node fails, if any.
     [[nodiscard]] std::optional<Shortfall> shortfall_of(std::size_t node);
@@ -35,12 +45,15 @@ private:
     };
 
     Examined& examine(std::size_t node);
+    [[nodiscard]] std::span<const NodeGrant* const> held_on(std::size_t node) const;
+    [[nodiscard]] bool is_plainly_full(std::size_t node) const;
     [[nodiscard]] std::optional<std::vector<Candidate>> candidates(Reach reach, bool takes_down_nodes);
     [[nodiscard]] bool require_quotas(std::vector<Candidate>& found) const;
 
     const EffectiveRequest& needs_;
     const Constraint& constraint_;
-    std::map<std::size_t, std::vector<const NodeGrant*>> in_use_;
+    /// In the order of their nodes.
+    std::vector<const NodeGrant*> in_use_;
     std::vector<std::optional<Examined>> idle_kinds_;
     std::map<std::size_t, Examined> busy_nodes_;
 };

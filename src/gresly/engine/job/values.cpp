@@ -26,6 +26,7 @@ constexpr std::array count_options{
     CountOption{Option::ntasks_per_gpu, &ResourceRequest::tasks_per_gpu},
     CountOption{Option::cpus_per_task, &ResourceRequest::cpus_per_task},
     CountOption{Option::cpus_per_gpu, &ResourceRequest::cpus_per_gpu},
+    CountOption{Option::segment, &ResourceRequest::segment},
     CountOption{Option::mincpus, &ResourceRequest::min_cpus_per_node},
     CountOption{Option::sockets_per_node, &ResourceRequest::sockets_per_node},
     CountOption{Option::cores_per_socket, &ResourceRequest::cores_per_socket},
@@ -149,6 +150,7 @@ bool read_hint(std::string_view text, ResourceRequest& resources) {
 bool read_exclusive(std::string_view text, Release release, ResourceRequest& resources) {
     resources.exclusive = is_one_of(text, {"", "exclusive"}) ||
                           (equal_ignoring_case(text, "allocation") && release.has(behaviour::exclusive_by_allocation));
+    resources.excludes_other_users = equal_ignoring_case(text, "user");
     return resources.exclusive || is_one_of(text, {"mcs", "oversubscribe", "user"}) ||
            (equal_ignoring_case(text, "topo") && release.has(behaviour::exclusive_by_topology));
 }
@@ -165,6 +167,12 @@ bool read_task_cpus(std::string_view text, ResourceRequest& resources) {
         const bool names_cpus = item.starts_with("cpu=") || item.starts_with("cpu:");
         return !names_cpus || resources.cpus_per_task > 0 || read_count(item.substr(4), resources.cpus_per_task);
     });
+}
+
+bool read_array(std::string_view text, ResourceRequest& resources) {
+    const std::optional<JobArray> array = parse_job_array(text);
+    resources.job_count = array ? std::ssize(array->indexes) : 1;
+    return array.has_value();
 }
 
 bool read_number(std::optional<std::int64_t> parsed, std::optional<std::int64_t>& field) {
@@ -187,7 +195,11 @@ bool read_value(const GivenOption& given, SlurmCommand command, Release release,
     case Option::mem_per_gpu: return read_number(parse_megabytes(without_leading_blanks(text)), resources.mem_per_gpu);
     case Option::time: return read_number(parse_minutes(text), resources.minutes);
     case Option::time_min: return !given.value.known || read_number(parse_minutes(text), resources.min_minutes);
-    case Option::array: return !given.value.known || parse_job_array(text).has_value();
+    case Option::array: return !given.value.known || read_array(text, resources);
+    case Option::account: resources.account = given.value.known ? text : ""; break;
+    case Option::qos: resources.qos = given.value.known ? text : ""; break;
+    case Option::reservation: resources.reservation = text; break;
+    case Option::switches: resources.most_switches = parse_integer(text.substr(0, text.find('@'))).value_or(0); break;
     case Option::gres_flags: return read_gres_flags(text, command, release, resources);
     case Option::gpu_bind: return read_binding(text, release, resources);
     case Option::tres_bind: return read_binding(gpu_part_of_tres_binding(text), release, resources);
@@ -216,7 +228,7 @@ Checked<ResourceRequest> read_values(const Request& request, Release release) {
     if (request.fault) {
         return refuse({.reason = RefusalReason::syntax, .syntax = request.fault});
     }
-    ResourceRequest resources;
+    ResourceRequest resources{.submitter = {request.user}, .queued_as = request.queued_as};
     const GivenOption* computed = nullptr;
     for (const GivenOption& given : request.settings) {
         if (!release.has(series_with_option(given.name))) {

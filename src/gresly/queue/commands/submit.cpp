@@ -193,7 +193,7 @@ Result<Vetted> vet(const QueueCall& call, const Request& request, const std::opt
     const bool only_tests = request.has(Option::test_only);
     if (verdict == Verdict::never_starts && !only_tests) {
         call.say(fmt::format("warning: this job will wait for ever, with the reason {}",
-                             pending_reason(*admission.refusal)));
+                             pending_reason(*admission.refusal, site.release)));
     } else if (admission.refusal) {
         print_refusal(call, *admission.refusal, request, site, call.words, script);
         vetted.exit_status = 1;

@@ -85,10 +85,10 @@ Neglect find_neglect(Queue& queue) {
     Store& store = queue.store();
     const QueueFolder& folder = queue.folder();
     Neglect neglect{.orphans = store.active_jobs(), .abandoned = store.pending_attached_jobs()};
-    const bool is_stalled = neglect.orphans.empty() && !store.waiting_jobs(Wait::turn, 0, 1).empty();
+    const bool is_stalled = neglect.orphans.empty() && !store.waiting_jobs(WaitsFor::turn, 0, 1).empty();
     const auto begin = store.next_begin_time();
     neglect.needs_pass = is_stalled || (begin && (*begin <= current_time() || !is_held(folder.alarm_lifeline()))) ||
-                         (neglect.orphans.empty() && !store.waiting_jobs(Wait::cluster, 0, 1).empty());
+                         (neglect.orphans.empty() && !store.waiting_jobs(WaitsFor::cluster, 0, 1).empty());
     std::erase_if(neglect.orphans, [&](const JobRecord& job) { return is_held(folder.supervisor_lifeline(job)); });
     std::erase_if(neglect.abandoned, [&](const JobRecord& job) { return is_held(folder.client_lifeline(job.id)); });
     return neglect;

@@ -27,20 +27,20 @@ void record_end(Store& store, JobRecord& job, JobState state) {
 }
 
 void settle_wait(Store& store, JobRecord& job) {
-    const auto wait_for = [&](Wait wait, std::string reason) {
+    const auto wait_for = [&](WaitsFor wait, std::string reason) {
         job.waits_for = wait;
         job.reason = std::move(reason);
     };
     const Judgement dependency = judge_dependency(store, job);
     job.not_before = std::max(job.not_before, dependency.standing == Standing::met ? dependency.from : 0);
     if (dependency.standing == Standing::failed) {
-        wait_for(Wait::condition, "DependencyNeverSatisfied");
+        wait_for(WaitsFor::condition, "DependencyNeverSatisfied");
     } else if (job.held || dependency.standing == Standing::unfulfilled) {
-        wait_for(Wait::condition, job.held ? "JobHeldUser" : "Dependency");
+        wait_for(WaitsFor::condition, job.held ? "JobHeldUser" : "Dependency");
     } else if (job.not_before > current_time()) {
-        wait_for(Wait::time, "BeginTime");
+        wait_for(WaitsFor::time, "BeginTime");
     } else {
-        wait_for(Wait::turn, "Priority");
+        wait_for(WaitsFor::turn, "Priority");
     }
     if (dependency.standing == Standing::failed && job.submission->option("kill-on-invalid-dep") == "yes") {
         record_end(store, job, JobState::cancelled);
@@ -81,8 +81,9 @@ std::vector<JobRecord> dependents_of(Store& store, const JobRecord& changed) {
     if (next && next->submission->id > changed.id && next->submission->option("dependency")) {
         std::ranges::move(store.jobs_of(next->submission->id), std::back_inserter(jobs));
     }
-    std::erase_if(
-        jobs, [](const JobRecord& job) { return job.state != JobState::pending || job.waits_for != Wait::condition; });
+    std::erase_if(jobs, [](const JobRecord& job) {
+        return job.state != JobState::pending || job.waits_for != WaitsFor::condition;
+    });
     return jobs;
 }
 

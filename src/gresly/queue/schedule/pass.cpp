@@ -2,8 +2,8 @@
 
 #include "gresly/engine/job/admit.hpp"
 #include "gresly/engine/job/messages.hpp"
+#include "gresly/engine/schedule/backfill.hpp"
 #include "gresly/queue/request/stored.hpp"
-#include "gresly/queue/schedule/backfill.hpp"
 #include "gresly/queue/schedule/lifecycle.hpp"
 
 #include <algorithm>
@@ -43,7 +43,7 @@ public:
     std::vector<JobRecord> run() && {
         JobId after = 0;
         for (int blocked = 0; blocked < backfill_depth;) {
-            std::vector<JobRecord> next = store_.waiting_jobs(Wait::turn, after, 1);
+            std::vector<JobRecord> next = store_.waiting_jobs(WaitsFor::turn, after, 1);
             if (next.empty() || started_.size() == most_starts_in_a_pass) {
                 return std::move(started_);
             }
@@ -51,7 +51,7 @@ public:
             blocked += is_blocked ? 1 : 0;
             after = is_blocked ? next.front().submission->last_job : next.front().id;
         }
-        for (JobRecord& newest : store_.waiting_jobs(Wait::turn, std::max(after, store_.next_job_id() - 2), 1)) {
+        for (JobRecord& newest : store_.waiting_jobs(WaitsFor::turn, std::max(after, store_.next_job_id() - 2), 1)) {
             offer(newest);
         }
         return std::move(started_);
@@ -66,7 +66,7 @@ private:
         return entry->second;
     }
 
-    void set_reason(JobRecord& job, Wait wait, std::string reason) {
+    void set_reason(JobRecord& job, WaitsFor wait, std::string reason) {
         if (job.waits_for != wait || job.reason != reason) {
             job.waits_for = wait;
             job.reason = std::move(reason);
@@ -78,12 +78,13 @@ private:
     bool offer(JobRecord& job) {
         const int throttle = job.submission->throttle();
         if (throttle > 0 && active_tasks_[job.submission->id] >= throttle) {
-            set_reason(job, Wait::turn, "JobArrayTaskLimit");
+            set_reason(job, WaitsFor::turn, "JobArrayTaskLimit");
             return false;
         }
         Shape& shape = shape_of(job);
         if (const std::optional<Refusal>& refusal = shape.admission.refusal) {
-            set_reason(job, Wait::cluster, refusal->pends ? pending_reason(*refusal) : "BadConstraints");
+            set_reason(job, WaitsFor::cluster,
+                       refusal->pends ? pending_reason(*refusal, site_.release) : "BadConstraints");
             return true;
         }
         const Job& admitted = shape.admission.job;
@@ -94,7 +95,7 @@ private:
             shape.is_blocked ? Backfill::Decision() : backfill_.offer(placer, admitted.allocation.partition);
         if (!decision.allocation) {
             shape.is_blocked = true;
-            set_reason(job, Wait::turn, decision.is_first ? "Resources" : "Priority");
+            set_reason(job, WaitsFor::turn, decision.is_first ? "Resources" : "Priority");
             return false;
         }
         job.partition = decision.allocation->partition;
@@ -119,7 +120,7 @@ std::vector<JobRecord> run_scheduling_pass(Store& store, const Site& site) {
     std::vector<JobRecord> freed = store.jobs_due(current_time());
     if (const std::vector fingerprint{site.fingerprint()}; store.setting(fingerprint_setting) != fingerprint) {
         store.set_setting(fingerprint_setting, fingerprint);
-        std::ranges::move(store.waiting_jobs(Wait::cluster, 0, std::numeric_limits<std::int64_t>::max()),
+        std::ranges::move(store.waiting_jobs(WaitsFor::cluster, 0, std::numeric_limits<std::int64_t>::max()),
                           std::back_inserter(freed));
     }
     for (JobRecord& job : freed) {

@@ -45,7 +45,7 @@ std::int64_t JobView::elapsed() const {
 }
 
 std::optional<Timestamp> JobView::start() const {
-    if (job.state == JobState::pending && job.waits_for == Wait::time) {
+    if (job.state == JobState::pending && job.waits_for == WaitsFor::time) {
         return job.not_before;
     }
     return job.started ? job.started : job.ended;
@@ -98,7 +98,7 @@ std::vector<JobView> views_of(Store& store, std::vector<JobRecord> jobs, bool fo
         std::size_t view = 0;
         Indexes tasks;
     };
-    std::map<std::tuple<JobId, Wait, bool>, Fold> folds;
+    std::map<std::tuple<JobId, WaitsFor, bool>, Fold> folds;
     std::vector<JobView> views;
     const Timestamp now = current_time();
     for (JobRecord& job : jobs) {

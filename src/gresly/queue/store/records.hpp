@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gresly/model/allocation.hpp"
+#include "gresly/model/slurm_values.hpp"
 
 #include <cstdint>
 #include <memory>
@@ -13,8 +14,6 @@
 namespace gresly {
 
 using JobId = std::int64_t;
-/// Seconds since 1970.
-using Timestamp = std::int64_t;
 
 Timestamp current_time();
 
@@ -39,7 +38,7 @@ std::string_view short_name_of(JobState state);
 std::optional<JobState> job_state_named(std::string_view name);
 
 /// What stands between a pending job and its start.
-enum class Wait : std::uint8_t {
+enum class WaitsFor : std::uint8_t {
     /// Only other jobs.
     turn,
     /// A hold or a dependency.
@@ -120,7 +119,7 @@ struct JobRecord {
     std::string note;
     bool held = false;
     /// Means something only while it is pending.
-    Wait waits_for = Wait::turn;
+    WaitsFor waits_for = WaitsFor::turn;
     Timestamp not_before = 0;
     int restarts = 0;
     std::int64_t mark = 0;

@@ -45,7 +45,7 @@ public:
     /// Those that have not ended, or ended at or after a time.
     std::vector<JobRecord> jobs_since(Timestamp time);
     /// At most `most`, with ids above `after`.
-    std::vector<JobRecord> waiting_jobs(Wait wait, JobId after, std::int64_t most);
+    std::vector<JobRecord> waiting_jobs(WaitsFor wait, JobId after, std::int64_t most);
     /// Of the jobs that wait for a time.
     std::optional<Timestamp> next_begin_time();
     std::vector<JobRecord> jobs_due(Timestamp now);

@@ -13,13 +13,13 @@ constexpr std::string_view job_columns =
 /// In the order of `Wait`.
 constexpr std::array<std::string_view, 4> wait_names{"turn", "condition", "time", "cluster"};
 
-std::string_view stored_name_of(Wait wait) {
+std::string_view stored_name_of(WaitsFor wait) {
     return wait_names.at(static_cast<std::size_t>(wait));
 }
 
-Wait wait_named(std::string_view name) {
+WaitsFor wait_named(std::string_view name) {
     const auto* const found = std::ranges::find(wait_names, name);
-    return found == wait_names.end() ? Wait::turn : static_cast<Wait>(found - wait_names.begin());
+    return found == wait_names.end() ? WaitsFor::turn : static_cast<WaitsFor>(found - wait_names.begin());
 }
 
 }  // namespace
@@ -134,7 +134,7 @@ std::vector<JobRecord> Store::jobs_since(Timestamp time) {
     return jobs_where("ended IS NULL OR ended >= ?", {time});
 }
 
-std::vector<JobRecord> Store::waiting_jobs(Wait wait, JobId after, std::int64_t most) {
+std::vector<JobRecord> Store::waiting_jobs(WaitsFor wait, JobId after, std::int64_t most) {
     return jobs_where("waits_for = ? AND id > ? ORDER BY id LIMIT ?", {stored_name_of(wait), after, most});
 }
 

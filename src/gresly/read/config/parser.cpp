@@ -216,9 +216,7 @@ void ConfigParser::read_record(KeyScope scope, const Key& head, const Pair& firs
     record_.scope = scope;
     record_.at = span_of(trim(open_.back().lines.text()));
     record_.fields.assign(1, accept(head, first));
-    if (scope == KeyScope::down_nodes) {
-        note_unmodelled(head, record_.fields.front());
-    }
+
     while (const std::optional<Pair> pair = take_pair(rest)) {
         const Key* const key = find_key(scope, pair->key);
         if (key == nullptr || key->name == "NodeName") {

@@ -12,7 +12,8 @@
 namespace gresly {
 namespace {
 
-constexpr std::array<KeyMember<NodeLine, int>, 8> node_sizes{{
+constexpr std::array<KeyMember<NodeLine, int>, 9> node_sizes{{
+    {"CoreSpecCount", &NodeLine::core_spec_count},
     {"CPUs", &NodeLine::cpus},
     {"Procs", &NodeLine::cpus},
     {"Boards", &NodeLine::boards},
@@ -70,6 +71,8 @@ void read_node_field(ConfigParser& parser, const Field& field, NodeLine& line) {
         line.state = {to_upper(value), field.value_at};
     } else if (field.key == "Reason") {
         line.reason = field.text();
+    } else if (equal_ignoring_case(field.key, "CPUSpecList")) {
+        line.cpu_spec_list = {parse_indexes(value).value_or(Indexes()), field.value_at};
     } else if (field.key == "Parameters") {
         line.parameters = field.text();
     } else if (field.key == "NodeHostname") {

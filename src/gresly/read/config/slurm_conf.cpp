@@ -53,10 +53,25 @@ private:
             } else {
                 add_partition(std::move(line));
             }
+        } else if (record.scope == KeyScope::down_nodes) {
+            add_down_nodes(record);
         } else if (record.scope == KeyScope::node_set) {
             NodeSetLine& set = node_sets_[std::string(record.fields.front().pair.value)];
             for (const Field& field : std::span(record.fields).subspan(1)) {
                 (field.key == "Nodes" ? set.nodes : set.feature) = field.pair.value;
+            }
+        }
+    }
+
+    void add_down_nodes(const Record& record) {
+        const Field& head = record.fields.front();
+        DownNodesLine& line = conf_.down_nodes.emplace_back();
+        line.names = {parser_.expand(head.pair.value).value_or(std::vector<std::string>()), head.value_at};
+        for (const Field& field : std::span(record.fields).subspan(1)) {
+            if (field.key == "State") {
+                line.state = to_upper(field.pair.value);
+            } else {
+                line.reason = field.pair.value;
             }
         }
     }

@@ -11,7 +11,7 @@ namespace {
 
 bool is_well_known_command(std::string_view text) {
     static const Pattern command(
-        R"(^(?:sudo +)?(?:(?:/[\w/.-]+/)?(?:srun|sbatch|salloc|sinfo|squeue|scontrol|sacct|nvidia-smi|rocm-smi|amd-smi|)"
+        R"(^(?:sudo +)?(?:(?:/[\w/.-]+/)?(?:srun|sbatch|salloc|sinfo|squeue|scontrol|sacct(?:mgr)?|nvidia-smi|rocm-smi|amd-smi|)"
         R"(lscpu|lspci|journalctl|systemctl|dmesg)(?:$| +[^\s:=(]| *\|)|(?:\S*/)?slurm(?:ctl)?d +-|)"
         R"((?:cat|less|more|tail|head|ls|ll|e?grep) +(?:\S+ +){0,4}[\w~*-]*[./][\w/*]))");
     if (!command.occurs_in(text) || reads_as_sentence(text)) {
@@ -78,7 +78,7 @@ DocumentKind kind_printed_by(std::string_view command) {
         R"(^(?:\S*/)?(?:srun|sbatch|salloc|sinteractive|mpirun|mpiexec|torchrun|docker|apptainer|singularity) )");
     static const Pattern daemon(R"(^(?:\S*/)?(?:slurm(?:ctl)?d +-\w*[DGv]|journalctl|systemctl status slurm))");
     static const Pattern state(
-        R"(^(?:\S*/)?(?:sinfo|squeue|sacct|scontrol(?: +-\S+)* +sh\w* +(?:-\S+ +)*(?:no|job|par|conf))\w*\b)");
+        R"(^(?:\S*/)?(?:sinfo|squeue|sacct|scontrol(?: +-\S+)* +sh\w* +(?:-\S+ +)*(?:no|job|par|conf|res|assoc|topo))\w*\b)");
     static const Pattern hardware(R"(^(?:\S*/)?(?:slurmd +-C|nvidia-smi|rocm-smi|amd-smi|lscpu|lspci)\b)");
     static const Pattern listing(R"(^(?:(?:ls|ll|find|dpkg|rpm|apt|ldd|ldconfig|systemctl) ))");
     if (version.occurs_in(command) || job.occurs_in(command)) {

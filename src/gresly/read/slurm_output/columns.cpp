@@ -49,6 +49,8 @@ const Headings& node_headings() {
         {"availfeatures", {"AvailableFeatures"}},
         {"availfe", {"CutFeatures"}},
         {"weight", {"Weight", CellShape::number}},
+        {"allocmem", {"AllocMem", CellShape::number}},
+        {"user", {"ReasonUser"}},
         {"version", {"Version"}},
         {"reason", {"Reason", CellShape::text}},
         {"timestamp", {"ReasonTime", CellShape::time}},
@@ -87,6 +89,14 @@ const Headings& job_headings() {
         {"alloctres", {"AllocTRES"}},
         {"reqtres", {"ReqTRES"}},
         {"exitcode", {"ExitCode"}},
+        {"user", {"UserId"}},
+        {"username", {"UserId"}},
+        {"account", {"Account"}},
+        {"qos", {"QOS"}},
+        {"endtime", {"EndTime"}},
+        {"starttime", {"StartTime"}},
+        {"schednodes", {"SchedNodeList"}},
+        {"minmemory", {"MinMemoryNode"}},
     };
     return headings;
 }

@@ -46,7 +46,7 @@ std::vector<std::string> columns_asked_for(std::string_view program, std::string
 
 ShowCommand read_show_command(std::string_view line) {
     static const LazyRE2 program = {R"(\b(sinfo|squeue|sacct|scontrol)\b)"};
-    static const LazyRE2 shown = {R"((?i)\bshow\s+(?:-\S+\s+)*(node|part|job|conf)\w*[ =]*(\w[^\s|;]*)?)"};
+    static const LazyRE2 shown = {R"((?i)\bshow\s+(?:-\S+\s+)*(node|part|job|conf|res)\w*[ =]*(\w[^\s|;]*)?)"};
     static const LazyRE2 line_filter = {R"(\|\s*(?:[ef]?grep|rg|head|tail|awk|sed)\b)"};
     static const LazyRE2 node_filter = {R"(\s(?:-[aehlNs]*[ntRdr]|--(?:nodes|state|list-reasons|dead|responding)))"};
     static const LazyRE2 partition_filter = {R"(\s(?:-[aehlNs]*p|--partition))"};
@@ -61,10 +61,15 @@ ShowCommand read_show_command(std::string_view line) {
         command.entity = to_lower(command.entity);
         command.entity += command.entity == "part" ? "ition" : "";
         command.entity += command.entity == "conf" ? "ig" : "";
+        command.entity += command.entity == "res" ? "ervation" : "";
         command.hides_nodes = command.hides_nodes || (command.entity == "node" && !command.subject.empty());
         command.hides_partitions = command.hides_nodes || !command.subject.empty();
+        command.hides_jobs = command.hides_partitions;
         return command;
     }
+    static const LazyRE2 job_filter = {
+        R"(\s(?:-[ahlr]*[ujAtpqwn]|--(?:me|user|job|account|state|partition|qos|nodelist|name)))"};
+    command.hides_jobs = command.hides_nodes || command.program != "squeue" || RE2::PartialMatch(line, *job_filter);
     command.columns = columns_asked_for(command.program, line);
     command.hides_nodes = command.hides_nodes || RE2::PartialMatch(line, *node_filter);
     command.hides_partitions = command.hides_nodes || RE2::PartialMatch(line, *partition_filter);

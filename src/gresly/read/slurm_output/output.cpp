@@ -3,6 +3,7 @@
 #include "gresly/base/hostlist.hpp"
 #include "gresly/base/limits.hpp"
 #include "gresly/base/text.hpp"
+#include "gresly/read/config/topology.hpp"
 #include "gresly/read/slurm_output/formats.hpp"
 #include "gresly/read/slurm_output/values.hpp"
 
@@ -48,11 +49,25 @@ std::optional<std::vector<std::string>> shown_list(std::string_view text) {
     return std::vector<std::string>(items.begin(), items.end());
 }
 
+/// Where "[user@time]" starts in a Reason, or its end.
+std::size_t signature_in(std::string_view reason) {
+    const std::size_t open = reason.rfind('[');
+    const bool is_one = open != std::string_view::npos && contains(reason.substr(open), "@") &&
+                        reason.find(']', open) >= reason.size() - 1;
+    return is_one ? open : reason.size();
+}
+
 std::optional<std::string> without_signature(std::string_view reason) {
-    static const LazyRE2 signature = {R"(\s*\[[^\[\]]*@[^\[\]]*\]?$)"};
-    std::string text(reason);
-    RE2::Replace(&text, *signature, "");
-    return text;
+    return std::string(trim(reason.substr(0, signature_in(reason))));
+}
+
+void read_signature(const ReportedValues& values, ReportedNode& node) {
+    const std::string_view reason = values.text("Reason");
+    const std::string_view signature = reason.substr(signature_in(reason));
+    const std::size_t sign = signature.find('@');
+    node.reason_user = signature.empty() ? values.text("ReasonUser") : signature.substr(1, sign - 1);
+    const auto time = parse_shown_time(signature.empty() ? values.text("ReasonTime") : signature.substr(sign + 1));
+    node.reason_time = time ? format_shown_time(*time) : "";
 }
 
 Fact<std::vector<ReportedGres>> gres_under(const ReportedValues& values, std::string_view key) {
@@ -95,6 +110,12 @@ ReportedRow row_of(const ReportedRecord& record) {
         .cpus = fact_under(values, "CPUTot", shown_number<int>),
         .layout = shown_layout(values),
         .memory_mb = fact_under(values, "RealMemory", shown_number<std::int64_t>),
+        .specialised_mb = shown_number<std::int64_t>(values.text("MemSpecLimit")).value_or(0),
+        .specialised_count = shown_number<int>(values.text("CoreSpecCount")).value_or(0),
+        .specialised_cpus = parse_indexes(values.text("CPUSpecList")).value_or(Indexes()),
+        .allocated_cpus = fact_under(values, "CPUAlloc", shown_number<int>),
+        .allocated_mb = fact_under(values, "AllocMem", shown_number<std::int64_t>),
+        .owner = std::string(values.text("Owner").substr(0, values.text("Owner").find('('))),
         .sizes_are_minimums = shows_minimums(values),
         .gres = gres_under(values, "Gres"),
         .gres_used = gres_under(values, "GresUsed"),
@@ -111,7 +132,11 @@ ReportedRow row_of(const ReportedRecord& record) {
         .version = fact_under(values, "Version", as_it_is)};
     if (node.cpus.is_unknown() && !hosts.empty() && hosts.find_first_of(",[") == std::string_view::npos) {
         node.cpus = fact_under(values, "CPUsOfRow", shown_number<int>);
+        node.allocated_cpus = fact_under(values, "CPUsOfRow", [](std::string_view text) {
+            return shown_number<int>(text.substr(0, text.find('/')));
+        });
     }
+    read_signature(values, node);
     if (node.state.is_unknown() && node.reason.is_known() && values.find("ReasonTime") != nullptr) {
         // `sinfo -R` lists only nodes that are out of service.
         node.state = Fact<ReportedNodeState>::known({.drained = true}, node.reason.at());
@@ -121,6 +146,30 @@ ReportedRow row_of(const ReportedRecord& record) {
 
 std::optional<bool> means_up(std::string_view state) {
     return equal_ignoring_case(state, "up");
+}
+
+/// Takes the lines of `scontrol -d show job` out of the record. Each starts with its nodes.
+std::vector<ReportedHolding> take_holdings(ReportedValues& values) {
+    std::vector<ReportedHolding> holdings;
+    std::erase_if(values.entries, [&](const ReportedValues::Entry& entry) {
+        const std::string& text = entry.text.value;
+        if (entry.key == "Nodes") {
+            holdings.push_back({.hosts = text});
+        } else if (holdings.empty()) {
+            return false;
+        } else if (entry.key == "CPU_IDs" || entry.key == "CORE_IDs") {
+            (entry.key == "CPU_IDs" ? holdings.back().cpus : holdings.back().cores) =
+                parse_indexes(text).value_or(Indexes());
+        } else if (entry.key == "Mem") {
+            holdings.back().memory_mb = shown_number<std::int64_t>(text).value_or(0);
+        } else if (entry.key == "GRES") {
+            holdings.back().gres = parse_shown_gres(text, entry.text.at).value_or(std::vector<ReportedGres>());
+        } else {
+            return false;
+        }
+        return true;
+    });
+    return holdings;
 }
 
 ReportedJob job_of(ReportedRecord record) {
@@ -140,7 +189,8 @@ ReportedJob job_of(ReportedRecord record) {
                     .partition = fact_under(record.values, "Partition", as_it_is),
                     .state = fact_under(record.values, "JobState", parse_job_state),
                     .reason = fact_under(record.values, "Reason", as_it_is),
-                    .nodes = fact_under(record.values, "NodeList", hosts)};
+                    .nodes = fact_under(record.values, "NodeList", hosts),
+                    .holdings = take_holdings(record.values)};
     job.values = std::move(record.values);
     return job;
 }
@@ -149,20 +199,56 @@ class OutputBuilder {
 public:
     explicit OutputBuilder(const ShowCommand& command) : command_(command) {}
 
-    SlurmOutput build(ReportedRecords records) && {
-        for (ReportedRecord& record : records) {
-            switch (record.kind) {
-            case ReportedRecord::Kind::node: add_row(record); break;
-            case ReportedRecord::Kind::partition: add_partition(std::move(record)); break;
-            case ReportedRecord::Kind::job: add_job(std::move(record)); break;
-            case ReportedRecord::Kind::settings: output_.settings = std::move(record.values); break;
-            }
+    SlurmOutput read(SourceView source) && {
+        const RecordSink sink = [this](ReportedRecord record) { add(std::move(record)); };
+        if (!trim(without_prefix(source.text, byte_order_mark)).starts_with('{')) {
+            read_text(source, sink);
+        } else if (const Result<JsonNode> root = parse_json_tree(source)) {
+            read_slurm_json(*root, sink);
+            output_.accounts = read_accounts_json(*root);
+            output_.all_jobs_shown = (*root)["jobs"] && (*root)["last_backfill"];
+            output_.all_reservations_shown = (*root)["reservations"] && (*root)["last_update"];
         }
         output_.all_partitions_shown = !output_.partitions.empty() && !command_.hides_partitions;
+        output_.all_jobs_shown = (output_.all_jobs_shown || !output_.jobs.empty()) && !command_.hides_jobs;
+        output_.all_reservations_shown = output_.all_reservations_shown || !output_.reservations.empty();
         return std::move(output_);
     }
 
 private:
+    void read_text(SourceView source, const RecordSink& sink) {
+        const std::vector<std::string_view> lines = read_scontrol_records(source, command_, sink);
+        read_scontrol_settings(source, lines, command_, sink);
+        output_.accounts = read_accounts(source, lines);
+        if (output_.accounts.empty()) {
+            read_slurm_tables(source, lines, command_, sink);
+        }
+        for (const std::string_view line : lines) {
+            output_.all_jobs_shown |= trim(line) == "No jobs in the system";
+            output_.all_reservations_shown |= trim(line) == "No reservations in the system";
+        }
+        if (std::ranges::any_of(lines, is_shown_topology)) {
+            output_.topology = read_topology_conf(source);
+        }
+    }
+
+    void add(ReportedRecord record) {
+        switch (record.kind) {
+        case ReportedRecord::Kind::node: add_row(record); break;
+        case ReportedRecord::Kind::partition: add_partition(std::move(record)); break;
+        case ReportedRecord::Kind::job: add_job(std::move(record)); break;
+        case ReportedRecord::Kind::reservation:
+            output_.reservations.push_back({record.at, std::move(record.values)});
+            break;
+        case ReportedRecord::Kind::settings:
+            output_.shown_at = parse_shown_time(record.values.text("ShownAt"));
+            std::erase_if(record.values.entries,
+                          [](const ReportedValues::Entry& entry) { return entry.key == "ShownAt"; });
+            output_.settings = std::move(record.values);
+            break;
+        }
+    }
+
     void add_row(const ReportedRecord& record) {
         ReportedRow row = row_of(record);
         if (const Located<std::string>* marked = record.values.find("PartitionName")) {
@@ -220,15 +306,7 @@ private:
 
 SlurmOutput read_slurm_output(SourceView source, std::string_view command) {
     const ShowCommand shown = read_show_command(command);
-    ReportedRecords records;
-    if (trim(without_prefix(source.text, byte_order_mark)).starts_with('{')) {
-        read_slurm_json(source, records);
-    } else {
-        read_scontrol_records(source, shown, records);
-        read_scontrol_settings(source, shown, records);
-        read_slurm_tables(source, shown, records);
-    }
-    return OutputBuilder(shown).build(std::move(records));
+    return OutputBuilder(shown).read(source);
 }
 
 }  // namespace gresly

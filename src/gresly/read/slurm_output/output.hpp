@@ -22,10 +22,17 @@ struct SlurmOutput {
     std::vector<ReportedPartition> partitions;
     bool all_partitions_shown = false;
     std::vector<ReportedJob> jobs;
+    bool all_jobs_shown = false;
+    std::vector<ReportedReservation> reservations;
+    bool all_reservations_shown = false;
     ReportedValues settings;
+    std::optional<Timestamp> shown_at;
+    AccountListing accounts;
+    TopologyListing topology;
 
     [[nodiscard]] bool empty() const {
-        return rows.empty() && partitions.empty() && jobs.empty() && settings.entries.empty();
+        return rows.empty() && partitions.empty() && jobs.empty() && settings.entries.empty() && !all_jobs_shown &&
+               !all_reservations_shown && accounts.empty() && topology.units.empty();
     }
 };
 

@@ -8,8 +8,8 @@
 namespace gresly {
 
 bool looks_like_slurm_output(std::string_view text) {
-    static const LazyRE2 slurm_member = {R"re("(?:gres_used|real_memory|job_state|[Ss]lurm|grace_time)"\s*:)re",
-                                         RE2::Latin1};
+    static const LazyRE2 slurm_member = {
+        R"re("(?:gres_used|real_memory|job_state|[Ss]lurm|grace_time|last_update|associations)"\s*:)re", RE2::Latin1};
     constexpr std::size_t sample_bytes = std::size_t{32} * 1024;
     SourceView sample;
     sample.text = text;

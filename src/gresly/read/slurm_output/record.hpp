@@ -3,6 +3,7 @@
 #include "gresly/model/slurm_state.hpp"
 
 #include <cstdint>
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -16,6 +17,7 @@ struct ReportedRecord {
         partition,
         job,
         settings,
+        reservation,
     };
 
     Kind kind = Kind::node;
@@ -27,6 +29,7 @@ struct ReportedRecord {
     }
 };
 
-using ReportedRecords = std::vector<ReportedRecord>;
+/// Takes each record as it is read, so that a large listing is never held twice.
+using RecordSink = std::function<void(ReportedRecord)>;
 
 }  // namespace gresly

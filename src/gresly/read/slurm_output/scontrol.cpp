@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <unordered_set>
 
 namespace gresly {
 namespace {
@@ -22,79 +23,146 @@ constexpr std::array record_shapes{
     RecordShape{ReportedRecord::Kind::node,
                 "node",
                 "NodeName",
-                {"CPUTot=", "CPUAlloc=", "CfgTRES=", "AllocMem=", "GresUsed=", "Arch=", "AvailableFeatures="}},
+                {"CPUTot", "CPUAlloc", "CfgTRES", "AllocMem", "GresUsed", "Arch", "AvailableFeatures"}},
     RecordShape{
-        ReportedRecord::Kind::partition, "partition", "PartitionName", {"TotalCPUs=", "TotalNodes=", "JobDefaults="}},
-    RecordShape{ReportedRecord::Kind::job, "job", "JobId", {"JobState=", "NumNodes=", "TresPerNode="}},
+        ReportedRecord::Kind::partition, "partition", "PartitionName", {"TotalCPUs", "TotalNodes", "JobDefaults"}},
+    RecordShape{ReportedRecord::Kind::job, "job", "JobId", {"JobState", "NumNodes", "TresPerNode"}},
+    RecordShape{ReportedRecord::Kind::reservation, "reservation", "ReservationName", {"NodeCnt", "Duration"}},
 };
-
-bool has_telltale(const RecordShape& shape, std::string_view text) {
-    return std::ranges::any_of(shape.telltales,
-                               [text](std::string_view key) { return !key.empty() && contains(text, key); });
-}
 
 /// The key of "CPUs/Task=1"; empty for a word that is part of a value.
 std::string_view key_of_word(std::string_view word) {
-    const std::string_view key = word.substr(0, word.find('='));
+    std::size_t end = 0;
+    while (end < word.size() && (is_letter(word[end]) || word[end] == '/' || word[end] == ':' || word[end] == '_')) {
+        ++end;
+    }
     const bool well_formed =
-        key.size() < word.size() && key.size() > 1 && key.front() >= 'A' && key.front() <= 'Z' &&
-        std::ranges::all_of(key, [](char c) { return is_letter(c) || c == '/' || c == ':' || c == '_'; });
-    return well_formed ? key : std::string_view();
+        end > 1 && end < word.size() && word[end] == '=' && word.front() >= 'A' && word.front() <= 'Z';
+    return word.substr(0, well_formed ? end : 0);
+}
+
+/// Takes it off the text. Empty at the end.
+std::string_view take_word(std::string_view& text) {
+    const std::string_view::iterator begin = std::ranges::find_if_not(text, is_space);
+    const std::string_view::iterator end = std::find_if(begin, text.end(), is_space);
+    text = {end, text.end()};
+    return {begin, end};
 }
 
 bool value_may_hold_blanks(std::string_view key) {
-    return key == "Reason" || key == "JobName" || key == "Command" || key == "SubmitLine";
+    return key == "Reason" || key == "JobName" || key == "Command" || key == "SubmitLine" || key == "Comment";
 }
 
-void add_pairs(SourceView source, const std::vector<std::string_view>& words, ReportedRecord& record) {
-    for (std::size_t i = 0; i < words.size(); ++i) {
-        const std::string_view key = key_of_word(words[i]);
-        if (key.empty()) {
-            continue;
-        }
-        const std::string_view start = words[i].substr(key.size() + 1);
-        while (value_may_hold_blanks(key) && i + 1 < words.size() && key_of_word(words[i + 1]).empty()) {
-            ++i;
-        }
-        const std::string_view value(start.begin(), words[i].end());
-        record.add(key, value, source.span_of(value));
-    }
+/// Two thirds of a job's record are of no use here, and a large cluster has tens of thousands.
+bool is_worth_keeping(std::string_view key, std::string_view value) {
+    static const std::unordered_set<std::string_view> keys{
+        "Account",     "AllocTRES",        "ArrayJobId",    "ArrayTaskId",
+        "BatchFlag",   "CPU_IDs",          "CPUs/Task",     "Command",
+        "CpusPerTres", "Dependency",       "EndTime",       "ExcNodeList",
+        "Exclusive",   "Features",         "GRES",          "JobId",
+        "JobName",     "JobState",         "LastSchedEval", "Mem",
+        "MemPerTres",  "MinMemoryCPU",     "MinMemoryNode", "NodeList",
+        "Nodes",       "NtasksPerN:B:S:C", "NumCPUs",       "NumNodes",
+        "NumTasks",    "OverSubscribe",    "Partition",     "Priority",
+        "QOS",         "Reason",           "ReqNodeList",   "ReqTRES",
+        "Reservation", "SchedNodeList",    "StartTime",     "StdErr",
+        "StdOut",      "Switches",         "TRES",          "TimeLimit",
+        "TimeMin",     "TresPerJob",       "TresPerNode",   "TresPerSocket",
+        "TresPerTask", "UserId",           "WorkDir"};
+    return ((value != "(null)" && value != "N/A") || key == "NodeList") && keys.contains(key);
 }
 
-void read_records_of(const RecordShape& shape, SourceView source, const ShowCommand& command,
-                     ReportedRecords& records) {
-    const bool expected = command.entity == shape.entity;
-    std::optional<ReportedRecord> open;
-    bool genuine = expected;
-    const auto finish = [&] {
-        if (open && genuine && open->values.entries.size() > 1) {
-            records.push_back(std::move(*open));
-        }
-        open.reset();
-        genuine = expected;
-    };
-    if (expected && !command.subject.empty()) {
+class RecordReader {
+public:
+    RecordReader(SourceView source, const ShowCommand& command, const RecordSink& sink)
+        : source_(source), command_(command), sink_(sink) {}
+
+    std::vector<std::string_view> read() && {
         // grep may have dropped the line that names it.
-        open = ReportedRecord{.kind = shape.kind, .at = Span::whole_file(source.id)};
-        open->add(shape.first_key, command.subject, open->at);
+        if (const auto* asked = std::ranges::find(record_shapes, command_.entity, &RecordShape::entity);
+            asked != record_shapes.end() && !command_.subject.empty()) {
+            open(*asked, Span::whole_file(source_.id));
+            record_.add(asked->first_key, command_.subject, record_.at);
+        }
+        for (std::string_view rest = source_.text; !rest.empty();) {
+            const std::string_view line = rest.substr(0, rest.find('\n'));
+            rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+            read_line(line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0)));
+        }
+        finish();
+        return std::move(others_);
     }
-    for (const std::string_view line : split_lines(source.text)) {
-        const std::vector<std::string_view> words = split_words(line);
-        const std::string_view key = words.empty() ? "" : key_of_word(words.front());
-        if (std::ranges::count(record_shapes, key, &RecordShape::first_key) > 0) {
+
+private:
+    void read_line(std::string_view line) {
+        std::string_view rest = line;
+        const std::string_view first = take_word(rest);
+        const std::string_view key = key_of_word(first);
+        const auto* const shape = std::ranges::find(record_shapes, key, &RecordShape::first_key);
+        // A node names its reservation, and a reservation the nodes of which it holds cores.
+        if (shape != record_shapes.end() && !contains(line, " CoreIDs=") &&
+            (shape->kind != ReportedRecord::Kind::reservation || contains(line, "StartTime="))) {
+            finish();
+            open(*shape, source_.span_of(first));
+        } else if (key == "SwitchName" || key == "BlockName" || key == "ClusterName" || key == "UserName") {
             finish();
         }
-        if (key == shape.first_key) {
-            open = ReportedRecord{.kind = shape.kind, .at = source.span_of(words.front())};
+        if (shape_ != nullptr && !key.empty()) {
+            record_.at = record_.at.has_text() ? record_.at : source_.span_of(first);
+            add_pairs(line);
         }
-        if (open && !key.empty()) {
-            open->at = open->at.has_text() ? open->at : source.span_of(words.front());
-            genuine = genuine || has_telltale(shape, line);
-            add_pairs(source, words, *open);
+        if (!first.empty()) {
+            (shape_ != nullptr && !key.empty() ? own_lines_ : others_).push_back(line);
         }
     }
-    finish();
-}
+
+    void add_pairs(std::string_view rest) {
+        for (std::string_view word = take_word(rest); !word.empty();) {
+            const std::string_view key = key_of_word(word);
+            std::string_view value = word.substr(key.empty() ? 0 : key.size() + 1);
+            word = take_word(rest);
+            for (; !word.empty() && key_of_word(word).empty() && value_may_hold_blanks(key); word = take_word(rest)) {
+                value = text_through(value, word);
+            }
+            if (key.empty()) {
+                continue;
+            }
+            is_genuine_ = is_genuine_ || std::ranges::count(shape_->telltales, key) > 0;
+            if (shape_->kind != ReportedRecord::Kind::job || is_worth_keeping(key, value)) {
+                record_.add(key, value, source_.span_of(value));
+            }
+        }
+    }
+
+    void open(const RecordShape& shape, Span at) {
+        shape_ = &shape;
+        is_genuine_ = command_.entity == shape.entity;
+        record_ = {.kind = shape.kind, .at = at};
+        record_.values.entries.reserve(usual_size_);
+    }
+
+    void finish() {
+        if (shape_ != nullptr && is_genuine_ && record_.values.entries.size() > 1) {
+            usual_size_ = record_.values.entries.size();
+            sink_(std::move(record_));
+        } else {
+            others_.insert(others_.end(), own_lines_.begin(), own_lines_.end());
+        }
+        own_lines_.clear();
+        shape_ = nullptr;
+    }
+
+    SourceView source_;
+    const ShowCommand& command_;
+    const RecordSink& sink_;
+    /// Null between records.
+    const RecordShape* shape_ = nullptr;
+    ReportedRecord record_;
+    bool is_genuine_ = false;
+    std::size_t usual_size_ = 0;
+    std::vector<std::string_view> own_lines_;
+    std::vector<std::string_view> others_;
+};
 
 /// slurm.conf may have blanks around its "=" too, but it does not pad its keys into a column.
 bool shows_settings(std::string_view text) {
@@ -109,21 +177,21 @@ bool shows_settings(std::string_view text) {
 
 }  // namespace
 
-void read_scontrol_records(SourceView source, const ShowCommand& command, ReportedRecords& records) {
-    for (const RecordShape& shape : record_shapes) {
-        if (command.entity == shape.entity || has_telltale(shape, source.text)) {
-            read_records_of(shape, source, command, records);
-        }
-    }
+std::vector<std::string_view> read_scontrol_records(SourceView source, const ShowCommand& command,
+                                                    const RecordSink& sink) {
+    return RecordReader(source, command, sink).read();
 }
 
-void read_scontrol_settings(SourceView source, const ShowCommand& command, ReportedRecords& records) {
+void read_scontrol_settings(SourceView source, TextLines lines, const ShowCommand& command, const RecordSink& sink) {
     static const LazyRE2 setting = {R"(\s*([A-Za-z][\w\[\]]*)\s+=(.*))", RE2::Latin1};
-    if (command.entity != "config" && !shows_settings(source.text)) {
+    if (lines.empty() || (command.entity != "config" && !shows_settings(source.text))) {
         return;
     }
     ReportedRecord record{.kind = ReportedRecord::Kind::settings, .at = Span::whole_file(source.id)};
-    for (const std::string_view line : split_lines(source.text)) {
+    for (const std::string_view line : lines) {
+        if (constexpr std::string_view heading = "Configuration data as of "; trim(line).starts_with(heading)) {
+            record.add("ShownAt", trim(line).substr(heading.size()), source.span_of(line));
+        }
         re2::StringPiece key;
         re2::StringPiece value;
         if (RE2::FullMatch(line, *setting, &key, &value)) {
@@ -131,7 +199,7 @@ void read_scontrol_settings(SourceView source, const ShowCommand& command, Repor
         }
     }
     if (!record.values.entries.empty()) {
-        records.push_back(std::move(record));
+        sink(std::move(record));
     }
 }
 

@@ -139,7 +139,7 @@ ReportedRecord record_of_row(SourceView source, const Table& table, std::string_
     return record;
 }
 
-std::optional<Table> table_without_headings(const Cells& lines, const ShowCommand& command) {
+std::optional<Table> table_without_headings(TextLines lines, const ShowCommand& command) {
     Table table{.separator = contains(lines.front(), "|") ? '|' : ' '};
     if (!command.columns.empty()) {
         table.layout = layout_of_headings(Cells(command.columns.begin(), command.columns.end()));
@@ -164,9 +164,7 @@ std::optional<Table> table_without_headings(const Cells& lines, const ShowComman
 
 }  // namespace
 
-void read_slurm_tables(SourceView source, const ShowCommand& command, ReportedRecords& records) {
-    Cells lines = split_lines(source.text);
-    std::erase_if(lines, [](std::string_view line) { return trim(line).empty(); });
+void read_slurm_tables(SourceView source, TextLines lines, const ShowCommand& command, const RecordSink& sink) {
     if (lines.empty() || command.program == "scontrol") {
         return;
     }
@@ -175,7 +173,7 @@ void read_slurm_tables(SourceView source, const ShowCommand& command, ReportedRe
         if (std::optional<Table> next = read_heading(line, command)) {
             table = std::move(next);
         } else if (const std::optional<Cells> cells = table ? read_row(*table, line) : std::nullopt) {
-            records.push_back(record_of_row(source, *table, line, *cells));
+            sink(record_of_row(source, *table, line, *cells));
         }
     }
 }

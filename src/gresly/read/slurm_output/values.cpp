@@ -11,34 +11,52 @@
 namespace gresly {
 namespace {
 
-std::optional<ReportedGres> parse_shown_item(std::string_view item) {
-    static const LazyRE2 shape = {
-        R"(([A-Za-z][\w.-]*)(?::([^:]+?))??(:no_consume)?:(\d{1,9})([KMG]?)(?:\((?:(S|IDX):)?([^()]*)\))?)"};
-    ReportedGres gres;
-    re2::StringPiece no_consume;
-    std::string suffix;
-    std::string label;
-    std::string list;
-    if (!RE2::FullMatch(item, *shape, &gres.name, &gres.type, &no_consume, &gres.count, &suffix, &label, &list)) {
-        return std::nullopt;
-    }
-    if (!suffix.empty()) {
-        gres.count *= std::int64_t{1} << (10 * (std::string_view("KMG").find(suffix) + 1));
-    }
-    gres.count = std::min(gres.count, std::int64_t{1} << 40U);
-    gres.no_consume = !no_consume.empty();
-    if (gres.type == "(null)") {
-        gres.type.clear();
-    }
-    static const LazyRE2 too_large = {R"(\d{4})"};
-    if (RE2::PartialMatch(list, *too_large)) {
-        return gres;
+/// What follows an item in brackets: "S:0-1", "IDX:0,2", or the shares of each GPU as in "3/4,0/4".
+void read_gres_detail(std::string_view detail, ReportedGres& gres) {
+    const std::size_t colon = detail.find(':');
+    const std::string_view label = detail.substr(0, colon);
+    constexpr int most_devices = 999;
+    std::optional<Indexes> indexes = colon == std::string_view::npos || detail.size() > most_devices
+                                         ? std::nullopt
+                                         : parse_indexes(detail.substr(colon + 1));
+    if (indexes && !indexes->empty() && indexes->back() > most_devices) {
+        return;
     }
     if (label == "S") {
-        gres.sockets = parse_indexes(list);
+        gres.sockets = std::move(indexes);
     } else if (label == "IDX") {
-        gres.indexes = parse_indexes(list).value_or(Indexes());
+        gres.indexes = indexes.value_or(Indexes());
+    } else if (contains(detail, "/")) {
+        for (const std::string_view share : split(detail, ',')) {
+            gres.on_devices.push_back(std::max(parse_integer(share.substr(0, share.find('/'))).value_or(0), 0));
+        }
     }
+}
+
+/// NAME[:TYPE][:no_consume]:COUNT[(DETAIL)]. It is read by hand, since a large cluster has one for each node and job.
+std::optional<ReportedGres> parse_shown_item(std::string_view item) {
+    ReportedGres gres;
+    if (const std::size_t open = item.rfind('('); item.ends_with(')') && open != std::string_view::npos) {
+        read_gres_detail(item.substr(open + 1, item.size() - open - 2), gres);
+        item = item.substr(0, open);
+    }
+    std::vector<std::string_view> fields = split(item, ':');
+    constexpr std::size_t most_digits = 10;
+    if (fields.size() < 2 || fields.front().empty() || !is_letter(fields.front().front()) ||
+        fields.back().size() > most_digits || contains(fields.back(), ".")) {
+        return std::nullopt;
+    }
+    const std::optional<std::int64_t> count = parse_tres_count("", fields.back());
+    fields.pop_back();
+    gres.no_consume = fields.size() > 1 && fields.back() == "no_consume";
+    fields.resize(fields.size() - (gres.no_consume ? 1 : 0));
+    const auto is_in_name = [](char c) { return is_name_character(c) || c == '.' || c == '-'; };
+    if (!count || fields.size() > 2 || !std::ranges::all_of(fields.front(), is_in_name)) {
+        return std::nullopt;
+    }
+    gres.name = fields.front();
+    gres.type = fields.size() == 2 && fields.back() != "(null)" ? fields.back() : "";
+    gres.count = std::min(*count, std::int64_t{1} << 40U);
     return gres;
 }
 
@@ -52,6 +70,7 @@ bool mark_node_state(std::string_view word, ReportedNodeState& state) {
     const bool is_invalid = word == "inval" || word == "invalid" || word == "invalid_reg";
     const bool is_silent = word == "not_responding" || word == "no_respond";
     state.busy |= is_busy;
+    state.full |= word == "alloc" || word == "allocated";
     state.drained |= is_drained || is_invalid;
     state.invalid |= is_invalid;
     state.down |= word == "down";
@@ -60,10 +79,6 @@ bool mark_node_state(std::string_view word, ReportedNodeState& state) {
 }
 
 }  // namespace
-
-bool is_shown_as_none(std::string_view text) {
-    return text.empty() || text == "(null)" || equal_ignoring_case(text, "n/a") || equal_ignoring_case(text, "none");
-}
 
 std::optional<std::vector<ReportedGres>> parse_shown_gres(std::string_view text, Span at) {
     std::vector<ReportedGres> list;

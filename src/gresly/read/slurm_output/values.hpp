@@ -15,7 +15,5 @@ std::optional<std::vector<ReportedGres>> parse_shown_gres(std::string_view text,
 std::optional<ReportedNodeState> parse_node_state(std::string_view text);
 /// "PENDING" for "PD". Nothing if it is no job state.
 std::optional<std::string> parse_job_state(std::string_view text);
-/// One of the ways in which Slurm prints "nothing".
-bool is_shown_as_none(std::string_view text);
 
 }  // namespace gresly

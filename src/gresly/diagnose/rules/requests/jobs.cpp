@@ -6,6 +6,7 @@
 #include "gresly/diagnose/rules/requests/gres_text.hpp"
 #include "gresly/diagnose/rules/requests/refusals.hpp"
 #include "gresly/diagnose/rules/requests/rules.hpp"
+#include "gresly/diagnose/wait_text.hpp"
 #include "gresly/evidence/unmodelled.hpp"
 #include "gresly/read/options/request.hpp"
 
@@ -26,6 +27,7 @@ bool could_undo(Affects affects, const JobOutcome& outcome) {
     case Affects::registration: return refusal && words_of(refusal->reason).basis == RefusalBasis::cluster;
     case Affects::placement: return !refusal || words_of(refusal->reason).basis == RefusalBasis::cluster;
     case Affects::launch: return !refusal;
+    case Affects::start_time: return outcome.wait.has_value();
     case Affects::admission:
     case Affects::input: break;
     }
@@ -54,6 +56,7 @@ private:
     Findings& findings_;
     const std::vector<Finding> cluster_faults_;
     const std::vector<Unchecked> of_cluster_;
+    int waiting_jobs_ = 0;
     /// A script that is submitted twice has its faults once, and so have a template's branches and its records. Each
     /// leads to its place in the findings.
     std::map<std::pair<std::string, Span>, std::size_t> reported_;
@@ -92,19 +95,39 @@ void JobDiagnosis::note_assumptions(const ExaminedJob& job) {
     }
 }
 
+/// Of a job that Slurm shows as pending.
 void JobDiagnosis::note_waiting(const ExaminedJob& job) {
-    const Span reason = job.submission.output.empty() ? Span{} : job.submission.output.front();
-    const std::string_view why = context_.sources.text(reason);
-    if (job.submission.form != SubmissionForm::job_record || !job.cluster().complete ||
-        (!why.ends_with("Resources") && !why.ends_with("Priority"))) {
+    if (job.submission.form != SubmissionForm::job_record) {
         return;
     }
-    add(job, {{.rule = RuleId::job_waits_its_turn,
-               .severity = Severity::note,
-               .message = "the job would start on the idle cluster, so it only waits for other jobs to end",
-               .at = {{reason, "nothing is wrong with the request"}},
-               .explains = {reason},
-               .then = "squeue --start shows when Slurm expects it to run"}});
+    const Span reason = job.submission.output.empty() ? Span{} : job.submission.output.front();
+    const std::vector<QueuedJob>& queued = simulator_.workload().queued;
+    const auto own = std::ranges::find(queued, job.submission.id, &QueuedJob::id);
+    if (own == queued.end()) {
+        return;
+    }
+    // Each takes a few dozen trials on the whole cluster.
+    constexpr int most_explained = 20;
+    if (++waiting_jobs_ == most_explained + 1) {
+        findings_.unchecked.push_back(
+            {fmt::format("only {} kinds of pending job are explained; --job ID explains any", most_explained),
+             Affects::start_time, reason});
+    }
+    const JobOutcome now =
+        waiting_jobs_ > most_explained ? JobOutcome() : simulator_.admit_now(job.request(), job.submission.host, true);
+    if (now.wait && !now.doubt && agrees_with_reason(*now.wait, own->reason)) {
+        Finding finding = waiting_job(job, now, *now.wait);
+        finding.explains = {reason};
+        std::ranges::copy(now.unchecked, std::back_inserter(findings_.unchecked));
+        add(job, {std::move(finding)});
+    } else if (job.cluster().complete && (own->reason == "Resources" || own->reason == "Priority")) {
+        add(job, {{.rule = RuleId::job_waits_its_turn,
+                   .severity = Severity::note,
+                   .message = "the job would start on the idle cluster, so it only waits for other jobs to end",
+                   .at = {{reason, "nothing is wrong with the request"}},
+                   .explains = {reason},
+                   .then = "squeue --start shows when Slurm expects it to run"}});
+    }
 }
 
 void JobDiagnosis::examine_started(const ExaminedJob& job) {
@@ -155,14 +178,24 @@ bool JobDiagnosis::is_shown_to_have_run(const ExaminedJob& job) const {
 
 void JobDiagnosis::examine(const Submission& submission) {
 
-    const JobOutcome outcome = simulator_.run(submission);
+    const JobOutcome outcome = simulator_.run(submission, context_.asks_now ? Moment::now : Moment::idle);
     const ExaminedJob job{context_, simulator_, submission, outcome};
     const std::optional<Refusal>& refusal = outcome.admission.refusal;
+    if (submission.repeats_script && (!refusal || words_of(refusal->reason).basis != RefusalBasis::policy)) {
+        note_waiting(job);
+        return;
+    }
     const bool shows_request = !submission.partial || !submission.request.settings.empty();
     if (shows_request && (!refusal || refusal->by == RefusedBy::controller)) {
         note_assumptions(job);
     }
     std::ranges::copy(outcome.unchecked, std::back_inserter(findings_.unchecked));
+    if (outcome.verdict() == Verdict::waits) {
+        add(job, {waiting_job(job, outcome, outcome.wait.value())});
+        if (refusal) {
+            return;
+        }
+    }
     if (add(job, Check<ExaminedJob>::run_all(job))) {
         return;
     }
@@ -193,6 +226,9 @@ void JobDiagnosis::examine(const Submission& submission) {
     }
     if (!refusal) {
         examine_started(job);
+    } else if (submission.form == SubmissionForm::job_record &&
+               words_of(refusal->reason).basis == RefusalBasis::policy) {
+        note_waiting(job);
     } else if (outcome.doubt || was_accepted_anyway(job)) {
         examine_despite_refusal(job);
     }

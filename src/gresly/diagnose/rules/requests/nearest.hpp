@@ -18,4 +18,10 @@ std::optional<Amendment> nearest_that_starts(const ExaminedJob& job);
 /// The changes that could get a request past the controller's refusal, the least drastic first.
 std::vector<Amendment> ways_to_fit(const JobOutcome& refused, const Request& request);
 
+/// The user's QOS and accounts, one at a time.
+std::vector<Amendment> other_memberships(const Request& request, const Cluster& cluster);
+
+/// Options of which each, added to the command, lets a job that waits start at once. Of each amount the largest.
+std::vector<OptionChange> ways_to_start_now(const ExaminedJob& job, const JobOutcome& now);
+
 }  // namespace gresly

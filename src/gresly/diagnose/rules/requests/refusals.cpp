@@ -19,6 +19,8 @@ std::optional<Finding> finding_for(const ExaminedJob& job, const Refusal& refusa
     case RuleId::select_plugin_unsupported: return unsupported_by_select_plugin(job, refusal);
     case RuleId::partition_limit_exceeded: return over_partition_limit(job, refusal);
     case RuleId::option_conflict: return conflicting_options(job, refusal);
+    case RuleId::job_not_permitted: return not_permitted(job, refusal);
+    case RuleId::accounting_limit_exceeded: return over_accounting_limit(job, refusal);
     default: return unsatisfiable_request(job, refusal);
     }
 }
@@ -57,6 +59,7 @@ std::string_view assumption_against(const Doubt& doubt) {
     case Doubt::About::other_cluster: return "the cluster that the job goes to is like the one that is shown";
     case Doubt::About::submit_plugin: return "the site's job_submit plugin leaves the request as it is";
     case Doubt::About::lifted_limit: return "the job's QOS or reservation does not lift this limit";
+    case Doubt::About::unseen_load:
     case Doubt::About::unseen_nodes: break;
     }
     return "no node that the evidence leaves out would fit";
@@ -79,6 +82,16 @@ void add_facts_read(const ExaminedJob& job, const Refusal& refusal, Finding& fin
 /// "<-- fails" stands beside the command, and nothing shows it to fail in another way.
 bool is_only_said_to_fail(const ExaminedJob& job) {
     return job.context.symptoms.empty() && job.submission.output.empty() && job.submission.is_said_to_fail;
+}
+
+/// The record of a job shows that it has started, or that it waits for something else than that limit.
+bool is_contradicted_by_record(const ExaminedJob& job, const Refusal& refusal) {
+    if (job.submission.form != SubmissionForm::job_record || words_of(refusal.reason).basis != RefusalBasis::policy) {
+        return false;
+    }
+    const std::vector<QueuedJob>& queued = job.simulator.workload().queued;
+    const auto own = std::ranges::find(queued, job.submission.id, &QueuedJob::id);
+    return own == queued.end() || own->reason == "Resources";
 }
 
 /// A refusal that may not come true is a problem only if the evidence shows one.
@@ -107,6 +120,9 @@ std::optional<Finding> why_refused(const ExaminedJob& job, std::span<const Findi
     if (!refusal) {
         return std::nullopt;
     }
+    if (is_contradicted_by_record(job, *refusal)) {
+        return std::nullopt;
+    }
     if (job.submission.guesses_counts && !holds_for_any_count(refusal->reason)) {
         return std::nullopt;
     }
@@ -116,6 +132,10 @@ std::optional<Finding> why_refused(const ExaminedJob& job, std::span<const Findi
         return std::nullopt;
     }
     add_facts_read(job, *refusal, *finding);
+    if (job.outcome.doubt && job.outcome.doubt->about == Doubt::About::other_cluster &&
+        !job.saw_any(finding->predicts)) {
+        return std::nullopt;
+    }
     if (job.outcome.doubt) {
         hedge(job, assumption_against(*job.outcome.doubt), *finding);
     } else if (depends_on_unseen_options(job, refusal->reason)) {

@@ -30,6 +30,13 @@ Finding unsupported_by_select_plugin(const ExaminedJob& job, const Refusal& refu
 Finding unsatisfiable_request(const ExaminedJob& job, const Refusal& refusal);
 Finding over_partition_limit(const ExaminedJob& job, const Refusal& refusal);
 
+/// The account, the QOS, the partition or the reservation is not the user's.
+Finding not_permitted(const ExaminedJob& job, const Refusal& refusal);
+Finding over_accounting_limit(const ExaminedJob& job, const Refusal& refusal);
+
+/// What a job waits for now, and the changes with which it would start at once.
+Finding waiting_job(const ExaminedJob& job, const JobOutcome& now, const Wait& wait);
+
 /// Of a job that starts: it gets less than it asks for, or keeps others from GPUs that it does not use.
 std::vector<Finding> poor_allocation(const ExaminedJob& job);
 

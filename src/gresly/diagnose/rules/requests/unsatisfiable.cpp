@@ -62,6 +62,13 @@ std::string obstacle_of(const Refusal& refusal, const Cluster& cluster) {
     case RefusalReason::unknown_feature: return fmt::format("no node has the feature {}", refusal.subject);
     case RefusalReason::unknown_node: return fmt::format("there is no node {}", refusal.subject);
     case RefusalReason::node_outside_partition: return fmt::format("{} is not in the job's partition", refusal.subject);
+    case RefusalReason::no_topology:
+        return cluster.topology.kind == TopologyKind::tree
+                   ? "enough nodes fit, but no switch joins them"
+                   : "enough nodes fit, but not in as few blocks as the job must have";
+    case RefusalReason::uneven_segments:
+        return fmt::format("its {} cannot be split into segments of {}", counted(refusal.wanted, "node"),
+                           refusal.limit);
     case RefusalReason::nodes_not_contiguous:
         return "enough nodes fit, but they are not neighbours, as --contiguous asks";
     case RefusalReason::implied_tasks_lack_cpus:

@@ -1,13 +1,17 @@
+#include "gresly/base/limits.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
+#include "gresly/catalogue/slurm_words.hpp"
 #include "gresly/diagnose/rules/requests/funnel_text.hpp"
 #include "gresly/diagnose/rules/requests/gres_text.hpp"
 #include "gresly/diagnose/rules/requests/nearest.hpp"
+#include "gresly/engine/job/arithmetic.hpp"
 #include "gresly/model/slurm_values.hpp"
 
 #include <fmt/core.h>
 
 #include <array>
+#include <set>
 
 namespace gresly {
 namespace {
@@ -32,6 +36,7 @@ public:
 
 private:
     void past_limit(const Refusal& refusal);
+    void past_breach(const Breach& breach);
     void past_stage(const FunnelStage& stage);
     void past_total(const Refusal& refusal);
     void other_partitions();
@@ -225,7 +230,39 @@ void WaysToFit::past_limit(const Refusal& refusal) {
     }
 }
 
+void WaysToFit::past_breach(const Breach& breach) {
+    const Limit& limit = breach.limit;
+    const LimitMeasure measure = traits_of(limit.kind).measure;
+    const std::int64_t left = limit.value - breach.used;
+    if (measure == LimitMeasure::wall) {
+        ways_.push_back({setting_in(request_, "time", format_minutes(limit.value))});
+    } else if (measure == LimitMeasure::tres_minutes || measure == LimitMeasure::running_minutes) {
+        const std::int64_t a_minute = breach.wanted / given_or(resources_.minutes.value_or(0), breach.wanted + 1);
+        ways_.insert(
+            ways_.end(), a_minute > 0 && left >= a_minute ? 1 : 0,
+            {setting_in(request_, "time", format_minutes(std::max<std::int64_t>(left, 0) / given_or(a_minute, 1)))});
+    } else if (limit.tres.starts_with("gres/")) {
+        for (const GresRequest& gres : resources_.gres) {
+            rewrite_gres(gres.name_and_type(), [&](GresEntry& entry) {
+                const std::int64_t count = parse_gres_count(entry.count).value_or(1) *
+                                           std::min<std::int64_t>(left, limits::index) / given_or(breach.wanted, 1);
+                entry.count = count > 0 ? std::to_string(count) : entry.count;
+            });
+        }
+        fewer_nodes(resources_.min_nodes * std::min<std::int64_t>(left, limits::index) / given_or(breach.wanted, 1));
+        scale(Option::ntasks, left, breach.wanted);
+    } else if (limit.tres == "node") {
+        fewer_nodes(left);
+    } else if (!limit.tres.empty()) {
+        past_stage(
+            {.test = limit.tres == "mem" ? NodeTest::memory : NodeTest::cpus, .wanted = breach.wanted, .most = left});
+    }
+}
+
 std::vector<Amendment> WaysToFit::past(const Refusal& refusal) && {
+    if (words_of(refusal.reason).basis == RefusalBasis::policy) {
+        std::ranges::move(other_memberships(request_, cluster_), std::back_inserter(ways_));
+    }
     if (refusal.by == RefusedBy::controller) {
         if (!refusal.funnel.empty() && refusal.funnel.back().test == NodeTest::gres_kind) {
             other_types(refusal.funnel.back(), true);
@@ -236,17 +273,40 @@ std::vector<Amendment> WaysToFit::past(const Refusal& refusal) && {
         }
         other_partitions();
     }
+    if (refusal.breach) {
+        past_breach(*refusal.breach);
+    }
     past_limit(refusal);
     past_total(refusal);
     std::for_each(refusal.funnel.rbegin(), refusal.funnel.rend(), [&](const FunnelStage& stage) { past_stage(stage); });
     // What one change has made inconsistent, and names that the cluster lacks.
-    for (const GivenOption& setting : refusal.funnel.empty() ? refusal.settings : std::vector<GivenOption>()) {
+    for (const GivenOption& setting :
+         refusal.funnel.empty() && !refusal.breach ? refusal.settings : std::vector<GivenOption>()) {
         ways_.push_back({dropping(setting)});
     }
     return std::move(ways_);
 }
 
 }  // namespace
+
+std::vector<Amendment> other_memberships(const Request& request, const Cluster& cluster) {
+    std::set<std::string> accounts;
+    std::set<std::string> qos;
+    for (const Association& each : cluster.accounting.shown->associations) {
+        if (!each.user.empty() && each.user == request.user) {
+            accounts.insert(each.account);
+            const std::vector<std::string> own = each.qos.value_or(std::vector<std::string>());
+            qos.insert(own.begin(), own.end());
+        }
+    }
+    std::vector<Amendment> ways;
+    for (const auto& [option, names] : {std::pair("qos", &qos), std::pair("account", &accounts)}) {
+        for (const std::string& name : *names) {
+            ways.insert(ways.end(), ways.size() < most_alternatives ? 1 : 0, {setting_in(request, option, name)});
+        }
+    }
+    return ways;
+}
 
 std::vector<Amendment> ways_to_fit(const JobOutcome& refused, const Request& request) {
     const std::optional<Refusal>& refusal = refused.admission.refusal;

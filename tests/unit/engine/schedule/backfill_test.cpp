@@ -1,4 +1,4 @@
-#include "gresly/queue/schedule/backfill.hpp"
+#include "gresly/engine/schedule/backfill.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>

@@ -1,0 +1,69 @@
+#include "gresly/base/wording.hpp"
+#include "gresly/diagnose/rules/requests/gres_text.hpp"
+#include "gresly/diagnose/rules/requests/nearest.hpp"
+#include "gresly/diagnose/rules/requests/rules.hpp"
+#include "gresly/diagnose/wait_text.hpp"
+
+#include <fmt/format.h>
+
+namespace gresly {
+namespace {
+
+/// The option that asks for what is short.
+Span option_behind(const ExaminedJob& job, WaitCause cause) {
+    using enum Option;
+    const auto first_of = [&](std::initializer_list<Option> options) {
+        const auto* const given =
+            std::ranges::find_if(options, [&](Option option) { return job.request().has(option); });
+        const GivenOption* const setting =
+            given == options.end() ? gpu_setting_of(job.request()) : job.request().find(*given);
+        return setting == nullptr ? job.submission.at : setting->at;
+    };
+    switch (cause) {
+    case WaitCause::cpus: return first_of({cpus_per_task, cpus_per_gpu});
+    case WaitCause::memory: return first_of({mem, mem_per_gpu, mem_per_cpu});
+    case WaitCause::exclusive: return first_of({exclusive});
+    case WaitCause::topology: return first_of({switches, segment, nodes});
+    case WaitCause::reservation:
+    case WaitCause::priority: return first_of({reservation, time});
+    case WaitCause::dependency:
+    case WaitCause::hold:
+    case WaitCause::begin_time: return first_of({hold, dependency, begin});
+    default: return first_of({});
+    }
+}
+
+}  // namespace
+
+Finding waiting_job(const ExaminedJob& job, const JobOutcome& now, const Wait& wait) {
+    const std::string& id = job.request().queued_as;
+    Finding finding{
+        .rule = RuleId::job_waits_its_turn,
+        .severity = Severity::note,
+        .message = fmt::format("{} waits: {}", id.empty() ? "the job" : "job " + id, describe_wait(wait, *now.cluster)),
+        .at = {{option_behind(job, wait.cause), "what it asks for"}},
+        .predicts = {SymptomKind::job_waits_for_resources, SymptomKind::nodes_unavailable,
+                     SymptomKind::over_accounting_limit},
+        .wait = WaitSummary{wait.cause, wait.jobs}};
+    if (wait.at.has_source() && wait.at != finding.at.front().at) {
+        finding.at.push_back({wait.at, wait.breach ? "the limit" : "in its way"});
+    }
+    const std::vector<OptionChange> ways =
+        wait.cause > WaitCause::limit ? std::vector<OptionChange>() : ways_to_start_now(job, now);
+    for (const OptionChange& change : ways) {
+        finding.wait->starts_now_with.push_back(change.to.value().spelling());
+    }
+    if (!ways.empty()) {
+        finding.fix = Fix{.summary = fmt::format("with {} it starts now", listed(finding.wait->starts_now_with, "or")),
+                          .edits = job.fix({ways.front()}).edits};
+    }
+    if (wait.cause == WaitCause::nodes_out) {
+        finding.then = "sinfo -R says why the nodes are out";
+    }
+    if (wait.cause == WaitCause::reservation && !job.simulator.workload().now) {
+        finding.assume("the reservation is near; the output of 'scontrol show config' tells the time");
+    }
+    return finding;
+}
+
+}  // namespace gresly

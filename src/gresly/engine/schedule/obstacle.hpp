@@ -1,0 +1,18 @@
+#pragma once
+
+#include "gresly/engine/job/effective_request.hpp"
+#include "gresly/engine/schedule/backfill.hpp"
+#include "gresly/model/workload.hpp"
+
+namespace gresly {
+
+/// What the running jobs hold that a job lacks, found by trying it without each in turn. `closed` are the nodes that it
+/// could not have even then. Leaves the Reason empty.
+Wait find_obstacle(const EffectiveRequest& needs, const Workload& workload, const Backfill& backfill,
+                   const InUse& closed);
+
+/// One search for nodes.
+std::optional<Allocation> place_beside(const EffectiveRequest& needs, const InUse& in_use);
+InUse joined(InUse first, const InUse& second);
+
+}  // namespace gresly
