@@ -54,8 +54,9 @@ constexpr auto unmodelled_partition = std::to_array<Unmodelled>({
     {"AllocNodes RootOnly ReqResv", Affects::admission, "limits who may use the partition"},
 
     {"Alternate", Affects::placement, "takes the jobs while the partition is closed"},
-    {"LLN SelectTypeParameters MaxCPUsPerSocket Topology Exclusive ExclusiveTopo", Affects::placement,
+    {"LLN SelectTypeParameters MaxCPUsPerSocket Topology ExclusiveTopo", Affects::placement,
      "changes which nodes and cores a job gets"},
+    {"Exclusive", Affects::placement, "changes which nodes and cores a job gets", "topo"},
     {"CpuBind", Affects::launch, "changes the CPUs that tasks are bound to, and so their nearest GPUs"},
 });
 

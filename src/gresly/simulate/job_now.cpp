@@ -86,11 +86,11 @@ JobOutcome JobSimulator::admit_now(const Request& request, std::string_view host
         outcome.admission.job.allocation = {};
     } else if (refusal) {
         // A job that can never start may still show another Reason first.
-        const bool has_other_reason =
-            wait != nullptr && wait->breach && (refusal->breach || refusal->reason == RefusalReason::nodes_unavailable);
+        const bool has_other_reason = wait != nullptr && wait->breach &&
+                                      (refusal->breach || (refusal->reason == RefusalReason::nodes_unavailable &&
+                                                           !request.has(Option::nodelist)));
         if (refusal->reason == RefusalReason::nodes_unavailable) {
             outcome.wait = wait_for_nodes(*refusal, *outcome.cluster, release_);
-            outcome.wait->reason = wait != nullptr && wait->reason == "Priority" ? wait->reason : outcome.wait->reason;
         }
         outcome.wait = has_other_reason ? std::move(*wait) : outcome.wait;
     } else if (wait != nullptr) {

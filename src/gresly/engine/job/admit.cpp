@@ -114,8 +114,8 @@ Checked<Allocation> try_partition(const Terms& terms, const Checked<>& limits, c
     const EffectiveRequest& needs = terms.needs();
     const bool is_too_small =
         needs.has(behaviour::oversized_job_is_refused) && needs.min_nodes > std::ssize(needs.partition.nodes);
-    if (!limits &&
-        (!limits.error().pends || !is_too_small || limits.error().reason == RefusalReason::outside_node_limits)) {
+    if (!limits && (!limits.error().pends || !is_too_small || limits.error().barrier ||
+                    limits.error().reason == RefusalReason::outside_node_limits)) {
         return refuse(limits.error());
     }
     Checked<Allocation> placed = search_partition(needs, request, constraint);

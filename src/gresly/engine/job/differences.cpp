@@ -99,6 +99,10 @@ constexpr auto differences = std::to_array<Difference>({
      [](const TriedJob& job) {
          return job.has(Option::mincpus) && job.asked.tasks_per_node + job.asked.tasks_per_socket > 0;
      }},
+    {"--gpus on several nodes of a block topology", every_series,
+     [](const TriedJob& job) {
+         return job.has_only_total() && job.cluster.topology.kind == TopologyKind::block && job.outgrows_a_node();
+     }},
     {"--gres-flags=enforce-binding", every_series, [](const TriedJob& job) { return job.asked.enforce_binding; }},
     {"CR_CPU with one thread to a core", since(v23_02),
      [](const TriedJob& job) { return job.cluster.unit == AllocationUnit::cpu && job.asked.threads_per_core == 1; }},

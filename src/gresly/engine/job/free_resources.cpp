@@ -136,6 +136,12 @@ void FreeResources::take_out(const NodeGrant& grant, bool overlooks_shares) {
             }
         }
     }
+    // MPS runs on one GPU of a node at a time.
+    if (const auto mps = std::ranges::find(grant.shares, "mps", &DeviceShare::name); mps != grant.shares.end()) {
+        for (int index = 0; index < std::ssize(devices); ++index) {
+            devices[index].mps = index == mps->device ? devices[index].mps : 0;
+        }
+    }
     for (const CountedGres& held : grant.other_gres) {
         for (CountedGres& stock : other_gres) {
             stock.count -= stock.name == held.name && stock.type == held.type ? held.count : 0;

@@ -211,7 +211,14 @@ private:
         if (found > 0) {
             marked_.assign(marked_.size(), true);
         }
-        for (std::size_t socket = 0; socket < marked_.size() && found < wanted; ++socket) {
+        // Those with the most free cores go first.
+        std::vector<std::size_t> sockets(marked_.size());
+        std::iota(sockets.begin(), sockets.end(), 0);
+        std::ranges::stable_sort(sockets, std::greater(), [&](std::size_t socket) { return offer_.cores[socket]; });
+        for (const std::size_t socket : sockets) {
+            if (found >= wanted) {
+                break;
+            }
             std::int64_t here = counts[socket] < gres.per_socket ? 0 : given_or(gres.per_socket, counts[socket]);
             if (is_near_only_) {
                 const std::int64_t cpus = std::int64_t{offer_.cores[socket]} * room_.usable_per_core;

@@ -198,6 +198,21 @@ std::optional<Breach> JobLimits::at_start(const Charge& charge) const {
     return std::nullopt;
 }
 
+std::vector<std::size_t> JobLimits::nodes_counted_already() const {
+    constexpr std::array kinds{group_tres, account_tres, user_tres};
+    std::set<std::size_t> nodes;
+    for (const Applied& applied : in_force(kinds, kinds)) {
+        for (const RunningJob& job :
+             applied.limit->tres == "node" ? std::span(workload_->running) : std::span<const RunningJob>()) {
+            for (const NodeGrant& grant :
+                 counts_against(applied, job) ? std::span(job.holds) : std::span<const NodeGrant>()) {
+                nodes.insert(grant.node);
+            }
+        }
+    }
+    return {nodes.begin(), nodes.end()};
+}
+
 std::int64_t JobLimits::longest_minutes() const {
     constexpr std::array kinds{job_wall, job_minutes};
     const Charge charge = charge_for(needs_, 1);

@@ -19,6 +19,8 @@ public:
     [[nodiscard]] std::optional<Breach> at_submission(const Charge& charge) const;
     /// What keeps it pending.
     [[nodiscard]] std::optional<Breach> at_start(const Charge& charge) const;
+    /// Those on which jobs run that count against a limit on nodes with it, ascending. Slurm tries them first.
+    [[nodiscard]] std::vector<std::size_t> nodes_counted_already() const;
     /// The time that it gets if neither it nor the partition names one.
     [[nodiscard]] std::int64_t longest_minutes() const;
     /// The limits in force that cannot be applied with what is shown.

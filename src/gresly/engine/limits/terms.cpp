@@ -74,15 +74,30 @@ std::int64_t Terms::least_minutes() const {
 }
 
 Checked<> Terms::check_partition() {
-    return check_partition_access(needs_, request_, membership_).and_then([&] {
-        return check_partition_limits(needs_, request_);
-    });
+    const Checked<> access = check_partition_access(needs_, request_, membership_);
+    const bool is_enforced = needs_.cluster.enforce_limits.value_or(LimitEnforcement::no) == LimitEnforcement::all;
+    const std::int64_t nodes = std::ssize(needs_.partition.nodes);
+    if (needs_.cluster.complete && !changed_ && needs_.min_nodes > nodes &&
+        (is_enforced || (!access && access.error().pends))) {
+        return refuse({.reason = RefusalReason::outside_node_limits,
+                       .by = RefusedBy::controller,
+                       .settings = given_among(request_, {Option::nodes, Option::nodelist}),
+                       .subject = needs_.partition.name,
+                       .wanted = needs_.min_nodes,
+                       .limit = nodes,
+                       .limit_at = needs_.partition.at,
+                       .pends = !is_enforced});
+    }
+    return check_partition_limits(needs_, request_).and_then([&] { return access; });
 }
 
 Checked<> Terms::check_submission(const Workload* workload) const {
+    // Not yet cut to the partition's limit.
+    const std::int64_t asked =
+        needs_.resources.min_minutes > 0 ? least_minutes() : std::max(minutes_, needs_.resources.minutes.value_or(0));
     std::optional<Breach> breach =
         needs_.resources.queued_as.empty()
-            ? JobLimits(needs_, membership_, workload).at_submission(charge_for(needs_, least_minutes()))
+            ? JobLimits(needs_, membership_, workload).at_submission(charge_for(needs_, asked))
             : std::nullopt;
     return breach ? refuse(refusal_for(*std::move(breach), false)) : Checked<>();
 }

@@ -56,6 +56,7 @@ public:
         if (breach && (breach->limit.tres != "node" || breach->used == 0)) {
             return tl::unexpected(waiting_for(*std::move(breach)));
         }
+        note_nodes_to_avoid();
         queue_ = place_in_queue(terms_, workload_);
         if (queue_.doubt) {
             unchecked_.push_back(*queue_.doubt);
@@ -80,6 +81,20 @@ private:
                 .minutes_until =
                     reservation.is_active ? std::nullopt : std::optional((reservation.starts - scheduler_.now_) / 60),
                 .at = reservation.at};
+    }
+
+    void note_nodes_to_avoid() {
+        const std::vector<std::size_t> counted =
+            JobLimits(needs_, terms_.membership(), &workload_).nodes_counted_already();
+        if (!counted.empty()) {
+            std::vector<std::size_t> others;
+            std::ranges::set_difference(needs_.partition.nodes, counted, std::back_inserter(others));
+            rather_not_.push_back(closing(others));
+        }
+        // A start on a node whose load is shown is certain.
+        if (!workload_.unknown_nodes.empty()) {
+            rather_not_.push_back(closing(workload_.unknown_nodes));
+        }
     }
 
     /// Those of others that a job of this length would run into.
@@ -122,10 +137,10 @@ private:
     [[nodiscard]] std::optional<Allocation> place_for(std::int64_t minutes, const InUse& in_use) const {
         const InUse closed = joined(owned_by_others(), reserved_within(minutes));
         const InUse taken = joined(in_use, closed);
-        // Nodes whose load is not shown come last, so that a start elsewhere is certain.
-        std::optional<Allocation> allocation =
-            workload_.unknown_nodes.empty() ? std::nullopt
-                                            : place_beside(needs_, joined(taken, closing(workload_.unknown_nodes)));
+        std::optional<Allocation> allocation;
+        for (const InUse& avoided : rather_not_) {
+            allocation = allocation ? allocation : place_beside(needs_, joined(taken, avoided));
+        }
         allocation = allocation ? allocation : place_beside(needs_, taken);
         if (allocation) {
             allocation->minutes = minutes;
@@ -168,13 +183,7 @@ private:
                 plans_.emplace_back(job, *std::move(plan));
             }
         }
-        for (const std::int64_t minutes :
-             std::set<std::int64_t, std::greater<>>{terms_.minutes(), terms_.least_minutes()}) {
-            if (auto allocation = backfill.place_now([&](const InUse& in_use) { return place_for(minutes, in_use); })) {
-                return allocation;
-            }
-        }
-        return std::nullopt;
+        return backfill.place_now([&](const InUse& in_use) { return place_for(terms_.least_minutes(), in_use); });
     }
 
     [[nodiscard]] Wait behind_others(const Allocation& there) const {
@@ -248,6 +257,8 @@ private:
     bool explains_;
     std::vector<Unchecked>& unchecked_;
     PlaceInQueue queue_;
+    /// Sets of nodes, without each of which it is tried first.
+    std::vector<InUse> rather_not_;
     /// An earlier job of its own partition waits.
     bool is_behind_ = false;
     /// The partition's nodes that are up and that no earlier job keeps it from.

@@ -57,7 +57,7 @@ std::optional<Form> form_of_printed(std::string_view line) {
         R"(^NodeName=\S+ (?:Arch=|CoresPerSocket=\d+\s*$)|^JobId=\d|^(?:CPUAlloc|AvailableFeatures|CfgTRES|AllocTRES|ReqTRES|)"
         R"(JobState|TresPer\w+|GresUsed|BootTime|NumNodes)=|^Reason=.*(?:gres|Low |\[\w+@)|^State=[A-Z]+\*?\+[A-Z]|)"
         R"(^[A-Z][a-z]\w+ {2,}= |^SLURM_VERSION +=|^Configuration data as of|^[A-Z][\w ]+ Configuration:$|^Slurmctld\(|)"
-        R"(^AllowGroups=\S+ AllowAccounts=\S+ AllowQos=\S+$|^PartitionName=.* TotalCPUs=|)"
+        R"(^AllowGroups=\S+ \w+Accounts=\S+ \w+Qos=\S+$|^PartitionName=.* TotalCPUs=|)"
         R"(^(?:[A-Z:_()/]+[ |]+)*(?:PARTITION|NODELIST|HOSTNAMES|JOBID|REASON|GRES)[ |]+[A-Z:_()/| ]{4,}$|^JobID[ |]+[A-Z])");
     static const Pattern hardware(
         R"(^GPU \d+: .*(?:UUID|NVIDIA|Tesla)|^MIG \d+g\.|^\|.*(?:NVIDIA-SMI|MiB)|^\+[-=+]{20}|^GPU0\s+(?:GPU1|CPU|NIC|mlx|X)|)"

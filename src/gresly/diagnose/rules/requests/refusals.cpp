@@ -74,6 +74,11 @@ void add_facts_read(const ExaminedJob& job, const Refusal& refusal, Finding& fin
         finding.rest_on(job.cluster().enforce_limits,
                         "EnforcePartLimits is not set; if it is, Slurm may refuse the job at once");
     }
+    if (refusal.reason == RefusalReason::unknown_partition &&
+        !job.context.cluster.config.controller.slurm->is_complete() &&
+        std::ranges::count(job.context.evidence.commands, "scontrol show partition") == 0) {
+        finding.assume("it is not hidden from the user who made the listing, as one for another group is");
+    }
     if (job.outcome.nodes_are_assumed && !refusal.funnel.empty()) {
         finding.assume("the nodes, which are not shown, are no larger than the request needs");
     }
