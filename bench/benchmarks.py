@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from busy_listings import write_listings
 from measure import GRESLY, Cost, cost_of, elapsed
 from workloads import FIRST_NODE, write_cluster, write_job, write_lab, write_log
 
@@ -54,6 +55,21 @@ def plan(scratch: Path) -> None:
            "`check` of that cluster", check_cost(large), 2)
 
 
+def busy(scratch: Path) -> None:
+    small, large = write_listings(scratch / "small", 1_000), write_listings(scratch / "large", 10_000)
+    peer = cost_of(["wc", "-w", *sorted(large.iterdir())], 7)
+
+    def costs(listings: Path) -> dict[str, Cost]:
+        return {"status": cost_of([GRESLY, "status", listings], 7),
+                "plan --now": cost_of([GRESLY, "plan", "--now", "--cluster", listings, "sbatch", "--gres=gpu:2",
+                                       "--mem=8G", "--time=8:00:00", "--wrap=true"], 7)}
+
+    tenth = costs(small)
+    for command, ours in costs(large).items():
+        report(f"`{command}`, 10,000 nodes and 50,000 jobs", ours, "`wc -w`", peer, 5)
+        report("the same", ours, "a tenth of them", tenth[command], 12, 12)
+
+
 def log(scratch: Path) -> None:
     path = write_log(scratch / "slurmctld.log", 10**9)
     peer = cost_of(["grep", "-c", "-i", "-E", "gres|gpu", path], 3)
@@ -84,7 +100,8 @@ def queue(scratch: Path) -> None:
     report("a submit, 10,000 jobs waiting", one_submit(10_000), "none waiting at first", one_submit(0), 2)
 
 
-BENCHMARKS: dict[str, Callable[[Path], None]] = {"check": check, "plan": plan, "log": log, "queue": queue}
+BENCHMARKS: dict[str, Callable[[Path], None]] = {
+    "check": check, "plan": plan, "busy": busy, "log": log, "queue": queue}
 
 
 def main(names: list[str]) -> None:

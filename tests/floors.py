@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs score.py's suites, and fails if one is under its floor. Raise a floor when its suite improves.
+"""Runs the suites of score.py and score_busy.py, and fails if one is under its floor. Raise a floor when its suite improves.
 
 With --live it runs `fixes`, which boots real Slurm and may have no wrong result.
 """
@@ -21,6 +21,9 @@ FLOORS = [
     ("verdicts", "", 99),
     ("certainty", "", 100),
     ("messages", "", 99),
+    ("busy-verdicts", "", 98),
+    ("busy-reasons", "", 95),
+    ("busy-placement", "", 95),
     *((suite, release, floor) for suite in ("placement", "ranks")
       for release, floor in (("20.11", 97), ("22.05", 98), ("24.11", 98), ("26.05", 98))),
 ]
@@ -31,7 +34,8 @@ LIVE_FLOORS = [
 
 
 def holds(suite, release, floor):
-    done = subprocess.run([sys.executable, TESTS / "score.py", suite, "--gresly", GRESLY, "--slurm", release,
+    scorer = "score_busy.py" if suite.startswith("busy-") else "score.py"
+    done = subprocess.run([sys.executable, TESTS / scorer, suite, "--gresly", GRESLY, "--slurm", release,
                            "--min", str(floor)], stdout=subprocess.PIPE, text=True)
     broke_a_cluster = suite == "fixes" and not re.search(r"right, 0 wrong", done.stdout)
     passed = done.returncode == 0 and not broke_a_cluster

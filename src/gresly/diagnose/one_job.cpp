@@ -130,7 +130,9 @@ public:
 
     [[nodiscard]] bool is_subject_of(const Finding& finding) const {
         const auto is_held = [this](Span span) { return holds(span); };
-        return std::ranges::any_of(finding.at, is_held, &Label::at) || std::ranges::any_of(finding.explains, is_held);
+        // No other job's request was read.
+        return finding.job || std::ranges::any_of(finding.at, is_held, &Label::at) ||
+               std::ranges::any_of(finding.explains, is_held);
     }
 
 private:

@@ -60,8 +60,7 @@ struct Workload {
     /// By falling priority.
     std::vector<QueuedJob> queued;
     /// Nodes that may run jobs, and of which it is not shown which GPUs those hold; and those of which that or their
-    /// CPUs
-    /// are not shown. Ascending.
+    /// CPUs are not shown. Ascending.
     std::vector<std::size_t> unknown_gpus;
     std::vector<std::size_t> unknown_nodes;
     /// Some listing holds all jobs.

@@ -87,8 +87,9 @@ TEST(Submissions, APendingRecordBecomesOptions) {
                                         "   NumNodes=2-2 NumCPUs=16 NumTasks=4 CPUs/Task=4\n"
                                         "   MinCPUsNode=4 MinMemoryNode=0 Features=(null) OverSubscribe=OK\n"
                                         "   TresPerNode=gres:gpu:a30:2 TresPerTask=cpu=4,gres/gpu:a30=1\n"}}),
-                testing::ElementsAre("accepted: sbatch --gres=gpu:a30:2 --gpus-per-task=a30:1 --job-name=fit "
-                                     "--partition=big --nodes=2-2 --time=1-00:00:00 --ntasks=4 --cpus-per-task=4 ..."));
+                testing::ElementsAre(
+                    "accepted: sbatch --gres=gpu:a30:2 --gpus-per-task=a30:1 --job-name=fit "
+                    "--partition=big --nodes=2-2 --time=1-00:00:00 --qos=normal --ntasks=4 --cpus-per-task=4 ..."));
 }
 
 TEST(Submissions, AVariableThatWasUnsetGivesNoOption) {

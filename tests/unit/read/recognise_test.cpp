@@ -29,7 +29,7 @@ TEST(Recognise, TakesAListingInAJobsOutputForOutput) {
 
 TEST(Recognise, LeavesOtherFilesAlone) {
     EXPECT_EQ(kind_of_text(R"({"cause": "invalid device ordinal"})", "answer.json"), unrecognised);
-    EXPECT_EQ(kind_of_text("SwitchName=s0 Nodes=a\n", "topology.conf"), unrecognised);
+    EXPECT_EQ(kind_of_text("SwitchName=s0 Nodes=a\n", "topology.conf"), topology);
     EXPECT_EQ(kind_of_text("milk, eggs\n", "list.txt"), unrecognised);
 }
 

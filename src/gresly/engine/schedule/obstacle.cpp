@@ -118,6 +118,7 @@ private:
             };
             if (!job.id.empty() && std::ranges::any_of(job.holds, hinders)) {
                 wait.jobs.emplace_back(job.id);
+                wait.at = wait.at.has_source() ? wait.at : job.at;
             }
         }
     }
@@ -141,7 +142,7 @@ private:
         wait.total = cause == WaitCause::memory
                          ? kind.memory_mb.or_zero()
                          : (shape.layout.cores() - std::ssize(kind.specialised_cores)) * shape.cpus_per_core;
-        wait.at = needs_.cluster.nodes[first].at;
+        wait.at = wait.at.has_source() ? wait.at : needs_.cluster.nodes[first].at;
         return wait;
     }
 
