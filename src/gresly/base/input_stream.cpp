@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace gresly {
 
 InputStream InputStream::of_file(const Descriptor& file) {
-    return InputStream([&file](std::span<char> buffer) -> Result<std::size_t> {
+    InputStream stream([&file](std::span<char> buffer) -> Result<std::size_t> {
         for (;;) {
             if (const ssize_t count = ::read(file.get(), buffer.data(), buffer.size()); count >= 0) {
                 return static_cast<std::size_t>(count);
@@ -17,6 +18,9 @@ InputStream InputStream::of_file(const Descriptor& file) {
             }
         }
     });
+    struct stat status{};
+    stream.expected_bytes_ = ::fstat(file.get(), &status) == 0 ? static_cast<std::size_t>(status.st_size) : 0;
+    return stream;
 }
 
 InputStream InputStream::of_bytes(std::string bytes) {
@@ -43,6 +47,9 @@ Result<std::size_t> InputStream::append_to(std::string& text, std::size_t most) 
 Result<> InputStream::fill(std::string& text, std::size_t size) {
     constexpr std::size_t least_piece = 8192;
     constexpr std::size_t most_piece = 1U << 20U;
+    if (expected_bytes_ > most_piece && size > text.capacity()) {
+        text.reserve(std::min(size, expected_bytes_ + most_piece));
+    }
     while (text.size() < size) {
         const auto count =
             append_to(text, std::min(size - text.size(), std::clamp(text.size(), least_piece, most_piece)));

@@ -31,6 +31,8 @@ public:
 private:
     Reader reader_;
     std::string ahead_;
+    /// Zero if that is not known.
+    std::size_t expected_bytes_ = 0;
 };
 
 }  // namespace gresly

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <deque>
 #include <fmt/core.h>
+#include <set>
 #include <vector>
 
 namespace gresly {
@@ -16,7 +17,7 @@ struct SecretForm {
         : words(std::move(signs)), pattern(expression) {}
 
     /// Each match has one of these, in any case. Few lines do, so the pattern is seldom compiled.
-    WordSearch words;
+    std::vector<std::string_view> words;
     /// Its first group is the secret.
     Pattern pattern;
 };
@@ -59,6 +60,18 @@ const std::deque<SecretForm>& secret_forms() {
     return forms;
 }
 
+/// The words of all forms, so that a large text is gone through once.
+const WordSearch& signs_of_secrets() {
+    static const WordSearch search = [] {
+        std::set<std::string_view> words;
+        for (const SecretForm& form : secret_forms()) {
+            words.insert(form.words.begin(), form.words.end());
+        }
+        return WordSearch({words.begin(), words.end()});
+    }();
+    return search;
+}
+
 /// A variable or a command stands for the secret, and a script's meaning may depend on it.
 bool is_reference(std::string_view value) {
     static const Pattern reference(R"(^"?(?:\$[({]|`|\$[A-Z_][A-Z_\d]*"?$|\$\d"?$|os\.(?:environ|getenv)))");
@@ -81,15 +94,20 @@ std::string_view statement_around(std::string_view text, std::size_t at) {
 /// In order, and none overlaps another.
 std::vector<std::string_view> find_secrets(std::string_view text) {
     std::vector<std::string_view> found;
-    for (const auto& form : secret_forms()) {
-        for (std::size_t at = form.words.find(text); at != std::string_view::npos; at = form.words.find(text, at)) {
-            std::string_view rest = statement_around(text, at);
-            at = text.size() - text_after(text, rest).size();
-            for (std::string_view secret; !(secret = form.pattern.group_in(rest)).empty();
-                 rest = text_after(rest, secret)) {
+    const WordSearch& signs = signs_of_secrets();
+    for (std::size_t at = signs.find(text); at != std::string_view::npos; at = signs.find(text, at)) {
+        const std::string_view statement = statement_around(text, at);
+        at = text.size() - text_after(text, statement).size();
+        const std::string lowered = to_lower(statement);
+        const auto occurs = [&](std::string_view word) { return contains(lowered, to_lower(word)); };
+        for (const SecretForm& form : secret_forms()) {
+            std::string_view rest = statement;
+            for (std::string_view secret = std::ranges::any_of(form.words, occurs) ? form.pattern.group_in(rest) : "";
+                 !secret.empty(); secret = form.pattern.group_in(rest)) {
                 if (!is_reference(secret)) {
                     found.push_back(secret);
                 }
+                rest = text_after(rest, secret);
             }
         }
     }

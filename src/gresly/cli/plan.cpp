@@ -55,11 +55,14 @@ Result<int> run_plan(const PlanArguments& arguments) {
     if (ranks_asked(evidence->jobs.front().request, release) > limits::ranks) {
         return fail("the job has more than {} ranks, which is the most that gresly plans", limits::ranks);
     }
+
     const JobSimulator simulator(*evidence, simulate_cluster(*evidence->cluster, release), release);
     const JobOutcome outcome = simulator.run(evidence->jobs.front(), arguments.now ? Moment::now : Moment::idle);
-
-    Diagnosis diagnosis =
-        diagnose(inputs, {.release = stated, .jobs_only = true, .asks_now = arguments.now, .evidence = evidence});
+    Diagnosis diagnosis = diagnose(inputs, {.release = stated,
+                                            .jobs_only = true,
+                                            .asks_now = arguments.now,
+                                            .evidence = evidence,
+                                            .simulator = &simulator});
     if (const Result<> readable = refuse_deep_script(diagnosis, *inputs.sources); !readable) {
         return pass_on(readable);
     }

@@ -93,7 +93,9 @@ Result<Source> load_text(InputStream& stream, std::string path) {
         source.storage = Storage::utf16;
     }
     convert_bare_returns(source);
-    source.text.shrink_to_fit();
+    if (source.text.capacity() > source.text.size() + (source.text.size() / 8)) {
+        source.text.shrink_to_fit();
+    }
     return source;
 }
 

@@ -108,8 +108,13 @@ void diagnose_scene(const std::shared_ptr<const Evidence>& evidence, const Diagn
         findings = upgrade_findings(evidence, release, *options.upgrade_to);
     } else {
         const std::vector<Symptom> symptoms = uncured_symptoms(*evidence, options);
-        const Pipeline pipeline(
-            evidence, {symptoms, release.has_value(), options.jobs_only, !options.fixed.empty(), {}, options.asks_now});
+        const Pipeline pipeline(evidence, {symptoms,
+                                           release.has_value(),
+                                           options.jobs_only,
+                                           !options.fixed.empty(),
+                                           {},
+                                           options.asks_now,
+                                           options.simulator});
         ReleaseFindings run = release ? run_on_known_release(pipeline, *release) : run_on_unknown_release(pipeline);
         findings = std::move(run.findings);
         std::ranges::move(explain_open_symptoms(pipeline, run.release, findings),

@@ -11,6 +11,8 @@
 
 namespace gresly {
 
+class JobSimulator;
+
 struct DiagnoseOptions {
     /// Overrides the release that the evidence shows.
     std::optional<Release> release;
@@ -25,6 +27,8 @@ struct DiagnoseOptions {
     std::vector<Finding> fixed;
     /// What `gather_evidence` made of the inputs, if the caller has that already.
     std::shared_ptr<const Evidence> evidence;
+    /// One for that evidence, if the caller has that too.
+    const JobSimulator* simulator = nullptr;
 };
 
 struct Diagnosis {

@@ -55,7 +55,11 @@ Findings Pipeline::run(Release release) const {
                                std::ranges::none_of(findings.list, is_problem);
     const bool has_limits = !settings_.jobs_only && !evidence_->cluster->slurm.accounts->empty();
     if (tries_cluster || has_limits || !evidence_->jobs.empty()) {
-        const JobSimulator simulator(*evidence_, registration, release, settings_.guess);
+        std::optional<JobSimulator> own;
+        const bool is_at_hand =
+            settings_.simulator != nullptr && !settings_.guess && settings_.simulator->is_of(*evidence_, release);
+        const JobSimulator& simulator =
+            is_at_hand ? *settings_.simulator : own.emplace(*evidence_, registration, release, settings_.guess);
         run_family([&](const Context& each, Findings& found) { diagnose_jobs(each, simulator, found); }, all, findings);
         if (has_limits || (tries_cluster && std::ranges::none_of(findings.list, is_problem))) {
             run_family(

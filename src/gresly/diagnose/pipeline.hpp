@@ -16,6 +16,8 @@ struct PipelineSettings {
     bool fixes_applied = false;
     ClusterGuess guess;
     bool asks_now = false;
+    /// Used where it is of the same evidence and release, since a busy cluster is slow to model.
+    const JobSimulator* simulator = nullptr;
 };
 
 /// One version of the evidence, run on any release.

@@ -80,6 +80,9 @@ public:
     /// As far as the evidence shows it.
     [[nodiscard]] const Cluster& cluster() const { return *shown_; }
     [[nodiscard]] const Workload& workload() const;
+    [[nodiscard]] bool is_of(const Evidence& evidence, Release release) const {
+        return &inputs_ == &evidence.inputs && release_ == release;
+    }
 
 private:
     void apply_guess(JobOutcome& outcome) const;

@@ -30,7 +30,10 @@ NodeSearch::NodeSearch(const EffectiveRequest& needs, const Constraint& constrai
     for (const NodeGrant& grant : in_use) {
         in_use_.push_back(&grant);
     }
-    std::ranges::stable_sort(in_use_, {}, &NodeGrant::node);
+    // What running jobs hold comes in order, and only a few grants follow it.
+    const auto rest = std::ranges::is_sorted_until(in_use_, {}, &NodeGrant::node);
+    std::ranges::stable_sort(rest, in_use_.end(), {}, &NodeGrant::node);
+    std::ranges::inplace_merge(in_use_, rest, {}, &NodeGrant::node);
 }
 
 std::span<const NodeGrant* const> NodeSearch::held_on(std::size_t node) const {

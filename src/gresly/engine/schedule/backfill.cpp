@@ -16,9 +16,10 @@ Timestamp expected_end(const Backfill::Running& job) {
 }
 
 void merge_indexes(Indexes& into, const Indexes& added) {
-    into.insert(into.end(), added.begin(), added.end());
-    std::ranges::sort(into);
-    into.erase(std::ranges::unique(into).begin(), into.end());
+    Indexes both;
+    both.reserve(into.size() + added.size());
+    std::ranges::set_union(into, added, std::back_inserter(both));
+    into = std::move(both);
 }
 
 void merge_grant(NodeGrant& into, const NodeGrant& added) {
@@ -49,6 +50,14 @@ Backfill::Backfill(std::vector<Running> running, Timestamp now, std::optional<Ho
 void Backfill::set_running(std::vector<Running> running) {
     std::ranges::stable_sort(running, {}, expected_end);
     running_ = std::make_shared<const std::vector<Running>>(std::move(running));
+    std::vector<Holding> holdings;
+    for (std::size_t job = 0; job < running_->size(); ++job) {
+        for (const NodeGrant& grant : (*running_)[job].holds) {
+            holdings.push_back({grant.node, job, &grant});
+        }
+    }
+    std::ranges::stable_sort(holdings, {}, &Holding::node);
+    holdings_ = std::make_shared<const std::vector<Holding>>(std::move(holdings));
     held_ = std::make_shared<const InUse>(held_from(0));
 }
 
@@ -133,16 +142,13 @@ InUse Backfill::taken_until(std::optional<Timestamp> ends) const {
 }
 
 InUse Backfill::held_from(std::size_t first) const {
-    std::vector<const NodeGrant*> grants;
-    for (const Running& job : std::span(*running_).subspan(first)) {
-        for (const NodeGrant& grant : job.holds) {
-            grants.push_back(&grant);
-        }
-    }
-    std::ranges::stable_sort(grants, {}, &NodeGrant::node);
     InUse held;
-    for (const NodeGrant* grant : grants) {
-        if (held.empty() || held.back().node != grant->node) {
+    held.reserve(held_ ? held_->size() : 0);
+    for (const auto& [node, job, grant] : *holdings_) {
+        if (job < first) {
+            continue;
+        }
+        if (held.empty() || held.back().node != node) {
             held.push_back(*grant);
         } else {
             merge_grant(held.back(), *grant);

@@ -68,14 +68,22 @@ public:
     [[nodiscard]] const InUse& held() const { return *held_; }
 
 private:
+    struct Holding {
+        std::size_t node;
+        std::size_t job;
+        const NodeGrant* grant;
+    };
+
     void set_running(std::vector<Running> running);
     /// With the plans that a job which lasts until `ends` could delay.
     [[nodiscard]] InUse taken_until(std::optional<Timestamp> ends) const;
     [[nodiscard]] InUse held_from(std::size_t first) const;
     [[nodiscard]] std::optional<Timestamp> end_of(const Allocation& allocation) const;
 
-    /// In the order in which they are expected to end. Copies share these two, which are large.
+    /// In the order in which they are expected to end. Copies share these three, which are large.
     std::shared_ptr<const std::vector<Running>> running_;
+    /// By node.
+    std::shared_ptr<const std::vector<Holding>> holdings_;
     std::shared_ptr<const InUse> held_;
     std::vector<Plan> plans_;
     Timestamp now_;

@@ -191,7 +191,12 @@ ReportedJob job_of(ReportedRecord record) {
                     .reason = fact_under(record.values, "Reason", as_it_is),
                     .nodes = fact_under(record.values, "NodeList", hosts),
                     .holdings = take_holdings(record.values)};
-    job.values = std::move(record.values);
+    std::erase_if(record.values.entries, [](const ReportedValues::Entry& entry) {
+        constexpr std::array<std::string_view, 4> taken{"JobId", "JobState", "Reason", "NodeList"};
+        return std::ranges::count(taken, entry.key) > 0;
+    });
+    job.values.entries.assign(std::make_move_iterator(record.values.entries.begin()),
+                              std::make_move_iterator(record.values.entries.end()));
     return job;
 }
 

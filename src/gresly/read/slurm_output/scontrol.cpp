@@ -43,8 +43,10 @@ std::string_view key_of_word(std::string_view word) {
 
 /// Takes it off the text. Empty at the end.
 std::string_view take_word(std::string_view& text) {
-    const std::string_view::iterator begin = std::ranges::find_if_not(text, is_space);
-    const std::string_view::iterator end = std::find_if(begin, text.end(), is_space);
+    // A lambda is inlined, and a pointer to a function is not.
+    const auto is_blank = [](char c) { return is_space(c); };
+    const std::string_view::iterator begin = std::ranges::find_if_not(text, is_blank);
+    const std::string_view::iterator end = std::find_if(begin, text.end(), is_blank);
     text = {end, text.end()};
     return {begin, end};
 }
@@ -69,7 +71,9 @@ bool is_worth_keeping(std::string_view key, std::string_view value) {
         "StdOut",      "Switches",         "TRES",          "TimeLimit",
         "TimeMin",     "TresPerJob",       "TresPerNode",   "TresPerSocket",
         "TresPerTask", "UserId",           "WorkDir"};
-    return ((value != "(null)" && value != "N/A") || key == "NodeList") && keys.contains(key);
+    const bool is_unset =
+        value == "(null)" || value == "N/A" || value == "0:0:*:*" || (value == "Unknown" && key.ends_with("Time"));
+    return (!is_unset || key == "NodeList") && keys.contains(key);
 }
 
 class RecordReader {
