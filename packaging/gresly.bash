@@ -4,7 +4,7 @@
 _gresly() {
     local program=$1 word=$2 previous=$3 command=${COMP_WORDS[1]} choices
     if ((COMP_CWORD == 1)); then
-        choices="check nodes plan status explain detect collect env sbatch srun squeue scancel sinfo scontrol sacct"
+        choices="check nodes plan status diff explain detect collect env sbatch srun squeue scancel sinfo scontrol sacct"
     elif [[ $previous == --ignore || $command == explain ]]; then
         choices=$("$program" explain | grep -x '[a-z0-9-]\+')
     elif [[ $previous == --format ]]; then

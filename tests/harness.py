@@ -48,6 +48,22 @@ def write_files(folder, files):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
 
 
+def files_of_setting(setting):
+    """A cluster of two nodes with the lines of a row of conformance/config-values.tsv."""
+    files = {"slurm.conf": "ClusterName=lab\nSlurmctldHost=ctl\nCommunicationParameters=NoInAddrAny\n"
+                           "ProctrackType=proctrack/pgid\nMailProg=/bin/true\nSelectType=select/cons_tres\n"
+                           "SelectTypeParameters=CR_Core\nGresTypes=gpu\n"
+                           "NodeName=g[1-2] Sockets=2 CoresPerSocket=4 ThreadsPerCore=1 Gres=gpu:1\n"
+                           "PartitionName=gpu Nodes=ALL Default=YES\n",
+             "gres.conf": "Name=gpu File=/dev/nvidia0\n"}
+    for line in setting.split("; "):
+        name, _, text = line.rpartition(": ")
+        before = files.get(name or "slurm.conf", "").splitlines(keepends=True)
+        replaced = "\n" if name or text.startswith("Partition") else text.partition("=")[0] + "="
+        files[name or "slurm.conf"] = "".join(each for each in before if not each.startswith(replaced)) + text + "\n"
+    return files
+
+
 class FolderTest(unittest.TestCase):
     """A test with an empty folder of its own."""
 

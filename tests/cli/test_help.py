@@ -5,7 +5,7 @@ import unittest
 
 from harness import GRESLY, ROOT, gresly
 
-COMMANDS = ["check", "nodes", "plan", "status", "explain", "detect", "collect", "env"]
+COMMANDS = ["check", "nodes", "plan", "status", "diff", "explain", "detect", "collect", "env"]
 QUEUE_COMMANDS = ["sbatch", "srun", "squeue", "scancel", "sinfo", "scontrol", "sacct"]
 
 

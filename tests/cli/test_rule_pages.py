@@ -17,7 +17,8 @@ def example(page, heading):
 def findings_on(files, release, command, *options):
     with tempfile.TemporaryDirectory() as folder:
         write_files(folder, files)
-        return gresly_json(command, "--slurm", release, *options, ".", cwd=folder)["findings"]
+        paths = ["old", "new", "--cluster", "now"] if command == "diff" else ["."]
+        return gresly_json(command, "--slurm", release, *options, *paths, cwd=folder)["findings"]
 
 
 class RulePages(unittest.TestCase):
@@ -27,8 +28,8 @@ class RulePages(unittest.TestCase):
                 bad_release, bad = example(path.read_text(), "Bad")
                 good_release, good = example(path.read_text(), "Good")
                 bad_release = bad_release or "24.11"
-                options = ["status" if "With `gresly status`" in path.read_text() else "check",
-                           *re.findall(r"With `(--job=\d+)`", path.read_text())]
+                options = [*(re.findall(r"With `gresly (status|diff)", path.read_text()) or ["check"]),
+                           *re.findall(r"With `(--(?:job|upgrade-to)=[\d.]+)`", path.read_text())]
                 self.assertIn(path.stem, [finding["rule"] for finding in findings_on(bad, bad_release, *options)])
                 kept = {name: text for name, text in bad.items() if name.removesuffix(".absent") not in good}
                 left = findings_on({**kept, **good}, good_release or bad_release, *options)

@@ -149,6 +149,15 @@ SymptomMeaning row_of(SymptomKind kind) {
                  {R::gres_conf_misses_node, P::node_reasons},
                  {R::gpu_lost, P::node_reasons}},
                 {P::node_record, P::node_files}};
+    case setting_refused:
+        return {Phase::daemon,
+                "the daemon exits at a plugin that is not installed or does not load, at a flag that it does not know, "
+                "or at its topology",
+                {{R::plugin_or_flag_unknown, P::config_files},
+                 {R::removed_option, P::config_files},
+                 {R::settings_conflict, P::config_files},
+                 {R::topology_invalid, P::config_files}},
+                {P::daemon_log}};
     case node_out:
         return {
             Phase::daemon, "the node is down or drained, so no job can use it", {}, {P::node_record, P::node_files}};
@@ -415,6 +424,26 @@ SymptomMeaning row_of(SymptomKind kind) {
     case gpu_lost:
         return {
             Phase::driver, "the driver can no longer reach a card", {{R::gpu_lost, P::kernel_log}}, {P::job_driver}};
+    case xid:
+        return {Phase::driver,
+                "NVIDIA's driver logged an Xid that gresly does not know; NVIDIA's Xid catalogue has it",
+                {},
+                {P::job_driver}};
+    case amd_card_failed:
+        return {Phase::driver,
+                "AMD's driver logged a grave error of a card",
+                {{R::gpu_faulty, P::kernel_log}},
+                {P::job_driver}};
+    case card_error_in_job:
+        return {Phase::driver,
+                "the card that the program ran on had an uncorrectable error",
+                {{R::gpu_faulty, P::kernel_log}},
+                {P::job_driver}};
+    case fabric_not_ready:
+        return {Phase::driver,
+                "CUDA cannot start because the NVSwitch fabric of the node is not set up",
+                {{R::fabric_manager_down, P::kernel_log}},
+                {P::job_driver}};
     case other_gpu_error:
         return {Phase::none,
                 "this is an error about GPUs whose wording gresly does not know",

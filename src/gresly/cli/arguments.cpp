@@ -59,8 +59,8 @@ void add_timeout(CLI::App& command, int& seconds, const std::string& help) {
     command.add_option("--timeout", seconds, help)->option_text("SECONDS")->check(CLI::Range(1, 86400));
 }
 
-void add_fleet(CLI::App& command, FleetArguments& fleet) {
-    command.add_option("-w,--nodelist", fleet.hosts, "Also ask these hosts")->option_text("HOSTLIST");
+void add_fleet(CLI::App& command, FleetArguments& fleet, const std::string& help = "Also ask these hosts") {
+    command.add_option("-w,--nodelist", fleet.hosts, help)->option_text("HOSTLIST");
     command.add_option("--remote-shell", fleet.remote_shell, "How to reach them: clush, ssh, srun or a command")
         ->option_text("CMD");
     add_timeout(command, fleet.timeout_seconds, "How long to wait for a host, the controller or the driver");
@@ -102,6 +102,15 @@ void describe_status(CLI::App& command, StatusArguments& status) {
     command.footer("Examples:\n  gresly status --type a100\n  gresly status --format html > gpus.html");
 }
 
+void describe_diff(CLI::App& command, DiffArguments& diff) {
+    command.add_option("OLD", diff.before, "The configuration in force: a folder, an archive or a ConfigMap")
+        ->required();
+    command.add_option("NEW", diff.after, "The one that is to replace it")->required();
+    add_cluster(command, diff.cluster, "The cluster's jobs and hardware; with none, this host's Slurm");
+    add_format(command, diff.format, {"text", "json", "github"});
+    command.footer("Example:\n  gresly diff /etc/slurm ~/slurm-config");
+}
+
 /// The parser, and the arguments that it fills in.
 class CommandLine {
 public:
@@ -128,6 +137,9 @@ public:
         describe_status(
             add("status", "Show where each GPU stands now, and why", [this] { return run_status(status_); }), status_);
 
+        describe_diff(add("diff", "Show what a change of the configuration does", [this] { return run_diff(diff_); }),
+                      diff_);
+
         CLI::App& explain = add("explain", "Explain a rule or a message", [this] { return run_explain(explain_); });
         explain.add_option("SUBJECT", explain_.subject, "A rule's name or a message; with none, list the rules");
         explain.footer("Example:\n  gresly explain \"invalid device ordinal\"");
@@ -135,11 +147,12 @@ public:
         CLI::App& detect = add("detect", "Show this machine's GPUs and CPUs", [this] { return run_detect(detect_); });
         add_slurm(detect, detect_.release);
         add_format(detect, detect_.format, {"text", "json", "conf"});
-        add_timeout(detect, detect_.timeout_seconds, "How long to wait for the driver");
+        add_fleet(detect, detect_.fleet, "Ask these hosts, and not this one");
         detect.add_option("--root", detect_.root, "Read /proc, /sys and /dev below this folder")
             ->option_text("DIR")
-            ->check(CLI::ExistingDirectory);
-        detect.footer("Example:\n  gresly detect --format conf");
+            ->check(CLI::ExistingDirectory)
+            ->excludes("--nodelist");
+        detect.footer("Examples:\n  gresly detect --format conf\n  gresly detect -w 'gpu[01-50]' --format conf");
 
         CLI::App& collect = add("collect", "Gather an evidence folder", [this] { return run_collect(collect_); });
         collect.add_option("DIR", collect_.folder, "The folder to write")->required();
@@ -226,6 +239,7 @@ private:
     NodesArguments nodes_;
     PlanArguments plan_;
     StatusArguments status_;
+    DiffArguments diff_;
     ExplainArguments explain_;
     DetectArguments detect_;
     CollectArguments collect_;

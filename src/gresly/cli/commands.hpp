@@ -72,13 +72,20 @@ struct StatusArguments {
     std::string nodes;
 };
 
+struct DiffArguments {
+    std::string before;
+    std::string after;
+    EvidenceArguments cluster;
+    Format format = Format::text;
+};
+
 struct ExplainArguments {
     std::string subject;
 };
 
 struct DetectArguments {
     std::string root;
-    int timeout_seconds = 20;
+    FleetArguments fleet;
     std::optional<Release> release;
     Format format = Format::text;
 };
@@ -96,6 +103,7 @@ Result<int> run_check(const CheckArguments& arguments);
 Result<int> run_nodes(const NodesArguments& arguments);
 Result<int> run_plan(const PlanArguments& arguments);
 Result<int> run_status(const StatusArguments& arguments);
+Result<int> run_diff(const DiffArguments& arguments);
 Result<int> run_explain(const ExplainArguments& arguments);
 Result<int> run_detect(const DetectArguments& arguments);
 Result<int> run_collect(const CollectArguments& arguments);

@@ -38,8 +38,9 @@ Result<int> run_nodes(const NodesArguments& arguments) {
         remark(fmt::format("not all files of {} were seen, so this is what Slurm shows now",
                            fold_hosts(settled.shown_nodes())));
     }
-    return print_result(arguments.format == Format::json ? nodes_as_json(outcome, stated, unchecked, *inputs->sources)
-                                                         : nodes_as_text(outcome, unchecked, *inputs->sources),
+    return print_result(arguments.format == Format::json
+                            ? nodes_as_json(outcome, cluster.slurm, stated, unchecked, *inputs->sources)
+                            : nodes_as_text(outcome, cluster.slurm, unchecked, *inputs->sources),
                         settled.has_failure() ? exit_fault_found : exit_clean);
 }
 

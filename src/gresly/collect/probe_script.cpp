@@ -123,6 +123,13 @@ else
     unread slurm.conf 'there is none in the usual places'
 fi
 
+if [ -d /proc/driver/nvidia/gpus ] || [ -e /dev/kfd ]; then
+    if text=$(limited dmesg); then
+        printf '%s\n' "$text" | awk '/NVRM|amdgpu/' | tail -n 500 | send dmesg.txt dmesg
+    else
+        unread "the kernel's log" 'this user cannot read it'
+    fi
+fi
 # A job is shown only its own GPUs, except in /proc.
 if [ -n "${SLURM_JOB_ID:-}" ] || ! output hardware.json gresly detect --format json --timeout $(((patience + 2) / 3)); then
     output lscpu.txt lscpu -p=CPU,CORE,SOCKET,NODE
@@ -133,6 +140,9 @@ if [ -n "${SLURM_JOB_ID:-}" ] || ! output hardware.json gresly detect --format j
     if [ -z "${SLURM_JOB_ID:-}" ]; then
         output slurmd-C.txt slurmd -C
         output nvidia-smi.txt nvidia-smi -L && output nvidia-smi-topo.txt nvidia-smi topo -m
+        output nvidia-smi-health.txt nvidia-smi --format=csv \
+            --query-gpu=index,pci.bus_id,ecc.errors.uncorrected.volatile.total,retired_pages.pending
+        output amd-smi-ecc.txt amd-smi metric --ecc
         output amd-smi.txt amd-smi static --asic --bus || output rocm-smi.txt rocm-smi --showproductname --showbus
     fi
 fi

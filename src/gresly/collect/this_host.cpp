@@ -47,6 +47,7 @@ public:
         const bool is_localhost = conf.node("localhost") != nullptr && !is_node_of(conf);
         if (options_.with_logs) {
             add_log("slurmd", conf.find("SlurmdLogFile"), is_localhost || is_node_of(conf));
+            add_kernel_log();
             add_log("slurmctld", conf.find("SlurmctldLogFile"),
                     conf.controller == "localhost" ||
                         conf.controller.substr(0, conf.controller.find('.')) == host_.name);
@@ -136,6 +137,26 @@ private:
         } else {
             inputs_.skipped.push_back(
                 {"the log of " + daemon, "slurm.conf names no file, and the journal shows this user nothing"});
+        }
+    }
+
+    /// The lines of the GPU drivers.
+    void add_kernel_log() {
+        if (!may_exist(options_.root + "/proc/driver/nvidia/gpus") && !may_exist(options_.root + "/dev/kfd")) {
+            return;
+        }
+        const ProgramResult log = run_program({{"dmesg"}}, options_.controller.timeout);
+        std::string kept;
+        for (const std::string_view line : split_lines(log.output)) {
+            if (contains(line, "NVRM") || contains(line, "amdgpu")) {
+                kept.append(line).append("\n");
+            }
+        }
+        if (!log.succeeded()) {
+            inputs_.skipped.push_back({"the kernel's log", why_it_failed(log, options_.controller.timeout)});
+        } else if (!kept.empty()) {
+            add_command_output(inputs_, "dmesg", std::move(kept),
+                               {.kind = DocumentKind::output, .name = "dmesg.txt", .host = host_.name});
         }
     }
 

@@ -21,6 +21,8 @@ struct Unexplained {
     bool needs_admin = false;
     /// It is a daemon's note of a mistake in somebody's job.
     bool is_logged_job = false;
+    /// For a node's Reason: which nodes are out for it, and since when.
+    std::string outage;
 };
 
 /// `fitting` are the rules whose hypotheses gave the symptom.

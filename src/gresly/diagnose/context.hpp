@@ -42,6 +42,9 @@ struct Context {
 void diagnose_config(const Context& context, Findings& findings);
 /// What each node registers, against what it has.
 void diagnose_nodes(const Context& context, Findings& findings);
+/// What the driver says of each card, and the jobs that failed on it.
+void diagnose_cards(const Context& context, Findings& findings);
+
 /// Each job's request, its steps, and what its program does with the GPUs.
 void diagnose_jobs(const Context& context, const JobSimulator& simulator, Findings& findings);
 /// Messages that have one cause, whatever the files that are not at hand hold. Runs on the symptoms that are left.

@@ -11,6 +11,7 @@
 
 #include <fmt/core.h>
 
+#include "gresly/diagnose/upgrade_path.hpp"
 #include <algorithm>
 #include <map>
 #include <set>
@@ -57,8 +58,8 @@ Findings upgrade_findings(const std::shared_ptr<const Evidence>& evidence, std::
                             counted(static_cast<std::int64_t>(known), "problem"), current->name()));
         }
     } else {
-        later.assumptions.emplace_back(
-            "everything works on the release in use, which is unknown (name it with --slurm)");
+        later.assumptions.emplace_back("everything works on the release in use, which is unknown, and it is near "
+                                       "enough for one upgrade (name it with --slurm)");
     }
     note_if_outside_table({target}, later);
     return later;
@@ -106,6 +107,9 @@ void diagnose_scene(const std::shared_ptr<const Evidence>& evidence, const Diagn
     Findings findings;
     if (options.upgrade_to) {
         findings = upgrade_findings(evidence, release, *options.upgrade_to);
+        if (std::optional<Finding> too_far = stated ? check_upgrade_path(*stated, *options.upgrade_to) : std::nullopt) {
+            findings.add(*std::move(too_far));
+        }
     } else {
         const std::vector<Symptom> symptoms = uncured_symptoms(*evidence, options);
         const Pipeline pipeline(evidence, {symptoms,

@@ -6,6 +6,7 @@
 #include "gresly/diagnose/symptom_links.hpp"
 #include "gresly/simulate/cluster.hpp"
 
+#include "gresly/diagnose/nodes_out.hpp"
 #include <algorithm>
 #include <map>
 
@@ -22,6 +23,7 @@ public:
         remove_contradicted(context_of(pipeline_.settings().symptoms), findings_);
         open_ = open_symptoms(findings_.list, pipeline_.settings().symptoms, pipeline_.sources());
         add(Check<Context>::run_all(context_of(open_)));
+        add(find_outlived_drains(context_of(open_), findings_));
         // A hypothesis on a job finds the option that a message only hints at. A daemon's message with one cause
         // explains those after it.
         try_each([](const Symptom& symptom) { return phase_of(symptom) != Phase::daemon; });
@@ -29,12 +31,22 @@ public:
         diagnose_messages(context_of(open_), of_messages);
         add(std::move(of_messages.list));
         try_each([](const Symptom& symptom) { return phase_of(symptom) == Phase::daemon; });
-        add_notes_on_text(context_of(pipeline_.settings().symptoms), findings_);
+        const Context all = context_of(pipeline_.settings().symptoms);
+        const Outages outages(all);
+        for (Finding& finding : findings_.list) {
+            if (std::string outage = outages.describe(finding.explains);
+                !outage.empty() && finding.rule != RuleId::drain_outlived) {
+                finding.notes.push_back(std::move(outage));
+            }
+        }
+        add(find_nodes_out(context_of(open_), findings_));
+        add_notes_on_text(all, findings_);
 
         std::vector<Unexplained> unexplained;
         unexplained.reserve(open_.size());
         for (const Symptom& symptom : open_) {
             unexplained.push_back(advise_on(symptom, pipeline_.evidence(), fitting_[symptom.at]));
+            unexplained.back().outage = outages.describe({&symptom.at, 1});
         }
         return unexplained;
     }
@@ -48,8 +60,9 @@ private:
         for (Finding& finding : found) {
             link_symptoms(finding, open_);
             // A note of the same rule said only that it might be so.
-            std::erase_if(findings_.list,
-                          [&](const Finding& other) { return !is_problem(other) && other.rule == finding.rule; });
+            std::erase_if(findings_.list, [&](const Finding& other) {
+                return !is_problem(other) && other.rule == finding.rule && other.explains.empty();
+            });
             findings_.add(std::move(finding));
         }
         if (!found.empty()) {

@@ -7,6 +7,7 @@
 #include "gresly/evidence/unmodelled.hpp"
 #include "gresly/simulate/cluster.hpp"
 
+#include "gresly/diagnose/rules/config/kills.hpp"
 #include <algorithm>
 
 namespace gresly {
@@ -22,6 +23,17 @@ template <typename Family> std::span<Finding> run_family(Family family, const Co
         link_symptoms(finding, context.symptoms);
     }
     return added;
+}
+
+void rest_on_unmodelled(std::span<Finding> of_nodes, const Evidence& evidence) {
+    for (const Unchecked& setting : of_nodes.empty() ? std::vector<Unchecked>() : unmodelled_in_cluster(evidence)) {
+        for (Finding& finding : setting.affects == Affects::registration ? of_nodes : of_nodes.first(0)) {
+            // No setting brings a card or a driver back.
+            if (finding.rule != RuleId::gpu_lost && finding.rule != RuleId::driver_hangs) {
+                finding.rest_on(setting);
+            }
+        }
+    }
 }
 
 }  // namespace
@@ -40,16 +52,11 @@ Findings Pipeline::run(Release release) const {
     if (!settings_.jobs_only) {
         run_family(diagnose_config, all, findings);
         const std::span<Finding> of_nodes = run_family(diagnose_nodes, all, findings);
-        for (const Unchecked& setting :
-             of_nodes.empty() ? std::vector<Unchecked>() : unmodelled_in_cluster(*evidence_)) {
-            for (Finding& finding : setting.affects == Affects::registration ? of_nodes : of_nodes.first(0)) {
-                // No setting brings a card or a driver back.
-                if (finding.rule != RuleId::gpu_lost && finding.rule != RuleId::driver_hangs) {
-                    finding.rest_on(setting);
-                }
-            }
-        }
+        rest_on_unmodelled(of_nodes, *evidence_);
+        run_family(diagnose_cards, all, findings);
+        run_family(diagnose_kills, all, findings);
     }
+
     const bool tries_cluster = !settings_.jobs_only &&
                                !evidence_->cluster->config.controller.slurm->partitions.empty() &&
                                std::ranges::none_of(findings.list, is_problem);
@@ -100,8 +107,8 @@ Pipeline Pipeline::under(std::shared_ptr<const Evidence> evidence, ClusterGuess 
 
 SeriesSet Pipeline::possible_releases() const {
     const bool may_lack_plugin = std::ranges::any_of(settings_.symptoms, [](const Symptom& symptom) {
-        return symptom.kind == SymptomKind::option_removed || symptom.kind == SymptomKind::daemon_failed ||
-               symptom.kind == SymptomKind::config_refused;
+        return symptom.kind == SymptomKind::option_removed || symptom.kind == SymptomKind::setting_refused ||
+               symptom.kind == SymptomKind::daemon_failed || symptom.kind == SymptomKind::config_refused;
     });
     return may_lack_plugin ? evidence_->cluster->config.releases_by_keys : evidence_->cluster->config.releases;
 }

@@ -6,6 +6,8 @@
 #include "gresly/evidence/job_records.hpp"
 #include "gresly/evidence/unmodelled.hpp"
 
+#include "gresly/diagnose/context.hpp"
+#include "gresly/simulate/cluster.hpp"
 #include <algorithm>
 #include <set>
 #include <unordered_map>
@@ -76,6 +78,30 @@ void add_waiting(const Evidence& evidence, const JobSimulator& simulator, const 
                              [](const WaitingGroup& group) { return group.jobs.size(); });
 }
 
+void add_card_faults(const Evidence& evidence, Release release, ClusterStatus& status) {
+    const ClusterOutcome no_registration;
+    Findings found;
+    diagnose_cards(
+        {evidence, *evidence.inputs.sources, release, true, evidence.symptoms, *evidence.cluster, no_registration},
+        found);
+    std::map<std::string_view, const Finding*> gravest;
+    for (const Finding& finding : found.list) {
+        if (is_problem(finding) && finding.nodes.size() == 1) {
+            gravest.emplace(finding.nodes.front(), &finding);
+        }
+    }
+    for (const NodeStatus& node : status.nodes) {
+        const Machine* const machine =
+            evidence.cluster->hardware.machines.empty() ? nullptr : evidence.cluster->hardware.find(status.name(node));
+        if (const auto fault = gravest.find(status.name(node)); fault != gravest.end()) {
+            status.faults.emplace(node.node, fault->second->message);
+        } else if (machine != nullptr && std::ranges::any_of(machine->gpus.or_empty(), &Gpu::lost)) {
+            status.faults.emplace(node.node, fmt::format("a GPU of {} has failed or left the bus", status.name(node)));
+        }
+    }
+    std::ranges::move(found.unchecked, std::back_inserter(status.unchecked));
+}
+
 }  // namespace
 
 std::int64_t ClusterStatus::count(GpuState state) const {
@@ -136,6 +162,7 @@ Result<ClusterStatus> status_of(const Evidence& evidence, const JobSimulator& si
     constexpr int most_tried = 30;
     add_waiting(evidence, simulator, filter, explains_waits ? most_tried : 0, status);
     status.findings = stranding_findings(status, evidence, release);
+    add_card_faults(evidence, release, status);
     return status;
 }
 

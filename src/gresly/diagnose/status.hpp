@@ -33,6 +33,8 @@ struct ClusterStatus {
     std::map<std::size_t, std::string_view> reasons;
     /// The largest first.
     std::vector<WaitingGroup> waiting;
+    /// By node, what its drivers say is wrong.
+    std::map<std::size_t, std::string> faults;
     std::vector<Finding> findings;
     std::vector<Unchecked> unchecked;
     std::vector<std::string> assumptions;
@@ -41,6 +43,10 @@ struct ClusterStatus {
     [[nodiscard]] const std::string& name(const NodeStatus& node) const { return cluster->nodes[node.node].name; }
     /// "cpus", "reservation" and so on. Empty for one that is allocated or free.
     [[nodiscard]] static std::string_view cause(const NodeStatus& node, const GpuStatus& gpu);
+    [[nodiscard]] std::string_view fault(const NodeStatus& node) const {
+        const auto found = faults.find(node.node);
+        return found == faults.end() ? std::string_view() : found->second;
+    }
     /// Of a node that is out its Reason, and of a reserved one the reservation's name.
     [[nodiscard]] std::string_view detail(const NodeStatus& node) const;
 };

@@ -12,7 +12,9 @@ bool predicts(const Finding& finding, const Symptom& symptom) {
     switch (symptom.kind) {
     case SymptomKind::node_out:
         // A fault that drains a node accounts for a listing that shows the node out.
-        return symptom.subject.empty() && !finding.nodes.empty() && names(SymptomKind::registration_refused);
+        return !finding.nodes.empty() && ((symptom.subject.empty() && names(SymptomKind::registration_refused)) ||
+                                          ((symptom.subject.empty() || symptom.subject == "Not responding") &&
+                                           names(SymptomKind::daemon_failed)));
     case SymptomKind::drained_by_gresly:
         return !finding.nodes.empty() && finding.severity == Severity::error &&
                name_of(finding.rule).starts_with(symptom.subject);

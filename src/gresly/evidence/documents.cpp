@@ -8,6 +8,7 @@
 
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/redaction.hpp"
+#include "gresly/read/config/config_map.hpp"
 #include <algorithm>
 #include <array>
 #include <map>
@@ -49,6 +50,12 @@ public:
             document.kind = known->second;
         } else if (is_template(sources_.content(document.source), document.name)) {
             document.kind = DocumentKind::template_file;
+        } else if (const std::vector<Document> files = split_config_maps(sources_, document); !files.empty()) {
+            for (Document file : files) {
+                file.kind = kind_of_text(sources_.content(file.source), file.name);
+                keep(std::move(file));
+            }
+            return;
         } else if (is_other_language(sources_.content(document.source), document.name)) {
             document.kind = DocumentKind::unrecognised;
         } else if (const auto parts = split_paste(sources_, document)) {
@@ -148,7 +155,7 @@ bool is_no_evidence(std::string_view text, std::string_view name) {
     // What a configuration includes or a script sources may look like nothing, but then it is short.
     constexpr std::size_t short_text = 4096;
     if (text.size() <= short_text || name.empty() || contains(name, ".conf") || name.ends_with(".env") ||
-        is_template(text, name)) {
+        contains(text, ".conf: ") || is_template(text, name)) {
         return false;
     }
     if (is_other_language(text, name)) {

@@ -48,6 +48,10 @@ void read_side_documents(Evidence& evidence) {
         evidence.kinds_seen.insert(document.kind);
         if (document.command.has_text()) {
             evidence.commands.emplace_back(inputs.sources->text(document.command));
+            if (contains(inputs.sources->text(inputs.sources->line_of(inputs.sources->original(document.command))),
+                         "root@")) {
+                evidence.system.printed_for_root.insert(document.source);
+            }
         }
         if (document.kind == DocumentKind::prose) {
             read_statements(view, evidence.statements);
@@ -125,6 +129,7 @@ Evidence gather_cluster_evidence(Inputs inputs) {
     evidence.unread = unread_files(evidence.inputs);
     evidence.cluster = std::make_shared<const ClusterEvidence>(
         gather_cluster(evidence.inputs, gather_slurm_state(evidence.inputs), {}));
+    evidence.symptoms = gather_symptoms(evidence.inputs, {}, {});
     return evidence;
 }
 

@@ -45,7 +45,8 @@ struct Evidence {
 /// Reads recognised documents, all of one scene.
 Evidence gather_evidence(Inputs inputs);
 
-/// The same without the jobs' requests and the symptoms, which are slow to read where many jobs wait.
+/// The same without the jobs' requests and the symptoms in Slurm's listings, which are slow to read where many jobs
+/// wait.
 Evidence gather_cluster_evidence(Inputs inputs);
 
 /// The same observations beside a changed configuration or changed scripts.

@@ -55,6 +55,9 @@ void complete_gpu(Gpu& gpu, const Gpu& other) {
     fill_gap(gpu.exclusive_process, other.exclusive_process);
     fill_gap(gpu.drives_display, other.drives_display);
     complete_instances(gpu, other);
+    for (const CardFault& fault : other.faults) {
+        gpu.add_fault(fault);
+    }
     if (other.lost && !gpu.lost) {
         gpu.lost = true;
         gpu.at = other.at;

@@ -100,6 +100,7 @@ Machine as_seen_by(const ExpectedNode& node, const Machine* own, const Machine* 
     Machine machine = merge_listings(std::move(listings));
     if (shows_less_than(machine, node)) {
         machine.gpus_seen_in_job = std::exchange(machine.gpus, {});
+        machine.is_listed_short = own != nullptr && own->gpus.is_known();
     }
     if (node.layout && machine.layout.is_unknown()) {
         settle_cores(machine, *node.layout);

@@ -47,7 +47,9 @@ void update_node(ReportedNode& node, const ReportedNode& newer) {
         node.specialised_cpus = newer.specialised_cpus;
         node.owner = newer.owner;
     }
-    if (!newer.reason_time.empty()) {
+    node.boot_time = std::max(node.boot_time, newer.boot_time);
+    node.slurmd_start_time = std::max(node.slurmd_start_time, newer.slurmd_start_time);
+    if (newer.reason_time) {
         node.reason_user = newer.reason_user;
         node.reason_time = newer.reason_time;
     }
@@ -136,8 +138,9 @@ public:
             std::make_shared<const AccountListing>(std::move(accounts_).finish(state_.settings.text("ClusterName")));
         state_.topology.is_yaml = file_topology_.is_yaml;
         if (state_.topology.units.empty()) {
-            state_.topology = std::move(file_topology_);
+            state_.topology = file_topology_;
         }
+        state_.topology_file = std::move(file_topology_);
         if (const Located<std::string>* version = state_.settings.find("SLURM_VERSION")) {
             state_.version = Fact<std::string>::known(version->value, version->at);
         }
@@ -263,8 +266,10 @@ SlurmState gather_slurm_state(const Inputs& inputs) {
         if (document.kind == DocumentKind::slurm_output) {
             merger.add(read_slurm_output(inputs.view(document), inputs.sources->text(document.command)), document);
         } else if (document.kind == DocumentKind::topology && document.extent != Extent::absent) {
-            merger.add_topology_file(
-                (document.name.ends_with(".yaml") ? read_topology_yaml : read_topology_conf)(inputs.view(document)));
+            TopologyListing topology =
+                (document.name.ends_with(".yaml") ? read_topology_yaml : read_topology_conf)(inputs.view(document));
+            topology.is_excerpt = document.extent == Extent::excerpt;
+            merger.add_topology_file(std::move(topology));
         }
     }
     return std::move(merger).finish();

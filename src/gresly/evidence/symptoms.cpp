@@ -29,7 +29,12 @@ std::optional<Symptom> symptom_of_reason(std::string_view reason) {
     if (const auto groups = contains(reason, "gresly:") ? own.find(reason) : std::nullopt) {
         return Symptom{.kind = SymptomKind::drained_by_gresly, .subject = std::string((*groups)[1])};
     }
-    return symptom_of_message(reason);
+    std::optional<Symptom> symptom = symptom_of_message(reason);
+    // An admin's words about a card are no message of a program's.
+    const bool is_message =
+        symptom && (meaning_of(symptom->kind).phase == Phase::daemon || symptom->kind == SymptomKind::driver_mismatch ||
+                    symptom->kind == SymptomKind::driver_not_loaded);
+    return is_message && !is_unknown_wording(symptom->kind) ? symptom : std::nullopt;
 }
 
 /// One symptom for all the nodes of a row of sinfo.
@@ -38,9 +43,7 @@ void add_node_reasons(const SlurmState& state, std::vector<Symptom>& symptoms) {
     for (const ReportedNode& node : state.nodes) {
         const bool is_invalid = node.state.has_value() && node.state.value().invalid;
         std::optional<Symptom> symptom = node.reason.is_known() ? symptom_of_reason(node.reason.value()) : std::nullopt;
-        const bool is_out = node.reason.is_known() || !node.state.value_or(node_in_service).takes_jobs();
-        const bool may_have_gpus = node.gres.is_unknown() || count_shown(node.gres.or_empty(), "gpu") > 0;
-        if (!symptom && !is_invalid && !(is_out && may_have_gpus)) {
+        if (!symptom && !is_invalid && !(node.is_out() && node.may_have_gpus())) {
             continue;
         }
         const Span at = symptom || (node.reason.is_known() && !is_invalid) ? node.reason.at() : node.state.at();

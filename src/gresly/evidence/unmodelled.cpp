@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "gresly/catalogue/setting_values.hpp"
 #include <algorithm>
 
 namespace gresly {
@@ -26,6 +27,18 @@ void add_includes(const ConfigFile& file, std::vector<Unchecked>& found) {
     }
 }
 
+/// One that looks like a slip is a fault. A site's own job_submit plugin is listed as that.
+void add_unknown_words(const Setting& setting, std::vector<Unchecked>& found) {
+    for (const SettingWord& word : words_of_setting(setting.key, setting.value)) {
+        if (!word.known_on && word.remedy.empty() && word.key->key != "JobSubmitPlugins") {
+            found.push_back(
+                {fmt::format("gresly does not know {:.40} as a value of {}; if Slurm does not either, it exits",
+                             word.text, word.key->key),
+                 Affects::cluster, setting.at});
+        }
+    }
+}
+
 }  // namespace
 
 std::vector<Unchecked> unmodelled_in_cluster(const Evidence& evidence) {
@@ -43,6 +56,7 @@ std::vector<Unchecked> unmodelled_in_cluster(const Evidence& evidence) {
     for (const Setting& setting : conf.settings) {
         if (conf.find(setting.key) == &setting) {
             add_setting(KeyScope::slurm_conf, setting.key, setting.value, setting.at, found);
+            add_unknown_words(setting, found);
         }
     }
     for (const Setting& setting : conf.unmodelled) {

@@ -9,6 +9,7 @@
 
 #include <fmt/core.h>
 
+#include "gresly/catalogue/card_faults.hpp"
 #include <algorithm>
 
 namespace gresly {
@@ -26,6 +27,9 @@ void place_gpu(Gpu& gpu, const DetectOptions& options, const Machine& machine) {
 }
 
 void add_notes_on(const Gpu& gpu, std::size_t index, std::vector<std::string>& notes) {
+    for (const CardFault& fault : gpu.faults) {
+        notes.push_back(fmt::format("GPU {} {}", index, describe(fault)));
+    }
     if (gpu.lost) {
         notes.push_back(
             fmt::format("the driver has lost GPU {}; look for an Xid in dmesg, and power-cycle the machine", index));

@@ -8,7 +8,9 @@
 
 #include <re2/re2.h>
 
+#include "gresly/base/process.hpp"
 #include <algorithm>
+#include <unistd.h>
 
 namespace gresly {
 namespace {
@@ -42,6 +44,9 @@ std::vector<Gpu> gpus_in_proc(const DetectOptions& options, bool may_read) {
     std::vector<Gpu> gpus;
     for (std::size_t i = 0; i < addresses.size(); ++i) {
         const std::string_view information = texts ? (*texts)->at(i).data() : "";
+        if (labelled_value(information, "GPU Excluded:") == "Yes") {
+            continue;
+        }
         gpus.push_back({.name = labelled_value(information, "Model:"),
                         .minor = parse_integer(labelled_value(information, "Device Minor:")),
                         .uuid = labelled_value(information, "GPU UUID:"),
@@ -61,16 +66,55 @@ std::string kernel_module_version(const std::string& root) {
 void identify_lost_gpus(std::vector<Gpu>& gpus, std::vector<Gpu> known_to_module) {
     std::erase_if(known_to_module,
                   [&](const Gpu& each) { return std::ranges::count(gpus, each.pci_address, &Gpu::pci_address) > 0; });
-    if (std::ssize(known_to_module) != std::ranges::count(gpus, true, &Gpu::lost)) {
+    const auto is_nameless = [](const Gpu& gpu) { return gpu.lost && gpu.pci_address.empty(); };
+    if (std::ssize(known_to_module) != std::ranges::count_if(gpus, is_nameless)) {
         return;
     }
     auto next = known_to_module.begin();
     for (Gpu& gpu : gpus) {
-        if (gpu.lost) {
+        if (is_nameless(gpu)) {
             gpu = *next++;
             gpu.lost = true;
         }
     }
+}
+
+/// A job's cgroup denies this process a card's file, and a container lacks it. A card whose file is open to it, and
+/// that NVML does not count, is one that the module probed and could not start.
+void add_cards_that_failed_to_start(std::vector<Gpu>& gpus, const std::vector<Gpu>& known_to_module,
+                                    const std::string& root) {
+    if (!environment_variable("SLURM_JOB_ID").empty() || std::ranges::count(gpus, "", &Gpu::pci_address) > 0) {
+        return;
+    }
+    for (Gpu card : known_to_module) {
+        if (card.minor && std::ranges::count(gpus, card.pci_address, &Gpu::pci_address) == 0 &&
+            ::access((root + device_file_of(card)).c_str(), R_OK | W_OK) == 0) {
+            card.lost = true;
+            const auto place = std::ranges::upper_bound(gpus, card.pci_address, {}, &Gpu::pci_address) - gpus.begin();
+            for (Gpu& other : gpus) {
+                if (other.nvlinks) {
+                    other.nvlinks->insert(other.nvlinks->begin() + std::min(place, std::ssize(*other.nvlinks)), 0);
+                }
+            }
+            gpus.insert(gpus.begin() + place, std::move(card));
+        }
+    }
+}
+
+/// Only where this process sees all others, and the machine has had time to start it.
+bool lacks_fabric_manager(const std::string& root) {
+    constexpr int seconds_to_boot = 300;
+    const std::string uptime = read_attribute(root + "/proc/uptime");
+    if (names_in(root + "/proc/driver/nvidia-nvswitch/devices").empty() ||
+        read_attribute(root + "/proc/2/comm") != "kthreadd" ||
+        parse_integer(uptime.substr(0, uptime.find('.'))) < seconds_to_boot) {
+        return false;
+    }
+    return std::ranges::none_of(names_in(root + "/proc"), [&](const std::string& process) {
+        // The kernel keeps 15 characters of a name.
+        return is_digit(process.front()) &&
+               read_attribute(fmt::format("{}/proc/{}/comm", root, process)) == "nv-fabricmanage";
+    });
 }
 
 std::string note_on(Nvml state) {
@@ -90,7 +134,9 @@ std::vector<Gpu> detect_nvidia_gpus(const DetectOptions& options, const std::vec
     Result<NvmlReport> report = ask_nvml(options.nvml_library, options.timeout);
     const bool answered = report && (report->state == Nvml::ok || report->state == Nvml::no_dev_symlink);
     const bool lost_some = answered && std::ranges::any_of(report->gpus, &Gpu::lost);
-    const std::vector<Gpu> in_proc = gpus_in_proc(options, !answered || lost_some);
+    const bool lacks_some =
+        answered && names_in(options.root + "/proc/driver/nvidia/gpus/").size() > report->gpus.size();
+    const std::vector<Gpu> in_proc = gpus_in_proc(options, !answered || lost_some || lacks_some);
     const std::vector<Gpu>& present = in_proc.empty() ? on_bus : in_proc;
 
     if (const std::string version = answered ? report->driver_version : kernel_module_version(options.root);
@@ -110,6 +156,11 @@ std::vector<Gpu> detect_nvidia_gpus(const DetectOptions& options, const std::vec
         return present;
     }
     identify_lost_gpus(report->gpus, in_proc);
+    add_cards_that_failed_to_start(report->gpus, in_proc, options.root);
+    if (lacks_fabric_manager(options.root)) {
+        detection.machine.lacks_fabric_manager = Fact<bool>::known(true, {});
+        detection.notes.emplace_back("the machine has NVSwitches and no fabric manager runs, so CUDA cannot start");
+    }
     if (present.size() > report->gpus.size()) {
         detection.hidden_gpus = static_cast<int>(present.size() - report->gpus.size());
         detection.notes.push_back(

@@ -21,8 +21,18 @@ struct InstanceAnswers {
     unsigned compute_instance;
 };
 
+struct HealthAnswers {
+    /// Of the queries, since a card may give its handle and then fail.
+    std::array<nvml::Status, 3> statuses;
+    unsigned long long ecc_errors;
+    unsigned remap_pending;
+    unsigned remap_failed;
+    unsigned pages_pending;
+};
+
 struct GpuAnswers {
     nvml::Status status;
+    HealthAnswers health;
     nvml::Text name;
     nvml::Text uuid;
     bool has_minor;
@@ -77,6 +87,16 @@ void ask_about_instances(const NvmlLibrary& call, nvml::Device device, GpuAnswer
     }
 }
 
+void ask_about_health(const NvmlLibrary& call, nvml::Device device, HealthAnswers& health) {
+    unsigned corrected_rows = 0;
+    unsigned uncorrected_rows = 0;
+    health.statuses = {
+        call(nvml::ecc_errors, device, nvml::uncorrected_errors, nvml::volatile_counts, &health.ecc_errors),
+        call(nvml::remapped_rows, device, &corrected_rows, &uncorrected_rows, &health.remap_pending,
+             &health.remap_failed),
+        call(nvml::pages_pending, device, &health.pages_pending)};
+}
+
 void ask_about_gpu(const NvmlLibrary& call, unsigned index, GpuAnswers& gpu) {
     nvml::Device device = nullptr;
     gpu.status = call(nvml::device_by_index, index, &device);
@@ -88,6 +108,7 @@ void ask_about_gpu(const NvmlLibrary& call, unsigned index, GpuAnswers& gpu) {
     gpu.has_minor = call(nvml::minor_number, device, &gpu.minor) == nvml::success;
     call(nvml::pci_info, device, &gpu.pci);
     call(nvml::memory, device, &gpu.memory);
+    ask_about_health(call, device, gpu.health);
     call(nvml::cpu_affinity, device, static_cast<unsigned>(gpu.affinity.size()), gpu.affinity.data());
     for (unsigned link = 0; link < nvml::most_links; ++link) {
         if (unsigned active = 0; call(nvml::link_state, device, link, &active) == nvml::success && active != 0) {
@@ -146,6 +167,17 @@ MigInstance instance_of(const InstanceAnswers& answers, std::optional<int> gpu_m
     return instance;
 }
 
+void add_health(const HealthAnswers& health, Gpu& gpu) {
+    using enum CardFaultKind;
+    gpu.lost = std::ranges::count(health.statuses, nvml::gpu_is_lost) > 0;
+    gpu.add_fault({needs_reset, std::ranges::count(health.statuses, nvml::reset_required) > 0 ? 1 : 0});
+    gpu.add_fault(
+        {uncorrectable_ecc, health.statuses[0] == nvml::success ? static_cast<std::int64_t>(health.ecc_errors) : 0});
+    gpu.add_fault({remap_failed, health.statuses[1] == nvml::success ? health.remap_failed : 0});
+    gpu.add_fault({remap_pending, health.statuses[1] == nvml::success ? health.remap_pending : 0});
+    gpu.add_fault({remap_pending, health.statuses[2] == nvml::success ? health.pages_pending : 0});
+}
+
 Gpu gpu_of_answers(const GpuAnswers& answers, std::span<const GpuAnswers> all) {
     if (answers.status != nvml::success) {
         return {.lost = true};
@@ -158,6 +190,7 @@ Gpu gpu_of_answers(const GpuAnswers& answers, std::span<const GpuAnswers> all) {
     if (answers.memory.total > 0) {
         gpu.memory_mb = static_cast<std::int64_t>(answers.memory.total >> 20U);
     }
+    add_health(answers.health, gpu);
     gpu.nvlinks.emplace();
     for (const GpuAnswers& other : all) {
         const std::string address = text_of(other.pci.bus_id);

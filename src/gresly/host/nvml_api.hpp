@@ -11,9 +11,13 @@ using Status = int;
 inline constexpr Status success = 0;
 inline constexpr Status no_permission = 4;
 inline constexpr Status driver_not_loaded = 9;
+inline constexpr Status gpu_is_lost = 15;
+inline constexpr Status reset_required = 16;
 inline constexpr Status version_mismatch = 18;
 
 inline constexpr unsigned most_links = 18;
+inline constexpr unsigned uncorrected_errors = 1;
+inline constexpr unsigned volatile_counts = 0;
 /// Holds a name, a UUID or a version.
 using Text = std::array<char, 96>;
 
@@ -52,6 +56,9 @@ inline constexpr Call<Device, Memory*> memory{"nvmlDeviceGetMemoryInfo"};
 inline constexpr Call<Device, unsigned, unsigned long*> cpu_affinity{"nvmlDeviceGetCpuAffinity"};
 inline constexpr Call<Device, unsigned, unsigned*> link_state{"nvmlDeviceGetNvLinkState"};
 inline constexpr Call<Device, unsigned, PciInfo*> link_peer{"nvmlDeviceGetNvLinkRemotePciInfo_v2"};
+inline constexpr Call<Device, unsigned, unsigned, unsigned long long*> ecc_errors{"nvmlDeviceGetTotalEccErrors"};
+inline constexpr Call<Device, unsigned*, unsigned*, unsigned*, unsigned*> remapped_rows{"nvmlDeviceGetRemappedRows"};
+inline constexpr Call<Device, unsigned*> pages_pending{"nvmlDeviceGetRetiredPagesPendingStatus"};
 inline constexpr Call<Device, unsigned*, unsigned*> mig_mode{"nvmlDeviceGetMigMode"};
 inline constexpr Call<Device, unsigned*> mig_slots{"nvmlDeviceGetMaxMigDeviceCount"};
 inline constexpr Call<Device, unsigned, Device*> mig_by_index{"nvmlDeviceGetMigDeviceHandleByIndex"};

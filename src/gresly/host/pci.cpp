@@ -42,6 +42,14 @@ void add_drm_attributes(Gpu& gpu, const std::string& folder) {
         // As ROCR_VISIBLE_DEVICES takes it.
         gpu.uuid = "GPU-" + id;
     }
+    for (const std::string& name : names_in(folder + "/ras")) {
+        // Its first line is "ue: N", for uncorrectable errors.
+        const std::string counts =
+            name.ends_with("_err_count") ? read_attribute(fmt::format("{}/ras/{}", folder, name)) : "";
+        if (const std::vector<std::string_view> words = split_words(counts); words.size() > 1 && words[0] == "ue:") {
+            gpu.add_fault({CardFaultKind::uncorrectable_ecc, parse_integer<std::int64_t>(words[1]).value_or(0)});
+        }
+    }
     if (const auto bytes = parse_integer<std::int64_t>(read_attribute(folder + "/mem_info_vram_total"))) {
         gpu.memory_mb = *bytes / (std::int64_t{1} << 20U);
     }

@@ -123,4 +123,10 @@ std::string describe_layout(const CpuLayout& layout) {
                        counted(layout.threads_per_core, "thread"));
 }
 
+void Gpu::add_fault(const CardFault& fault) {
+    if (fault.count > 0 && std::ranges::count(faults, fault.kind, &CardFault::kind) == 0) {
+        faults.push_back(fault);
+    }
+}
+
 }  // namespace gresly

@@ -29,6 +29,24 @@ struct MigFileOwner {
     int instance_minor = 0;
 };
 
+enum class CardFaultKind : std::uint8_t {
+    remap_failed,
+    sram_worn_out,
+    needs_reset,
+    uncorrectable_ecc,
+    fabric_not_ready,
+    remap_pending,
+    query_fails,
+    inforom_corrupt
+};
+
+/// What the driver says is wrong with a card now.
+struct CardFault {
+    CardFaultKind kind = CardFaultKind::needs_reset;
+    std::int64_t count = 1;
+    Span at;
+};
+
 /// A physical GPU. An empty text or an empty optional is unknown.
 struct Gpu {
     Vendor vendor = Vendor::nvidia;
@@ -53,6 +71,8 @@ struct Gpu {
     std::optional<bool> has_device_file;
     /// The driver no longer reaches it.
     bool lost = false;
+    /// One of a kind.
+    std::vector<CardFault> faults;
     std::optional<std::int64_t> memory_mb;
     /// Its load at the moment of the listing.
     std::optional<std::int64_t> used_memory_mb;
@@ -61,6 +81,9 @@ struct Gpu {
     std::optional<bool> exclusive_process;
     std::optional<bool> drives_display;
     Span at;
+
+    /// A count of zero is no fault.
+    void add_fault(const CardFault& fault);
 };
 
 /// Whether Slurm can ask NVIDIA's library on a machine.
@@ -85,6 +108,10 @@ struct Machine {
     Fact<Nvml> nvml;
     /// Where `gresly detect` notes that the driver did not answer.
     Span driver_hang;
+    /// It has NVSwitches, and no fabric manager runs. The fact is absent or unknown otherwise.
+    Fact<bool> lacks_fabric_manager;
+    /// The node is up with more GPUs than its own listing, now in `gpus_seen_in_job`, shows.
+    bool is_listed_short = false;
     /// It fetches its configuration from the controller.
     Fact<bool> configless;
     /// A submit host with no slurmd.

@@ -3,6 +3,7 @@
 #include "gresly/base/indexes.hpp"
 #include "gresly/model/hardware.hpp"
 
+#include "gresly/model/controller.hpp"
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -28,6 +29,9 @@ namespace node_reason {
 /// Slurm refuses the node's copy of a file, whichever node the line is for.
 struct FileRefused {
     Span at;
+};
+struct SettingRefused {
+    StartFault fault;
 };
 /// The node fetches its files, and the controller does not serve them all.
 struct NotServed {
@@ -279,7 +283,7 @@ using Cause =
                  DetectionMismatch, SharedWithoutGpu, SharedFileUnknown, SharedCountDiffers, TypeOnSomeEntries,
                  GresTypesLackGpu, CountInvalid, MultipleFilesOfOne, FileIsNoDevice, DetectorsDiffer, GpusAssumed,
                  FilesCountedApart, TypeCountLow, CountLow, CountHigh, CoresSplitSocket, LinksTooLong, TooFewCpus,
-                 TooLittleMemory, RestrictedCoresLacking, DrainedByDefinition, NotServed>;
+                 TooLittleMemory, RestrictedCoresLacking, DrainedByDefinition, NotServed, SettingRefused>;
 
 }  // namespace node_reason
 

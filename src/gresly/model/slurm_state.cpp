@@ -56,4 +56,24 @@ std::int64_t tres_count(std::string_view list, std::string_view name) {
     return 0;
 }
 
+std::string ReportedNodeState::describe() const {
+    std::vector<std::string> words;
+    if (down) {
+        words.emplace_back("down");
+    }
+    if (invalid) {
+        words.emplace_back("invalid");
+    } else if (drained) {
+        words.emplace_back(busy ? "draining" : "drained");
+    }
+    if (not_responding) {
+        words.emplace_back("not responding");
+    }
+    return words.empty() ? "up" : join(words, ", ");
+}
+
+bool ReportedNode::may_have_gpus() const {
+    return gres.is_unknown() || count_shown(gres.or_empty(), "gpu") > 0;
+}
+
 }  // namespace gresly

@@ -60,6 +60,8 @@ struct ReportedNodeState {
     bool full = false;
 
     [[nodiscard]] bool takes_jobs() const { return !drained && !down && !invalid && !not_responding; }
+    /// "drained", "down, not responding", "up".
+    [[nodiscard]] std::string describe() const;
 };
 
 /// What a node is taken to be where no listing gives its state.
@@ -98,9 +100,15 @@ struct ReportedNode {
     Fact<std::string> reason;
     /// Who set the Reason, and when. Empty: not shown.
     std::string reason_user;
-    std::string reason_time;
+    std::optional<Timestamp> reason_time;
+    std::optional<Timestamp> boot_time;
+    std::optional<Timestamp> slurmd_start_time;
     /// Of its slurmd: "24.11.5".
     Fact<std::string> version;
+
+    /// A node that is powered down to save energy has a Reason, and takes jobs all the same.
+    [[nodiscard]] bool is_out() const { return state.has_value() ? !state.value().takes_jobs() : reason.is_known(); }
+    [[nodiscard]] bool may_have_gpus() const;
 };
 
 struct ReportedPartition {
@@ -164,7 +172,9 @@ struct SlurmState {
     std::vector<ReportedReservation> reservations;
     /// Never null.
     std::shared_ptr<const AccountListing> accounts = std::make_shared<const AccountListing>();
+    /// The running controller's, or else the file's.
     TopologyListing topology;
+    TopologyListing topology_file;
     /// When `scontrol show config` or a JSON listing was made.
     std::optional<Timestamp> shown_at;
     /// From `scontrol show config`, which is often filtered: a missing key is unknown.

@@ -17,6 +17,8 @@ enum class SymptomKind : std::uint8_t {
     // slurmd and slurmctld
     config_refused,
     option_removed,
+    /// A daemon exits at a plugin, a flag or the topology. The subject is the value or the key.
+    setting_refused,
     key_repeated,
     configs_differ,
     daemon_failed,
@@ -105,6 +107,12 @@ enum class SymptomKind : std::uint8_t {
     driver_not_loaded,
     driver_mismatch,
     gpu_lost,
+    /// In the kernel's log: an event of NVIDIA's driver, and a grave error of AMD's.
+    xid,
+    amd_card_failed,
+    /// A program is told of an error of its card's memory or links.
+    card_error_in_job,
+    fabric_not_ready,
     /// An error about GPUs that gresly has no closer kind for.
     other_gpu_error,
     /// Any other error of a command or a program.
@@ -148,6 +156,9 @@ struct SymptomFields {
     bool shows_other_processes = false;
     /// The program only remarks that it goes on with CPUs.
     bool falls_back_to_cpu = false;
+    /// The card that a line of the kernel names, and the number of its Xid.
+    std::string pci_address;
+    int xid = 0;
     /// For `detected_gpus_ignored`.
     MergeReport merge;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gresly/model/environment.hpp"
+#include <set>
 
 namespace gresly {
 
@@ -18,6 +19,8 @@ struct SystemFacts {
     Span plugins_without_nvml;
     /// A job printed two or more MIG instances.
     Span mig_instances_in_job;
+    /// What was printed at root's prompt.
+    std::set<SourceId> printed_for_root;
     /// The SBATCH_* variables of a profile, or in the output of env.
     Environment sbatch_variables;
 };

@@ -27,6 +27,8 @@ struct TopologyListing {
     bool is_yaml = false;
     /// Where topology.yaml has one that gresly does not model, or more than one.
     Span unread;
+    /// It is pasted, and may lack lines.
+    bool is_excerpt = false;
 };
 
 /// The same by `Cluster::nodes`.

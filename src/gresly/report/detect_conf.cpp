@@ -26,7 +26,7 @@ public:
         : detection_(detection), machine_(detection.machine), gpus_(machine_.gpus.or_empty()),
           release_(release.value_or(Release())), release_is_known_(release.has_value()), comments_(detection.notes) {}
 
-    std::string write() && {
+    ConfLines write() && {
         choose_devices();
         const bool has_instances =
             std::ranges::any_of(devices_, [](const OfferedDevice& each) { return !each.capability_minors.empty(); });
@@ -45,16 +45,8 @@ public:
             comments_.emplace_back("CUDA puts the fastest model first: set CUDA_DEVICE_ORDER=PCI_BUS_ID for jobs, or "
                                    "ConstrainDevices=yes in cgroup.conf");
         }
-        std::string text;
-        for (const std::string& comment : comments_) {
-            text += fmt::format("# note: {}\n", printable(comment));
-        }
-        text += fmt::format("# slurm.conf\n{}{}\n", devices_.empty() ? "" : "GresTypes=gpu\n", node_line());
-        if (!devices_.empty()) {
-            text += "\n# gres.conf\n" +
-                    (autodetects ? fmt::format("NodeName={} AutoDetect=nvml\n", detection_.host) : device_lines());
-        }
-        return text;
+        std::string gres = autodetects ? fmt::format("NodeName={} AutoDetect=nvml\n", detection_.host) : device_lines();
+        return {std::move(comments_), node_line() + "\n", devices_.empty() ? "" : std::move(gres)};
     }
 
 private:
@@ -139,7 +131,9 @@ private:
                                 layout.sockets, layout.cores_per_socket, layout.threads_per_core);
         }
         // Another kernel reports a little less memory, and that would drain the node.
-        line += fmt::format(" RealMemory={}", machine_.memory_mb.or_zero() * 98 / 100);
+        line += machine_.memory_mb.is_unknown()
+                    ? ""
+                    : fmt::format(" RealMemory={}", machine_.memory_mb.or_zero() * 98 / 100);
         std::vector<std::string> items;
         for (const auto& [type, count] : counted_types()) {
             items.push_back(fmt::format("gpu:{}{}{}", type, type.empty() ? "" : ":", count));
@@ -205,8 +199,22 @@ private:
 
 }  // namespace
 
-std::string detection_as_conf(const Detection& detection, std::optional<Release> release) {
+ConfLines conf_lines_of(const Detection& detection, std::optional<Release> release) {
     return ConfWriter(detection, release).write();
+}
+
+std::string conf_as_text(const ConfLines& lines) {
+    std::string text;
+    for (const std::string& comment : lines.comments) {
+        text += fmt::format("# note: {}\n", printable(comment));
+    }
+    const bool has_gpus = !lines.gres_lines.empty();
+    return fmt::format("{}# slurm.conf\n{}{}{}{}", text, has_gpus ? "GresTypes=gpu\n" : "", lines.node_line,
+                       has_gpus ? "\n# gres.conf\n" : "", lines.gres_lines);
+}
+
+std::string detection_as_conf(const Detection& detection, std::optional<Release> release) {
+    return conf_as_text(conf_lines_of(detection, release));
 }
 
 }  // namespace gresly

@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "gresly/catalogue/card_faults.hpp"
 #include <algorithm>
 
 namespace gresly {
@@ -49,12 +50,13 @@ Json gpu_entry(const Gpu& gpu, const CpuLayout& layout) {
     if (gpu.lost) {
         entry["lost"] = true;
     }
+    for (const CardFault& fault : gpu.faults) {
+        entry["faults"][std::string(meaning_of(fault.kind).name)] = fault.count;
+    }
     return entry;
 }
 
-}  // namespace
-
-std::string detection_as_json(const Detection& detection) {
+Json machine_entry(const Detection& detection) {
     const Machine& machine = detection.machine;
     Json node = Json::object();
     if (machine.layout.is_known()) {
@@ -73,9 +75,27 @@ std::string detection_as_json(const Detection& detection) {
     for (const Gpu& gpu : machine.gpus.or_empty()) {
         node["gpus"].push_back(gpu_entry(gpu, machine.layout.value_or(single_cpu)));
     }
+    if (machine.lacks_fabric_manager.value_or(false)) {
+        node["fabric_manager"] = false;
+    }
     node["hidden_gpus"] = detection.hidden_gpus;
     node["detected"] = true;
-    return format_json({{"schema", 1}, {"nodes", {{detection.host, node}}}, {"notes", detection.notes}});
+    return node;
+}
+
+}  // namespace
+
+std::string detections_as_json(std::span<const Detection> detections) {
+    Json report{{"schema", 1}, {"nodes", Json::object()}, {"notes", Json::array()}};
+    for (const Detection& detection : detections) {
+        report["nodes"][detection.host] = machine_entry(detection);
+        std::ranges::copy(detection.notes, std::back_inserter(report["notes"]));
+    }
+    return format_json(report);
+}
+
+std::string detection_as_json(const Detection& detection) {
+    return detections_as_json({&detection, 1});
 }
 
 }  // namespace gresly

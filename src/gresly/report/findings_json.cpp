@@ -128,6 +128,9 @@ std::string diagnosis_as_json(const Diagnosis& diagnosis, const Inputs& inputs) 
         }
         entry["needs"] = symptom.needs;
         entry["needs_admin"] = symptom.needs_admin;
+        if (!symptom.outage.empty()) {
+            entry["outage"] = symptom.outage;
+        }
         unexplained.push_back(std::move(entry));
     }
     return format_json({{"schema", 1},

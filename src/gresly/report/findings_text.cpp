@@ -81,7 +81,15 @@ std::string unexplained_as_text(std::span<const Unexplained> symptoms, const Sou
         text += style.paint(Tone::warning, "unexplained") +
                 style.paint(Tone::strong, fmt::format(": {}", first.meaning)) + "\n" + writer.snippets(Tone::warning);
         text += places.empty() ? "" : writer.remark("also", quoted_symptoms(places, sources));
+        constexpr int most_outages = 8;
+        int outages = 0;
+        for (const Unexplained& each : symptoms) {
+            text += each.meaning == first.meaning && !each.outage.empty() && ++outages <= most_outages
+                        ? writer.remark("note", each.outage)
+                        : "";
+        }
         std::vector<std::string> candidates;
+        candidates.reserve(first.candidates.size());
         for (const RuleId rule : first.candidates) {
             candidates.emplace_back(name_of(rule));
         }

@@ -23,6 +23,9 @@ public:
         return cause.include ? Words{"the controller does not send this file to a configless node", *cause.include}
                              : Words{"the node is configless, and enable_configless is not set", setup_.controller->at};
     }
+    Located<std::string> operator()(const node_reason::SettingRefused& cause) const {
+        return {cause.fault.cause, cause.fault.at};
+    }
     Words operator()(const NotDefined& /*cause*/) const {
         return {"the node's own slurm.conf does not define it", setup_.config.slurm->at};
     }
@@ -218,6 +221,7 @@ std::string_view word_fault(ControllerFaultKind kind) {
     case ControllerFaultKind::detection_on_cloud_node: return "AutoDetect applies to a cloud node";
     case ControllerFaultKind::select_plugin_missing: return "this release has no such SelectType";
     case ControllerFaultKind::select_parameters_invalid: return "SelectTypeParameters does not suit the SelectType";
+    case ControllerFaultKind::start_fault: return "it refuses this setting";
     case ControllerFaultKind::shared_needs_cons_tres: break;
     }
     return "shard and mps need SelectType=select/cons_tres";

@@ -7,14 +7,18 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <unordered_map>
 
 namespace gresly {
 
+/// The nodes whose state a listing shows.
+std::unordered_map<std::string_view, const ReportedNode*> nodes_with_state(const SlurmState& present);
+
 /// A table with one row for equal nodes, and under each row why it is so.
-std::string nodes_as_text(const ClusterOutcome& outcome, std::span<const Unchecked> unchecked,
-                          const SourceSet& sources);
+std::string nodes_as_text(const ClusterOutcome& outcome, const SlurmState& present,
+                          std::span<const Unchecked> unchecked, const SourceSet& sources);
 /// One entry a node. `release` is nothing if the evidence does not show it.
-std::string nodes_as_json(const ClusterOutcome& outcome, std::optional<Release> release,
+std::string nodes_as_json(const ClusterOutcome& outcome, const SlurmState& present, std::optional<Release> release,
                           std::span<const Unchecked> unchecked, const SourceSet& sources);
 
 }  // namespace gresly

@@ -22,8 +22,9 @@ Json gpus_as_json(const Registration& registration) {
 
 }  // namespace
 
-std::string nodes_as_json(const ClusterOutcome& outcome, std::optional<Release> release,
+std::string nodes_as_json(const ClusterOutcome& outcome, const SlurmState& present, std::optional<Release> release,
                           std::span<const Unchecked> unchecked, const SourceSet& sources) {
+    const auto shown = nodes_with_state(present);
     Json nodes = Json::array();
     for (const NodeGroup& group : outcome.groups) {
         const Registration& registration = group.registration;
@@ -39,6 +40,10 @@ std::string nodes_as_json(const ClusterOutcome& outcome, std::optional<Release> 
         for (const std::string& name : names) {
             node["name"] = text_or_null(name);
             node["reason"] = registers ? text_or_null(registration.reason_for(name)) : Json();
+            const auto now = shown.find(name);
+            node["now"] = now == shown.end() ? Json()
+                                             : Json{{"state", now->second->state.value().describe()},
+                                                    {"reason", text_or_null(now->second->reason.or_empty())}};
             nodes.push_back(node);
         }
     }

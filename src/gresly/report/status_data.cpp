@@ -20,10 +20,12 @@ std::string json_text(std::string_view text) {
 
 /// One line for each GPU. A tree of values for the whole cluster would take most of the time.
 std::string node_as_json(const NodeStatus& node, const ClusterStatus& status) {
-    std::string text = fmt::format(R"(    {{"name": {}, "reason": {}, "gpus": [)", json_text(status.name(node)),
-                                   json_text(status.detail(node)));
+    std::string text =
+        fmt::format(R"(    {{"name": {}, "reason": {}, "fault": {}, "gpus": [)", json_text(status.name(node)),
+                    json_text(status.detail(node)), json_text(status.fault(node)));
     for (const GpuStatus& gpu : node.gpus) {
         std::vector<std::string> jobs;
+        jobs.reserve(gpu.jobs.size());
         for (const RunningJob* job : gpu.jobs) {
             jobs.push_back(json_text(job->id));
         }
@@ -92,6 +94,10 @@ std::string status_as_prometheus(const ClusterStatus& status) {
                                 label_value(status.name(node)), name_of(*node.cause), label_value(status.detail(node)),
                                 idle);
         }
+    }
+    open("gresly_node_gpu_fault", "1 for a node whose driver reports a fault of a GPU.");
+    for (const auto& [node, fault] : status.faults) {
+        text += fmt::format("gresly_node_gpu_fault{{node=\"{}\"}} 1\n", label_value(status.cluster->nodes[node].name));
     }
     // Two Reasons may read the same once they are made printable.
     std::map<std::string, std::size_t> pending;

@@ -75,6 +75,9 @@ std::string title_of(const GpuStatus& gpu, const NodeStatus& node, const Cluster
 
 std::string findings_section(const ClusterStatus& status, const SourceSet& sources) {
     std::string text;
+    for (const auto& [node, fault] : status.faults) {
+        text += fmt::format("<p><b>faulty:</b> {}.</p>\n", html_text(fault));
+    }
     for (const Finding& finding : status.findings) {
         text +=
             fmt::format("<p><b>{}:</b> {}.{}</p>\n", name_of(finding.severity), html_text(finding.message),
@@ -90,6 +93,7 @@ std::string findings_section(const ClusterStatus& status, const SourceSet& sourc
 std::string pending_section(const ClusterStatus& status) {
     constexpr std::size_t most_of_a_group = 200;
     std::vector<const WaitingGroup*> groups;
+    groups.reserve(status.waiting.size());
     for (const WaitingGroup& group : status.waiting) {
         groups.push_back(&group);
     }
@@ -129,7 +133,8 @@ std::string status_as_html(const ClusterStatus& status, const SourceSet& sources
             "<div id=detail class=quiet>Point at a GPU for its job and cause.</div>\n</header>\n" +
             findings_section(status, sources) + "<h2>Nodes</h2>\n<div id=map>\n";
     for (const NodeStatus& node : status.nodes) {
-        page += fmt::format("<div class=node><b>{}</b>", html_text(status.name(node)));
+        page += fmt::format("<div class=node><b>{}{}</b>", html_text(status.name(node)),
+                            status.fault(node).empty() ? "" : " <mark>faulty</mark>");
         for (const GpuStatus& gpu : node.gpus) {
             page += fmt::format("<i class={} title=\"{}\"></i>", name_of(gpu.state),
                                 html_text(title_of(gpu, node, status)));

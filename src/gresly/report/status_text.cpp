@@ -127,6 +127,7 @@ std::string groups_of_nodes(const ClusterStatus& status) {
         }
     }
     std::vector<std::pair<std::int64_t, std::string>> sorted;
+    sorted.reserve(groups.size());
     for (auto& [why, group] : groups) {
         sorted.emplace_back(group.first, fmt::format("{:>6}  {:<34}  {}", group.first, shortened(why, 34),
                                                      fold_hosts(std::move(group.second))));
@@ -162,6 +163,10 @@ std::string status_as_text(const ClusterStatus& status, const SourceSet& sources
     std::string text = table_by_type(status, style) + "\n" +
                        (status.nodes.size() <= most_drawn ? map_of_nodes(status, style) : groups_of_nodes(status)) +
                        queue_line(status);
+    std::vector<std::string> faults;
+    std::ranges::transform(status.faults, std::back_inserter(faults),
+                           [](const auto& each) { return "faulty: " + each.second; });
+    text += faults.empty() ? "" : "\n" + at_most(faults, "more node");
     // The map has said the rest.
     std::vector<Finding> findings = status.findings;
     std::erase_if(findings, [](const Finding& finding) { return !is_problem(finding); });

@@ -7,8 +7,10 @@
 
 #include <fmt/core.h>
 
+#include "gresly/engine/node/start_faults.hpp"
 #include <algorithm>
 #include <array>
+#include <map>
 #include <unordered_map>
 
 namespace gresly {
@@ -67,12 +69,28 @@ std::vector<std::string> ClusterOutcome::assumptions() const {
 
 ClusterOutcome simulate_cluster(const ClusterEvidence& evidence, Release release) {
     ClusterOutcome outcome{.controller = start_controller(evidence.config.controller, release)};
+    ControllerOutcome& controller = outcome.controller;
+    controller.start_faults = start_faults(evidence.config.controller, evidence.slurm.topology_file, release);
+    if (const StartFault* const fault = first_that_stops(Daemons::slurmctld, controller.start_faults);
+        fault != nullptr && !controller.fault) {
+        controller.fault = {ControllerFaultKind::start_fault, fault->at};
+        controller.starts = false;
+    }
     SetupKeys keys;
     std::unordered_map<std::string, std::size_t> group_of_key;
+    std::map<std::pair<const SlurmConf*, const CgroupConf*>, std::vector<StartFault>> faults_of_files;
     for (const SameNodes& nodes : evidence.nodes) {
-        const auto [group, is_new] = group_of_key.try_emplace(keys.key_of(nodes.setup), outcome.groups.size());
+        const HostConfig& config = nodes.setup.config;
+        const auto [faults, is_unseen] = faults_of_files.try_emplace({config.slurm, config.cgroup});
+        if (is_unseen) {
+            faults->second = start_faults(config, evidence.slurm.topology_file, release);
+        }
+        const StartFault* const fault = first_that_stops(Daemons::slurmd, faults->second);
+        const auto [group, is_new] = group_of_key.try_emplace(
+            fault == nullptr ? keys.key_of(nodes.setup) : keys.key_of(nodes.setup) + fault->cause,
+            outcome.groups.size());
         if (is_new) {
-            outcome.groups.push_back({.registration = register_node(nodes.setup, release)});
+            outcome.groups.push_back({.registration = register_node(nodes.setup, release, fault)});
         }
         outcome.groups[group->second].members.push_back(&nodes);
     }

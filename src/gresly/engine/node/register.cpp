@@ -58,9 +58,12 @@ void read_slurm_conf(Boot& boot) {
     }
 }
 
-void start_slurmd(Boot& boot) {
+void start_slurmd(Boot& boot, const StartFault* start_fault) {
     fetch_files(boot);
     read_slurm_conf(boot);
+    if (start_fault != nullptr) {
+        boot.stop(node_reason::SettingRefused{*start_fault});
+    }
     settle_layout(boot);
     if (boot.resources.empty()) {
         // With no GresTypes, slurmd does not open gres.conf.
@@ -96,9 +99,9 @@ void apply_configured_state(Boot& boot) {
 
 }  // namespace
 
-Registration register_node(const NodeSetup& setup, Release release) {
+Registration register_node(const NodeSetup& setup, Release release, const StartFault* start_fault) {
     Boot boot{.setup = setup, .release = release};
-    start_slurmd(boot);
+    start_slurmd(boot, start_fault);
     Registration& result = boot.result;
     if (result.slurmd_starts) {
         validate_resources(boot);

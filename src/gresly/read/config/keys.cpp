@@ -43,12 +43,21 @@ constexpr std::array retired_settings{
                    "AccountingStorageType=accounting_storage/slurmdbd"},
     RetiredSetting{slurm_conf, "AccountingStoreJobComment", "yes", since(v21_08), "AccountingStoreFlags=job_comment"},
     RetiredSetting{slurm_conf, "AccountingStoreJobComment", "", since(v21_08)},
+    // Of a key's values, the one that is refused first must come first.
+    RetiredSetting{slurm_conf, "DebugFlags", "TRESNode", since(v22_05)},
+    RetiredSetting{slurm_conf, "DebugFlags", "ExtSensors", since(v24_05)},
+    RetiredSetting{slurm_conf, "DebugFlags", "TimeCray", since(v24_05)},
+    RetiredSetting{slurm_conf, "DebugFlags", "FrontEnd", since(v25_05)},
     RetiredSetting{slurm_conf, "FastSchedule", "0", since(v20_02)},
     RetiredSetting{slurm_conf, "FastSchedule", "2", since(v20_02), "SlurmdParameters=config_overrides"},
     RetiredSetting{slurm_conf, "MemLimitEnforce", "yes", since(v20_11), "JobAcctGatherParams=OverMemoryKill"},
     RetiredSetting{slurm_conf, "SallocDefaultCommand", "", since(v20_11), "LaunchParameters=use_interactive_step"},
     RetiredSetting{slurm_conf, "TaskPluginParam", "Cpusets", since(v20_11)},
     RetiredSetting{slurm_conf, "TaskPluginParam", "Sched", since(v21_08)},
+    RetiredSetting{slurm_conf, "TaskPluginParam", "Boards", since(v22_05)},
+    RetiredSetting{slurm_conf, "SelectTypeParameters", "OTHER_CONS_RES", since(v23_11)},
+    RetiredSetting{slurm_conf, "SelectTypeParameters", "OTHER_CONS_TRES", since(v24_05)},
+    RetiredSetting{slurm_conf, "PreemptMode", "CHECKPOINT", since(v20_02)},
     RetiredSetting{cgroup_conf, "CgroupReleaseAgentDir", "", since(v22_05)},
 };
 

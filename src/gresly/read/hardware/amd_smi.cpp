@@ -18,6 +18,9 @@ std::optional<Listing> read_amd_smi(const ListingText& text) {
         } else if (key == "BDF" || key == "MARKET_NAME") {
             set_field(*gpu, key == "BDF" ? GpuField::pci_address : GpuField::name, value);
             has_own_key = true;
+        } else if (key == "TOTAL_UNCORRECTABLE_COUNT") {
+            set_health(*gpu, CardFaultKind::uncorrectable_ecc, value, text.span_of(trim(line)));
+            has_own_key = true;
         } else if (section == "NUMA" && key == "NODE") {
             gpu->numa_node = leading_number(value);
         } else if (section == "VRAM" && key == "SIZE") {

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 namespace gresly {
 namespace {
@@ -114,6 +115,22 @@ void set_mig_devices(Gpu& gpu, const std::vector<MigDevice>& devices) {
             instance.capability_minors =
                 mig_capability_minors(*gpu.minor, device.gpu_instance, device.compute_instance);
         }
+    }
+}
+
+void set_health(Gpu& gpu, CardFaultKind kind, std::string_view value, Span at) {
+    constexpr auto bad =
+        std::to_array<std::string_view>({"Yes", "Reset", "Reboot", "Drain and Reset", "In Progress", "Not Started"});
+    gpu.add_fault({kind, std::ranges::count(bad, value) > 0 ? 1 : parse_integer<std::int64_t>(value).value_or(0), at});
+}
+
+void note_failed_query(Gpu& gpu, std::string_view value, Span at) {
+    if (contains(value, "GPU requires reset")) {
+        gpu.add_fault({CardFaultKind::needs_reset, 1, at});
+    } else if (contains(value, "GPU is lost")) {
+        gpu.lost = true;
+    } else if (contains(value, "Unknown Error") || contains(value, "ERR!")) {
+        gpu.add_fault({CardFaultKind::query_fails, 1, at});
     }
 }
 

@@ -38,6 +38,12 @@ enum class GpuField : std::uint8_t {
 /// "N/A" and its like leave the property unknown.
 void set_field(Gpu& gpu, GpuField field, std::string_view value);
 
+/// Takes a fault from a count, a "Yes" or the name of an action.
+void set_health(Gpu& gpu, CardFaultKind kind, std::string_view value, Span at);
+
+/// Notes it if nvidia-smi printed an error in place of a value.
+void note_failed_query(Gpu& gpu, std::string_view value, Span at);
+
 /// A MIG device as all of nvidia-smi's formats but -L describe it: without its profile.
 struct MigDevice {
     int gpu_instance = 0;

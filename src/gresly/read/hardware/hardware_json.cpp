@@ -8,7 +8,9 @@
 
 #include <re2/re2.h>
 
+#include "gresly/catalogue/card_faults.hpp"
 #include <algorithm>
+#include <limits>
 
 namespace gresly {
 namespace {
@@ -46,6 +48,9 @@ public:
         result.gpus = Fact<std::vector<Gpu>>::known(std::move(gpus), place_of(entry, "gpus"));
         if (const JsonNode& version = entry["driver_version"]) {
             result.driver_version = Fact<std::string>::known(text(version), version.at);
+        }
+        if (!flag(entry["fabric_manager"], true)) {
+            result.lacks_fabric_manager = Fact<bool>::known(true, entry["fabric_manager"].at);
         }
         result.configless = configless(entry);
         if (flag(entry["detected"], false)) {
@@ -197,6 +202,11 @@ private:
                    .lost = flag(entry["lost"], false),
                    .memory_mb = number(entry["memory_mb"], 0, std::int64_t{1} << 40U),
                    .at = place_of(entry, "name")};
+        for (const CardFaultMeaning& meaning : card_fault_meanings()) {
+            const JsonNode& count = entry["faults"][meaning.name];
+            result.add_fault(
+                {meaning.kind, number(count, 0, std::numeric_limits<std::int64_t>::max()).value_or(0), count.at});
+        }
         if (entry["nvlinks"]) {
             result.nvlinks = numbers(entry["nvlinks"], -1);
         }
@@ -208,6 +218,13 @@ private:
 
     std::string complaint_;
 };
+
+Span note_of_hang(const JsonNode& root) {
+    const std::vector<JsonNode>& notes = root["notes"].children;
+    const auto found =
+        std::ranges::find_if(notes, [](const JsonNode& note) { return contains(note.text, "driver did not answer"); });
+    return found == notes.end() ? Span() : found->at;
+}
 
 std::size_t count_nearby_cores(const Machine& machine) {
     std::size_t count = 0;
@@ -250,9 +267,7 @@ Result<std::vector<DescribedHosts>> read_hardware_json(SourceView source) {
             if (!reader.complaint().empty()) {
                 return fail("for {}, {}", entry.key, reader.complaint());
             }
-            for (const JsonNode& note : (*root)["notes"].children) {
-                machine.driver_hang = contains(note.text, "driver did not answer") ? note.at : machine.driver_hang;
-            }
+            machine.driver_hang = note_of_hang(*root);
             nearby_cores += count_nearby_cores(machine);
             if (nearby_cores > most_nearby_cores) {
                 return fail("its GPUs are near more than {} cores in all", most_nearby_cores);

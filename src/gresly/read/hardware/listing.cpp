@@ -16,7 +16,7 @@ using ListingLines = std::vector<std::string_view>;
 struct LineFormat {
     std::optional<Listing> (*read)(const ListingText&);
     /// One of these is in every text of the format, which spares the others a look at each line.
-    std::array<std::string_view, 7> signs;
+    std::array<std::string_view, 9> signs;
 };
 
 // Richer formats first: among equals, the first listing is the one that the others add to.
@@ -25,12 +25,13 @@ constexpr auto line_formats = std::to_array<LineFormat>({
     {read_nvidia_list, {"(UUID:", "Unable to determine the device handle"}},
     {read_nvidia_table, {"MiB", "NVIDIA-SMI", " Off "}},
     {read_nvidia_csv,
-     {"uuid", "pci.bus", "memory.", "utilization.gpu", "driver_version", "index, name", "--query-gpu"}},
+     {"uuid", "pci.bus", "memory.", "utilization.gpu", "driver_version", "index, name", "--query-gpu", "ecc.errors.",
+      "remapped_rows."}},
     {read_nvidia_proc, {"Bus Location", "Device Minor"}},
     {read_nvidia_topology, {"GPU0"}},
     {read_nvidia_driver_state, {"NVML", "NVIDIA-SMI", "NVRM version"}},
     {read_rocm_smi, {"GPU[", "Concise"}},
-    {read_amd_smi, {"BDF:", "MARKET_NAME:"}},
+    {read_amd_smi, {"BDF:", "MARKET_NAME:", "TOTAL_UNCORRECTABLE_COUNT:"}},
     {read_lscpu, {"Thread(s)", "NUMA node", "SOCKET", ",Socket"}},
     {read_lspci, {"NVIDIA Corporation", "[AMD/ATI]", "Intel Corporation"}},
     {read_device_files, {"nvidia0", "nvidiactl", "/dev/nv", "renderD", "/dev/kfd", "/dev/dri"}},

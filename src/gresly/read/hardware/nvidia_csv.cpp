@@ -27,6 +27,20 @@ std::optional<GpuField> csv_field(std::string_view heading) {
     return found == fields.end() ? std::nullopt : std::optional(found->second);
 }
 
+void read_csv_health(Gpu& gpu, std::string_view heading, std::string_view cell, Span at) {
+    using enum CardFaultKind;
+    static const std::map<std::string_view, CardFaultKind> fields{
+        {"remapped_rows.failure", remap_failed},  {"remapped_rows.pending", remap_pending},
+        {"retired_pages.pending", remap_pending}, {"reset_status.reset_required", needs_reset},
+        {"gpu_recovery_action", needs_reset},     {"fabric.state", fabric_not_ready}};
+    note_failed_query(gpu, cell, at);
+    if (const auto found = fields.find(heading); found != fields.end()) {
+        set_health(gpu, found->second, cell, at);
+    } else if (heading.starts_with("ecc.errors.uncorrected.volatile.")) {
+        set_health(gpu, uncorrectable_ecc, cell, at);
+    }
+}
+
 std::vector<std::string_view> csv_cells(std::string_view line) {
     std::vector<std::string_view> cells = split_outside_brackets(line, ',');
     std::ranges::transform(cells, cells.begin(), trim);
@@ -37,7 +51,7 @@ std::vector<std::string_view> csv_cells(std::string_view line) {
 bool is_csv_heading(std::string_view line) {
     static const LazyRE2 shape = {R"([a-z][\w.]*(?: \[[^\]]*\])?(?:, [a-zA-Z][\w.]*(?: \[[^\]]*\])?)*\s*)"};
     static const LazyRE2 own_field = {
-        R"(\b(?:uuid|pci\.bus|memory\.(?:total|used)|utilization\.gpu|driver_version)|^index, name\s*$)"};
+        R"(\b(?:uuid|pci\.bus|memory\.(?:total|used)|utilization\.gpu|driver_version|ecc\.errors\.|remapped_rows\.)|^index, name\s*$)"};
     return RE2::FullMatch(line, *shape) && RE2::PartialMatch(line, *own_field) && !contains(line, "pid");
 }
 
@@ -63,6 +77,7 @@ std::optional<Listing> read_nvidia_csv(const ListingText& text) {
         Gpu gpu{.at = text.span_of(trim(line))};
         std::optional<int> index = static_cast<int>(gpus.size());
         for (std::size_t i = 0; i < cells.size(); ++i) {
+            read_csv_health(gpu, headings[i], cells[i], text.span_of(cells[i]));
             if (const std::optional<GpuField> field = csv_field(headings[i])) {
                 set_field(gpu, *field, cells[i]);
             } else if (headings[i] == "index") {

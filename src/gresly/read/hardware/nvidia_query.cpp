@@ -25,6 +25,24 @@ std::optional<GpuField> query_field(std::string_view section, std::string_view k
     return found == in_section.end() ? std::nullopt : std::optional(found->second);
 }
 
+/// `is_volatile`: among the ECC counts since the driver was loaded. Those of the card's whole life are history.
+std::optional<CardFaultKind> health_field(std::string_view section, std::string_view key, bool is_volatile) {
+    using enum CardFaultKind;
+    static const std::map<std::pair<std::string_view, std::string_view>, CardFaultKind> fields{
+        {{"", "Remapping Failure Occurred"}, remap_failed},
+        {{"", "SRAM Threshold Exceeded"}, sram_worn_out},
+        {{"", "GPU Recovery Action"}, needs_reset},
+        {{"", "Reset Required"}, needs_reset},
+        {{"", "Pending Page Blacklist"}, remap_pending},
+        {{"Remapped Rows", "Pending"}, remap_pending},
+        {{"Fabric", "State"}, fabric_not_ready}};
+    if (is_volatile && (contains(key, "RAM Uncorrectable") || (section == "Double Bit" && key == "Total"))) {
+        return uncorrectable_ecc;
+    }
+    const auto found = fields.contains({"", key}) ? fields.find({"", key}) : fields.find({section, key});
+    return found == fields.end() ? std::nullopt : std::optional(found->second);
+}
+
 /// Goes by keys and headings, not by indentation, so that it also reads what a forum or grep has left.
 class SmiQueryReader {
 public:
@@ -54,6 +72,7 @@ private:
             is_real_ = attached_ > 0;
         } else if (key == line) {
             section_ = line;
+            is_volatile_ = line == "Volatile" || (is_volatile_ && line.ends_with(" Bit"));
             if (line == "MIG Device") {
                 mig_devices_.emplace_back();
                 in_mig_device_ = true;
@@ -64,6 +83,10 @@ private:
             version_ = Fact<std::string>::known(std::string(split_words(value).front()), text_.span_of(value));
         } else if (!read_mig_property(key, value)) {
             read_property(key, value);
+            note_failed_query(gpu_, value, text_.span_of(line));
+            if (const std::optional<CardFaultKind> kind = health_field(section_, key, is_volatile_)) {
+                set_health(gpu_, *kind, value, text_.span_of(line));
+            }
         }
     }
 
@@ -124,6 +147,7 @@ private:
     std::vector<MigDevice> mig_devices_;
     bool is_real_ = false;
     bool in_mig_device_ = false;
+    bool is_volatile_ = false;
 };
 
 }  // namespace

@@ -16,6 +16,8 @@ public:
         for (const std::string_view line : text_.lines) {
             if (contains(line, "|")) {
                 read_line(line);
+            } else if (contains(line, "infoROM is corrupted")) {
+                read_inforom(line);
             }
         }
         for (auto& [index, gpu] : gpus_) {
@@ -38,7 +40,10 @@ private:
             mig_devices_.clear();
             current_ = nullptr;
             version_ = Fact<std::string>::known(std::string(version), text_.span_of(version));
+        } else if (contains(line, "Processes:") || contains(line, "MIG devices:")) {
+            current_ = nullptr;
         } else if (!read_first_line(line) && !read_mig_device(line) && current_ != nullptr) {
+            note_failed_query(*current_, line, text_.span_of(trim(line)));
             read_load(line);
             set_field(*current_, GpuField::mig_mode, RE2::PartialMatch(line, *mig_mode) ? "Enabled" : "");
         }
@@ -59,7 +64,20 @@ private:
         set_field(*current_, GpuField::name, name);
         set_field(*current_, GpuField::pci_address, address);
         set_field(*current_, GpuField::display, display);
+        const std::string_view rest = text_after(line, display);
+        const std::string_view cell = rest.substr(rest.find('|') + 1);
+        const std::string_view errors = trim(cell.substr(0, cell.find('|')));
+        set_health(*current_, CardFaultKind::uncorrectable_ecc, errors, text_.span_of(errors));
+        note_failed_query(*current_, line, text_.span_of(trim(line)));
         return true;
+    }
+
+    void read_inforom(std::string_view line) {
+        for (auto& [index, gpu] : gpus_) {
+            if (gpu.pci_address == normal_pci_address(split_words(line).back())) {
+                gpu.add_fault({CardFaultKind::inforom_corrupt, 1, text_.span_of(trim(line))});
+            }
+        }
     }
 
     void read_load(std::string_view line) {

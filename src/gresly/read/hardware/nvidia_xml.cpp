@@ -31,6 +31,26 @@ Gpu gpu_of_element(const XmlSource& xml, pugi::xml_node element) {
     for (const auto& [path, field] : paths) {
         set_field(gpu, field, text_at(element, path));
     }
+    using enum CardFaultKind;
+    constexpr auto health = std::to_array<std::pair<const char*, CardFaultKind>>(
+        {{"remapped_rows/remapped_row_failure", remap_failed},
+         {"remapped_rows/remapped_row_pending", remap_pending},
+         {"retired_pages/pending_retirement", remap_pending},
+         {"ecc_errors/aggregate/sram_threshold_exceeded", sram_worn_out},
+         {"ecc_errors/volatile/dram_uncorrectable", uncorrectable_ecc},
+         {"ecc_errors/volatile/sram_uncorrectable", uncorrectable_ecc},
+         {"ecc_errors/volatile/sram_uncorrectable_parity", uncorrectable_ecc},
+         {"ecc_errors/volatile/sram_uncorrectable_secded", uncorrectable_ecc},
+         {"ecc_errors/volatile/double_bit/total", uncorrectable_ecc},
+         {"gpu_reset_status/reset_required", needs_reset},
+         {"gpu_recovery_action", needs_reset},
+         {"fabric/state", fabric_not_ready}});
+    for (const auto& [path, kind] : health) {
+        if (const pugi::xml_node field = element.first_element_by_path(path)) {
+            set_health(gpu, kind, trim(field.child_value()), xml.span_of(field));
+            note_failed_query(gpu, field.child_value(), xml.span_of(field));
+        }
+    }
     std::vector<MigDevice> devices;
     for (const pugi::xml_node device : element.child("mig_devices").children("mig_device")) {
         devices.push_back({.gpu_instance = number_at(device, "gpu_instance_id"),

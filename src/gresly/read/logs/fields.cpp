@@ -3,6 +3,7 @@
 #include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/catalogue/symptoms.hpp"
+#include "gresly/model/hardware.hpp"
 
 namespace gresly {
 
@@ -47,6 +48,16 @@ void read_submission_fields(std::string_view line, SymptomFields& fields) {
     fields.options = options_named_in(line);
 }
 
+/// An Xid's address lacks the function.
+void read_card(std::string_view line, SymptomFields& fields) {
+    static const Pattern address(R"(([\da-fA-F]{4,8}:[\da-fA-F]{2}:[\da-fA-F]{2})\b)");
+    static const Pattern xid(R"(Xid \([^)]*\): (\d+))");
+    const std::string_view found =
+        address.group_in(line.substr(std::min({line.find("NVRM"), line.find("amdgpu"), line.size()})));
+    fields.pci_address = found.empty() ? "" : normal_pci_address(std::string(found) + ".0");
+    fields.xid = count_matching(xid, line).value_or(0);
+}
+
 /// Lightning names what it expects when it complains, and both it and PyTorch while they wait.
 void read_world(std::string_view line, SymptomFields& fields) {
     static const Pattern devices(R"(devices=([1-9]\d*))");
@@ -68,6 +79,9 @@ SymptomFields read_fields(SymptomKind kind, std::string_view line) {
     static const Pattern rocm("No HIP GPUs|no ROCm-capable|hipErrorNoDevice");
     static const Pattern in_nccl("Cuda failure|(?i:unhandled cuda error)|ncclUnhandledCudaError");
     SymptomFields fields{.is_fatal = contains(line, "fatal")};
+    if (meaning_of(kind).phase == Phase::driver) {
+        read_card(line, fields);
+    }
     if (meaning_of(kind).phase == Phase::daemon && !is_unknown_wording(kind)) {
         read_daemon_fields(line, fields);
     } else if (meaning_of(kind).phase == Phase::submission) {

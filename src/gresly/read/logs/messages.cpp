@@ -60,6 +60,9 @@ public:
         if (!line.from_daemon && is_source_line(line.message)) {
             return;
         }
+        if (read_driver_start(line)) {
+            return;
+        }
         if (const std::optional<MessageMatch> match = find_message(line.message)) {
             const bool is_of_a_daemon = meaning_of(match->message->kind).phase == Phase::daemon;
             add(match->symptom(), without_long_preamble(line, match->words),
@@ -123,6 +126,22 @@ private:
         } else {
             return false;
         }
+        return true;
+    }
+
+    /// What the kernel said of the cards before the driver was last loaded is over.
+    bool read_driver_start(const LogLine& line) {
+        if (!contains(line.message, "NVRM: loading") && !contains(line.message, "amdgpu kernel modesetting enabled")) {
+            return false;
+        }
+        std::erase_if(index_, [&](const auto& entry) {
+            Symptom& symptom = symptoms_[entry.second];
+            const bool is_over = symptom.host == line.host &&
+                                 (symptom.kind == SymptomKind::xid || symptom.kind == SymptomKind::gpu_lost ||
+                                  symptom.kind == SymptomKind::amd_card_failed);
+            symptom.occurrences = is_over ? 0 : symptom.occurrences;
+            return is_over;
+        });
         return true;
     }
 
@@ -257,9 +276,9 @@ bool has_known_message(std::string_view text) {
 }
 
 std::span<const std::string_view> context_words() {
-    static constexpr auto words =
-        std::to_array<std::string_view>({": state for ", "gres_cnt found:", "state set to IDLE", "returned to service",
-                                         " now exists", "MEMBER: ", "All distributed processes registered"});
+    static constexpr auto words = std::to_array<std::string_view>(
+        {": state for ", "gres_cnt found:", "state set to IDLE", "returned to service", " now exists",
+         "MEMBER: ", "All distributed processes registered", "NVRM: loading", "amdgpu kernel modesetting enabled"});
     return words;
 }
 

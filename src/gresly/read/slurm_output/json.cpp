@@ -43,6 +43,8 @@ constexpr auto json_node_fields = std::to_array<JsonField>({
     {"CPUSpecList", "specialized_cpus"},
     {"ReasonUser", "reason_set_by_user"},
     {"ReasonTime", "reason_changed_at"},
+    {"BootTime", "boot_time"},
+    {"SlurmdStartTime", "slurmd_start_time"},
 });
 /// `sinfo --json` since 23.02, whose entries are the rows of its table.
 constexpr auto json_row_fields = std::to_array<JsonField>({
@@ -217,7 +219,8 @@ ReportedRecord record_of_object(const JsonNode& object, ReportedRecord::Kind kin
         const std::optional<std::string> text = text_of_member(value, field.key);
         if (text && record.values.find(field.key) == nullptr) {
             record.at = record.values.entries.empty() ? value.at : record.at;
-            const bool is_moment = field.key == "StartTime" || field.key == "EndTime" || field.key == "ReasonTime";
+            const bool is_moment = field.key.ends_with("StartTime") || field.key == "EndTime" ||
+                                   field.key == "ReasonTime" || field.key == "BootTime";
             record.add(field.key, is_moment ? local_time_of(*text) : *text, value.at);
         }
     }

@@ -66,8 +66,9 @@ void read_signature(const ReportedValues& values, ReportedNode& node) {
     const std::string_view signature = reason.substr(signature_in(reason));
     const std::size_t sign = signature.find('@');
     node.reason_user = signature.empty() ? values.text("ReasonUser") : signature.substr(1, sign - 1);
-    const auto time = parse_shown_time(signature.empty() ? values.text("ReasonTime") : signature.substr(sign + 1));
-    node.reason_time = time ? format_shown_time(*time) : "";
+    node.reason_time = parse_shown_time(signature.empty() ? values.text("ReasonTime") : signature.substr(sign + 1));
+    node.boot_time = parse_shown_time(values.text("BootTime"));
+    node.slurmd_start_time = parse_shown_time(values.text("SlurmdStartTime"));
 }
 
 Fact<std::vector<ReportedGres>> gres_under(const ReportedValues& values, std::string_view key) {

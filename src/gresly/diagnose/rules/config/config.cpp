@@ -58,8 +58,9 @@ bool quotes_whole(std::string_view text, std::string_view word) {
 bool slurm_complained(const FaultCase& fault_case) {
     const Context& context = fault_case.context;
     return !context.fixes_applied && std::ranges::any_of(context.symptoms, [&](const Symptom& symptom) {
-        const bool is_refusal =
-            symptom.kind == SymptomKind::config_refused || symptom.kind == SymptomKind::option_removed;
+        const bool is_refusal = symptom.kind == SymptomKind::config_refused ||
+                                symptom.kind == SymptomKind::setting_refused ||
+                                symptom.kind == SymptomKind::option_removed;
         const std::string& subject = fault_case.fault.subject;
         return is_refusal && (quotes_whole(context.sources.text(context.sources.line_of(symptom.at)), subject) ||
                               equal_ignoring_case(symptom.subject, subject));
@@ -180,6 +181,7 @@ void diagnose_config(const Context& context, Findings& findings) {
     }
     if (config.controller.slurm->refusal(context.release) == nullptr) {
         diagnose_stale_copies(context, found);
+        diagnose_start_faults(context, found);
         diagnose_controller_settings(context, found);
         diagnose_device_constraint(context, found);
         note_missing_partition(context, found);

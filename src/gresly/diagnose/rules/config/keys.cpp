@@ -123,7 +123,7 @@ Finding explain_removed(const FaultCase& fault_case) {
                                          fmt::format("{} in {} has been removed", what, fault_case.file_name()),
                                          {fault.at, fmt::format("refused by {}", describe(fault.releases))});
     finding.kind.reset();
-    finding.predicts.push_back(SymptomKind::option_removed);
+    finding.predicts.insert(finding.predicts.end(), {SymptomKind::option_removed, SymptomKind::setting_refused});
     if (retired != nullptr && !retired->successor.empty()) {
         const std::string_view key = retired->successor.substr(0, retired->successor.find('='));
         const bool is_free = key == fault.subject || fault_case.file.find(key) == nullptr;

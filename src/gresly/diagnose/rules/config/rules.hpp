@@ -36,6 +36,9 @@ void find_invisible_characters(const Context& context, const ConfigFile& file, F
 
 /// Settings with which slurmctld does not start, or does not schedule GPUs.
 void diagnose_controller_settings(const Context& context, Findings& findings);
+
+/// Plugins, flags and topologies at which a daemon exits.
+void diagnose_start_faults(const Context& context, Findings& findings);
 void note_missing_partition(const Context& context, Findings& findings);
 void diagnose_device_constraint(const Context& context, Findings& findings);
 /// Copies of slurm.conf that differ from the controller's.

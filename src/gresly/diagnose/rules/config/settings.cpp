@@ -18,7 +18,7 @@ Finding controller_failure(RuleId rule, std::string_view cause, Label label, Fix
     return {.rule = rule,
             .message = fmt::format("{}, so slurmctld does not start", cause),
             .at = {std::move(label)},
-            .predicts = {SymptomKind::config_refused, SymptomKind::daemon_failed},
+            .predicts = {SymptomKind::config_refused, SymptomKind::setting_refused, SymptomKind::daemon_failed},
             .fix = std::move(fix),
             .then = std::string(after_changing_slurm_conf)};
 }
@@ -94,6 +94,7 @@ std::optional<Finding> explain_controller_fault(const Context& context, const Co
                                   {"give the cloud nodes lines with AutoDetect=off, Name=gpu and File="});
     case ControllerFaultKind::select_plugin_missing: return explain_missing_plugin(context, fault.at);
     case ControllerFaultKind::select_parameters_invalid: return explain_select_parameters(context, fault.at);
+    case ControllerFaultKind::start_fault:
     case ControllerFaultKind::file_refused: break;
     }
     return std::nullopt;

@@ -134,6 +134,7 @@ void diagnose_nodes(const Context& context, Findings& findings) {
         for (const NodeGroup& group : context.registration.groups) {
             if (group.setup().machine->gpus.is_known() != with_hardware ||
                 group.registration.find<node_reason::FileRefused>() != nullptr ||
+                group.registration.find<node_reason::SettingRefused>() != nullptr ||
                 group.registration.find<node_reason::GresTypesLackGpu>() != nullptr) {
                 continue;
             }
