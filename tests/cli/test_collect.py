@@ -1,4 +1,5 @@
 """collect and check -w, with stand-ins for the remote shells."""
+import json
 import os
 import resource
 import signal
@@ -34,6 +35,19 @@ class Collect(StandInHost):
     def tool(self, host, name, script):
         self.put({f"far/{host}/bin/{name}": f"#!/bin/sh\n{script}\n"})
         (self.folder / f"far/{host}/bin/{name}").chmod(0o755)
+
+    def test_detect_folds_equal_hosts_and_names_the_odd_ones(self):
+        for host, gpus, driver, memory in (("g1", 2, "570", 64000), ("g2", 2, "565", 63900), ("g3", 1, "570", 64000)):
+            cards = [{"name": "NVIDIA L4", "minor": minor} for minor in range(gpus)]
+            machine = {"gpus": cards, "driver_version": driver, "memory_mb": memory}
+            self.tool(host, "gresly", f"echo '{json.dumps({'nodes': {host: machine}})}'")
+        done = self.gresly("detect", "-w", "g[1-3],dead", "--format", "conf")
+        self.assertEqual(done.stdout.splitlines()[:8], [
+            "# note: g2 has driver 565, where g[1,3] have driver 570",
+            "# note: g3 has 1 GPU: 1 x NVIDIA L4, where g[1-2] have 2 GPUs: 2 x NVIDIA L4",
+            "# note: left out, for want of an answer: dead", "# slurm.conf", "GresTypes=gpu",
+            "NodeName=g[1-2] RealMemory=62622 Gres=gpu:l4:2", "NodeName=g3 RealMemory=62720 Gres=gpu:l4:1", ""])
+        self.assertIn("NodeName=g[1-2] Name=gpu Type=l4 File=/dev/nvidia1 ", done.stdout)
 
     def collect(self, *arguments):
         done = self.gresly("collect", *arguments, "out")

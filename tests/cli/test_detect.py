@@ -62,6 +62,37 @@ NodeName=g1 Name=gpu Type=a100 File=/dev/nvidia1 Cores=0-3 Links=-1,2 Flags=nvid
 NodeName=g1 Name=gpu Type=a100 File=/dev/nvidia0 Cores=4-7 Links=2,-1 Flags=nvidia_gpu_env
 """)
 
+    def node_of(self, records, files=()):
+        return json.loads(self.detect(records, "--format", "json", files=files))["nodes"]["g1"]
+
+    def test_the_health_of_each_card(self):
+        first, second = LINKED.splitlines(keepends=True)
+        for health, faults in (("0 0 0 0", None), ("0 3 1 0", {"uncorrectable-ecc": 3, "remap-pending": 1}),
+                               ("0 0 0 1", {"remap-failed": 1}), ("16 0 0 0", {"needs-reset": 1}), ("3 9 1 1", None)):
+            gpus = self.node_of(f"{first}health {health}\n{second}")["gpus"]
+            self.assertEqual([gpu.get("faults") for gpu in gpus], [faults, None], health)
+
+    def test_a_card_that_failed_to_start_is_told_from_one_that_is_hidden(self):
+        for minor, lost, hidden in ((2, [False, True, False], 0), (5, [False, False], 1)):
+            found = self.node_of(LINKED, {f"proc/driver/nvidia/gpus/0000:{bus}:00.0/information":
+                                          f"Model: NVIDIA A100\nDevice Minor: {number}\n"
+                                          for bus, number in ((10, 1), (15, minor), (20, 0))})
+            self.assertEqual(([gpu.get("lost", False) for gpu in found["gpus"]], found["hidden_gpus"]), (lost, hidden))
+
+    def test_a_fabric_manager_is_missed_only_where_it_would_be_seen(self):
+        board = {"proc/driver/nvidia-nvswitch/devices/0000:05:00.0/information": "", "proc/2/comm": "kthreadd\n",
+                 "proc/uptime": "9000.5 100.0\n", "proc/77/comm": "sshd\n"}
+        for other, is_missed in (({}, True), ({"proc/77/comm": "nv-fabricmanage\n"}, False),
+                                 ({"proc/2/comm": "bash\n"}, False), ({"proc/uptime": "40.1 9.0\n"}, False)):
+            self.assertEqual("fabric_manager" in self.node_of(LINKED, {**board, **other}), is_missed, other)
+
+    def test_amd_counts_its_errors_in_sysfs(self):
+        card = "sys/bus/pci/devices/0000:41:00.0/"
+        for count, faults in ((0, None), (2, {"uncorrectable-ecc": 2})):
+            found = self.node_of("", {card + "class": "0x038000\n", card + "vendor": "0x1002\n",
+                                      card + "ras/umc_err_count": f"ue: {count}\nce: 40\n"})
+            self.assertEqual(found["gpus"][0].get("faults"), faults)
+
     def test_an_old_release_gets_no_flags(self):
         self.assertEqual(self.gres_lines(LINKED, "--slurm", "20.11")[0],
                          "NodeName=g1 Name=gpu Type=a100 File=/dev/nvidia1 Cores=0-3 Links=-1,2")

@@ -42,6 +42,14 @@ class HealthCheck(StandInHost):
                          [0, 0, 1])
         self.assertEqual([call.split()[0] for call in self.drains()], ["NodeName=gpu-1-big"])
 
+    def test_a_sick_card_drains_only_if_its_reset_cannot_wait(self):
+        self.env["SLURMD_NODENAME"] = "gpu"
+        for fault, status in (("remap-pending", 0), ("uncorrectable-ecc", 1)):
+            card = {"name": "Tesla T4", "minor": 0, "faults": {fault: 1}}
+            self.put({"hardware.json": json.dumps({"nodes": {"gpu": {"gpus": [card]}}})})
+            self.assertEqual(self.run_here("sh", HEALTH_CHECK, "--drain").returncode, status, fault)
+        self.assertRegex("".join(self.drains()), "Reason=gresly: gpu-faulty: GPU 0 of gpu has uncorrectable ECC errors")
+
     def test_a_reason_that_is_there_stays(self):
         self.stand_in("scontrol", 'echo "   Reason=fan broken [root@2025-01-01T10:00:00]"')
         self.assertEqual((self.status_on("gpu-1-big", 2), self.drains()), (1, []))

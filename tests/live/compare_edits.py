@@ -98,7 +98,11 @@ def compare(seed, release, only):
             edit(site, chance)
             write_files(f"{scratch}/new", site.files())
             report = gresly_json("diff", "old", "new", "--cluster", "now", cwd=scratch)
+            # Until the nodes have registered anew, the controller starts jobs by what it had saved of them.
+            pending = ",".join(job for job, (state, _) in jobs.items() if state == "PENDING")
+            trial.ask(f"scontrol hold {pending}")
             trial.apply(site.files(), any("restart" in step for step in report["apply"]))
+            trial.ask(f"scontrol release {pending}")
             result = predicted(report, nodes), (trial.nodes(), trial.effects(jobs))
             logged = re.findall(r"(?:Kill|Abort|Invalid|fatal).*", trial.cluster.log("slurmctld"))[:3]
             Path(scratch, "result").write_text(json.dumps([*result, logged]))

@@ -6,13 +6,14 @@ class Site:
     """Its nodes have the same hardware, and each may declare less than that."""
 
     def __init__(self, chance):
-        self.settings = {"SelectTypeParameters": "CR_Core_Memory", "DefMemPerCPU": "1000", "GresTypes": "gpu",
+        self.settings = {"SelectType": "select/cons_tres",
+                         "SelectTypeParameters": "CR_Core_Memory", "DefMemPerCPU": "1000", "GresTypes": "gpu",
                          "StateSaveLocation": "/var/spool/slurmd", "MessageTimeout": "60",
                          "SchedulerParameters": "batch_sched_delay=0,sched_interval=1,bf_interval=1"}
         is_typed = chance.random() < 0.7
         self.nodes = {f"g{number}": {"gpus": chance.choice([2, 3, 4, 4]), "type": "a100" * is_typed, "first": 0,
                                      "lacks": 0, "cores": 4, "sockets": 2, "memory": 60000, "more": "Features=fast",
-                                     "line": ""} for number in range(1, 4)}
+                                     "line": "", "threads": 1} for number in range(1, 4)}
         self.partitions = {"main": {"Nodes": "ALL", "Default": "YES"}, "side": {"Nodes": "g2,g3"}}
         self.steps = []
         for name, shape in self.nodes.items():
@@ -28,14 +29,14 @@ class Site:
             self.steps.append({"user": "ann", "run": f"sbatch -p {partition} -w {name} -c8 {gres} {options} job.sh"})
 
     def files(self):
-        slurm = SETTINGS.replace("SelectTypeParameters=CR_Core\n", "")
+        slurm = SETTINGS.partition("SelectType=")[0]
         slurm += "".join(f"{key}={value}\n" for key, value in self.settings.items())
         gres = ""
         for name, shape in self.nodes.items():
             count, model = shape["gpus"], shape["type"]
             declared = f"Gres=gpu:{model}{':' * bool(model)}{count}" * bool(count)
-            slurm += (f"NodeName={name} Sockets={shape['sockets']} CoresPerSocket={shape['cores']} ThreadsPerCore=1 "
-                      f"RealMemory={shape['memory']} {declared} {shape['more']}\n")
+            slurm += (f"NodeName={name} Sockets={shape['sockets']} CoresPerSocket={shape['cores']} "
+                      f"ThreadsPerCore={shape['threads']} RealMemory={shape['memory']} {declared} {shape['more']}\n")
             last = shape["first"] + count - shape["lacks"] - 1
             gres += (f"NodeName={name} Name=gpu {f'Type={model} ' * bool(model)}"
                      f"File=/dev/nvidia[{shape['first']}-{last}] {shape['line']}\n") * bool(count)
@@ -101,6 +102,7 @@ EDITS = [
     of_node("fewer_cores", lambda _: {"cores": 2}),
     of_node("too_many_cores", lambda _: {"cores": 6}),
     of_node("one_socket", lambda _: {"sockets": 1, "cores": 8}),
+    of_node("two_threads", lambda _: {"cores": 2, "threads": 2}),
     of_node("no_feature", lambda _: {"more": ""}),
     of_node("weight", lambda shape: {"more": shape["more"] + " Weight=9"}),
     of_partition("shorter_time", MaxTime="120"),
@@ -109,6 +111,8 @@ EDITS = [
     of_settings("default_memory", DefMemPerCPU="2000"),
     of_settings("cpus_only", SelectTypeParameters="CR_Core"),
     of_settings("more_gres_types", GresTypes="gpu,shard"),
+    of_settings("linear_plugin", SelectType="select/linear", SelectTypeParameters="CR_Memory"),
+    of_settings("no_gres_types", GresTypes="nic"),
     of_settings("debug_level", SlurmctldDebug="verbose"),
     remove_node, remove_partition, rename_partition, add_partition,
 ]

@@ -9,6 +9,7 @@
 #include "gresly/simulate/cluster.hpp"
 #include "gresly/simulate/job.hpp"
 
+#include "gresly/model/config_behaviours.hpp"
 #include <algorithm>
 #include <fmt/format.h>
 #include <map>
@@ -106,7 +107,7 @@ void add_blocked_jobs(const JobSimulator& before, const JobSimulator& after, con
     }
     if (!ids.empty()) {
         finding.message =
-            fmt::format("the pending {} can start now or later, and never with these files", describe_jobs(ids));
+            fmt::format("the pending {} would start with the old files, and never with these", describe_jobs(ids));
         finding.fix = Fix{"let them run first, or have their owners change them; 'gresly plan --cluster NEW sbatch "
                           "...' says what no longer fits"};
         change.diagnosis.findings.push_back(std::move(finding));
@@ -155,8 +156,17 @@ Result<ConfigChange> compare_configs(const Inputs& before, const Inputs& after, 
             change.jobs.push_back({id, JobChange::Effect::killed});
         }
     }
-    add_blocked_jobs(JobSimulator(*old_side.evidence, old_nodes, release),
-                     JobSimulator(*new_side.evidence, new_nodes, release), running, new_side.conf().at, change);
+    if (old_side.conf().has_gres_type("gpu") && !new_side.conf().has_gres_type("gpu") &&
+        release.has(behaviour::pending_job_loses_unlisted_gres)) {
+        change.diagnosis.findings.push_back(
+            {.rule = RuleId::change_blocks_jobs,
+             .message = "GresTypes no longer has gpu, so pending jobs that ask for GPUs start without any",
+             .at = {{new_side.conf().at, ""}},
+             .fix = Fix{"keep gpu in GresTypes until they have run"}});
+    } else {
+        add_blocked_jobs(JobSimulator(*old_side.evidence, old_nodes, release),
+                         JobSimulator(*new_side.evidence, new_nodes, release), running, new_side.conf().at, change);
+    }
     if (!running.all_jobs_shown || !new_side.conf().is_complete()) {
         change.diagnosis.unchecked.push_back(
             {running.all_jobs_shown
@@ -164,6 +174,10 @@ Result<ConfigChange> compare_configs(const Inputs& before, const Inputs& after, 
                  : "the change may kill jobs; add the output of 'scontrol -d show job' with --cluster"});
     } else if (contains(running.settings.text("PrivateData"), "jobs")) {
         change.diagnosis.unchecked.push_back({"PrivateData hides other users' jobs, unless root made the listing"});
+    }
+    if (difference.keys.contains("selecttype")) {
+        change.diagnosis.unchecked.push_back(
+            {"SelectType changes, and Slurm's manual warns that all jobs may then be lost"});
     }
     if (!stated) {
         change.diagnosis.assumptions.push_back(

@@ -45,6 +45,16 @@ constexpr std::array default_keys{DefaultKey{"DefCpuPerGPU", &JobDefaults::cpus_
                                   DefaultKey{"DefMemPerCPU", &JobDefaults::mem_per_cpu, WaitCause::memory},
                                   DefaultKey{"", &JobDefaults::mem_per_gpu, WaitCause::memory}};
 
+/// Of the values from 1, which passes, to below `over`.
+template <typename Test> std::int64_t largest_that(Test passes, std::int64_t over) {
+    std::int64_t fits = 1;
+    while (over - fits > 1) {
+        const std::int64_t middle = fits + ((over - fits) / 2);
+        (passes(middle) ? fits : over) = middle;
+    }
+    return fits;
+}
+
 /// Tries a smaller value of each default in turn, until every GPU of the node gets a job.
 std::optional<Finding> try_defaults(const NodeStatus& node, const Partition& partition, const ClusterStatus& status,
                                     Release release) {
@@ -52,8 +62,10 @@ std::optional<Finding> try_defaults(const NodeStatus& node, const Partition& par
     const NodeKind& kind = cluster.kind_of(node.node);
     const std::int64_t gpus = std::ssize(kind.gpus.or_empty());
     const std::int64_t fit = default_jobs_on(node.node, partition.defaults, partition, cluster, release);
-    for (const DefaultKey& key :
-         fit < gpus && !partition.exclusive ? std::span(default_keys) : std::span(default_keys).first(0)) {
+    if (fit >= gpus || partition.exclusive) {
+        return std::nullopt;
+    }
+    for (const DefaultKey& key : default_keys) {
         const std::optional<Located<std::int64_t>> set = default_for(key.setting, partition, cluster);
         const auto fills_node = [&](std::int64_t value) {
             JobDefaults changed = partition.defaults;
@@ -63,11 +75,7 @@ std::optional<Finding> try_defaults(const NodeStatus& node, const Partition& par
         if (set.has_value() == key.name.empty() || !fills_node(1)) {
             continue;
         }
-        std::int64_t fits = 1;
-        for (std::int64_t over = set ? set->value : kind.memory_mb.or_zero(); over - fits > 1;) {
-            const std::int64_t middle = fits + ((over - fits) / 2);
-            (fills_node(middle) ? fits : over) = middle;
-        }
+        const std::int64_t fits = largest_that(fills_node, set ? set->value : kind.memory_mb.or_zero());
         const auto is_stranded = [&](const NodeStatus& each) {
             return each.cause == key.strands_by && std::ranges::binary_search(partition.nodes, each.node) &&
                    std::ranges::count(each.gpus, GpuState::stranded, &GpuStatus::state) > 0;
@@ -103,12 +111,12 @@ std::optional<Finding> stranded_by(WaitCause cause, const ClusterStatus& status)
         }
     }
     std::vector<std::string> ids;
+    ids.reserve(jobs.size());
     for (const RunningJob* job : jobs) {
         ids.emplace_back(job->id);
     }
-    const std::string_view what = cause == WaitCause::cpus
-                                      ? "all CPUs"
-                                      : (cause == WaitCause::memory ? "all memory" : "the nodes for one job or user");
+    std::string_view what = cause == WaitCause::cpus ? "all CPUs" : "all memory";
+    what = cause == WaitCause::exclusive ? "the nodes for one job or user" : what;
     finding.message = fmt::format("{} on {} cannot be used, because {} {} {}", counted(gpus, "idle GPU"),
                                   counted(std::ssize(finding.nodes), "node"), describe_jobs(ids),
                                   ids.size() == 1 ? "holds" : "hold", what);

@@ -136,6 +136,14 @@ bool is_named_in_prose(const Inputs& inputs, std::string_view node) {
     });
 }
 
+void add_declared(const NodeLine* line, const Inputs& inputs, ExpectedNode& node) {
+    if (line != nullptr) {
+        node.gpus = line->count_of("gpu");
+        node.gres = line->gres ? inputs.sources->text(line->gres->at) : "";
+        node.layout = line->cores_per_socket ? std::optional(line->layout()) : std::nullopt;
+    }
+}
+
 void attribute_listings(const Inputs& inputs, std::span<const Symptom> symptoms, const std::vector<ListedNode>& nodes,
                         ClusterEvidence& cluster) {
     if (!cluster.hardware.unnamed && cluster.hardware.machines.empty()) {
@@ -166,11 +174,7 @@ void attribute_listings(const Inputs& inputs, std::span<const Symptom> symptoms,
             each.is_up = found->second->state.value().takes_jobs();
             each.in_trouble = each.in_trouble || (!each.is_up && is_about_gpus_or_size(*found->second));
         }
-        if (node.line != nullptr) {
-            each.gpus = node.line->count_of("gpu");
-            each.gres = node.line->gres ? inputs.sources->text(node.line->gres->at) : "";
-            each.layout = node.line->cores_per_socket ? std::optional(node.line->layout()) : std::nullopt;
-        }
+        add_declared(node.line, inputs, each);
         if (has_spare_gpus && !each.in_trouble) {
             each.is_up = true;
             each.in_trouble = each.gpus == 0 && each.name != cluster.config.controller.slurm->controller &&

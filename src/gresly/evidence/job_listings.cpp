@@ -155,14 +155,18 @@ Span only_busy_gpu(const Inputs& inputs, int asked) {
     return {};
 }
 
+bool shows_confinement_settings(const Inputs& inputs) {
+    return std::ranges::any_of(inputs.documents, [&](const Document& document) {
+        return document.kind == DocumentKind::cgroup_conf || document.kind == DocumentKind::slurm_conf ||
+               (document.kind == DocumentKind::slurm_output && contains(inputs.view(document).text, "TaskPlugin"));
+    });
+}
+
 void read_own_listings(const Inputs& inputs, std::span<const Submission> jobs, JobListings& result) {
     static const Pattern leaves_the_job(R"(\bssh\b)");
     static const Pattern starts_container(R"(\b(?:docker|podman)\b)");
     // Without the settings, a listing may be there only to show the hardware.
-    const bool shows_settings = std::ranges::any_of(inputs.documents, [&](const Document& document) {
-        return document.kind == DocumentKind::cgroup_conf || document.kind == DocumentKind::slurm_conf ||
-               (document.kind == DocumentKind::slurm_output && contains(inputs.view(document).text, "TaskPlugin"));
-    });
+    const bool shows_settings = shows_confinement_settings(inputs);
     const bool shows_cgroup_conf = std::ranges::count(inputs.documents, DocumentKind::cgroup_conf, &Document::kind) > 0;
     for (const Submission& job : jobs) {
         const bool is_batch = jobs.size() == 1 && job.script != SourceId::none && !job.is_session;

@@ -22,6 +22,13 @@ inline constexpr SeriesSet upgrades_from_three_releases = since(Series::v24_11);
 /// `scontrol reconfigure` starts the daemons anew, and so takes nearly any change.
 inline constexpr SeriesSet reconfigure_restarts_daemons = since(Series::v23_11);
 
+/// A job is killed when its node no longer has the type of GPU that it holds. 22.05 lets it run, and for the releases
+/// between that and 24.11 the worse is assumed.
+inline constexpr SeriesSet lost_type_kills_jobs = since(Series::v23_02);
+
+/// A pending job loses a resource that is taken out of GresTypes, and starts without it. On 22.05 it goes on pending.
+inline constexpr SeriesSet pending_job_loses_unlisted_gres = since(Series::v23_02);
+
 /// A node whose registration is refused is marked INVALID_REG until one is accepted.
 inline constexpr SeriesSet marks_invalid_registration = since(Series::v21_08);
 

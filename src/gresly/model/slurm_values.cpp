@@ -175,7 +175,7 @@ std::string format_shown_time(Timestamp time) {
 std::optional<std::int64_t> parse_tres_count(std::string_view name, std::string_view text) {
     double count = 0;
     const char* const last = std::to_address(text.end());
-    const auto [end, error] = std::from_chars(text.data(), last, count, std::chars_format::fixed);
+    const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, count, std::chars_format::fixed);
     const std::string_view units = name == "mem" ? "MGTP" : " KMGTP";
     const std::size_t power = end == last ? 0 : units.find(std::string_view(end, last));
     if (error != std::errc() || power == std::string_view::npos || !(count >= 0)) {

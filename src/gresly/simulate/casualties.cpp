@@ -32,15 +32,13 @@ template <typename Entries> void add_devices(const Entries& entries, NodeOutline
     }
 }
 
-NodeOutline outline_of(const NodeLine& line, const SlurmConf& conf) {
+NodeOutline outline_of(const NodeLine& line) {
     NodeOutline outline;
     // What a line leaves out depends on the release and on the hardware.
     if (line.cores_per_socket && (line.sockets || line.sockets_per_board)) {
         outline.layout = line.layout();
     }
-    std::vector<DeclaredGres> entries = line.gres ? line.gres->value : std::vector<DeclaredGres>();
-    std::erase_if(entries, [&](const DeclaredGres& entry) { return !conf.has_gres_type(entry.name); });
-    add_devices(entries, outline);
+    add_devices(line.gres ? line.gres->value : std::vector<DeclaredGres>(), outline);
     return outline;
 }
 
@@ -61,6 +59,8 @@ struct NodeBreak {
     Span at;
     /// Only jobs that hold this resource are ended. Empty: all.
     std::string resource;
+    /// If not empty, only those that hold one of these types.
+    std::vector<std::string> types;
 };
 
 std::optional<NodeBreak> break_of(const NodeOutline& before, const NodeLine* line, const SlurmConf& conf,
@@ -68,13 +68,9 @@ std::optional<NodeBreak> break_of(const NodeOutline& before, const NodeLine* lin
     if (line == nullptr) {
         return NodeBreak{"is no longer defined", conf.at};
     }
-    NodeOutline after = outline_of(*line, conf);
-    if (before.layout && after.layout &&
-        (before.layout->sockets != after.layout->sockets ||
-         before.layout->cores_per_socket != after.layout->cores_per_socket)) {
-        return NodeBreak{fmt::format("goes from {} x {} cores to {} x {}", before.layout->sockets,
-                                     before.layout->cores_per_socket, after.layout->sockets,
-                                     after.layout->cores_per_socket),
+    NodeOutline after = outline_of(*line);
+    if (before.layout && after.layout && before.layout->cores() != after.layout->cores()) {
+        return NodeBreak{fmt::format("goes from {} cores to {}", before.layout->cores(), after.layout->cores()),
                          line->cores_per_socket->at};
     }
     for (const auto& [name, count] : before.devices.value_or(std::map<std::string, std::int64_t>())) {
@@ -84,8 +80,13 @@ std::optional<NodeBreak> break_of(const NodeOutline& before, const NodeLine* lin
                              line->gres ? line->gres->at : line->at, name};
         }
     }
-    (void)release;
-    return std::nullopt;
+    std::vector<std::string> gone;
+    std::ranges::set_difference(before.gpu_types, after.gpu_types, std::back_inserter(gone));
+    std::erase(gone, "");
+    if (gone.empty() || !line->gres || !release.has(behaviour::lost_type_kills_jobs)) {
+        return std::nullopt;
+    }
+    return NodeBreak{fmt::format("is left with no GPU of type {}", listed(gone, "or")), line->gres->at, "gpu", gone};
 }
 
 bool holds_on(const ReportedJob& job, const std::string& node, std::string_view resource) {
@@ -101,6 +102,18 @@ bool holds_on(const ReportedJob& job, const std::string& node, std::string_view 
     return job.holdings.empty() ? !shows_request || std::ranges::any_of(job.values.entries, names_it) ||
                                       contains(job.values.text("AllocTRES"), resource)
                                 : std::ranges::any_of(job.holdings, is_there);
+}
+
+/// Whether it asked for that type or not.
+bool may_hold_type(const ReportedJob& job, std::span<const std::string> types) {
+    return job.holdings.empty() || std::ranges::any_of(job.holdings, [&](const ReportedHolding& holding) {
+               return std::ranges::find_first_of(holding.gres, types, {}, &ReportedGres::type) != holding.gres.end();
+           });
+}
+
+bool ends(const NodeBreak& broken, const ReportedJob& job, const std::string& node) {
+    return broken.resource.empty() ||
+           (holds_on(job, node, broken.resource) && (broken.types.empty() || may_hold_type(job, broken.types)));
 }
 
 class CasualtySearch {
@@ -131,7 +144,7 @@ public:
         std::vector<Casualties> all;
         for (auto& [key, struck] : found_) {
             const std::vector<std::string> nodes(struck.first.begin(), struck.first.end());
-            const bool is_of_nodes = key.second.starts_with("goes") || key.second.starts_with("is");
+            const bool is_of_nodes = !key.second.starts_with("partition");
             all.push_back(
                 {is_of_nodes ? fmt::format("{}{} {}", nodes.size() > 1 ? "each of " : "", fold_hosts(nodes), key.second)
                              : key.second,
@@ -152,8 +165,7 @@ private:
         const bool is_shown =
             shown != shown_.end() &&
             (old == nullptr || (shown->second->layout.is_known() && !shown->second->gres.is_unknown()));
-        return break_of(is_shown ? outline_of(*shown->second)
-                                 : (old != nullptr ? outline_of(*old, before_) : NodeOutline()),
+        return break_of(is_shown ? outline_of(*shown->second) : (old != nullptr ? outline_of(*old) : NodeOutline()),
                         conf_.node(node), conf_, release_);
     }
 
@@ -174,24 +186,12 @@ private:
             add(job, conf_.at, fmt::format("partition {} is no longer defined", job.partition.value()), nodes);
             return;
         }
-        if (const Setting* const plugin = conf_.find("SelectType");
-            plugin != nullptr && !select_type().empty() && plugin->value != select_type() &&
-            (plugin->value == "select/linear" || select_type() == "select/linear")) {
-            add(job, plugin->at, "SelectType changes", nodes);
-            return;
-        }
         for (const std::string& node : nodes) {
-            if (const std::optional<NodeBreak> broken = break_on(node);
-                broken && (broken->resource.empty() || holds_on(job, node, broken->resource))) {
+            if (const std::optional<NodeBreak> broken = break_on(node); broken && ends(*broken, job, node)) {
                 add(job, broken->at, broken->change, {&node, 1});
                 return;
             }
         }
-    }
-
-    [[nodiscard]] std::string_view select_type() const {
-        const Setting* const plugin = before_.find("SelectType");
-        return plugin != nullptr ? plugin->value : running_.settings.text("SelectType");
     }
 
     const SlurmConf& conf_;

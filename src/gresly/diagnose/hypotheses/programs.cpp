@@ -49,8 +49,8 @@ bool shows_a_program(const Context& context, const Submission& job) {
 void guess_at_unshown_program(const Context& context, const Symptom& symptom, Submission job, Hypotheses& guesses) {
     if (symptom.kind == SymptomKind::no_gpu_visible || symptom.kind == SymptomKind::no_driver) {
         // These list all of the job's options, if they are not computed.
-        job.partial = job.partial && job.form != SubmissionForm::job_record &&
-                      !(job.is_from_front_end() && !job.computes_options);
+        job.partial =
+            job.partial && job.form != SubmissionForm::job_record && (!job.is_from_front_end() || job.computes_options);
     }
     guesses.push_back({.assumption = "the program, which is not shown, is started by the script itself",
                        .job = with_command(context, job, unshown_program(context))});

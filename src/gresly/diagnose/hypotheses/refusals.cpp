@@ -169,15 +169,15 @@ void guess_from_twin(const Context& context, const Submission& refused, const Su
          .job = refused,
          .cluster = nodes_just_fitting(is_elsewhere ? ResourceRequest()
                                                     : resource_request_of(accepted.request, context.release)),
-         .sign = {other.empty() ? accepted.at : other.front().at, "the one difference in a job that is accepted"},
-         .reword = [=](Finding& finding) {
-             finding = {.rule = finding.rule,
-                        .message = message,
-                        .at = {{culprit.at, "asked for here"}},
-                        .predicts = finding.predicts,
-                        .explains = finding.explains,
-                        .fix = Fix{.summary = fix}};
-         }});
+         .sign = {other.empty() ? accepted.at : other.front().at, "the one difference in a job that is accepted"}});
+    guesses.back().reword = [=](Finding& finding) {
+        finding = {.rule = finding.rule,
+                   .message = message,
+                   .at = {{culprit.at, "asked for here"}},
+                   .predicts = finding.predicts,
+                   .explains = finding.explains,
+                   .fix = Fix{.summary = fix}};
+    };
 }
 
 void guess_from_told_size(const Context& context, const Submission& job, const Located<int>& each,
@@ -194,8 +194,8 @@ void guess_from_told_size(const Context& context, const Submission& job, const L
     guesses.push_back({.assumption = "the nodes are as the text says",
                        .job = job,
                        .cluster = nodes_just_fitting(std::move(fitting)),
-                       .sign = {each.at, "what the nodes have"},
-                       .reword = [message](Finding& finding) { finding.message = message; }});
+                       .sign = {each.at, "what the nodes have"}});
+    guesses.back().reword = [message](Finding& finding) { finding.message = message; };
 }
 
 }  // namespace

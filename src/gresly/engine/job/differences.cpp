@@ -35,7 +35,7 @@ bool fills_most_of_a_node(const TriedJob& job) {
     return !job.asked.exclusive && std::ranges::any_of(job.nodes(), [&](const NodeGrant& grant) {
         const Fact<CpuLayout>& layout = job.cluster.kind_of(grant.node).layout;
         return layout.is_known() && layout.value().sockets > 1 &&
-               4 * std::ssize(grant.cpus) > 3 * layout.value().threads();
+               4 * std::ssize(grant.cpus) > std::ptrdiff_t{3} * layout.value().threads();
     });
 }
 

@@ -117,6 +117,18 @@ void FreeResources::imagine_gres(const EffectiveRequest& needs) {
     }
 }
 
+namespace {
+
+/// MPS runs on one GPU of a node at a time.
+void keep_mps_to_one_gpu(const NodeGrant& grant, std::vector<Device>& devices) {
+    const auto mps = std::ranges::find(grant.shares, "mps", &DeviceShare::name);
+    for (int index = 0; mps != grant.shares.end() && index < std::ssize(devices); ++index) {
+        devices[index].mps = index == mps->device ? devices[index].mps : 0;
+    }
+}
+
+}  // namespace
+
 void FreeResources::take_out(const NodeGrant& grant, bool overlooks_shares) {
     for (Indexes& socket : cores) {
         std::erase_if(socket,
@@ -136,12 +148,7 @@ void FreeResources::take_out(const NodeGrant& grant, bool overlooks_shares) {
             }
         }
     }
-    // MPS runs on one GPU of a node at a time.
-    if (const auto mps = std::ranges::find(grant.shares, "mps", &DeviceShare::name); mps != grant.shares.end()) {
-        for (int index = 0; index < std::ssize(devices); ++index) {
-            devices[index].mps = index == mps->device ? devices[index].mps : 0;
-        }
-    }
+    keep_mps_to_one_gpu(grant, devices);
     for (const CountedGres& held : grant.other_gres) {
         for (CountedGres& stock : other_gres) {
             stock.count -= stock.name == held.name && stock.type == held.type ? held.count : 0;

@@ -66,6 +66,25 @@ std::string_view what_is_missing(const Membership& membership, const Partition& 
                                                                                : "";
 }
 
+void note_unseen_limits(const Partition& partition, const ResourceRequest& resources, const Request& request,
+                        const Cluster& cluster, Membership& membership) {
+    const Fact<Enforcement>& setting = cluster.accounting.enforces;
+    const std::string_view missing = what_is_missing(membership, partition, resources, cluster);
+    if (setting.is_known() && setting.value().associations && !missing.empty()) {
+        membership.unchecked.push_back(
+            {fmt::format("AccountingStorageEnforce lets limits of accounts and QOS refuse or hold the job; {}",
+                         missing),
+             Affects::admission, setting.at()});
+    } else if (const bool is_own = !resources.qos.empty() && resources.qos != "normal";
+               setting.is_unknown() && (is_own || !partition.qos.value.empty())) {
+        membership.unchecked.push_back(
+            {fmt::format("the QOS {} has limits that may refuse or hold the job",
+                         is_own ? resources.qos : partition.qos.value),
+             Affects::admission,
+             is_own && request.has(Option::qos) ? request.find(Option::qos)->at : partition.qos.at});
+    }
+}
+
 }  // namespace
 
 std::vector<const Qos*> Membership::qos_in_order() const {
@@ -132,20 +151,7 @@ Checked<Membership> membership_in(const Partition& partition, const ResourceRequ
         std::ranges::count(*association->qos, membership.qos_name) == 0) {
         return denied(RefusalReason::qos_not_allowed, Option::qos, membership.qos_name, association->at);
     }
-    const std::string_view missing = what_is_missing(membership, partition, resources, cluster);
-    if (setting.is_known() && enforces.associations && !missing.empty()) {
-        membership.unchecked.push_back(
-            {fmt::format("AccountingStorageEnforce lets limits of accounts and QOS refuse or hold the job; {}",
-                         missing),
-             Affects::admission, setting.at()});
-    } else if (const bool is_own = !resources.qos.empty() && resources.qos != "normal";
-               setting.is_unknown() && (is_own || !partition.qos.value.empty())) {
-        membership.unchecked.push_back(
-            {fmt::format("the QOS {} has limits that may refuse or hold the job",
-                         is_own ? resources.qos : partition.qos.value),
-             Affects::admission,
-             is_own && request.has(Option::qos) ? request.find(Option::qos)->at : partition.qos.at});
-    }
+    note_unseen_limits(partition, resources, request, cluster, membership);
     return membership;
 }
 

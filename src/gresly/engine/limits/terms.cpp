@@ -88,7 +88,8 @@ Checked<> Terms::check_partition() {
                        .limit_at = needs_.partition.at,
                        .pends = !is_enforced});
     }
-    return check_partition_limits(needs_, request_).and_then([&] { return access; });
+    const Checked<> within_limits = check_partition_limits(needs_, request_);
+    return within_limits ? access : within_limits;
 }
 
 Checked<> Terms::check_submission(const Workload* workload) const {

@@ -39,6 +39,24 @@ bool share_a_node(const Partition& left, const Partition& right) {
                                [&](std::size_t node) { return std::ranges::binary_search(right.nodes, node); });
 }
 
+/// The partitions whose jobs can be ahead of one of `own`, by name.
+std::map<std::string_view, const Partition*> rivals_of(const Partition& own, const Cluster& cluster) {
+    std::map<std::string_view, const Partition*> rivals;
+    for (const Partition& partition : cluster.partitions) {
+        if (partition.priority_tier >= own.priority_tier && share_a_node(partition, own)) {
+            rivals.emplace(partition.name, &partition);
+        }
+    }
+    return rivals;
+}
+
+Unchecked doubt_about_order(const QueuePolicy& policy) {
+    const bool is_share = policy.fair_share_weight.value > 0;
+    return {is_share ? "fair share decides which of the waiting jobs are ahead of this one"
+                     : "the weights of size and TRES decide which of the waiting jobs are ahead of this one",
+            Affects::start_time, (is_share ? policy.fair_share_weight : policy.size_weight).at};
+}
+
 }  // namespace
 
 PlaceInQueue place_in_queue(const Terms& terms, const Workload& workload) {
@@ -56,12 +74,7 @@ PlaceInQueue place_in_queue(const Terms& terms, const Workload& workload) {
         static_cast<std::int64_t>(static_cast<double>(policy.fair_share_weight.value) *
                                   (associations.empty() ? 0 : std::clamp(associations.front()->fair_share, 0.0, 1.0)));
 
-    std::map<std::string_view, const Partition*> rivals;
-    for (const Partition& partition : cluster.partitions) {
-        if (partition.priority_tier >= own.priority_tier && share_a_node(partition, own)) {
-            rivals.emplace(partition.name, &partition);
-        }
-    }
+    const std::map<std::string_view, const Partition*> rivals = rivals_of(own, cluster);
     PlaceInQueue place;
     for (auto job = workload.queued.begin(); job != workload.queued.end(); ++job) {
         for (const std::string_view name :
@@ -77,11 +90,7 @@ PlaceInQueue place_in_queue(const Terms& terms, const Workload& workload) {
                 place.ahead.emplace_back(&*job, rival->second);
             }
             if (!is_above && self == workload.queued.end() && job->priority >= least && job->priority < most) {
-                const bool is_share = policy.fair_share_weight.value > 0;
-                place.doubt = Unchecked{
-                    is_share ? "fair share decides which of the waiting jobs are ahead of this one"
-                             : "the weights of size and TRES decide which of the waiting jobs are ahead of this one",
-                    Affects::start_time, (is_share ? policy.fair_share_weight : policy.size_weight).at};
+                place.doubt = doubt_about_order(policy);
             }
         }
     }

@@ -233,9 +233,9 @@ private:
             };
             const auto met = general != reservations.end() ? general : std::ranges::find_if(reservations, is_met);
             if (met != reservations.end()) {
-                return waiting_on(**met, is_behind_                      ? reason::priority
-                                         : general != reservations.end() ? reason::maintenance
-                                                                         : reason::reserved);
+                const std::string_view of_reservation =
+                    general != reservations.end() ? reason::maintenance : reason::reserved;
+                return waiting_on(**met, is_behind_ ? reason::priority : of_reservation);
             }
         }
         Wait wait = explains_ ? obstacle() : Wait();

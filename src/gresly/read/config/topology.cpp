@@ -26,10 +26,12 @@ private:
     std::uint64_t spent_ = 0;
 };
 
-void add_block_size(std::string_view text, TopologyListing& topology) {
-    if (const int size = parse_integer(text).value_or(0);
-        size > 0 && std::ranges::count(topology.block_sizes, size) == 0) {
-        topology.block_sizes.insert(std::ranges::upper_bound(topology.block_sizes, size), size);
+void add_block_sizes(std::string_view list, TopologyListing& topology) {
+    for (const std::string_view text : split(list, ',')) {
+        if (const int size = parse_integer(text).value_or(0);
+            size > 0 && std::ranges::count(topology.block_sizes, size) == 0) {
+            topology.block_sizes.insert(std::ranges::upper_bound(topology.block_sizes, size), size);
+        }
     }
 }
 
@@ -52,9 +54,7 @@ TopologyListing read_topology_conf(SourceView source) {
                 (key == "nodes" ? topology.units.back().nodes : topology.units.back().switches) =
                     budget.expand(pair->value, at);
             } else if (key == "blocksizes" || key == "blocksize") {
-                for (const std::string_view size : split(pair->value, ',')) {
-                    add_block_size(size, topology);
-                }
+                add_block_sizes(pair->value, topology);
             } else if (key.empty() && equal_ignoring_case(pair->whole, "include")) {
                 topology.unread = lines.span_of(pair->whole);
             }
@@ -82,7 +82,7 @@ TopologyListing read_topology_yaml(SourceView source) {
                                   budget.expand(unit["children"].text, unit["children"].at)});
     }
     for (const Datum& size : chosen["block"]["block_sizes"].items) {
-        add_block_size(size.text, topology);
+        add_block_sizes(size.text, topology);
     }
     // Nodes and partitions that name another are listed where they do.
     if (!topology.units.empty() || chosen["flat"]) {

@@ -28,7 +28,7 @@ bool opens_a_line(std::string_view start, std::string_view line) {
     const bool is_rest_of_message =
         (form == Form::prose || form == Form::output) && line.front() >= 'a' && !contains(line, ": ");
     const bool is_rest_of_record = form == Form::shell && !line.starts_with('#') && form_of(start) == Form::config;
-    return read_prompt(line) || !(form == Form::unknown || is_rest_of_message || is_rest_of_record);
+    return read_prompt(line) || (form != Form::unknown && !is_rest_of_message && !is_rest_of_record);
 }
 
 /// With nothing else to show the width, the two pieces must make one KEY=VALUE of a record that goes on.

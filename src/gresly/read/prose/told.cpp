@@ -100,7 +100,8 @@ void add_quoted_messages(SourceView prose, std::string_view sentence, std::vecto
             symptoms.back().at = prose.span_of(quoted);
             symptoms.back().fields = read_fields(match->message->kind, part);
             ++count;
-            parts.insert(parts.end(), {text_before(part, quoted), text_after(part, quoted)});
+            const std::string_view text = part;
+            parts.insert(parts.end(), {text_before(text, quoted), text_after(text, quoted)});
         }
     }
 }

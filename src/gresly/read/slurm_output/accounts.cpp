@@ -85,7 +85,7 @@ private:
             association_->is_default = value == "Yes";
         } else if (key == "SharesRaw/Norm/Level/Factor") {
             const std::string_view factor = value.substr(value.rfind('/') + 1);
-            std::from_chars(factor.data(), std::to_address(factor.end()), association_->fair_share);
+            std::from_chars(std::to_address(factor.begin()), std::to_address(factor.end()), association_->fair_share);
         }
     }
 

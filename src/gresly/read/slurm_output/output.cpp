@@ -154,10 +154,11 @@ std::vector<ReportedHolding> take_holdings(ReportedValues& values) {
     std::vector<ReportedHolding> holdings;
     std::erase_if(values.entries, [&](const ReportedValues::Entry& entry) {
         const std::string& text = entry.text.value;
+        if (holdings.empty() && entry.key != "Nodes") {
+            return false;
+        }
         if (entry.key == "Nodes") {
             holdings.push_back({.hosts = text});
-        } else if (holdings.empty()) {
-            return false;
         } else if (entry.key == "CPU_IDs" || entry.key == "CORE_IDs") {
             (entry.key == "CPU_IDs" ? holdings.back().cpus : holdings.back().cores) =
                 parse_indexes(text).value_or(Indexes());

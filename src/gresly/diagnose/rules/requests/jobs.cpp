@@ -43,6 +43,7 @@ public:
     void examine(const Submission& submission);
 
 private:
+    void examine_outcome(const ExaminedJob& job);
     void examine_started(const ExaminedJob& job);
     void examine_despite_refusal(const ExaminedJob& job);
     [[nodiscard]] bool is_shown_to_have_run(const ExaminedJob& job) const;
@@ -207,6 +208,13 @@ void JobDiagnosis::examine(const Submission& submission) {
     if (add(job, lost) && std::ranges::any_of(lost, has_consequences)) {
         return;
     }
+    examine_outcome(job);
+}
+
+/// Of a job whose options are as they were meant.
+void JobDiagnosis::examine_outcome(const ExaminedJob& job) {
+    const Submission& submission = job.submission;
+    const std::optional<Refusal>& refusal = job.outcome.admission.refusal;
     if (auto finding = why_refused(job, cluster_faults_)) {
         if (is_problem(*finding) && refusal && is_shown_to_have_run(job)) {
             finding->severity = Severity::note;
@@ -229,7 +237,7 @@ void JobDiagnosis::examine(const Submission& submission) {
     } else if (submission.form == SubmissionForm::job_record &&
                words_of(refusal->reason).basis == RefusalBasis::policy) {
         note_waiting(job);
-    } else if (outcome.doubt || was_accepted_anyway(job)) {
+    } else if (job.outcome.doubt || was_accepted_anyway(job)) {
         examine_despite_refusal(job);
     }
 }

@@ -36,8 +36,8 @@ std::string why_not_permitted(const ExaminedJob& job, const Refusal& refusal) {
 Finding refused_by_policy(const ExaminedJob& job, const Refusal& refusal, std::string_view fate,
                           const std::string& cause) {
     const GivenOption* const gpus = gpu_setting_of(job.request());
-    const Span at =
-        refusal.settings.empty() ? (gpus == nullptr ? job.submission.at : gpus->at) : refusal.settings.front().at;
+    const Span of_gpus = gpus == nullptr ? job.submission.at : gpus->at;
+    const Span at = refusal.settings.empty() ? of_gpus : refusal.settings.front().at;
     Finding finding{.message = fmt::format("{}: {}", fate, cause),
                     .at = {{at, refusal.breach ? "outside the limit" : "not permitted"}}};
     if (refusal.limit_at.has_source()) {

@@ -84,9 +84,8 @@ private:
         const ResourceRequest& asked = job_.resources();
         const std::vector<NodeGrant>& grants = now_.admission.job.allocation.nodes;
         const std::int64_t of_node = grants.empty() ? 0 : grants.front().memory_mb;
-        const std::string_view name = asked.mem_per_gpu
-                                          ? "mem-per-gpu"
-                                          : (asked.mem_per_cpu && request_.queued_as.empty() ? "mem-per-cpu" : "mem");
+        std::string_view name = asked.mem_per_cpu && request_.queued_as.empty() ? "mem-per-cpu" : "mem";
+        name = asked.mem_per_gpu ? "mem-per-gpu" : name;
         const std::int64_t megabytes =
             name == "mem" ? of_node : asked.mem_per_gpu.value_or(asked.mem_per_cpu.value_or(0));
         const GivenOption* const per_cpu = name == "mem" ? request_.find(Option::mem_per_cpu) : nullptr;
