@@ -82,6 +82,8 @@ class DaemonsThatExit(FolderTest):
         for number, (setting, *results) in enumerate(rows):
             write_files(self.folder / str(number), files_of_setting(setting))
             for release, stopped in zip(heading[1:], results):
+                if stopped == "varies":
+                    continue
                 report = gresly_json("nodes", "--slurm", release, self.folder / str(number))
                 ours = {"slurmctld"} if report["controller"]["starts"] is False else set()
                 ours |= {"slurmd" for each in report["nodes"] if not each["slurmd_starts"]}

@@ -39,6 +39,7 @@ constexpr auto closed_keys = std::to_array<ClosedKey>({
      "JobAccountGather JobComp JobContainer License Metrics MPI NO_CONF_HASH Namespace Network NetworkRaw NodeFeatures "
      "Power PowerSave Priority Profile Protocol Reservation Route SACK Script SelectType Steps Switch TLS TRESNode "
      "Thread TimeCray TraceJobs Triggers WorkQueue"},
+    {"EnforcePartLimits", "", Daemons::both, "ALL ANY NO YES TRUE FALSE UP DOWN 0 1 2"},
     {"PreemptMode", "", Daemons::both, "CANCEL CHECKPOINT CLUSTER GANG OFF ON PRIORITY REQUEUE SUSPEND WITHIN"},
     {"PrologFlags", "", Daemons::both, "Alloc Contain DeferBatch ForceRequeueOnFail NoHold RunInJob Serial X11"},
     {"SelectTypeParameters", "", Daemons::both,

@@ -128,7 +128,9 @@ Result<ConfigChange> compare_configs(const Inputs& before, const Inputs& after, 
     const Evidence now = gather_cluster_evidence(cluster);
     const SlurmState& running = now.cluster->slurm;
     const std::optional<Release> stated = new_side.evidence->release_or(now.release_or(named));
-    const Release release = stated.value_or(newest_of(old_side.evidence->cluster->config.releases));
+    const SeriesSet in_use = old_side.evidence->cluster->config.releases;
+    const SeriesSet fitting = in_use & new_side.evidence->cluster->config.releases;
+    const Release release = stated.value_or(newest_of(fitting.empty() ? in_use : fitting));
 
     const Diagnosis earlier = old_side.diagnosis(stated);
     ConfigChange change{.diagnosis = new_side.diagnosis(stated)};

@@ -57,6 +57,11 @@ struct ConfigOutline {
                 }
             }
         }
+        for (const auto& file : evidence.cluster->config.files) {
+            for (const SyntaxFault& fault : file->faults) {
+                nodes.push_back(words_at(fault.at));
+            }
+        }
         for (const TopologyUnit& unit : evidence.cluster->slurm.topology_file.units) {
             nodes.push_back(fmt::format("{} {} {}", unit.name.value, fmt::join(unit.nodes.value, ","),
                                         fmt::join(unit.switches.value, ",")));

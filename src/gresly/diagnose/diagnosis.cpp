@@ -108,6 +108,9 @@ void diagnose_scene(const std::shared_ptr<const Evidence>& evidence, const Diagn
     if (options.upgrade_to) {
         findings = upgrade_findings(evidence, release, *options.upgrade_to);
         if (std::optional<Finding> too_far = stated ? check_upgrade_path(*stated, *options.upgrade_to) : std::nullopt) {
+            if (too_far->at.empty()) {
+                too_far->at = {{evidence->cluster->config.controller.slurm->at, ""}};
+            }
             findings.add(*std::move(too_far));
         }
     } else {

@@ -138,9 +138,7 @@ std::string nodes_as_text(const ClusterOutcome& outcome, const SlurmState& prese
         const Row& row = rows[index];
         text += fmt::format("{:<{}}  {:<7}  {:<{}}{}\n", lists[index], width, row.state, row.now, now_width,
                             printable(row.gres));
-        text += row.reason_now.empty() || row.reason_now == row.reason
-                    ? ""
-                    : "  now: Reason=" + printable(row.reason_now) + "\n";
+        text += row.reason.starts_with(row.reason_now) ? "" : "  now: Reason=" + printable(row.reason_now) + "\n";
         if (!row.reason.empty()) {
             const std::string node = row.names.empty() ? lists[index] : row.names.front();
             text += "  Reason=" + printable(replace_all(row.reason, node_name_placeholder, node)) + "\n";

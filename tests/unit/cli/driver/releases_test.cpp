@@ -37,11 +37,11 @@ TEST(Releases, TheEvidenceNamesTheReleaseUnlessTheUserDoes) {
 
 TEST(Releases, AnUpgradeListsOnlyWhatWorksNow) {
     const auto upgrade = [](const Files& files) {
-        return check_with(files, {.release = Release::parse("22.05"), .upgrade_to = Release::parse("24.11")});
+        return check_with(files, {.release = Release::parse("23.02"), .upgrade_to = Release::parse("24.11")});
     };
     const Checked breaks = upgrade(cluster_with_partial_socket());
     ASSERT_THAT(breaks.problems(), ElementsAre("core-affinity-invalid gres.conf:1"));
-    EXPECT_THAT(breaks.diagnosis.findings.front().notes, Contains("this works on 22.05 and breaks on 24.11"));
+    EXPECT_THAT(breaks.diagnosis.findings.front().notes, Contains("this works on 23.02 and breaks on 24.11"));
     EXPECT_THAT(upgrade(cluster_with_gres_conf("NodeName=g01 Name=gpu File=/dev/nvidia[0-1]\n")).problems(), IsEmpty());
 }
 

@@ -64,7 +64,7 @@ TEST(UnknownRelease, IsOneThatTakesTheConfiguration) {
 TEST(Upgrade, ListsOnlyWhatGetsWorse) {
     const SampleNode threads{.gres_conf = "Name=gpu File=/dev/nvidia[0-1] Cores=0-15"};
     EXPECT_EQ(check(threads.files(), "22.05").find("core-affinity-invalid")->severity, Severity::warning);
-    EXPECT_THAT(broken_by_upgrade(threads.files(), "22.05", "24.11"),
+    EXPECT_THAT(broken_by_upgrade(threads.files(), "23.02", "24.11"),
                 testing::ElementsAre("core-affinity-invalid gres.conf:1"));
     EXPECT_THAT(broken_by_upgrade(threads.files(), "24.11", "26.05"), testing::IsEmpty());
     EXPECT_THAT(broken_by_upgrade(SampleNode{.gres = "gpu:3", .settings = "CacheGroups=0\n"}.files(), "20.11", "22.05"),
