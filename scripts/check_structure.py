@@ -11,8 +11,10 @@ ROWS = [{"base"}, {"model"}, {"catalogue"}, {"engine", "read", "host"}, {"eviden
         {"diagnose"}, {"report", "queue", "collect"}, {"cli"}]
 ROW_OF = {layer: number for number, row in enumerate(ROWS) for layer in row}
 PURE_LAYERS = set(ROW_OF) - {"cli", "report", "queue", "collect", "host", "base"}
-IO_HEADER = re.compile(r"gresly/base/(file|process|input_stream|archive|mail|staged_file)\w*\.hpp|fstream|iostream|cstdio|unistd\.h|fcntl\.h")
-RAW_TEXT = re.compile(r"\b(Pattern|RE2|SourceView|std::regex)\b|[.>](content|view|whole)\(|\.inputs\b|sources_?\[.*\]\.text")
+IO_HEADER = re.compile(r"gresly/base/(file|process|input_stream|archive|mail|staged_file)\w*\.hpp|"
+                       r"fstream|iostream|cstdio|unistd\.h|fcntl\.h")
+RAW_TEXT = re.compile(r"\b(Pattern|RE2|SourceView|std::regex)\b|[.>](content|view|whole)\(|"
+                      r"\.inputs\b|sources_?\[.*\]\.text")
 
 
 def sources() -> Iterator[Path]:

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Runs the suites of score.py and score_busy.py, and fails if one is under its floor. Raise a floor when its suite improves.
+"""Runs the suites of score.py and score_busy.py, and fails if one is under its floor.
 
-With --live it runs `fixes`, which boots real Slurm and may have no wrong result.
+Raise a floor when its suite improves. With --live it runs `fixes`, which boots real Slurm and may
+have no wrong result.
 """
 import re
 import subprocess

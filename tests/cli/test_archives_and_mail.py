@@ -81,7 +81,8 @@ class Sent(FolderTest):
         deep = FILES
         for _ in range(6):
             deep = {"a.zip": zip_of(deep)}
-        for name, content, cause in (("bomb.tar.xz", tar_of({"a.log": b"a\n" * 20_000_000}, "w:xz"), "expands more than"),
+        for name, content, cause in (("bomb.tar.xz", tar_of({"a.log": b"a\n" * 20_000_000}, "w:xz"),
+                                      "expands more than"),
                                      ("deep.zip", deep["a.zip"], "packed more than"),
                                      ("cut.tgz", tar_of(FILES, "w:gz")[:150], "cut.tgz")):
             with self.subTest(name):
@@ -111,7 +112,8 @@ class Sent(FolderTest):
                 self.assertEqual(self.faults(name, content), FAULT)
 
     def test_a_value_that_looks_encoded_stays(self):
-        write_files(self.folder, {"post.txt": "This fails:\n\n$ sbatch --job-name=3DUNet --mem=20G --gres=gpu:1 --gpus=a:1 "
+        write_files(self.folder, {"post.txt":
+                                  "This fails:\n\n$ sbatch --job-name=3DUNet --mem=20G --gres=gpu:1 --gpus=a:1 "
                                               "job.sh\n"})
         self.assertIn("--job-name=3DUNet --mem=20G", gresly("check", "--slurm", "24.11", self.folder).stdout)
 
@@ -127,5 +129,6 @@ class Sent(FolderTest):
     def test_the_error_at_the_end_of_a_long_progress_bar(self):
         bar = "".join(f"\rEpoch 1: {step % 100}%|####      | {step}/400000 [00:01<10:00, 9.5it/s]"
                       for step in range(400_000))
-        write_files(self.folder, {"slurm-7.out": f"Starting\n{bar}\nRuntimeError: CUDA error: invalid device ordinal\n"})
+        write_files(self.folder, {"slurm-7.out":
+                                  f"Starting\n{bar}\nRuntimeError: CUDA error: invalid device ordinal\n"})
         self.assertIn("invalid device ordinal", gresly("check", self.folder).stdout)

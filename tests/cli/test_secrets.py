@@ -30,4 +30,5 @@ class Secrets(FolderTest):
         write_files(self.folder, {"slurm.conf": FILES["slurm.conf"].replace(" GresType=gpu", ""),
                                   "gres.conf": FILES["gres.conf"]})
         gresly("check", "--fix", "--slurm", "24.11", self.folder)
-        self.assertRegex((self.folder / "slurm.conf").read_text(), f"(?s)AccountingStoragePass={SECRET}\n.*GresTypes=gpu")
+        self.assertRegex((self.folder / "slurm.conf").read_text(),
+                         f"(?s)AccountingStoragePass={SECRET}\n.*GresTypes=gpu")

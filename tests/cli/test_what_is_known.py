@@ -67,7 +67,8 @@ class Unchecked(Checking):
         self.assertEqual((self.check(files).returncode, self.check(files, "--strict").returncode), (0, 1))
 
     def test_a_line_of_source_is_no_message(self):
-        source = 'import torch\nif not torch.cuda.is_available():\n    raise RuntimeError("No CUDA GPUs are available")\n'
+        source = 'import torch\nif not torch.cuda.is_available():\n' \
+                 '    raise RuntimeError("No CUDA GPUs are available")\n'
         self.assertEqual(self.report({"slurm.conf": CLUSTER, "gres.conf": GRES, "a.py": source})["unexplained"], [])
 
     def test_shell_past_the_limit_is_refused(self):

@@ -51,7 +51,8 @@ class Kind:
                 f"ThreadsPerCore={self.threads} RealMemory={self.memory} Gres=gpu:{self.model}:{self.gpus}\n")
 
     def gres_lines(self):
-        return "".join(f"NodeName={self.stem}[1-{self.count}] Name=gpu Type={self.model} File=/dev/nvidia{gpu['minor']} "
+        return "".join(f"NodeName={self.stem}[1-{self.count}] Name=gpu Type={self.model} "
+                       f"File=/dev/nvidia{gpu['minor']} "
                        f"Cores={gpu['socket'] * self.cores}-{(gpu['socket'] + 1) * self.cores - 1}\n"
                        for gpu in self.machine()["gpus"])
 
@@ -67,13 +68,15 @@ class Scene:
         self.seed, self.release = seed, release
         self.chance = chance = random.Random(seed)
         models = chance.sample(["a100", "h100", "l40", "v100"], chance.choice([1, 2]))
-        self.kinds = [Kind(stem, model, chance.choice([3, 4, 6] if len(models) == 1 else [2, 3]), chance.choice([2, 4, 4, 8]),
+        self.kinds = [Kind(stem, model, chance.choice([3, 4, 6] if len(models) == 1 else [2, 3]),
+                           chance.choice([2, 4, 4, 8]),
                            chance.choice([4, 8, 12]), chance.choice([1, 1, 2]), chance.choice([96000, 192000, 384000]))
                       for stem, model in zip("mn", models)]
         self.nodes = [name for kind in self.kinds for name in kind.names]
         self.partitions = ["main"]
         self.has_reservation = False
-        self.topology = chance.choice([None] * 4 + ["tree"] + ["block"] * (release != "22.05" and len(self.nodes) % 2 == 0))
+        self.topology = chance.choice([None] * 4 + ["tree"]
+                                      + ["block"] * (release != "22.05" and len(self.nodes) % 2 == 0))
 
     def slurm_conf(self):
         chance = self.chance
@@ -86,11 +89,13 @@ class Scene:
         text += "SchedulerType=sched/builtin\n" * (chance.random() < 0.08)
         text += f"TopologyPlugin=topology/{self.topology}\n" * bool(self.topology)
         text += "".join(kind.line() for kind in self.kinds)
-        text += f"PartitionName=main Nodes=ALL Default=YES MaxTime=2-0 DefaultTime=01:00:00{chance.choice(['', '', ' QOS=part'])}\n"
+        text += f"PartitionName=main Nodes=ALL Default=YES MaxTime=2-0 DefaultTime=01:00:00" \
+                f"{chance.choice(['', '', ' QOS=part'])}\n"
         some = ",".join(self.nodes[:2])
         for name, rest in chance.sample([("short", "Nodes=ALL MaxTime=04:00:00 PriorityJobFactor=4"),
                                          ("owners", f"Nodes={some} PriorityTier=5 AllowAccounts=bio,labs"),
-                                         ("fast", f"Nodes={self.nodes[-1]} AllowQos=high")], chance.choice([0, 1, 1, 2])):
+                                         ("fast", f"Nodes={self.nodes[-1]} AllowQos=high")],
+                                        chance.choice([0, 1, 1, 2])):
             self.partitions.append(name)
             text += f"PartitionName={name} {rest} DefaultTime=00:30:00\n"
         return text
@@ -110,7 +115,8 @@ class Scene:
                 for turn in range(chance.choice([0, 1, 1, 2])):
                     if not cores or memory < 4000:
                         break
-                    own = (min(cores, chance.choice([1, 2, 2, 4, 6, cores])), chance.choice([4000, 4000, memory // 2, memory]),
+                    own = (min(cores, chance.choice([1, 2, 2, 4, 6, cores])),
+                           chance.choice([4000, 4000, memory // 2, memory]),
                            min(gpus, chance.choice([0, 1, 1, 2, kind.gpus - 1, gpus])))
                     cores, memory, gpus = cores - own[0], memory - own[1], gpus - own[2]
                     alone = turn == 0 and chance.choice([""] * 14 + [" --exclusive", " --exclusive=user"])
@@ -125,7 +131,8 @@ class Scene:
         for _ in range(self.chance.choice([0, 0, 1, 1, 2])):
             kind = self.chance.choice(self.kinds)
             yield {"user": self.chance.choice(USERS),
-                   "run": f"sbatch -N{self.chance.choice([1, 2, min(kind.count, 4)])} --gres=gpu:{kind.model}:{kind.gpus} "
+                   "run": f"sbatch -N{self.chance.choice([1, 2, min(kind.count, 4)])} "
+                          f"--gres=gpu:{kind.model}:{kind.gpus} "
                           f"--mem=8G -t {hours(self.chance.choice([5, 7, 15]))} job.sh"}
 
     def limits(self):
@@ -169,7 +176,8 @@ class Scene:
         chance = self.chance
         count = f"{chance.choice(['', '', chance.choice(self.kinds).model + ':'])}{chance.choice([1, 1, 1, 2, 2, 4])}"
         words = chance.choice([[f"--gres=gpu:{count}"]] * 4 + [
-            [f"--gpus={count}"], [f"--gpus-per-node={count}"], [f"--nodes={chance.choice([2, 2, 3])}", f"--gres=gpu:{count}"],
+            [f"--gpus={count}"], [f"--gpus-per-node={count}"],
+            [f"--nodes={chance.choice([2, 2, 3])}", f"--gres=gpu:{count}"],
             [f"--ntasks={chance.choice([1, 2, 3])}", "--gpus-per-task=1"]])
         for share, choices in (
                 (0.4, ["--cpus-per-task=2", "--cpus-per-task=4", "--cpus-per-task=8", "--cpus-per-gpu=2"]),

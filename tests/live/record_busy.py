@@ -75,7 +75,8 @@ class Recorder:
         for (user, options), result in zip(probes, results):
             if result["outcome"] == "pends":
                 later = self.submit(user, options)
-                is_certain = later["outcome"] == "pends" and (is_whole or re.match("QOS|Assoc|Max|Part", later["reason"] or ""))
+                is_certain = later["outcome"] == "pends" and (
+                    is_whole or re.match("QOS|Assoc|Max|Part", later["reason"] or ""))
                 result["fate"] = "waits" if later["outcome"] == "starts" else "never-starts" if is_certain else None
 
 
@@ -89,7 +90,8 @@ def record(seed, release, probe_count, with_offers):
             cluster.boot()
             time.sleep(SETTLING_SECONDS)
             recorder = Recorder(cluster)
-            files = {f"{name}.txt": cluster.run(slurm_lab.CONTROLLER, command.split(), "ann", capture_output=True).stdout
+            files = {f"{name}.txt": cluster.run(slurm_lab.CONTROLLER, command.split(), "ann",
+                                                capture_output=True).stdout
                      for name, command in LISTINGS.items()}
             write_files(f"{scratch}/evidence", files)
             results = [recorder.submit(*probe) for probe in probes]
@@ -124,7 +126,8 @@ def main():
     recorded = [(release, *run.result()) for release, run in runs if run.result()]
     probes = [probe for *_, own in recorded for probe in own]
     lines = {"scenes": [case for _, case, _, _ in recorded], "probes": probes,
-             **{f"evidence-{release}": [shown for own, _, shown, _ in recorded if own == release] for release in options.slurm}}
+             **{f"evidence-{release}": [shown for own, _, shown, _ in recorded if own == release]
+                for release in options.slurm}}
     write_files(options.folder / "conformance/busy",
                 {f"{name}.jsonl": "".join(json.dumps(row) + "\n" for row in rows) for name, rows in lines.items()})
     offers = [(probe["id"], offer, outcome) for probe in probes for result in probe["results"].values()

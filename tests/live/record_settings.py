@@ -2,7 +2,8 @@
 """Boots real Slurm once for each row of conformance/config-values.tsv, and writes down which daemons stop.
 
 Needs root and the lab. A row's first cell holds lines of slurm.conf, separated by "; ", and "FILE: " before one puts it
-in that file. To add a row, append a line that has only that cell. "varies" marks a result that depends on the patch level.
+in that file. To add a row, append a line that has only that cell.
+"varies" marks a result that depends on the patch level.
 """
 import re
 import sys

@@ -93,7 +93,8 @@ class Hooks:
         self.assertEqual([self.steps[host].returncode for host in ("good", "lost", "upgraded")], [0, 1, 1])
         self.assertIn("different versions", self.steps["upgraded"].stdout)
         self.assertEqual(self.steps["undrained"].stdout, "idle\n")
-        self.assertRegex(self.steps["states"].stdout, r"^good idle none\nlost drained gresly: gpu-lost: a GPU has failed.*\n$")
+        self.assertRegex(self.steps["states"].stdout,
+                         r"^good idle none\nlost drained gresly: gpu-lost: a GPU has failed.*\n$")
 
 
 class Slurm2205(Hooks, unittest.TestCase):
