@@ -114,7 +114,7 @@ class Sent(FolderTest):
     def test_a_value_that_looks_encoded_stays(self):
         write_files(self.folder, {"post.txt":
                                   "This fails:\n\n$ sbatch --job-name=3DUNet --mem=20G --gres=gpu:1 --gpus=a:1 "
-                                              "job.sh\n"})
+                                  "job.sh\n"})
         self.assertIn("--job-name=3DUNet --mem=20G", gresly("check", "--slurm", "24.11", self.folder).stdout)
 
     def test_wrapped_and_escaped_text_gives_what_the_plain_text_gives(self):

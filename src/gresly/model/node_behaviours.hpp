@@ -11,7 +11,7 @@ namespace gresly::behaviour {
 inline constexpr SeriesSet flags_pick_variables = since(Series::v21_08);
 inline constexpr SeriesSet level_zero_variable = since(Series::v22_05);
 /// `Flags` that name no vendor turn all the variables off.
-inline constexpr SeriesSet any_flag_clears_variables = only(Series::v24_11);
+inline constexpr SeriesSet any_flag_clears_variables = between(Series::v23_02, Series::v25_11);
 inline constexpr SeriesSet env_uuid_flag = since(Series::v26_05);
 inline constexpr SeriesSet multiple_files_need_several = since(Series::v21_08);
 /// Devices with `MultipleFiles` may have files in common, as MIG instances do.
@@ -53,7 +53,7 @@ inline constexpr SeriesSet sharing_keeps_multiple_files = since(Series::v23_02);
 // CPUs
 
 /// Where the node's line has the right number of cores on the wrong number of sockets, the hardware's sockets count.
-inline constexpr SeriesSet hardware_corrects_sockets = before(Series::v26_05);
+inline constexpr SeriesSet hardware_corrects_sockets = before(Series::v25_11);
 /// A line with only the right `CPUs` makes slurmd see a socket for each CPU.
 inline constexpr SeriesSet flat_line_hides_topology = since(Series::v23_11);
 /// Detected affinity is converted with the hardware's threads a core, and not the line's.
@@ -66,7 +66,7 @@ inline constexpr SeriesSet detection_on_cloud_node_is_fatal = between(Series::v2
 inline constexpr SeriesSet multifactor_is_default = since(Series::v23_11);
 /// A configless node is also sent the included files that lie beside slurm.conf.
 inline constexpr SeriesSet serves_included_files = since(Series::v22_05);
-inline constexpr SeriesSet overrides_excuse_missing_gres = before(Series::v21_08);
+inline constexpr SeriesSet overrides_excuse_missing_gres = before(Series::v22_05);
 inline constexpr SeriesSet cores_must_exist = since(Series::v24_11);
 inline constexpr SeriesSet cores_must_fill_sockets = since(Series::v24_11);
 /// `Cores` is one socket or the whole node.

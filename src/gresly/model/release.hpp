@@ -64,8 +64,7 @@ constexpr SeriesSet between(Series first, Series last) {
 }
 
 /// The series on which real Slurm was recorded. The others follow from Slurm's release notes.
-inline constexpr SeriesSet recorded_series =
-    only(Series::v20_11) | only(Series::v22_05) | only(Series::v24_11) | only(Series::v26_05);
+inline constexpr SeriesSet recorded_series = since(Series::v20_11);
 
 /// A Slurm version. Code asks it for a named behaviour (*_behaviours.hpp) and never compares it.
 class Release {

@@ -20,7 +20,7 @@ namespace {
 /// One host's check of the GRES options against its own configuration.
 Checked<ResourceRequest> check_gres(const Request& request, ResourceRequest resources, const GresSupport& support,
                                     Release release, RefusedBy by) {
-    const bool minds_plugin = by == RefusedBy::controller || release.has(behaviour::command_checks_select_plugin);
+    const bool minds_plugin = by == RefusedBy::controller ? !release.has(behaviour::linear_takes_gpu_options) : release.has(behaviour::command_checks_select_plugin);
     return (minds_plugin ? check_select_plugin(request, support) : Checked<>())
         .and_then([&] { return read_gres(request, support, release); })
         .and_then([&](std::vector<GresRequest> gres) {

@@ -28,7 +28,7 @@ std::pair<GpuBinding, std::vector<GivenOption>> binding_of(const StepRequest& st
     if (resources.tasks_per_gpu > 0) {
         return {{Kind::single, resources.tasks_per_gpu}, given_among(step.request, {Option::ntasks_per_gpu})};
     }
-    if (per_task == resources.gres.end() || !release.has(behaviour::gpus_per_task_binds)) {
+    if (per_task == resources.gres.end() || !release.has(per_task->type.empty() ? behaviour::gpus_per_task_binds : behaviour::typed_gpus_per_task_binds)) {
         return {};
     }
     const bool is_misread = !per_task->type.empty() && release.has(behaviour::odd_binding_unsets_variables);
@@ -85,7 +85,7 @@ public:
 private:
     void name_devices(const BindingSite& site, Rank& rank) const {
         if (site.is_constrained) {
-            const bool is_per_task = release_.has(behaviour::devices_constrained_per_task) && !rank.gpus.empty() &&
+            const bool is_per_task = release_.has(binding_.kind == GpuBinding::Kind::single ? behaviour::single_binding_constrains_devices : behaviour::devices_constrained_per_task) && !rank.gpus.empty() &&
                                      binding_.kind != GpuBinding::Kind::none;
             rank.can_open = is_per_task ? rank.gpus : site.gpus;
         }

@@ -11,6 +11,7 @@
 
 #include <fmt/core.h>
 
+#include "gresly/model/node_behaviours.hpp"
 #include <algorithm>
 #include <array>
 #include <functional>
@@ -28,7 +29,7 @@ constexpr std::array vendor_variables{
     VendorVariable{"CUDA_VISIBLE_DEVICES", &DeviceVariables::cuda},
     VendorVariable{"ROCR_VISIBLE_DEVICES", &DeviceVariables::rocr},
     VendorVariable{"GPU_DEVICE_ORDINAL", &DeviceVariables::opencl},
-    VendorVariable{"ZE_AFFINITY_MASK", &DeviceVariables::level_zero, behaviour::newer_device_variables},
+    VendorVariable{"ZE_AFFINITY_MASK", &DeviceVariables::level_zero, behaviour::level_zero_variable},
 };
 
 struct RepeatedOption {
@@ -104,7 +105,7 @@ void put_node_variables(Environment& environment, const NodeGrant& node, const C
     put(environment, "SLURMD_NODENAME", cluster.nodes[node.node].name);
     put(environment, "SLURM_CPUS_ON_NODE", std::ssize(node.cpus));
     environment.erase("SLURM_GPUS_ON_NODE");
-    if (const Indexes devices = devices_in(node); !devices.empty() && release.has(behaviour::newer_device_variables)) {
+    if (const Indexes devices = devices_in(node); !devices.empty() && release.has(behaviour::sets_gpus_on_node)) {
         put(environment, "SLURM_GPUS_ON_NODE", std::ssize(devices));
     }
     std::int64_t shards = 0;

@@ -6,11 +6,11 @@
 #include "gresly/read/prose/wording.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 #include <string>
 #include <tuple>
-#include <array>
 
 namespace gresly {
 namespace {
@@ -143,7 +143,8 @@ private:
     void weigh(Part*& first, Definitions& known, Part& later, Definitions own) {
         const Relation relation = relation_of(own, known);
         const bool are_both_whole = first->document.extent == Extent::whole && later.document.extent == Extent::whole;
-        if (first->is_printed && later.is_printed && later.document.extent == Extent::whole && !is_offered(later) && !names_other_cluster(own, known)) {
+        if (first->is_printed && later.is_printed && later.document.extent == Extent::whole && !is_offered(later) &&
+            !names_other_cluster(own, known)) {
             // A transcript shows a file before and after a change; whoever reads the documents takes the last.
             return;
         }
