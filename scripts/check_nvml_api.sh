@@ -33,7 +33,7 @@ static_assert(ours::version_mismatch == NVML_ERROR_LIB_RM_VERSION_MISMATCH);
 static_assert(ours::gpu_is_lost == NVML_ERROR_GPU_IS_LOST && ours::reset_required == NVML_ERROR_RESET_REQUIRED);
 static_assert(ours::uncorrected_errors == NVML_MEMORY_ERROR_TYPE_UNCORRECTED);
 static_assert(ours::volatile_counts == NVML_VOLATILE_ECC);
-static_assert(ours::most_links == NVML_NVLINK_MAX_LINKS);
+static_assert(ours::most_links >= NVML_NVLINK_MAX_LINKS);
 static_assert(sizeof(ours::Text) >= NVML_DEVICE_NAME_V2_BUFFER_SIZE);
 static_assert(sizeof(ours::Text) >= NVML_DEVICE_UUID_V2_BUFFER_SIZE);
 static_assert(sizeof(ours::Text) >= NVML_SYSTEM_DRIVER_VERSION_BUFFER_SIZE);

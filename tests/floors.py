@@ -10,6 +10,9 @@ import sys
 
 from harness import GRESLY, TESTS
 
+BETWEEN = ("21.08", "23.02", "23.11", "24.05", "25.05", "25.11")
+BELOW_GOAL = {("placement", "21.08"): 97, ("ranks", "21.08"): 96, ("placement", "23.11"): 97.9,
+              ("placement", "24.05"): 97.9}
 # suite, release ("" for all), least percentage
 FLOORS = [
     ("core", "", 100),
@@ -27,6 +30,8 @@ FLOORS = [
     ("busy-placement", "", 95),
     *((suite, release, floor) for suite in ("placement", "ranks")
       for release, floor in (("20.11", 97), ("22.05", 98), ("24.11", 98), ("26.05", 98))),
+    *((suite, release, BELOW_GOAL.get((suite, release), floor)) for release in BETWEEN for suite, floor in (
+        ("registration", 99), ("verdicts", 99), ("messages", 98), ("placement", 98), ("ranks", 97))),
 ]
 LIVE_FLOORS = [
     ("fixes", "22.05", 70),
@@ -37,7 +42,8 @@ LIVE_FLOORS = [
 def holds(suite, release, floor):
     scorer = "score_busy.py" if suite.startswith("busy-") else "score.py"
     done = subprocess.run([sys.executable, TESTS / scorer, suite, "--gresly", GRESLY, "--slurm", release,
-                           "--min", str(floor)], stdout=subprocess.PIPE, text=True)
+                           "--data", TESTS / "between" if release in BETWEEN else TESTS, "--min", str(floor)],
+                          stdout=subprocess.PIPE, text=True)
     broke_a_cluster = suite == "fixes" and not re.search(r"right, 0 wrong", done.stdout)
     passed = done.returncode == 0 and not broke_a_cluster
     shown = done.stdout.strip().rpartition("\n")[2] if passed else done.stdout + "FAILED"

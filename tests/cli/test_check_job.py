@@ -46,6 +46,12 @@ class CheckJob(StandInHost):
         self.assertIn("nodes-unavailable", dict(self.findings("PENDING", "ReqNodeNotAvail")))
         self.assertEqual(self.last["unexplained"], [])
 
+    def test_a_folder_may_have_a_blank_in_its_name(self):
+        record = RECORD.format(state="FAILED", reason="None", gpus=2, tasks=2, folder=self.folder, nodes="g1")
+        self.put({"shown/job": record.replace("/runs", "/my runs"), "my runs/slurm-7.out": ORDINAL})
+        self.assertIn(f"{self.folder}/my runs/slurm-7.out",
+                      [each["file"] for each in self.report("check", "--job", "7")["inputs"]])
+
     def test_other_states_are_put_in_words(self):
         self.put({"runs/slurm-7.out": ""})
         for state, reason, severity in (("PENDING", "Dependency", "note"), ("PENDING", "SomethingNew", "note"),

@@ -86,6 +86,15 @@ NodeName=g1 Name=gpu Type=a100 File=/dev/nvidia0 Cores=4-7 Links=2,-1 Flags=nvid
                                  ({"proc/2/comm": "bash\n"}, False), ({"proc/uptime": "40.1 9.0\n"}, False)):
             self.assertEqual("fabric_manager" in self.node_of(LINKED, {**board, **other}), is_missed, other)
 
+    def test_amd_follows_the_kfd_nodes_and_leaves_out_built_in_graphics(self):
+        files = {}
+        for bus, minor, kfd_node in ((10, 136, 3), (20, 128, 2), (30, 144, 4)):
+            card = f"sys/bus/pci/devices/0000:{bus}:00."
+            files |= {card + "0/class": "0x030000\n", card + "0/vendor": "0x1002\n", f"{card}0/drm/renderD{minor}": "",
+                      card + "2/vendor": "0x1022\n" if bus == 30 else "0x1002\n",
+                      f"sys/class/kfd/kfd/topology/nodes/{kfd_node}/properties": f"drm_render_minor {minor}\n"}
+        self.assertEqual([gpu["minor"] for gpu in self.node_of("", files)["gpus"]], [128, 136])
+
     def test_amd_counts_its_errors_in_sysfs(self):
         card = "sys/bus/pci/devices/0000:41:00.0/"
         for count, faults in ((0, None), (2, {"uncorrectable-ecc": 2})):

@@ -108,7 +108,7 @@ std::vector<ListedNode> nodes_of_gres_conf(std::span<const Symptom> symptoms, co
 std::vector<ListedNode> list_nodes(std::span<const Symptom> symptoms, ClusterEvidence& cluster) {
     const SlurmConf& conf = *cluster.config.controller.slurm;
     std::vector<ListedNode> nodes = configured_nodes(conf);
-    if (conf.presence != Presence::whole) {
+    if (conf.presence != Presence::whole || conf.takes_dynamic_nodes()) {
         add_shown_nodes(cluster, nodes);
         if (nodes.empty()) {
             nodes = nodes_of_gres_conf(symptoms, cluster);
@@ -207,7 +207,7 @@ NodeSetup setup_of(const ClusterEvidence& cluster, const ListedNode& node, bool 
     }
     if (const SlurmConf& own = *setup.config.slurm; &own != setup.controller) {
         const NodeLine* const line = own.node(name);
-        setup.definition = line != nullptr || own.is_complete() ? line : node.line;
+        setup.definition = line != nullptr || (own.is_complete() && !own.takes_dynamic_nodes()) ? line : node.line;
     }
     setup.gres_lines = setup.config.gres->lines_for(name);
     return setup;

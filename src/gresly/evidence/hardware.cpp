@@ -80,8 +80,11 @@ HardwareEvidence gather_hardware(const Inputs& inputs) {
         if (host.empty()) {
             evidence.unnamed = merge_listings(std::move(listings));
         } else if (evidence.index_of_host.try_emplace(host, evidence.machines.size()).second) {
-            // hardware.json is complete, so listings add nothing to it.
             evidence.machines.push_back(merge_listings(std::move(listings)));
+        } else if (Machine& described = evidence.machines[evidence.index_of_host[host]];
+                   described.numa_nodes.is_unknown()) {
+            // Of all that listings show, only this may be missing from a hardware.json.
+            described.numa_nodes = merge_listings(std::move(listings)).numa_nodes;
         }
     }
     return evidence;

@@ -106,6 +106,10 @@ Machine merge_listings(std::vector<Listing> listings) {
     for (const Listing& listing : listings) {
         apply_device_files(machine, listing.devices);
         apply_numa_nodes(machine, listing.numa_cpus);
+        take_if_surer(machine.numa_nodes,
+                      listing.numa_cpus.empty()
+                          ? listing.machine.numa_nodes
+                          : Fact<int>::known(static_cast<int>(listing.numa_cpus.size()), listing.machine.layout.at()));
     }
     if (machine.layout.is_known()) {
         settle_cores(machine, machine.layout.value());

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 
 namespace gresly {
 namespace {
@@ -37,6 +38,39 @@ std::vector<Indexes> cpus_of_each_core(hwloc_topology_t topology) {
     return cores;
 }
 
+/// Nodes of other memory, such as a GPU's or HBM, lie beside those of the CPUs and are not counted.
+int count_numa_nodes(hwloc_topology_t topology) {
+    std::set<hwloc_obj_t> parents;
+    for (hwloc_obj_t node = nullptr;
+         (node = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, node)) != nullptr;) {
+        if (hwloc_bitmap_iszero(node->cpuset) == 0) {
+            parents.insert(node->parent);
+        }
+    }
+    return std::max(static_cast<int>(parents.size()), 1);
+}
+
+/// Unknown unless the CPU has Intel's efficiency cores too.
+Fact<CpuLayout> layout_of_performance_cores(hwloc_topology_t topology, std::span<const Indexes> cores) {
+    const std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)> cpus(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+    CpuLayout layout{1, 0, 1};
+    for (int kind = 0; kind < hwloc_cpukinds_get_nr(topology, 0); ++kind) {
+        unsigned count = 0;
+        hwloc_info_s* infos = nullptr;
+        hwloc_cpukinds_get_info(topology, static_cast<unsigned>(kind), cpus.get(), nullptr, &count, &infos, 0);
+        const bool is_fast = std::ranges::any_of(std::span(infos, count), [](const hwloc_info_s& info) {
+            return std::string_view(info.value) == "IntelCore";
+        });
+        for (const Indexes& threads : cores) {
+            if (is_fast && hwloc_bitmap_isset(cpus.get(), static_cast<unsigned>(threads.front())) != 0) {
+                layout = {1, layout.cores_per_socket + 1, static_cast<int>(threads.size())};
+            }
+        }
+    }
+    return layout.cores() > 0 && layout.cores() < std::ssize(cores) ? Fact<CpuLayout>::known(layout, {})
+                                                                    : Fact<CpuLayout>();
+}
+
 }  // namespace
 
 void detect_cpus(const DetectOptions& options, Detection& detection) {
@@ -64,7 +98,9 @@ void detect_cpus(const DetectOptions& options, Detection& detection) {
     }
     const int sockets = std::clamp(hwloc_get_nbobjs_by_type(topology.get(), HWLOC_OBJ_PACKAGE), 1, cores);
     const CpuLayout layout{sockets, cores / sockets, std::max(cpus / std::max(cores, 1), 1)};
-    if (layout.threads() != cpus) {
+    machine.numa_nodes = Fact<int>::known(count_numa_nodes(topology.get()), {});
+    machine.performance_layout = layout_of_performance_cores(topology.get(), detection.cpus_of_core);
+    if (layout.threads() != cpus && !machine.performance_layout.is_known()) {
         detection.notes.push_back(
             fmt::format("the {} CPUs are not spread evenly over cores and sockets; compare with slurmd -C", cpus));
     }

@@ -15,7 +15,7 @@ inline constexpr Status gpu_is_lost = 15;
 inline constexpr Status reset_required = 16;
 inline constexpr Status version_mismatch = 18;
 
-inline constexpr unsigned most_links = 18;
+inline constexpr unsigned most_links = 36;
 inline constexpr unsigned uncorrected_errors = 1;
 inline constexpr unsigned volatile_counts = 0;
 /// Holds a name, a UUID or a version.

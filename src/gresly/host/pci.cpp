@@ -3,7 +3,10 @@
 #include "gresly/base/text.hpp"
 #include "gresly/host/system_files.hpp"
 
+#include <algorithm>
 #include <fmt/core.h>
+#include <limits>
+#include <map>
 
 namespace gresly {
 namespace {
@@ -19,7 +22,13 @@ std::optional<Vendor> vendor_of_card(const std::string& folder, std::string_view
         return Vendor::nvidia;
     }
     if (vendor == "0x1002") {
-        return Vendor::amd;
+        // A Ryzen's graphics share their PCI device with functions of the processor, which have its vendor id.
+        const std::string stem = folder.substr(0, folder.size() - 1);
+        const bool is_built_in =
+            kind.starts_with("0x0300") && std::ranges::any_of(std::string_view("1234567"), [&](char function) {
+                return read_attribute(stem + function + "/vendor") == "0x1022";
+            });
+        return is_built_in ? std::nullopt : std::optional(Vendor::amd);
     }
     const bool is_integrated = address.starts_with("0000:00:");
     return vendor == "0x8086" && kind.starts_with("0x03") && !is_integrated ? std::optional(Vendor::intel)
@@ -55,6 +64,23 @@ void add_drm_attributes(Gpu& gpu, const std::string& folder) {
     }
 }
 
+/// ROCm counts AMD's GPUs in the order of their KFD nodes, which need not be that of the bus.
+void order_as_rocm_does(std::vector<Gpu>& gpus, const std::string& root) {
+    const std::string folder = root + "/sys/class/kfd/kfd/topology/nodes";
+    std::map<int, int> node_of_minor;
+    for (const std::string& node : names_in(folder)) {
+        const std::string properties = read_attribute(fmt::format("{}/{}/properties", folder, node));
+        const std::vector<std::string_view> words = split_words(properties);
+        if (const auto key = std::ranges::find(words, "drm_render_minor"); words.end() - key > 1) {
+            node_of_minor.emplace(parse_integer(key[1]).value_or(0), parse_integer(node).value_or(0));
+        }
+    }
+    std::ranges::stable_sort(gpus, {}, [&](const Gpu& gpu) {
+        const auto found = gpu.vendor == Vendor::amd ? node_of_minor.find(gpu.minor.value_or(-1)) : node_of_minor.end();
+        return found == node_of_minor.end() ? std::numeric_limits<int>::max() : found->second;
+    });
+}
+
 }  // namespace
 
 std::vector<Gpu> gpus_on_pci_bus(const std::string& root) {
@@ -70,6 +96,7 @@ std::vector<Gpu> gpus_on_pci_bus(const std::string& root) {
             add_drm_attributes(gpu, folder);
         }
     }
+    order_as_rocm_does(gpus, root);
     return gpus;
 }
 

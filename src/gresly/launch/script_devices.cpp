@@ -142,9 +142,9 @@ GpuView view_from(const TaskDevices& devices, const ShellScope& scope, const std
         }
     }
     if (gpus && gpus->size() > 1 && is_mig_instance(first_device(devices))) {
-        // Drivers from R570 on show more than one.
-        gpus->resize(1);
-        view.one_mig_instance = is_assumed = true;
+        is_assumed = true;
+        view.one_mig_instance = !devices.kind->shows_several_mig_instances;
+        gpus->resize(view.one_mig_instance ? 1 : gpus->size());
     }
     if (gpus) {
         view.gpus = is_assumed ? Fact<std::vector<int>>::assumed(*gpus) : Fact<std::vector<int>>::known(*gpus, {});

@@ -77,6 +77,8 @@ struct Admission {
     Job job;
     std::optional<Refusal> refusal;
     std::vector<Notice> notices;
+    /// Of a heterogeneous job, those of the parts after the first.
+    std::vector<Allocation> other_parts;
     /// Limits and rules of access that the evidence is too thin to apply.
     std::vector<Unchecked> unchecked;
 

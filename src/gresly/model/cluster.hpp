@@ -64,6 +64,10 @@ struct NodeKind {
     std::vector<CountedGres> other_gres;
     Fact<std::vector<std::string>> features;
     std::int64_t weight = 1;
+    /// Flags=explicit: a job that takes the whole node gets them only if it asks for some.
+    bool has_explicit_gpus = false;
+    /// From R570 on, one process can use several MIG instances. False where the driver is unknown.
+    bool shows_several_mig_instances = false;
     DeviceVariables variables{.cuda = true, .rocr = true, .level_zero = true, .opencl = true};
 };
 

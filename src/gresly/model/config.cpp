@@ -96,4 +96,9 @@ std::vector<const GresLine*> GresConf::lines_for(const std::string& node) const 
     return result;
 }
 
+bool SlurmConf::takes_dynamic_nodes() const {
+    const Setting* const most = find("MaxNodeCount");
+    return most != nullptr && parse_integer<std::size_t>(most->value) > node_index.size();
+}
+
 }  // namespace gresly

@@ -244,6 +244,8 @@ struct SlurmConf : ConfigFile {
 
     [[nodiscard]] const NodeLine* node(const std::string& name) const;
     [[nodiscard]] bool has_gres_type(std::string_view resource) const;
+    /// MaxNodeCount leaves room for nodes that register by themselves, and have no line.
+    [[nodiscard]] bool takes_dynamic_nodes() const;
 };
 
 /// The value of File or MultipleFiles.

@@ -129,4 +129,10 @@ void Gpu::add_fault(const CardFault& fault) {
     }
 }
 
+bool Machine::shows_several_mig_instances() const {
+    constexpr int first_such_branch = 570;
+    const std::string_view version = driver_version.or_empty();
+    return parse_integer(version.substr(0, version.find('.'))) >= first_such_branch;
+}
+
 }  // namespace gresly

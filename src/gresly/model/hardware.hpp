@@ -92,8 +92,12 @@ enum class Nvml : std::uint8_t { ok, no_plugin, no_library, no_dev_symlink, driv
 /// What is true of a machine, whatever its configuration says.
 struct Machine {
     Fact<CpuLayout> layout;
+    /// Of a CPU with two kinds of core, that of the performance cores alone.
+    Fact<CpuLayout> performance_layout;
+    /// Those that have CPUs.
+    Fact<int> numa_nodes;
     Fact<std::int64_t> memory_mb;
-    /// In PCI order, which is NVML's.
+    /// In the order of the vendor's runtime: that of the bus for NVIDIA, and of the KFD nodes for AMD.
     Fact<std::vector<Gpu>> gpus;
     /// What a listing taken inside a job showed, which may be only a part of the machine.
     Fact<std::vector<Gpu>> gpus_seen_in_job;
@@ -118,6 +122,8 @@ struct Machine {
     bool is_client = false;
     /// It comes from a hardware.json, which leaves nothing for listings to add.
     bool is_described = false;
+
+    [[nodiscard]] bool shows_several_mig_instances() const;
 };
 
 inline constexpr std::array all_vendors{Vendor::nvidia, Vendor::amd, Vendor::intel, Vendor::aws};

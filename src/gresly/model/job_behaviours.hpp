@@ -101,10 +101,10 @@ inline constexpr SeriesSet cpus_per_gpu_is_exact = since(Series::v23_11);
 inline constexpr SeriesSet gpus_counted_with_nodes = since(Series::v24_05);
 inline constexpr SeriesSet gpus_in_proportion_to_cores = since(Series::v24_05);
 inline constexpr SeriesSet enforced_binding_keeps_cores = since(Series::v23_11);
+/// A job gets only the GPUs of one socket, though it asked for more.
+inline constexpr SeriesSet enforced_binding_drops_far_gpus = only(Series::v24_05);
 /// A node offers no more than the whole job's tasks can use, and a run of nodes no more nodes than the job may have.
 inline constexpr SeriesSet offers_bounded_by_job = since(Series::v26_05);
-/// Of runs of nodes that offer the same, that with the fewest CPUs in all is taken.
-inline constexpr SeriesSet runs_ranked_by_all_their_cpus = before(Series::v22_05);
 
 // Steps
 inline constexpr SeriesSet step_inherits_cpus_per_task = except(between(Series::v22_05, Series::v23_02));
@@ -126,6 +126,8 @@ inline constexpr SeriesSet typed_gpus_per_task_binds = since(Series::v22_05);
 inline constexpr SeriesSet binding_counts_near_gpus = since(Series::v23_02);
 inline constexpr SeriesSet per_task_binding_takes_near_gpus = since(Series::v23_11);
 inline constexpr SeriesSet lone_task_is_bound = since(Series::v25_11);
+/// Seen on 24.11 and 26.05, and not on 22.05.
+inline constexpr SeriesSet accel_bind_unsets_variables = since(Series::v23_11);
 inline constexpr SeriesSet devices_constrained_per_task = since(Series::v21_08);
 inline constexpr SeriesSet single_binding_constrains_devices = since(Series::v22_05);
 /// Under ConstrainDevices, --gpu-bind=none takes the node's indexes of the step's GPUs for positions among them.

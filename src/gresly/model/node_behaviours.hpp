@@ -13,11 +13,14 @@ inline constexpr SeriesSet level_zero_variable = since(Series::v22_05);
 /// `Flags` that name no vendor turn all the variables off.
 inline constexpr SeriesSet any_flag_clears_variables = between(Series::v23_02, Series::v25_11);
 inline constexpr SeriesSet env_uuid_flag = since(Series::v26_05);
+inline constexpr SeriesSet explicit_flag = since(Series::v23_02);
 inline constexpr SeriesSet multiple_files_need_several = since(Series::v21_08);
 /// Devices with `MultipleFiles` may have files in common, as MIG instances do.
 inline constexpr SeriesSet multiple_files_may_overlap = since(Series::v21_08);
 /// slurmd drops `Links` without exactly one -1, and the controller refuses more links than devices.
 inline constexpr SeriesSet links_are_checked = since(Series::v21_08);
+/// It does so for detected GPUs too.
+inline constexpr SeriesSet detected_links_are_counted = since(Series::v22_05);
 /// Jobs know a device by its place in the node's list, and not by the number in its file's name.
 inline constexpr SeriesSet devices_numbered_by_position = since(Series::v21_08);
 
@@ -56,6 +59,8 @@ inline constexpr SeriesSet sharing_keeps_multiple_files = since(Series::v23_02);
 inline constexpr SeriesSet hardware_corrects_sockets = before(Series::v25_11);
 /// A line with only the right `CPUs` makes slurmd see a socket for each CPU.
 inline constexpr SeriesSet flat_line_hides_topology = since(Series::v23_11);
+/// Unless SlurmdParameters has allow_ecores.
+inline constexpr SeriesSet leaves_out_efficiency_cores = since(Series::v23_02);
 /// Detected affinity is converted with the hardware's threads a core, and not the line's.
 inline constexpr SeriesSet affinity_uses_real_threads = since(Series::v24_11);
 

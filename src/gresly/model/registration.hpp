@@ -98,6 +98,8 @@ struct Registration {
     std::vector<NodeResource> resources;
 
     Detector detector = Detector::off;
+    bool has_explicit_gpus = false;
+    bool shows_several_mig_instances = false;
     /// What detection found, in its order and under its names ("nvidia_a100-sxm4-40gb").
     std::vector<NodeDevice> detected;
     /// In the order in which Slurm meets them, so a cause comes before its consequences.

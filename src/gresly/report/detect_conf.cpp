@@ -28,6 +28,10 @@ public:
 
     ConfLines write() && {
         choose_devices();
+        if (machine_.performance_layout.is_known()) {
+            comments_.emplace_back(
+                "the efficiency cores are left out, as slurmd does from 23.02 on unless SlurmdParameters allows them");
+        }
         const bool has_instances =
             std::ranges::any_of(devices_, [](const OfferedDevice& each) { return !each.capability_minors.empty(); });
         const bool autodetects = (has_instances || types_alternate()) && can_autodetect();
@@ -126,7 +130,7 @@ private:
     [[nodiscard]] std::string node_line() const {
         std::string line = "NodeName=" + detection_.host;
         if (machine_.layout.is_known()) {
-            const CpuLayout& layout = machine_.layout.value();
+            const CpuLayout layout = machine_.performance_layout.value_or(machine_.layout.value());
             line += fmt::format(" CPUs={} Sockets={} CoresPerSocket={} ThreadsPerCore={}", layout.threads(),
                                 layout.sockets, layout.cores_per_socket, layout.threads_per_core);
         }

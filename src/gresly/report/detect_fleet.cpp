@@ -39,6 +39,26 @@ std::string wiring_of(const Machine& machine) {
     return fmt::format("GPUs near the cores {}, with {}", fmt::join(cores, " "), counted(links / 2, "NVLink"));
 }
 
+void compare_peers(std::string (*trait)(const Machine&), std::vector<const Detection*>& peers,
+                   std::vector<std::string>& notes) {
+    std::map<std::string, std::vector<std::string>> hosts;
+    for (const Detection* peer : peers) {
+        hosts[trait(peer->machine)].push_back(peer->host);
+    }
+    hosts.erase("");
+    const auto usual = std::ranges::max_element(hosts, {}, [](const auto& each) { return each.second.size(); });
+    for (const auto& [value, names] : hosts) {
+        if (value != usual->first) {
+            notes.push_back(fmt::format("{} {} {}, where {} {} {}", fold_hosts(names),
+                                        names.size() == 1 ? "has" : "have", value, fold_hosts(usual->second),
+                                        usual->second.size() == 1 ? "has" : "have", usual->first));
+        }
+    }
+    // Other cards are wired otherwise, which needs no second remark.
+    std::erase_if(peers,
+                  [&](const Detection* peer) { return trait == cards_of && cards_of(peer->machine) != usual->first; });
+}
+
 /// Peers are the hosts whose names differ only in their digits.
 std::vector<std::string> differences_from_peers(std::span<const Detection> machines) {
     std::map<std::string, std::vector<const Detection*>> families;
@@ -50,23 +70,7 @@ std::vector<std::string> differences_from_peers(std::span<const Detection> machi
     std::vector<std::string> notes;
     for (auto& [stem, peers] : families) {
         for (const auto trait : {driver_of, layout_of, cards_of, wiring_of}) {
-            std::map<std::string, std::vector<std::string>> hosts;
-            for (const Detection* peer : peers) {
-                hosts[trait(peer->machine)].push_back(peer->host);
-            }
-            hosts.erase("");
-            const auto usual = std::ranges::max_element(hosts, {}, [](const auto& each) { return each.second.size(); });
-            for (const auto& [value, names] : hosts) {
-                if (value != usual->first) {
-                    notes.push_back(fmt::format("{} {} {}, where {} {} {}", fold_hosts(names),
-                                                names.size() == 1 ? "has" : "have", value, fold_hosts(usual->second),
-                                                usual->second.size() == 1 ? "has" : "have", usual->first));
-                }
-            }
-            // Other cards are wired otherwise, which needs no second remark.
-            std::erase_if(peers, [&](const Detection* peer) {
-                return trait == cards_of && cards_of(peer->machine) != usual->first;
-            });
+            compare_peers(trait, peers, notes);
         }
     }
     for (const Detection& each : machines) {

@@ -64,6 +64,15 @@ Json machine_entry(const Detection& detection) {
                 {"cores_per_socket", machine.layout.value_or(single_cpu).cores_per_socket},
                 {"threads_per_core", machine.layout.value_or(single_cpu).threads_per_core}};
     }
+    if (machine.performance_layout.is_known()) {
+        const CpuLayout& fast = machine.performance_layout.value();
+        node["performance_cores"] = {{"sockets", fast.sockets},
+                                     {"cores_per_socket", fast.cores_per_socket},
+                                     {"threads_per_core", fast.threads_per_core}};
+    }
+    if (machine.numa_nodes.is_known()) {
+        node["numa_nodes"] = machine.numa_nodes.value();
+    }
     node["memory_mb"] = machine.memory_mb.or_zero();
     if (machine.nvml.is_known()) {
         node["nvml"] = name_of(machine.nvml.value());

@@ -63,6 +63,18 @@ std::string finding_as_text(const Finding& finding, const SourceSet& sources, St
 }
 
 /// One entry for each kind of symptom, however many lines show it.
+/// The first few, of the symptoms with that meaning.
+std::vector<std::string_view> outages_among(std::span<const Unexplained> symptoms, std::string_view meaning) {
+    constexpr std::size_t most_outages = 8;
+    std::vector<std::string_view> outages;
+    for (const Unexplained& each : symptoms) {
+        if (each.meaning == meaning && !each.outage.empty() && outages.size() < most_outages) {
+            outages.emplace_back(each.outage);
+        }
+    }
+    return outages;
+}
+
 std::string unexplained_as_text(std::span<const Unexplained> symptoms, const SourceSet& sources, Style style) {
     std::string text;
     std::set<std::string_view> shown;
@@ -81,12 +93,8 @@ std::string unexplained_as_text(std::span<const Unexplained> symptoms, const Sou
         text += style.paint(Tone::warning, "unexplained") +
                 style.paint(Tone::strong, fmt::format(": {}", first.meaning)) + "\n" + writer.snippets(Tone::warning);
         text += places.empty() ? "" : writer.remark("also", quoted_symptoms(places, sources));
-        constexpr int most_outages = 8;
-        int outages = 0;
-        for (const Unexplained& each : symptoms) {
-            text += each.meaning == first.meaning && !each.outage.empty() && ++outages <= most_outages
-                        ? writer.remark("note", each.outage)
-                        : "";
+        for (const std::string_view outage : outages_among(symptoms, first.meaning)) {
+            text += writer.remark("note", std::string(outage));
         }
         std::vector<std::string> candidates;
         candidates.reserve(first.candidates.size());

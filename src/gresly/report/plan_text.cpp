@@ -28,7 +28,8 @@ std::string_view why_unknown(const JobOutcome& outcome) {
         }
     }
     switch (outcome.admission.refusal->reason) {
-    case RefusalReason::heterogeneous_job: return "its parts are sound, but gresly does not place heterogeneous jobs";
+    case RefusalReason::heterogeneous_job:
+        return "its parts are sound, but gresly cannot tell whether they fit together";
     case RefusalReason::computed_value: return "one of its options is computed when it is submitted";
     default: return "it depends on nodes that the evidence does not show";
     }

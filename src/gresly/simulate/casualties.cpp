@@ -158,15 +158,15 @@ private:
         const auto shown = shown_.find(node);
         const NodeLine* const old = before_.node(node);
         // A node that registers by itself has no line.
-        if (node.empty() || (old == nullptr && conf_.node(node) == nullptr &&
-                             (before_.is_complete() || conf_.find("MaxNodeCount") != nullptr))) {
+        if (node.empty() ||
+            (old == nullptr && conf_.node(node) == nullptr && (before_.is_complete() || conf_.takes_dynamic_nodes()))) {
             return std::nullopt;
         }
         const bool is_shown =
             shown != shown_.end() &&
             (old == nullptr || (shown->second->layout.is_known() && !shown->second->gres.is_unknown()));
-        return break_of(is_shown ? outline_of(*shown->second) : (old != nullptr ? outline_of(*old) : NodeOutline()),
-                        conf_.node(node), conf_, release_);
+        const NodeOutline configured = old != nullptr ? outline_of(*old) : NodeOutline();
+        return break_of(is_shown ? outline_of(*shown->second) : configured, conf_.node(node), conf_, release_);
     }
 
     void add(const ReportedJob& job, Span at, const std::string& cause, std::span<const std::string> nodes) {

@@ -6,6 +6,7 @@
 #include "gresly/simulate/scheduler_settings.hpp"
 #include "gresly/simulate/scheduler_view.hpp"
 
+#include "gresly/base/hostlist.hpp"
 #include <algorithm>
 
 namespace gresly {
@@ -43,6 +44,15 @@ void JobSimulator::apply_guess(JobOutcome& outcome) const {
 }
 
 void JobSimulator::note_unchecked(JobOutcome& outcome) const {
+    for (const Allocation& part : outcome.admission.other_parts) {
+        std::vector<std::string> names;
+        std::ranges::transform(part.nodes, std::back_inserter(names),
+                               [&](const NodeGrant& grant) { return outcome.cluster->nodes[grant.node].name; });
+        outcome.unchecked.push_back(
+            {fmt::format("a further part of the job gets {}; only the first part's steps are followed",
+                         fold_hosts(std::move(names))),
+             Affects::launch});
+    }
     const Job& job = outcome.admission.job;
     std::vector<std::string> partitions = job.resources.partitions;
     if (const Partition* const fallback = outcome.cluster->default_partition();

@@ -72,6 +72,10 @@ JobOutcome JobSimulator::admit_now(const Request& request, std::string_view host
     JobOutcome outcome = admit(request, host);
     outcome.is_of_now = true;
     std::optional<Refusal>& refusal = outcome.admission.refusal;
+    if (!refusal && !request.components.empty()) {
+        refusal = Refusal{.reason = RefusalReason::heterogeneous_job};
+        outcome.admission.job.allocation = {};
+    }
     if (outcome.doubt || (refusal && !refusal->pends)) {
         return outcome;
     }

@@ -155,6 +155,8 @@ NodeKind registered_kind(const Registration& registration, const NodeLine& line,
         devices = registered_devices(*gpus, kind.layout);
         if (!gpus->devices.empty()) {
             kind.variables = gpus->devices.front().variables;
+            kind.has_explicit_gpus = registration.has_explicit_gpus;
+            kind.shows_several_mig_instances = registration.shows_several_mig_instances;
         }
     }
     for (const NodeResource& resource : registration.resources) {

@@ -185,9 +185,9 @@ Cluster ViewBuilder::finish(Release release) && {
     sort_nodes();
     add_partitions();
     const SlurmState& slurm = evidence_.slurm;
-    cluster_.complete =
-        conf_.is_complete() || (slurm.all_partitions_shown && !cluster_.nodes.empty() &&
-                                std::ranges::all_of(slurm.partitions, &ReportedPartition::all_nodes_shown));
+    cluster_.complete = (conf_.is_complete() && !conf_.takes_dynamic_nodes()) ||
+                        (slurm.all_partitions_shown && !cluster_.nodes.empty() &&
+                         std::ranges::all_of(slurm.partitions, &ReportedPartition::all_nodes_shown));
     read_scheduler_settings(evidence_, release, cluster_);
     const std::vector<std::size_t> resumed = indexes_of(listed_up_);
     for (const DownNodesLine& line : conf_.down_nodes) {

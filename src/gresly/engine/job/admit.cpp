@@ -20,7 +20,8 @@ namespace {
 /// One host's check of the GRES options against its own configuration.
 Checked<ResourceRequest> check_gres(const Request& request, ResourceRequest resources, const GresSupport& support,
                                     Release release, RefusedBy by) {
-    const bool minds_plugin = by == RefusedBy::controller ? !release.has(behaviour::linear_takes_gpu_options) : release.has(behaviour::command_checks_select_plugin);
+    const bool minds_plugin = by == RefusedBy::controller ? !release.has(behaviour::linear_takes_gpu_options)
+                                                          : release.has(behaviour::command_checks_select_plugin);
     return (minds_plugin ? check_select_plugin(request, support) : Checked<>())
         .and_then([&] { return read_gres(request, support, release); })
         .and_then([&](std::vector<GresRequest> gres) {
@@ -259,10 +260,23 @@ Admission admit_part(const Request& request, const Cluster& cluster, Release rel
 
 Admission admit(const Request& request, const Cluster& cluster, Release release, const GresSupport& submit_host) {
     Admission admission = admit_part(request, cluster, release, submit_host);
+    // No two parts of a heterogeneous job share a node.
+    InUse taken = admission.job.allocation.nodes;
     for (const Request& component : request.components) {
-        if (admission.verdict() == Verdict::starts || admission.verdict() == Verdict::unknown) {
-            const Refusal unplaced{.reason = RefusalReason::heterogeneous_job};
-            admission.refusal = admit_part(component, cluster, release, submit_host).refusal.value_or(unplaced);
+        if (admission.verdict() != Verdict::starts && admission.verdict() != Verdict::unknown) {
+            break;
+        }
+        for (NodeGrant& grant : taken) {
+            grant.closes_node = true;
+        }
+        const Admission part = admit_part(component, cluster, release, submit_host);
+        const std::optional<Allocation> beside =
+            part.refusal ? std::nullopt : place(part.job.resources, cluster, release, taken);
+        if (beside && !admission.refusal) {
+            taken.insert(taken.end(), beside->nodes.begin(), beside->nodes.end());
+            admission.other_parts.push_back(*beside);
+        } else {
+            admission.refusal = part.refusal.value_or(Refusal{.reason = RefusalReason::heterogeneous_job});
             admission.job.allocation = {};
         }
     }

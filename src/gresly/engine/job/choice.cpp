@@ -94,7 +94,12 @@ private:
         const Offer& offer = *candidate.offer;
         const std::int64_t to_come = std::max<std::int64_t>(nodes_left() - 1, 0);
         Pick pick{candidate, offer.cpus, offer.gres};
-        std::int64_t cpus_kept = times(to_come, needs_.cpus_per_node());
+        // Where each task has its own GPUs, a node to come is counted with a whole core.
+        const bool keeps_cores =
+            needs_.has(behaviour::gpus_counted_with_nodes) &&
+            std::ranges::any_of(needs_.resources.gres, [](const GresRequest& gres) { return gres.per_task > 0; });
+        const std::int64_t cpus_kept = times(
+            to_come, std::max<std::int64_t>(needs_.cpus_per_node(), keeps_cores ? candidate.room->usable_per_core : 0));
         if (needs_.tasks > 0 && !needs_.whole_nodes && needs_.has(behaviour::tasks_fill_first_node) &&
             needs_.cpus_per_gpu == 0) {
             pick.cpus = std::min(offer.cpus, std::max(cpus_left_ - cpus_kept, needs_.cpus_per_node()));

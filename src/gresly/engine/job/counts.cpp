@@ -208,6 +208,11 @@ Checked<> check_gpu_dependents(const Request& request, Release release, const Re
     const auto share = std::ranges::find_if(resources.gres, &GresRequest::is_share);
     const bool has_gpus = gpu != resources.gres.end();
     const bool has_shares = share != resources.gres.end();
+    if (has_shares && share->name == "mps" && request.has(Option::gpu_freq)) {
+        return refuse({.reason = RefusalReason::gpus_with_shares,
+                       .settings = given_among(request, {share->option, Option::gpu_freq}),
+                       .subject = share->name});
+    }
     if (has_gpus && has_shares) {
         return refuse({.reason = RefusalReason::gpus_with_shares,
                        .settings = given_among(request, {share->option, gpu->option}),

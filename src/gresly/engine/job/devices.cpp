@@ -69,6 +69,12 @@ Indexes gpus_by_socket(const FreeResources& room, std::span<const int> cores, co
 Indexes gpus_by_nearness(const FreeResources& room, std::span<const int> cores, const GresRequest& gres,
                          std::int64_t count, const EffectiveRequest& needs) {
     GpuDraw draw(room, gres, count);
+    if (needs.resources.enforce_binding && needs.has(behaviour::enforced_binding_drops_far_gpus)) {
+        const auto first =
+            static_cast<int>(std::ranges::find_if(cores, [](int each) { return each > 0; }) - cores.begin());
+        draw.draw(count, [&](const Device& device) { return is_near(device, first); });
+        return draw.drawn();
+    }
     const std::int64_t all_cores = std::max(std::accumulate(cores.begin(), cores.end(), 0), 1);
     for (int socket = 0; socket < std::ssize(cores); ++socket) {
         if (needs.has(behaviour::gpus_in_proportion_to_cores)) {
@@ -135,7 +141,8 @@ void grant_gres(const FreeResources& room, std::span<const int> cores, std::span
             grant.gpus.insert(grant.gpus.end(), gpus.begin(), gpus.end());
         }
     }
-    if (needs.whole_nodes && grant.shares.empty()) {
+    if (needs.whole_nodes && grant.shares.empty() &&
+        (!grant.gpus.empty() || !needs.cluster.kind_of(grant.node).has_explicit_gpus)) {
         grant.gpus = room.idle_devices;
     }
     std::ranges::sort(grant.gpus);

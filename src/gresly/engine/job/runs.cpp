@@ -27,7 +27,7 @@ auto rank_of(const CandidateRun& run) {
 }
 
 auto tightness_of(const CandidateRun& run) {
-    return std::tuple(run.supply.cpus, run.all_cpus, run.nodes.front().node);
+    return std::pair(run.supply.cpus, run.nodes.front().node);
 }
 
 std::vector<CandidateRun> runs_of(std::span<const Candidate> candidates, const EffectiveRequest& needs) {
@@ -44,7 +44,6 @@ std::vector<CandidateRun> runs_of(std::span<const Candidate> candidates, const E
         run.has_required = run.has_required || candidate.is_required;
         if (!candidate.is_required && run.supply.nodes < most_counted) {
             combine_supplies(run.supply, supply_of(*candidate.offer, needs), plus);
-run.all_cpus += needs.has(behaviour::runs_ranked_by_all_their_cpus) ? candidate.room->shape.layout.threads() : 0;
         }
     }
     std::erase_if(runs, [](const CandidateRun& run) { return run.supply.nodes == 0; });

@@ -28,7 +28,6 @@ struct CandidateRun {
     /// Of those that are not required.
     Supply supply;
     bool has_required = false;
-std::int64_t all_cpus = 0;
 };
 
 /// A partition's runs in the order in which Slurm draws on them: beside a required node, then by weight, and among

@@ -7,6 +7,7 @@
 #include "gresly/engine/job/step_nodes.hpp"
 #include "gresly/model/job_behaviours.hpp"
 
+#include "gresly/base/text.hpp"
 #include <algorithm>
 #include <utility>
 
@@ -25,10 +26,15 @@ std::pair<GpuBinding, std::vector<GivenOption>> binding_of(const StepRequest& st
         return {resources.gpu_binding,
                 given_among(step.request, {is_implied ? per_task->option : Option::gpu_bind, Option::tres_bind})};
     }
+    if (const GivenOption* const near = step.request.find("accel-bind");
+        near != nullptr && contains(near->value.text, "g")) {
+        return {{release.has(behaviour::accel_bind_unsets_variables) ? Kind::unusable : Kind::closest}, {*near}};
+    }
     if (resources.tasks_per_gpu > 0) {
         return {{Kind::single, resources.tasks_per_gpu}, given_among(step.request, {Option::ntasks_per_gpu})};
     }
-    if (per_task == resources.gres.end() || !release.has(per_task->type.empty() ? behaviour::gpus_per_task_binds : behaviour::typed_gpus_per_task_binds)) {
+    if (per_task == resources.gres.end() ||
+        !release.has(per_task->type.empty() ? behaviour::gpus_per_task_binds : behaviour::typed_gpus_per_task_binds)) {
         return {};
     }
     const bool is_misread = !per_task->type.empty() && release.has(behaviour::odd_binding_unsets_variables);
@@ -85,9 +91,18 @@ public:
 private:
     void name_devices(const BindingSite& site, Rank& rank) const {
         if (site.is_constrained) {
-            const bool is_per_task = release_.has(binding_.kind == GpuBinding::Kind::single ? behaviour::single_binding_constrains_devices : behaviour::devices_constrained_per_task) && !rank.gpus.empty() &&
+            const bool is_per_task = release_.has(behaviour::devices_constrained_per_task) && !rank.gpus.empty() &&
                                      binding_.kind != GpuBinding::Kind::none;
             rank.can_open = is_per_task ? rank.gpus : site.gpus;
+            if (is_per_task && binding_.kind == GpuBinding::Kind::single &&
+                !release_.has(behaviour::single_binding_constrains_devices)) {
+                // The task may open all of the step's GPUs that lie beside its own.
+                Indexes beside = site.gpus;
+                std::erase_if(beside, [&](int gpu) {
+                    return device_of(site.kind, gpu).sockets != device_of(site.kind, rank.gpus.front()).sockets;
+                });
+                rank.can_open = beside;
+            }
         }
         if (!rank.gpus.empty()) {
             rank.visible_devices = device_names(rank.gpus, site.kind, rank.can_open);

@@ -24,21 +24,39 @@ bool believes_line(const Boot& boot) {
     return boot.overrides_hardware() || boot.slurmd_has("config_overrides");
 }
 
+/// Whether slurmd counts caches or NUMA nodes as sockets, and the evidence does not show how many there are.
+bool has_unknown_sockets(const Boot& boot) {
+    const Machine& machine = *boot.setup.machine;
+    const bool shows_numa_nodes = machine.layout.is_known() && machine.numa_nodes.is_known() &&
+                                  machine.layout.value().cores() % machine.numa_nodes.value() == 0;
+    return boot.slurmd_has("l3cache_as_socket") || (boot.slurmd_has("numa_node_as_socket") && !shows_numa_nodes);
+}
+
+/// What slurmd counts of the machine's CPUs.
+Fact<CpuLayout> machine_layout(const Boot& boot) {
+    const Machine& machine = *boot.setup.machine;
+    if (machine.performance_layout.is_known() && boot.release.has(behaviour::leaves_out_efficiency_cores) &&
+        !boot.slurmd_has("allow_ecores")) {
+        return machine.performance_layout;
+    }
+    if (!boot.slurmd_has("numa_node_as_socket") || has_unknown_sockets(boot)) {
+        return machine.layout;
+    }
+    const CpuLayout& real = machine.layout.value();
+    const int sockets = machine.numa_nodes.value();
+    return Fact<CpuLayout>::known({sockets, real.cores() / sockets, real.threads_per_core}, machine.layout.at());
+}
+
 /// Whether slurmd gives up the line's figures for the machine's.
 bool is_too_small(const Boot& boot) {
-    const Fact<CpuLayout>& actual = boot.setup.machine->layout;
+    const Fact<CpuLayout> actual = machine_layout(boot);
     const NodeLine* const line = boot.setup.definition;
     return actual.is_known() && line != nullptr && !believes_line(boot) && actual.value().threads() < line->cpu_count();
 }
 
-/// Whether slurmd counts NUMA nodes or caches as sockets. The evidence does not show those, so the line is believed.
-bool redefines_sockets(const Boot& boot) {
-    return boot.slurmd_has("l3cache_as_socket") || boot.slurmd_has("numa_node_as_socket");
-}
-
 /// The machine as slurmd sees it.
 CpuLayout seen_layout(const Boot& boot) {
-    const CpuLayout& actual = boot.setup.machine->layout.value();
+    const CpuLayout actual = machine_layout(boot).value();
     const CpuLayout flat{actual.threads(), 1, 1};
     const NodeLine* const line = boot.setup.definition;
     const bool hidden =
@@ -56,7 +74,7 @@ void add_to_reason(Boot& boot, std::string_view text) {
 }
 
 void validate_cpus(Boot& boot, const NodeLine& line) {
-    const CpuLayout actual = boot.setup.machine->layout.value_or(line.layout());
+    const CpuLayout actual = machine_layout(boot).value_or(line.layout());
     if (!is_too_small(boot) || actual.threads() >= line.cpu_count()) {
         return;
     }
@@ -98,10 +116,11 @@ void validate_memory(Boot& boot, const NodeLine& line) {
 
 void settle_layout(Boot& boot) {
     const NodeSetup& setup = boot.setup;
-    const Fact<CpuLayout>& actual = setup.machine->layout;
+    const Fact<CpuLayout> actual = machine_layout(boot);
     const bool is_stated = states_layout(setup.definition, *setup.config.slurm);
     CpuLayout& layout = boot.result.layout;
-    boot.layout_is_known = is_stated || (actual.is_known() && !redefines_sockets(boot));
+    const bool may_be_corrected = has_unknown_sockets(boot) && boot.release.has(behaviour::hardware_corrects_sockets);
+    boot.layout_is_known = (is_stated && !may_be_corrected) || (actual.is_known() && !has_unknown_sockets(boot));
     boot.result.assumed.layout = !actual.is_known();
     if (actual.is_known() && (!is_stated || is_too_small(boot))) {
         layout = actual.value();
@@ -109,7 +128,7 @@ void settle_layout(Boot& boot) {
         layout = setup.definition->layout();
     }
     if (actual.is_known() && actual.value().cores() == layout.cores() && !believes_line(boot) &&
-        !redefines_sockets(boot) && boot.release.has(behaviour::hardware_corrects_sockets)) {
+        !has_unknown_sockets(boot) && boot.release.has(behaviour::hardware_corrects_sockets)) {
         const CpuLayout seen = seen_layout(boot);
         layout = {seen.sockets, seen.cores_per_socket, layout.threads_per_core};
     }
@@ -120,7 +139,7 @@ void settle_layout(Boot& boot) {
 // slurmd turns the driver's CPU ids into threads and those into cores. Both steps walk the node's line and not the
 // machine, so where the two differ the result is no longer the GPU's socket.
 Indexes reported_affinity(const Boot& boot, const Indexes& near) {
-    const Fact<CpuLayout>& actual = boot.setup.machine->layout;
+    const Fact<CpuLayout> actual = machine_layout(boot);
     const CpuLayout& layout = boot.result.layout;
     if (!actual.is_known() || actual.value() == layout) {
         return near;

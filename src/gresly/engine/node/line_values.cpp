@@ -62,7 +62,7 @@ std::optional<std::vector<int>> read_links(std::string_view text) {
 }
 
 LineFlags read_flags(std::string_view text) {
-    LineFlags flags;
+    LineFlags flags{.is_explicit = contains_ignoring_case(text, "explicit")};
     const std::array<std::pair<std::string_view, bool*>, 7> switches{{
         {"nvidia_gpu_env", &flags.variables.cuda},
         {"amd_gpu_env", &flags.variables.rocr},

@@ -28,6 +28,7 @@ struct LineFlags {
     bool no_variables = false;
     bool count_only = false;
     bool by_uuid = false;
+    bool is_explicit = false;
     std::vector<std::string> unknown;
 
     [[nodiscard]] bool names_vendor() const { return variables != DeviceVariables{}; }

@@ -97,6 +97,7 @@ private:
         if (line.name->value != "gpu") {
             return;
         }
+        boot_.result.has_explicit_gpus |= flags.is_explicit && release.has(behaviour::explicit_flag);
         boot_.names_by_uuid = boot_.names_by_uuid || (flags.by_uuid && release.has(behaviour::env_uuid_flag));
         const bool chooses = flags.names_vendor() || flags.no_variables ||
                              (line.flags && release.has(behaviour::any_flag_clears_variables));

@@ -110,6 +110,7 @@ Registration register_node(const NodeSetup& setup, Release release, const StartF
     } else {
         list_declared(boot);
     }
+    result.shows_several_mig_instances = setup.machine->shows_several_mig_instances();
     const bool has_gpus = result.resource("gpu") != nullptr || boot.working_detector != Detector::off;
     result.assumed.gpus = has_gpus && !setup.machine->gpus.is_known();
     if (result.state == NodeState::idle && (result.assumed.gres_conf || result.assumed.declaration)) {

@@ -88,7 +88,8 @@ void check_links(Boot& boot, const Resource& resource, std::uint64_t count) {
     const auto found = std::ranges::find_if(resource.records,
                                             [&](const Record& record) { return record.device.links.size() > count; });
     if (found == resource.records.end() || !boot.release.has(behaviour::links_are_checked) ||
-        boot.result.assumed.declaration) {
+        boot.result.assumed.declaration ||
+        (found->device.detected && !boot.release.has(behaviour::detected_links_are_counted))) {
         return;
     }
     const NodeDevice& device = found->device;

@@ -35,6 +35,10 @@ std::optional<Listing> read_nvidia_proc(const ListingText& text);
 std::optional<Listing> read_rocm_smi(const ListingText& text);
 /// `amd-smi list` and `amd-smi static`.
 std::optional<Listing> read_amd_smi(const ListingText& text);
+/// Plain `amd-smi`.
+std::optional<Listing> read_amd_table(const ListingText& text);
+/// `xpu-smi discovery`.
+std::optional<Listing> read_xpu_smi(const ListingText& text);
 /// `lscpu`, `lscpu -e` and `lscpu -p`.
 std::optional<Listing> read_lscpu(const ListingText& text);
 std::optional<Listing> read_lspci(const ListingText& text);
@@ -47,6 +51,8 @@ std::optional<Listing> read_slurmd_hardware(const ListingText& text);
 std::optional<Listing> read_nvidia_xml(SourceView source);
 /// `lstopo --of xml`, in hwloc's formats 1 to 3.
 std::optional<Listing> read_hwloc_xml(SourceView source);
+/// `amd-smi list --json` and `amd-smi static --json`.
+std::optional<Listing> read_amd_json(SourceView source);
 /// `rocm-smi --json`.
 std::optional<Listing> read_rocm_json(SourceView source);
 

@@ -14,6 +14,11 @@ namespace {
 /// A profile's "3g" follows from its eighths of the memory and its multiprocessors, on the A30, A100, H100, H200 and
 /// B200.
 std::optional<int> compute_slices(std::int64_t eighths, int multiprocessors) {
+    // The RTX PRO 6000 splits into quarters, each of about 47 multiprocessors.
+    if (eighths % 2 == 0 && eighths > 0 && (multiprocessors + 2) / (eighths / 2) >= 47 &&
+        multiprocessors / (eighths / 2) <= 47) {
+        return static_cast<int>(eighths / 2);
+    }
     static const std::map<int, int> with_half_the_memory{{28, 2}, {42, 3}, {46, 3}, {60, 3}, {70, 3},
                                                          {56, 4}, {62, 4}, {64, 4}, {72, 4}};
     if (const auto found = with_half_the_memory.find(multiprocessors);

@@ -24,6 +24,10 @@ public:
         Machine result{.is_described = true};
         expect(entry, JsonKind::object, "an object");
         result.layout = layout(entry);
+        if (const std::optional<int> count = index(entry["numa_nodes"], 1)) {
+            result.numa_nodes = Fact<int>::known(*count, entry["numa_nodes"].at);
+        }
+        result.performance_layout = layout(entry["performance_cores"]);
         if (const auto memory = number(entry["memory_mb"], 0, std::int64_t{1} << 40U)) {
             result.memory_mb = Fact<std::int64_t>::known(*memory, entry["memory_mb"].at);
         }

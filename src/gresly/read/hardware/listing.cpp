@@ -32,6 +32,8 @@ constexpr auto line_formats = std::to_array<LineFormat>({
     {read_nvidia_driver_state, {"NVML", "NVIDIA-SMI", "NVRM version"}},
     {read_rocm_smi, {"GPU[", "Concise"}},
     {read_amd_smi, {"BDF:", "MARKET_NAME:", "TOTAL_UNCORRECTABLE_COUNT:"}},
+    {read_amd_table, {"GPU-Name"}},
+    {read_xpu_smi, {"PCI BDF Address"}},
     {read_lscpu, {"Thread(s)", "NUMA node", "SOCKET", ",Socket"}},
     {read_lspci, {"NVIDIA Corporation", "[AMD/ATI]", "Intel Corporation"}},
     {read_device_files, {"nvidia0", "nvidiactl", "/dev/nv", "renderD", "/dev/kfd", "/dev/dri"}},
@@ -69,6 +71,9 @@ std::map<std::string_view, ListingLines> lines_by_label(std::string_view text) {
 
 std::optional<Listing> read_structured(SourceView source) {
     const std::string_view text = trim(source.text);
+    if (contains(text, "\"bdf\"")) {
+        return read_amd_json(source);
+    }
     if (text.starts_with('{')) {
         return contains(text, "\"card") ? read_rocm_json(source) : std::nullopt;
     }
@@ -96,7 +101,8 @@ void judge_coverage(Listing& listing, std::string_view command) {
 
 bool is_structured_text(std::string_view text) {
     const std::string_view start = trim(without_prefix(text, byte_order_mark));
-    return start.starts_with('{') || start.starts_with('<');
+    return (start.starts_with('[') && trim(start.substr(1)).starts_with('{')) || start.starts_with('{') ||
+           start.starts_with('<');
 }
 
 std::vector<Listing> read_listings(SourceView source, std::string_view command) {

@@ -5,6 +5,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace gresly {
 namespace {
@@ -59,6 +60,11 @@ std::optional<Listing> read_nvidia_topology(const ListingText& text) {
     for (auto& [index, gpu] : gpus) {
         // The further columns are network cards.
         gpu.nvlinks->resize(gpus.size());
+        // More links than a card has lead through NVSwitches, and Slurm counts only those that end at a GPU.
+        constexpr int most_direct_links = 18;
+        if (std::accumulate(gpu.nvlinks->begin(), gpu.nvlinks->end(), 0) > most_direct_links) {
+            std::ranges::fill(*gpu.nvlinks, 0);
+        }
         gpu.cpus = is_clipped ? std::nullopt : gpu.cpus;
     }
     std::optional<Listing> listing = listing_of(gpus);

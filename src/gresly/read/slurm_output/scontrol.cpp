@@ -52,7 +52,8 @@ std::string_view take_word(std::string_view& text) {
 }
 
 bool value_may_hold_blanks(std::string_view key) {
-    return key == "Reason" || key == "JobName" || key == "Command" || key == "SubmitLine" || key == "Comment";
+    return key == "Reason" || key == "JobName" || key == "Command" || key == "SubmitLine" || key == "Comment" ||
+           key == "WorkDir" || key == "StdOut" || key == "StdErr";
 }
 
 /// Two thirds of a job's record are of no use here, and a large cluster has tens of thousands.

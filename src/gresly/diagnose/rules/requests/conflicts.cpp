@@ -21,7 +21,10 @@ std::string all_spellings(const Refusal& refusal) {
 std::string conflict_in(const Refusal& refusal) {
     const std::string options = all_spellings(refusal);
     switch (refusal.reason) {
-    case RefusalReason::gpus_with_shares: return options + ": a job has whole GPUs or shares of one, never both";
+    case RefusalReason::gpus_with_shares:
+        return options + (refusal.settings.back().option == Option::gpu_freq
+                              ? ": a job with MPS may not set the clock of its GPU"
+                              : ": a job has whole GPUs or shares of one, never both");
     case RefusalReason::gpu_counts_out_of_order: return options + " give the job fewer GPUs in all than one part of it";
     case RefusalReason::fewer_gpus_than_nodes:
         return fmt::format("{} give {} to {}, and each node needs one", options, counted(refusal.limit, "GPU"),
