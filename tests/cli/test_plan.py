@@ -36,8 +36,10 @@ class Plans(FolderTest):
                 with self.subTest(script=script, view=view):
                     plan = self.plan(*view, "sbatch", script)
                     self.assertEqual([f["message"] for f in plan["findings"] if f["severity"] != "note"], [])
-                    self.assertEqual({plan["verdict"], *(step["verdict"] for step in plan["steps"])},
-                                     {"unknown" if script == "heterogeneous.job" else "starts"})
+                    is_in_parts = script == "heterogeneous.job"
+                    self.assertEqual(plan["verdict"], "unknown" if is_in_parts and view is VIEWS[-1] else "starts")
+                    for step in plan["steps"]:
+                        self.assertEqual(step["verdict"], "unknown" if is_in_parts else "starts")
 
     def test_pictures(self):
         pictures = sorted((PLANS / "pictures").iterdir())

@@ -29,7 +29,7 @@ std::string_view why_unknown(const JobOutcome& outcome) {
     }
     switch (outcome.admission.refusal->reason) {
     case RefusalReason::heterogeneous_job:
-        return "its parts are sound, but gresly cannot tell whether they fit together";
+        return "each part of this heterogeneous job is sound, but they may not fit together";
     case RefusalReason::computed_value: return "one of its options is computed when it is submitted";
     default: return "it depends on nodes that the evidence does not show";
     }

@@ -48,10 +48,9 @@ void JobSimulator::note_unchecked(JobOutcome& outcome) const {
         std::vector<std::string> names;
         std::ranges::transform(part.nodes, std::back_inserter(names),
                                [&](const NodeGrant& grant) { return outcome.cluster->nodes[grant.node].name; });
-        outcome.unchecked.push_back(
-            {fmt::format("a further part of the job gets {}; only the first part's steps are followed",
-                         fold_hosts(std::move(names))),
-             Affects::launch});
+        outcome.unchecked.push_back({fmt::format("another part gets {}; only the first part's steps are followed",
+                                                 fold_hosts(std::move(names))),
+                                     Affects::launch});
     }
     const Job& job = outcome.admission.job;
     std::vector<std::string> partitions = job.resources.partitions;

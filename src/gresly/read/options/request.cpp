@@ -65,6 +65,11 @@ void read_invocation(std::span<const Argument> words, const Environment& environ
         words = words.subspan(read_option_words(words, Origin::command_line, part));
         part.fault = part.fault ? part.fault : std::move(earlier_fault);
 
+        // The parts have one script between them, wherever it is given.
+        if (const GivenOption* wrapped = part.find(Option::wrap); wrapped != nullptr && index > 0) {
+            request.set(*wrapped);
+        }
+
         const auto separator = std::ranges::find_if(words, is_component_separator);
         // Only srun has a program for each part.
         if (separator == words.end() || (separator != words.begin() && request.command != SlurmCommand::srun)) {

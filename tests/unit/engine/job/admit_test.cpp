@@ -164,7 +164,8 @@ TEST(UnknownVerdict, ComesOfWhatIsNotShownOrNotPlaced) {
     Cluster partly_shown = three_quads();
     partly_shown.complete = false;
     EXPECT_EQ(Trial("--gres=gpu:8", partly_shown).admission.verdict(), Verdict::unknown);
-    EXPECT_EQ(objection_to("-n1 : --gpus=1"), RefusalReason::heterogeneous_job);
+    EXPECT_EQ(objection_to("-N3 : --gpus=1"), RefusalReason::heterogeneous_job);
+    EXPECT_EQ(objection_to("-N2 : --gpus=1"), std::nullopt);
     EXPECT_EQ(objection_to("-n1 : --gpus=1 -N2"), RefusalReason::fewer_gpus_than_nodes);
 }
 
