@@ -65,7 +65,8 @@ std::optional<GpuBinding> read_gpu_binding(std::string_view text, Release releas
     text = without_prefix(text, "verbose,");
     const std::string word = to_lower(text.substr(0, text.find(':')));
     const std::string_view rest = without_prefix(text.substr(word.size()), ":");
-    const bool is_lax = release.has(word == "none" ? behaviour::odd_binding_unsets_variables : behaviour::unknown_binding_is_let_through);
+    const bool is_lax = release.has(word == "none" ? behaviour::odd_binding_unsets_variables
+                                                   : behaviour::unknown_binding_is_let_through);
     const bool has_newer_words = release.has(behaviour::binding_none_and_per_task);
     if (word == "closest") {
         return GpuBinding{.kind = Kind::closest};

@@ -35,7 +35,9 @@ Checked<> check_tres_per_task(const Request& request, const ResourceRequest& res
         return refuse(RefusalReason::options_conflict, given_among(request, {Option::tres_per_task, other}));
     };
     const bool has_cpus = lists_entry(tres, "cpu");
-    if (has_cpus && tres->origin != Origin::variable && request.has(Option::cpus_per_task) && release.has(behaviour::task_cpus_exclude_cpus_per_task)) { return conflict_with(Option::cpus_per_task);
+    if (has_cpus && tres->origin != Origin::variable && request.has(Option::cpus_per_task) &&
+        release.has(behaviour::task_cpus_exclude_cpus_per_task)) {
+        return conflict_with(Option::cpus_per_task);
     }
     if (has_cpus && resources.cpus_per_gpu > 0) {
         return conflict_with(Option::cpus_per_gpu);

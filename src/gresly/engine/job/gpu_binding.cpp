@@ -11,7 +11,9 @@ namespace {
 class GpuDealer {
 public:
     GpuDealer(const GpuBinding& binding, const BindingSite& site, Release release)
-        : binding_(binding), site_(site), counts_near_(release.has(binding.kind == GpuBinding::Kind::per_task ? behaviour::per_task_binding_takes_near_gpus : behaviour::binding_counts_near_gpus)),
+        : binding_(binding), site_(site), counts_near_(release.has(binding.kind == GpuBinding::Kind::per_task
+                                                                       ? behaviour::per_task_binding_takes_near_gpus
+                                                                       : behaviour::binding_counts_near_gpus)),
           mistakes_indexes_(release.has(behaviour::no_binding_mistakes_indexes)) {}
 
     /// Call it for each task in turn.

@@ -126,7 +126,8 @@ private:
             if (item.starts_with("cpu") || item.starts_with("license")) {
                 return {};
             }
-            if ((!item.starts_with("gres/") || !release_.has(behaviour::gres_spelt_as_tres)) && !item.starts_with("gres:")) {
+            if ((!item.starts_with("gres/") || !release_.has(behaviour::gres_spelt_as_tres)) &&
+                !item.starts_with("gres:")) {
                 return malformed(RefusedBy::controller);
             }
             text = item.substr(std::string_view("gres/").size());

@@ -19,7 +19,8 @@ bool involves(const Refusal& refusal, Option option) {
 
 /// The text of Slurm's error code.
 std::string_view error_text(const Refusal& refusal, Release release) {
-    const bool is_tres = release.has(behaviour::malformed_gres_is_invalid_tres) || (release.has(behaviour::gres_spelt_with_colon) && refusal.by == RefusedBy::controller);
+    const bool is_tres = release.has(behaviour::malformed_gres_is_invalid_tres) ||
+                         (release.has(behaviour::gres_spelt_with_colon) && refusal.by == RefusedBy::controller);
     return words_of(refusal.reason == RefusalReason::malformed_gres && is_tres ? SlurmMessage::invalid_tres
                                                                                : words_of(refusal.reason).error)
         .text;

@@ -160,7 +160,8 @@ void note_oversize(const EffectiveRequest& needs, Refusal& refusal) {
         refusal.oversize = NodeTest::cpus;
     }
     if (refusal.oversize) {
-        refusal.pends = !needs.has(refusal.oversize == NodeTest::cpus ? behaviour::too_many_cpus_are_refused : behaviour::oversized_job_is_refused) &&
+        refusal.pends = !needs.has(refusal.oversize == NodeTest::cpus ? behaviour::too_many_cpus_are_refused
+                                                                      : behaviour::oversized_job_is_refused) &&
                         needs.cluster.enforce_limits.value_or(LimitEnforcement::no) == LimitEnforcement::no;
     }
 }
