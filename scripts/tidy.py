@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs clang-tidy on all C++, or on the folders named.
 
-A folder's sources are checked as one unit, because nearly all of clang-tidy's time goes into the
+A layer's sources are checked as one unit, because nearly all of clang-tidy's time goes into the
 standard headers. A unit that passed is not checked again until its preprocessed text changes.
 """
 import hashlib
@@ -20,12 +20,19 @@ FLAGS = ["-std=c++20", "-Wall", "-Wextra", "-Wno-missing-field-initializers", "-
 ANALYZER = ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow,max-nodes=10000"]
 
 
+def unit_of(source: Path) -> Path:
+    # Each fuzzer defines the same entry point, so they cannot share a unit.
+    if source.stem.endswith("_fuzzer"):
+        return source
+    tops = (ROOT / "src/gresly", ROOT / "tests")
+    return next((folder for folder in source.parents if folder.parent in tops), source.parent)
+
+
 def units(folders: list[str]) -> list[list[Path]]:
     groups: dict[Path, list[Path]] = {}
     for folder in folders:
         for source in sorted(Path(folder).resolve().rglob("*.cpp")):
-            # Each fuzzer defines the same entry point, so they cannot share a unit.
-            groups.setdefault(source if source.stem.endswith("_fuzzer") else source.parent, []).append(source)
+            groups.setdefault(unit_of(source), []).append(source)
     return sorted(groups.values(), key=len, reverse=True)
 
 

@@ -14,7 +14,7 @@
 namespace gresly {
 
 /// What `gresly check` made of some files.
-struct Checked {
+struct CheckResult {
     Files files;
     Inputs inputs;
     DiagnoseOptions options;
@@ -53,8 +53,8 @@ struct Checked {
 };
 
 /// An empty release leaves it to the evidence.
-inline Checked check(const Files& files, std::string_view release = "") {
-    Checked checked{.files = files, .inputs = inputs_of(files), .options = {.release = Release::parse(release)}};
+inline CheckResult check(const Files& files, std::string_view release = "") {
+    CheckResult checked{.files = files, .inputs = inputs_of(files), .options = {.release = Release::parse(release)}};
     checked.diagnosis = diagnose(checked.inputs, checked.options);
     return checked;
 }

@@ -11,7 +11,7 @@ namespace gresly {
 /// Each problem as "rule file:line". After "=>" stand the lines that the fixes write, with "?" if they are not safe.
 /// Fixes that leave a problem fail the test.
 inline std::string verdict(const Files& files, std::string_view release = "24.11") {
-    const Checked checked = check(files, release);
+    const CheckResult checked = check(files, release);
     const Files fixed = checked.fixed();
     if (fixed == files) {
         return join(checked.problems(), ", ");
@@ -38,7 +38,7 @@ inline std::string verdict_on(const SampleNode& node, std::string_view release =
 
 /// Whether the rule gives a note, and nothing gives a problem.
 inline bool only_notes(std::string_view rule, const Files& files, std::string_view release = "24.11") {
-    const Checked checked = check(files, release);
+    const CheckResult checked = check(files, release);
     return checked.problems().empty() && checked.find(rule) != nullptr;
 }
 

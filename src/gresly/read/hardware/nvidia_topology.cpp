@@ -32,6 +32,16 @@ bool is_link_cell(std::string_view word) {
     return RE2::FullMatch(word, *link);
 }
 
+void keep_direct_links(std::vector<int>& links, std::size_t gpus) {
+    // The further columns are network cards.
+    links.resize(gpus);
+    // More links than a card has lead through NVSwitches, and Slurm counts only those that end at a GPU.
+    constexpr int most_direct_links = 18;
+    if (std::accumulate(links.begin(), links.end(), 0) > most_direct_links) {
+        std::ranges::fill(links, 0);
+    }
+}
+
 }  // namespace
 
 std::optional<Listing> read_nvidia_topology(const ListingText& text) {
@@ -58,13 +68,7 @@ std::optional<Listing> read_nvidia_topology(const ListingText& text) {
         return std::nullopt;
     }
     for (auto& [index, gpu] : gpus) {
-        // The further columns are network cards.
-        gpu.nvlinks->resize(gpus.size());
-        // More links than a card has lead through NVSwitches, and Slurm counts only those that end at a GPU.
-        constexpr int most_direct_links = 18;
-        if (std::accumulate(gpu.nvlinks->begin(), gpu.nvlinks->end(), 0) > most_direct_links) {
-            std::ranges::fill(*gpu.nvlinks, 0);
-        }
+        keep_direct_links(*gpu.nvlinks, gpus.size());
         gpu.cpus = is_clipped ? std::nullopt : gpu.cpus;
     }
     std::optional<Listing> listing = listing_of(gpus);

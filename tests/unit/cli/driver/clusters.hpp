@@ -23,8 +23,8 @@ inline Files cluster_with_partial_socket() {
     return cluster_with_gres_conf("Name=gpu File=/dev/nvidia[0-1] Cores=0-1\n");
 }
 
-inline Checked check_with(const Files& files, DiagnoseOptions options) {
-    Checked checked{.files = files, .inputs = inputs_of(files), .options = std::move(options)};
+inline CheckResult check_with(const Files& files, DiagnoseOptions options) {
+    CheckResult checked{.files = files, .inputs = inputs_of(files), .options = std::move(options)};
     checked.diagnosis = diagnose(checked.inputs, checked.options);
     return checked;
 }

@@ -14,7 +14,7 @@ using testing::Not;
 constexpr std::string_view misnamed = "NodeName=g01 Name=gpu File=/dev/nvidia[0-1]";
 
 TEST(FixChain, AFaultBehindAnotherIsReportedWithItAndBothAreFixed) {
-    const Checked checked = check(cluster_with_gres_conf(fmt::format("{} Cores=0-1\n", misnamed)), "24.11");
+    const CheckResult checked = check(cluster_with_gres_conf(fmt::format("{} Cores=0-1\n", misnamed)), "24.11");
     ASSERT_THAT(checked.problems(),
                 ElementsAre("gres-conf-misses-node gres.conf:1", "core-affinity-invalid gres.conf:1"));
     EXPECT_THAT(checked.diagnosis.findings[1].notes, Contains("this shows once gres-conf-misses-node is fixed"));
@@ -30,7 +30,7 @@ TEST(Ranking, TheFindingThatExplainsTheSymptomComesFirst) {
         files["sinfo.txt"] = fmt::format("REASON               USER      TIMESTAMP           NODELIST\n"
                                          "{} slurm     2026-03-02T09:14:05 {}\n",
                                          reason, node);
-        const Checked checked = check(files, "24.11");
+        const CheckResult checked = check(files, "24.11");
         ASSERT_EQ(checked.problems().size(), 2U);
         EXPECT_EQ(name_of(checked.diagnosis.findings.front().rule), first);
     }
@@ -40,7 +40,7 @@ TEST(Unexplained, AGpuErrorWithNoCauseIsNeverNoProblems) {
     Files files = cluster_with_gres_conf("Name=gpu File=/dev/nvidia[0-1]\n");
     EXPECT_THAT(check(files, "24.11").text(), HasSubstr("no problems found"));
     files["slurm-7.out"] = "RuntimeError: CUDA error: invalid device ordinal\n";
-    const Checked checked = check(files, "24.11");
+    const CheckResult checked = check(files, "24.11");
     EXPECT_EQ(checked.diagnosis.unexplained.size(), 1U);
     EXPECT_THAT(checked.text(), Not(HasSubstr("no problems")));
 }
@@ -62,19 +62,19 @@ TEST(Ignoring, AnOptionSilencesARuleEverywhere) {
 }
 
 TEST(FixChain, OffersNoFixThatItsFollowerWouldUndo) {
-    const Checked checked = check({{"job.sh", "#!/bin/sh\n#SBATCH -N 1 --gres=gpu:2\n#SBATCH --ntasks-per-node=4\n"
-                                              "srun python learn.py\n"},
-                                   {"learn.py", "import lightning\nlightning.Trainer(devices=4)\n"}},
-                                  "24.11");
+    const CheckResult checked = check({{"job.sh", "#!/bin/sh\n#SBATCH -N 1 --gres=gpu:2\n#SBATCH --ntasks-per-node=4\n"
+                                                  "srun python learn.py\n"},
+                                       {"learn.py", "import lightning\nlightning.Trainer(devices=4)\n"}},
+                                      "24.11");
     EXPECT_EQ(checked.problems().size(), 1U);
     const std::optional<Fix>& fix = checked.diagnosis.findings.at(0).fix;
     EXPECT_THAT(fix ? fix->summary : "", Not(HasSubstr("--ntasks-per-node=2")));
 }
 
 TEST(FixChain, KeepsTheCureForAnErrorThatTheFixForAWarningWouldUndo) {
-    const Checked checked = check({{"job.sh", "#!/bin/sh\n#SBATCH -N 1 -n 2 --gres=gpu:2\n"
-                                              "srun --exact -n1 ./a &\nsrun --exact -n1 ./b &\nwait\n"}},
-                                  "20.02");
+    const CheckResult checked = check({{"job.sh", "#!/bin/sh\n#SBATCH -N 1 -n 2 --gres=gpu:2\n"
+                                                  "srun --exact -n1 ./a &\nsrun --exact -n1 ./b &\nwait\n"}},
+                                      "20.02");
     EXPECT_THAT(checked.fixed().at("job.sh"), Not(HasSubstr("--exact")));
 }
 
@@ -87,7 +87,7 @@ TEST(FixChain, OffersNoGuessThatTakesAWorkingNodeDown) {
                                     "Name=gpu File=/dev/nvidia2 Cores=4-7\n"}},
                      "24.11");
     };
-    const Checked tight = with_restricted(4);
+    const CheckResult tight = with_restricted(4);
     ASSERT_THAT(tight.problems(), ElementsAre("gpu-count-mismatch slurm.conf:7"));
     EXPECT_FALSE(tight.diagnosis.findings.front().fix);
     EXPECT_THAT(with_restricted(2).fixed().at("slurm.conf"), HasSubstr("Gres=gpu:3"));

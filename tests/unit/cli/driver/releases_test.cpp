@@ -17,7 +17,7 @@ TEST(Releases, AFaultOfSomeReleasesIsAnErrorOnlyOnThose) {
 }
 
 TEST(Releases, WithTheReleaseUnknownItNamesThemAndIsNoError) {
-    const Checked checked = check(cluster_with_partial_socket());
+    const CheckResult checked = check(cluster_with_partial_socket());
     const Finding* const finding = checked.find("core-affinity-invalid");
     ASSERT_NE(finding, nullptr);
     EXPECT_NE(finding->severity, Severity::error);
@@ -39,14 +39,14 @@ TEST(Releases, AnUpgradeListsOnlyWhatWorksNow) {
     const auto upgrade = [](const Files& files) {
         return check_with(files, {.release = Release::parse("23.02"), .upgrade_to = Release::parse("24.11")});
     };
-    const Checked breaks = upgrade(cluster_with_partial_socket());
+    const CheckResult breaks = upgrade(cluster_with_partial_socket());
     ASSERT_THAT(breaks.problems(), ElementsAre("core-affinity-invalid gres.conf:1"));
     EXPECT_THAT(breaks.diagnosis.findings.front().notes, Contains("this works on 23.02 and breaks on 24.11"));
     EXPECT_THAT(upgrade(cluster_with_gres_conf("NodeName=g01 Name=gpu File=/dev/nvidia[0-1]\n")).problems(), IsEmpty());
 }
 
 TEST(Releases, ANewerReleaseThanTheTableIsTreatedAsTheNewest) {
-    const Checked checked = check(cluster_with_partial_socket(), "30.05");
+    const CheckResult checked = check(cluster_with_partial_socket(), "30.05");
     EXPECT_THAT(checked.problems(), ElementsAre("core-affinity-invalid gres.conf:1"));
     EXPECT_NE(checked.find("release-outside-table"), nullptr);
 }

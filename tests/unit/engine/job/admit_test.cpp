@@ -5,7 +5,7 @@
 namespace gresly {
 namespace {
 
-constexpr std::string_view not_available = "rejected: Requested node configuration is not available";
+constexpr std::string_view no_such_nodes = "rejected: Requested node configuration is not available";
 
 std::optional<RefusalReason> objection_to(std::string_view options, Series series = Series::v24_11) {
     const std::optional<Refusal> refusal = Trial(options, series).admission.refusal;
@@ -16,8 +16,8 @@ TEST(GresSpelling, NamesAndTypesMatchWhole) {
     EXPECT_EQ(Trial("--gres=gpu").fate(), "n1:0");
     EXPECT_EQ(Trial("--gres=gpu:0").fate(), "n1:");
     EXPECT_EQ(Trial("--gres=GPU:1").fate(), "rejected: Invalid generic resource (gres) specification");
-    EXPECT_EQ(Trial("--gres=gpu:A100:1").fate(), not_available);
-    EXPECT_EQ(Trial("--gres=gpu:40GB").fate(), not_available);
+    EXPECT_EQ(Trial("--gres=gpu:A100:1").fate(), no_such_nodes);
+    EXPECT_EQ(Trial("--gres=gpu:40GB").fate(), no_such_nodes);
 }
 
 TEST(GresSpelling, DiffersBetweenReleases) {
@@ -111,7 +111,7 @@ TEST(PartitionLimits, HoldAJobForEverUnlessEnforced) {
 }
 
 TEST(PartitionLimits, AnOversizedJobPendsOnMostReleases) {
-    EXPECT_EQ(Trial("-N4").fate(), not_available);
+    EXPECT_EQ(Trial("-N4").fate(), no_such_nodes);
     EXPECT_EQ(Trial("-N4", Series::v26_05).fate(), "never-starts: PartitionNodeLimit");
 }
 
@@ -136,7 +136,7 @@ TEST(Funnel, ATotalThatIsTooLargeIsMeasured) {
 TEST(Funnel, AListedNodeOutsideThePartitionIsNoLackOfCpus) {
     Cluster cluster = three_quads();
     cluster.partitions[0].nodes = {0, 1};
-    EXPECT_EQ(Trial("-w n3", cluster).fate(), not_available);
+    EXPECT_EQ(Trial("-w n3", cluster).fate(), no_such_nodes);
     const Refusal refusal = Trial("-w n[2-3]", cluster).admission.refusal.value();
     EXPECT_EQ(refusal.reason, RefusalReason::too_few_nodes);
     EXPECT_EQ(refusal.funnel.back().test, NodeTest::listed);

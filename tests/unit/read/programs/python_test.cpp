@@ -7,7 +7,7 @@
 namespace gresly {
 namespace {
 
-using Kind = DeviceExpression::Kind;
+using DeviceKind = DeviceExpression::Kind;
 
 class PythonSource : public testing::Test {
 public:
@@ -23,26 +23,26 @@ TEST_F(PythonSource, TracesTheDeviceToAVariableOfTheEnvironment) {
     const DeviceExpression device = read("slot = int(os.environ.get('SLURM_LOCALID', 0))\ndev = "
                                          "torch.device(f'cuda:{slot}')\ntorch.cuda.set_device(dev)\n")
                                         .device;
-    EXPECT_EQ(device.kind, Kind::variable);
+    EXPECT_EQ(device.kind, DeviceKind::variable);
     EXPECT_EQ(device.variable, "SLURM_LOCALID");
     EXPECT_EQ(sources.text(device.at), "torch.cuda.set_device(dev)");
 }
 
 TEST_F(PythonSource, TellsTheWaysOfPickingADeviceApart) {
-    const std::vector<std::pair<std::string, Kind>> cases{
-        {"model.cuda()", Kind::default_device},
+    const std::vector<std::pair<std::string, DeviceKind>> cases{
+        {"model.cuda()", DeviceKind::default_device},
         {"d = torch.device('cuda' if torch.cuda.is_available() else 'cpu')\nm.to(d)\nx.to(torch.float16)",
-         Kind::default_device},
-        {"m.to('cuda:1')", Kind::number},
-        {"torch.cuda.set_device(args.local_rank)", Kind::local_rank},
-        {"rank = dist.get_rank()\nm.to(rank)", Kind::global_rank},
-        {"torch.cuda.set_device(rank % torch.cuda.device_count())", Kind::wrapped_rank},
-        {"m = nn.DataParallel(m).cuda()", Kind::every_gpu},
-        {"m.to(args.device)", Kind::unknown},
-        {"g = 0\nif many:\n    g = 1\ntorch.cuda.set_device(g)", Kind::unknown},
-        {"a = b\nb = a\nm.to(a)", Kind::unknown},
-        {"from accelerate import Accelerator\nm.cuda()", Kind::unknown},
-        {"# m.cuda()\n'''\ntorch.cuda.set_device(1)\n'''", Kind::unknown},
+         DeviceKind::default_device},
+        {"m.to('cuda:1')", DeviceKind::number},
+        {"torch.cuda.set_device(args.local_rank)", DeviceKind::local_rank},
+        {"rank = dist.get_rank()\nm.to(rank)", DeviceKind::global_rank},
+        {"torch.cuda.set_device(rank % torch.cuda.device_count())", DeviceKind::wrapped_rank},
+        {"m = nn.DataParallel(m).cuda()", DeviceKind::every_gpu},
+        {"m.to(args.device)", DeviceKind::unknown},
+        {"g = 0\nif many:\n    g = 1\ntorch.cuda.set_device(g)", DeviceKind::unknown},
+        {"a = b\nb = a\nm.to(a)", DeviceKind::unknown},
+        {"from accelerate import Accelerator\nm.cuda()", DeviceKind::unknown},
+        {"# m.cuda()\n'''\ntorch.cuda.set_device(1)\n'''", DeviceKind::unknown},
     };
     for (const auto& [text, kind] : cases) {
         EXPECT_EQ(read(text).device.kind, kind) << text;

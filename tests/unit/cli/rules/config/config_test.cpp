@@ -15,7 +15,7 @@ Files with_file(const std::string& path, const std::string& text, const SampleNo
 }
 
 std::vector<std::string> broken_by_upgrade(const Files& files, std::string_view from, std::string_view to) {
-    Checked checked = check(files, from);
+    CheckResult checked = check(files, from);
     checked.options.upgrade_to = Release::parse(to);
     checked.diagnosis = diagnose(checked.inputs, checked.options);
     return checked.problems();
@@ -31,7 +31,7 @@ TEST(UnknownKey, IsRespeltMovedOrRemoved) {
 }
 
 TEST(UnknownKey, IsOnlyAWarningOnAReleaseNewerThanTheTable) {
-    const Checked checked = check(SampleNode{.settings = "Colour=blue\n"}.files(), "27.11");
+    const CheckResult checked = check(SampleNode{.settings = "Colour=blue\n"}.files(), "27.11");
     EXPECT_EQ(checked.find("unknown-key")->severity, Severity::warning);
     EXPECT_EQ(checked.find("release-outside-table")->message,
               "Slurm 27.11 is newer than any release that gresly knows, so it is treated as 26.05");
@@ -53,7 +53,7 @@ TEST(KeysOfOtherReleases, AreRefusedOnThoseAlone) {
 TEST(UnknownRelease, IsOneThatTakesTheConfiguration) {
     EXPECT_TRUE(only_notes("removed-option", SampleNode{.settings = "CacheGroups=0\n"}.files(), ""));
     const SampleNode old{.gres_conf = two_gpu_lines("Cores=0", "Cores=4"), .settings = "SelectType=select/cons_res\n"};
-    const Checked checked = check(old.files());
+    const CheckResult checked = check(old.files());
     ASSERT_NE(checked.find("select-plugin-missing"), nullptr);
     EXPECT_EQ(checked.find("select-plugin-missing")->severity, Severity::note);
     EXPECT_EQ(checked.find("core-affinity-invalid"), nullptr);

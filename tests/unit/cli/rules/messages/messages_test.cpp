@@ -13,7 +13,7 @@ constexpr std::string_view two_gpus = "GPU 0: Tesla T4 (UUID: GPU-6f1e2d3c-4b5a-
 
 TEST(HarmlessMessage, IsOneNoteForAllRepeats) {
     const std::string line = "slurmd: error: Failed to get supported memory frequencies for the GPU : Not Supported\n";
-    const Checked checked = check({{"hosts/a/slurmd.log", line + line}, {"hosts/b/slurmd.log", line}});
+    const CheckResult checked = check({{"hosts/a/slurmd.log", line + line}, {"hosts/b/slurmd.log", line}});
     ASSERT_EQ(checked.diagnosis.findings.size(), 1U);
     const Finding& note = checked.diagnosis.findings[0];
     EXPECT_EQ(note.message,
@@ -30,7 +30,7 @@ TEST(PastedTypography, IsNotedInAScriptButNotInProseOrAComment) {
 }
 
 TEST(DriverMismatch, NamesBothVersions) {
-    const Checked checked =
+    const CheckResult checked =
         check({{"job.out", "Failed to initialize NVML: Driver/library version mismatch\n"},
                {"history.log", "Start-Date: 2024-01-01\nUpgrade: nvidia-utils-550:amd64 (550.54.14-1, 550.90.07-1)\n"},
                {"version", "NVRM version: NVIDIA UNIX x86_64 Kernel Module  550.54.14  Thu Feb 22\n"}});
@@ -74,7 +74,7 @@ TEST(SubmitHostDiffers, NeedsTheSameRequestToWorkElsewhere) {
 }
 
 TEST(SelfEvidentFaults, NameTheOneCauseOfAMessageAndItsAftermath) {
-    const Checked checked =
+    const CheckResult checked =
         check({{"slurmd.log", "slurmd: We were configured to autodetect nvml functionality, but we weren't able\n"
                               "slurmd: warning: Ignoring file-less GPU gpu:t4 from final GRES list\n"}});
     EXPECT_THAT(checked.problems(), ElementsAre("autodetect-unavailable slurmd.log:1"));
@@ -82,7 +82,7 @@ TEST(SelfEvidentFaults, NameTheOneCauseOfAMessageAndItsAftermath) {
 }
 
 TEST(SelfEvidentFaults, LeaveAMessageOfManyCausesUnexplained) {
-    const Checked checked = check({{"job.out", "RuntimeError: CUDA error: invalid device ordinal\n"}});
+    const CheckResult checked = check({{"job.out", "RuntimeError: CUDA error: invalid device ordinal\n"}});
     EXPECT_THAT(checked.problems(), IsEmpty());
     ASSERT_EQ(checked.diagnosis.unexplained.size(), 1U);
     EXPECT_THAT(checked.diagnosis.unexplained[0].candidates, testing::Contains(RuleId::ranks_exceed_gpus));
@@ -142,7 +142,7 @@ TEST(ContainerWithoutGpu, IsBlamedUnderPyxisThoughTheJobAsksForNoGpu) {
 
 TEST(ContainerWithoutGpu, NamesTheToolThatEnrootLacks) {
     const std::string start = "slurmstepd: error: pyxis: [ERROR] Command not found: ";
-    const Checked checked = check({{"job.out", start + "nvidia-container-cli\n"}});
+    const CheckResult checked = check({{"job.out", start + "nvidia-container-cli\n"}});
     EXPECT_THAT(checked.problems(), ElementsAre("container-without-gpu job.out:1"));
     EXPECT_THAT(checked.diagnosis.unexplained, IsEmpty());
     EXPECT_THAT(check({{"job.out", start + "zstd\n"}}).problems(), IsEmpty());
@@ -154,14 +154,14 @@ TEST(SiteWantsGpu, FollowsFromAnOptionThatTheCommandDrops) {
     EXPECT_THAT(check({{"job.out", output}}).problems(), ElementsAre("option-unreadable job.out:1"));
     EXPECT_THAT(check({{"job.out", output}, {"job.sh", "#!/bin/sh\n#SBATCH --gpus-per-node=2\n./fit\n"}}).problems(),
                 ElementsAre("option-unreadable job.sh:2"));
-    const Checked alone = check({{"job.out", refusal}});
+    const CheckResult alone = check({{"job.out", refusal}});
     ASSERT_THAT(alone.problems(), ElementsAre("gpu-not-requested job.out:1"));
     EXPECT_THAT(alone.diagnosis.findings[0].fix.value_or(Fix{}).summary, testing::HasSubstr("--gres=gpu:1"));
 }
 
 TEST(InconsistentRequest, AccountsForTheRefusalThatFollows) {
-    const Checked checked = check({{"job.out", "sbatch: error: Failed to validate job spec.\n"
-                                               "sbatch: error: Invalid generic resource (gres) specification\n"}});
+    const CheckResult checked = check({{"job.out", "sbatch: error: Failed to validate job spec.\n"
+                                                   "sbatch: error: Invalid generic resource (gres) specification\n"}});
     EXPECT_THAT(checked.problems(), ElementsAre("option-conflict job.out:1"));
     EXPECT_THAT(checked.diagnosis.unexplained, IsEmpty());
 }

@@ -45,7 +45,7 @@ TEST(GresConfMissesNode, FindsTheLinesThatWereMeant) {
 }
 
 TEST(NodeRules, FoldOneFaultOnManyNodesIntoOneFinding) {
-    const Checked checked =
+    const CheckResult checked =
         check(SampleNode{.gres = "gpu:4", .gpus = {}, .settings = "NodeName=n[2-999] Gres=gpu:4\n"}.files(), "24.11");
     EXPECT_THAT(checked.problems(), testing::ElementsAre("gpu-count-mismatch slurm.conf:6"));
     EXPECT_EQ(checked.diagnosis.findings.at(0).nodes.size(), 999);

@@ -29,7 +29,7 @@ inline Files job_files(const std::string& directives, const std::string& body, c
 
 /// Every finding as "severity rule file:line", one a line.
 inline std::string verdicts_on(const Files& files) {
-    const Checked checked = check(files, "24.11");
+    const CheckResult checked = check(files, "24.11");
     std::vector<std::string> lines;
     for (const Finding& finding : checked.diagnosis.findings) {
         const Location at = checked.inputs.sources->locate(finding.at.at(0).at);

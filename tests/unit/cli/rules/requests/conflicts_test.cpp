@@ -15,7 +15,7 @@ TEST(TypedUntypedMix, IsFoundInADaskCallInEitherOrder) {
                directives + "])\n";
     };
     for (const std::string directives : {"'-G 2', '--gres=gpu:l40:2'", "'--gres=gpu:l40:2', '--gpus=2'"}) {
-        const Checked checked = check({{"start_pool.py", call(directives)}, {"stderr.log", mixed_types_message}});
+        const CheckResult checked = check({{"start_pool.py", call(directives)}, {"stderr.log", mixed_types_message}});
         EXPECT_THAT(checked.problems(), ElementsAre("typed-untyped-mix start_pool.py:4"));
         EXPECT_THAT(checked.diagnosis.unexplained, testing::IsEmpty());
     }
@@ -45,7 +45,7 @@ TEST(OptionConflict, IsOnlyANoteWhereTheOutputShowsThatTheJobRan) {
     const Files files{{"bench.sbatch", batch_script({"--gpus 2", "--ntasks=16", "--gres=gpu:2", "--nodes=4"},
                                                     "srun --container-image=hub#nccl:2 all_gather_perf -b 8 -e 1G")},
                       {"slurm-77.out", "k3: Test CUDA failure common.cu:941 'invalid device ordinal'\n"}};
-    const Checked checked = check(files, "22.05");
+    const CheckResult checked = check(files, "22.05");
     EXPECT_THAT(checked.problems(), ElementsAre("ranks-exceed-gpus bench.sbatch:3"));
     EXPECT_NE(checked.find("option-conflict"), nullptr);
     EXPECT_THAT(check({{"bench.sbatch", files.at("bench.sbatch")}}, "22.05").problems(),
@@ -71,7 +71,7 @@ TEST(OptionConflict, NamesTheOptionsAndACure) {
 }
 
 TEST(OptionConflict, DasksOwnDirectiveIsSkippedAndNotRemoved) {
-    const Checked checked =
+    const CheckResult checked =
         check({{"p.py", "SLURMCluster(cores=1, memory='2GB', job_extra=['-G1', '--mem-per-gpu=2G'])\n"}}, "24.11");
     EXPECT_EQ(first_problem(checked),
               "option-conflict p.py:1: --mem-per-gpu=2G and --mem=1908M exclude each other, so Slurm refuses the "

@@ -69,7 +69,8 @@ TEST(RequestUnsatisfiable, TheSuggestedRequestAlwaysStarts) {
         for (const std::vector<std::string>& options : choices) {
             directives.push_back(*rc::gen::resize(rc::kNominalSize, rc::gen::elementOf(options)));
         }
-        const Checked checked = check({{"slurm.conf", mixed_cluster}, {"job.sh", batch_script(directives)}}, "24.11");
+        const CheckResult checked =
+            check({{"slurm.conf", mixed_cluster}, {"job.sh", batch_script(directives)}}, "24.11");
         const Finding* first = checked.problems().empty() ? nullptr : &checked.diagnosis.findings.front();
         if (first != nullptr && first->fix && first->fix->summary.ends_with("the nearest request that starts")) {
             ++suggestions;
@@ -106,10 +107,10 @@ TEST(RequestUnsatisfiable, NeedsAMessageWhereAPluginMayRewriteTheJob) {
 }
 
 TEST(PendingJob, ThatWaitsForBusyGpusIsToldFromOneThatCanNeverStart) {
-    const Checked waits = check({{"sinfo.txt", listing}, {"job.txt", pending_record(4)}}, "24.11");
+    const CheckResult waits = check({{"sinfo.txt", listing}, {"job.txt", pending_record(4)}}, "24.11");
     EXPECT_THAT(waits.problems(), testing::IsEmpty());
     EXPECT_NE(waits.find("job-waits-its-turn"), nullptr);
-    const Checked never = check({{"sinfo.txt", listing}, {"job.txt", pending_record(6)}}, "24.11");
+    const CheckResult never = check({{"sinfo.txt", listing}, {"job.txt", pending_record(6)}}, "24.11");
     EXPECT_THAT(never.problems(), testing::ElementsAre("request-unsatisfiable job.txt:5"));
     EXPECT_EQ(never.find("job-waits-its-turn"), nullptr);
 }
@@ -160,9 +161,10 @@ TEST(RefusedPartition, IsBlamedOnlyOnAJobThatNamesIt) {
 }
 
 TEST(WholeNodeTaken, BlamesThePartitionWhereTheJobWouldShare) {
-    const Checked checked = check({{"slurm.conf", mixed_cluster + "PartitionName=x Nodes=a1 OverSubscribe=EXCLUSIVE\n"},
-                                   {"job.sh", batch_script({"-p x --gres=gpu:1 --exclusive=user"})}},
-                                  "24.11");
+    const CheckResult checked =
+        check({{"slurm.conf", mixed_cluster + "PartitionName=x Nodes=a1 OverSubscribe=EXCLUSIVE\n"},
+               {"job.sh", batch_script({"-p x --gres=gpu:1 --exclusive=user"})}},
+              "24.11");
     ASSERT_NE(checked.find("whole-node-taken"), nullptr);
     EXPECT_THAT(checked.find("whole-node-taken")->message, testing::StartsWith("OverSubscribe=EXCLUSIVE gives"));
 }

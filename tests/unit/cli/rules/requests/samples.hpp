@@ -32,7 +32,7 @@ PartitionName=long Nodes=t2
 )";
 
 /// The first problem as "rule file:line: message => fix".
-inline std::string first_problem(const Checked& checked) {
+inline std::string first_problem(const CheckResult& checked) {
     if (checked.problems().empty()) {
         return "none";
     }

@@ -115,7 +115,7 @@ TEST(OptionUnreadable, TakesALoneDashForARemark) {
 
 TEST(DirectiveIgnored, IsNotSafeToRestoreOverAnOptionInForce) {
     const auto is_safe = [](const std::string& late) {
-        const Checked checked =
+        const CheckResult checked =
             check({{"job.sh", batch_script({"--time=10"}, "set -e\n#SBATCH " + late + "\n./solve")}}, "24.11");
         return checked.diagnosis.findings.at(0).fix.value().safe;
     };
