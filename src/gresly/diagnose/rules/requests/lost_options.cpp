@@ -170,7 +170,7 @@ std::optional<Finding> ignored_directives(const ExaminedJob& job, Why why, const
         finding.notes.push_back(fmt::format("it ignores {} more for the same reason", others));
     }
     if (loses_gpus) {
-        finding.predicts.assign(signs_of_a_lost_gpu_option.begin(), signs_of_no_gpu.end());
+        finding.predicts.assign(signs_of_a_lost_gpu_option.begin(), signs_of_a_lost_gpu_option.end());
     }
     if (job.outcome.admission.refusal && is_problem(finding)) {
         finding.predicts.push_back(SymptomKind::configuration_unavailable);
@@ -187,7 +187,7 @@ Finding gpus_replaced_by_other_gres(const ExaminedJob& job, const GivenOption& l
                     .message =
                         fmt::format("{} replaces {} whole, so the job gets no GPU", winner.spelling(), lost.spelling()),
                     .at = {{winner.at, "only the last --gres counts"}, {lost.at, "replaced"}},
-                    .predicts = {signs_of_a_lost_gpu_option.begin(), signs_of_no_gpu.end()},
+                    .predicts = {signs_of_a_lost_gpu_option.begin(), signs_of_a_lost_gpu_option.end()},
                     .fix = job.fix(lost.origin == winner.origin ? Amendment{dropping(lost), changing(winner, both)}
                                                                 : Amendment{changing(winner, both)})};
     finding.fix->summary = "ask for both in one option: --gres=" + both;
@@ -227,7 +227,7 @@ std::optional<Finding> overwritten_request(const ExaminedJob& job, const GivenOp
         finding.predicts.assign(signs_of_too_few.begin(), signs_of_too_few.end());
     }
     if (loses_gpus) {
-        finding.predicts.assign(signs_of_a_lost_gpu_option.begin(), signs_of_no_gpu.end());
+        finding.predicts.assign(signs_of_a_lost_gpu_option.begin(), signs_of_a_lost_gpu_option.end());
     }
     return finding;
 }
