@@ -137,10 +137,11 @@ GpuView view_from(const TaskDevices& devices, const ShellScope& scope, const std
         view.filtered_twice = is_cut && is_narrowed && gpus && gpus->empty();
         if (list->override) {
             view.overrides.push_back(*list->override);
-            view.names_missing_gpu = view.names_missing_gpu || (is_cut && !is_narrowed);
-            is_assumed = is_assumed || list->is_assumed || (is_cut && !is_narrowed && devices.constraint_is_assumed);
+            view.names_missing_gpu |= is_cut && !is_narrowed;
+            is_assumed |= list->is_assumed;
         }
     }
+    is_assumed |= view.names_missing_gpu && devices.constraint_is_assumed;
     if (gpus && gpus->size() > 1 && is_mig_instance(first_device(devices))) {
         is_assumed = true;
         view.one_mig_instance = !devices.kind->shows_several_mig_instances;
