@@ -144,6 +144,8 @@ std::vector<GivenOption> sizes_not_in(const Request& request, const Request& oth
     return differing;
 }
 
+// The analyzer loses track of a std::function that is built inside an aggregate.
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks)
 /// A job that differs in one option is accepted, so the nodes may fit that one and no more.
 void guess_from_twin(const Context& context, const Submission& refused, const Submission& accepted,
                      Hypotheses& guesses) {
@@ -197,6 +199,7 @@ void guess_from_told_size(const Context& context, const Submission& job, const L
                        .sign = {each.at, "what the nodes have"}});
     guesses.back().reword = [message](Finding& finding) { finding.message = message; };
 }
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
 }  // namespace
 
