@@ -202,11 +202,12 @@ std::vector<std::size_t> JobLimits::nodes_counted_already() const {
     constexpr std::array kinds{group_tres, account_tres, user_tres};
     std::set<std::size_t> nodes;
     for (const Applied& applied : in_force(kinds, kinds)) {
-        for (const RunningJob& job :
-             applied.limit->tres == "node" ? std::span(workload_->running) : std::span<const RunningJob>()) {
-            for (const NodeGrant& grant :
-                 counts_against(applied, job) ? std::span(job.holds) : std::span<const NodeGrant>()) {
-                nodes.insert(grant.node);
+        if (applied.limit->tres != "node") {
+            continue;
+        }
+        for (const RunningJob& job : workload_->running) {
+            if (counts_against(applied, job)) {
+                std::ranges::transform(job.holds, std::inserter(nodes, nodes.end()), &NodeGrant::node);
             }
         }
     }

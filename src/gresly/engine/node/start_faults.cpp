@@ -181,11 +181,15 @@ private:
         }
         std::vector<std::string_view> gone;
         for (const auto& [name, count] : children_left) {
-            gone.insert(gone.end(), count == 0 ? 1 : 0, name);
+            if (count == 0) {
+                gone.push_back(name);
+            }
         }
         for (std::size_t next = 0; next < gone.size(); ++next) {
             for (auto [parent, end] = parents.equal_range(gone[next]); parent != end; ++parent) {
-                gone.insert(gone.end(), --children_left[parent->second] == 0 ? 1 : 0, parent->second);
+                if (--children_left[parent->second] == 0) {
+                    gone.push_back(parent->second);
+                }
             }
         }
         const auto stuck = std::ranges::find_if(
