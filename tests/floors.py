@@ -11,8 +11,6 @@ import sys
 from harness import GRESLY, TESTS
 
 BETWEEN = ("21.08", "23.02", "23.11", "24.05", "25.05", "25.11")
-BELOW_GOAL = {("placement", "21.08"): 97, ("ranks", "21.08"): 96, ("placement", "23.11"): 97.9,
-              ("placement", "24.05"): 97.9}
 # suite, release ("" for all), least percentage
 FLOORS = [
     ("core", "", 100),
@@ -30,7 +28,7 @@ FLOORS = [
     ("busy-placement", "", 95),
     *((suite, release, floor) for suite in ("placement", "ranks")
       for release, floor in (("20.11", 97), ("22.05", 98), ("24.11", 98), ("26.05", 98))),
-    *((suite, release, BELOW_GOAL.get((suite, release), floor)) for release in BETWEEN for suite, floor in (
+    *((suite, release, floor) for release in BETWEEN for suite, floor in (
         ("registration", 99), ("verdicts", 99), ("messages", 98), ("placement", 98), ("ranks", 97))),
 ]
 LIVE_FLOORS = [

@@ -34,14 +34,16 @@ def random_case(seed, release, size):
     """A cluster of nodes with one to three mutations each. Each has its own gres.conf, so it harms no other."""
     chance = random.Random(seed)
     shared = chance.choice([[], [], ["mps"], ["shard"], ["mps", "shard"]])
+    socket_rule = chance.choice(["", "", "", "numa_node_as_socket", "l3cache_as_socket"]) * (release >= "22.05")
     nodes = []
     for number in range(size):
-        node = healthy_node(chance, f"n{number:02}", shared, release)
+        node = healthy_node(chance, f"n{number:02}", shared, release, socket_rule)
         for _ in range(chance.choice([1, 1, 1, 2, 2, 3])):
             node = mutate(chance, node)
         nodes.append(node)
     head = HEAD + f"GresTypes={','.join(['gpu', *shared, 'bandwidth', 'scratch', 'nic'])}\n"
-    head += "SlurmdParameters=config_overrides\n" * (chance.random() < 0.15)
+    if parameters := ",".join(filter(None, [socket_rule, "config_overrides" * (chance.random() < 0.15)])):
+        head += f"SlurmdParameters={parameters}\n"
 
     def slurm_conf(reader):
         lines = (n.definition(n.own_entries if n is reader else n.entries) for n in nodes)

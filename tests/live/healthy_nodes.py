@@ -7,11 +7,17 @@ MODELS = {
     "NVIDIA H100 80GB HBM3": ["h100", "h100_80gb"],
     "Tesla V100-SXM2-16GB": ["v100", "tesla"],
     "Tesla T4": ["t4", "tesla_t4"],
+    "NVIDIA H200": ["h200"],
+    "NVIDIA B200": ["b200"],
     "NVIDIA A10": ["a10"],
     "NVIDIA GeForce RTX 3090": ["3090", "rtx"],
 }
-MIG_MODEL = "NVIDIA A100-SXM4-40GB"
-MIG_LAYOUTS = [["3g.20gb", "2g.10gb", "1g.5gb", "1g.5gb"], ["3g.20gb", "3g.20gb"], ["1g.5gb"] * 7, ["7g.40gb"]]
+MIG_LAYOUTS = {
+    "NVIDIA A100-SXM4-40GB": [["3g.20gb", "2g.10gb", "1g.5gb", "1g.5gb"], ["3g.20gb"] * 2, ["1g.5gb"] * 7, ["7g.40gb"]],
+    "NVIDIA H200": [["4g.71gb", "2g.35gb", "1g.18gb+me"], ["1g.35gb"] * 4, ["1g.18gb"] * 7, ["7g.141gb"]],
+}
+# The key of hardware.json that counts slurmd's sockets under each of SlurmdParameters.
+SOCKET_COUNTS = {"": "sockets", "numa_node_as_socket": "numa_nodes", "l3cache_as_socket": "l3_caches"}
 OTHER_DEVICES = ["/dev/ib0", "/dev/ib1", "/dev/dri/card0", "/dev/dri/card1"]
 
 
@@ -56,6 +62,9 @@ class Node:
         cores = self.machine["cores_per_socket"]
         return f"{socket * cores}-{(socket + 1) * cores - 1}"
 
+    def near_cores(self, gpu):
+        return "-".join(map(str, gpu["cores"])) if "cores" in gpu else self.socket_cores(gpu["socket"])
+
 
 def spelled(settings):
     return " ".join(f"{key}={value}" for key, value in settings.items()) + "\n"
@@ -76,9 +85,23 @@ def random_machine(random, has_nvml):
     if count > 1 and random.random() < 0.3:
         for index, gpu in enumerate(gpus):
             gpu["nvlinks"] = [2 * (peer == index ^ 1) for peer in range(count)]
+    elif count >= 4 and random.random() < 0.4:
+        for gpu in gpus:
+            gpu["switch_links"] = 18
     return {"sockets": sockets, "cores_per_socket": random.choice([2, 4, 6, 8]),
             "threads_per_core": random.choice([1, 2]), "memory_mb": 64000, "gpus": gpus, "devices": OTHER_DEVICES,
             "nvml": "ok" if has_nvml else "no-plugin"}
+
+
+def divide_sockets(random, machine):
+    """Gives a machine NUMA nodes and caches as an EPYC has them, with each GPU near one NUMA node."""
+    domains = machine["sockets"] * random.choice([1, 2, 4] if machine["sockets"] < 4 else [1, 2])
+    caches = domains * random.choice([1, 2])
+    cores = caches * 2
+    machine.update(numa_nodes=domains, l3_caches=caches, cores_per_socket=cores // machine["sockets"])
+    for index, gpu in enumerate(machine["gpus"]):
+        domain, size = index * domains // len(machine["gpus"]), cores // domains
+        gpu["cores"] = [domain * size, (domain + 1) * size - 1]
 
 
 def declare(node, types):
@@ -93,12 +116,12 @@ def list_gpus(random, node, types):
     one_each = with_links or random.random() < 0.35
     runs = {}
     for index, gpu in enumerate(gpus):
-        runs.setdefault((types[index], with_cores and gpu["socket"], one_each and index), []).append(index)
+        runs.setdefault((types[index], with_cores and node.near_cores(gpu), one_each and index), []).append(index)
     for indexes in runs.values():
         first = indexes[0]
         line = {"Name": "gpu", **({"Type": types[first]} if types[first] else {}), "File": nvidia_files(indexes)}
         if with_cores:
-            line["Cores"] = node.socket_cores(gpus[first]["socket"])
+            line["Cores"] = node.near_cores(gpus[first])
         if with_links:
             links = gpus[first].get("nvlinks", [0] * len(gpus))
             line["Links"] = ",".join("-1" if peer == first else str(n) for peer, n in enumerate(links))
@@ -106,12 +129,12 @@ def list_gpus(random, node, types):
 
 
 def split_by_mig(random, node):
-    types = []
+    types, model = [], random.choice(sorted(MIG_LAYOUTS))
     for gpu in node.machine["gpus"]:
-        gpu["name"] = MIG_MODEL
+        gpu["name"] = model
         if not types or random.random() < 0.3:
-            gpu["mig"] = random.choice(MIG_LAYOUTS)
-        types += gpu.get("mig", ["a100"])
+            gpu["mig"] = random.choice(MIG_LAYOUTS[model])
+        types += gpu.get("mig", MODELS[model][:1])
     declare(node, types)
 
 
@@ -136,11 +159,14 @@ def add_other_resource(random, node):
     node.lines.append(line)
 
 
-def healthy_node(random, name, shared, release):
-    """`shared` are those of shard and mps that the cluster has."""
+def healthy_node(random, name, shared, release, socket_rule=""):
+    """`shared` are those of shard and mps that the cluster has, and `socket_rule` is its SlurmdParameters."""
     has_nvml = release != "20.11"  # Debian has no plugin for it.
     machine = random_machine(random, has_nvml)
-    node = Node(name, release, machine, {"Sockets": machine["sockets"], "CoresPerSocket": machine["cores_per_socket"],
+    if socket_rule or random.random() < 0.15:
+        divide_sockets(random, machine)
+    sockets, cores = machine[SOCKET_COUNTS[socket_rule]], machine["sockets"] * machine["cores_per_socket"]
+    node = Node(name, release, machine, {"Sockets": sockets, "CoresPerSocket": cores // sockets,
                                          "ThreadsPerCore": machine["threads_per_core"], "RealMemory": 60000})
     style = random.choice(["listed"] * 4 + ["detected", "detected", "both", "mig"] * has_nvml)
     typed = random.random() < 0.7

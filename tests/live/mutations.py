@@ -300,12 +300,30 @@ def affinity_is_numa_node(random, node):
 
 
 @mutation
+def bios_reset(random, node):
+    """Each socket is one NUMA node again."""
+    machine = node.machine
+    if "numa_nodes" in machine:
+        machine["numa_nodes"] = machine["sockets"]
+        for gpu in machine["gpus"]:
+            gpu.pop("cores", None)
+
+
+@mutation
+def links_copied_from_matrix(random, node):
+    """nvidia-smi shows NV18 between GPUs on NVSwitches, where NVML has no link from one to another."""
+    gpus = node.machine["gpus"]
+    for index, line in enumerate(node.lines_of("gpu") if "switch_links" in gpus[0] else []):
+        line["Links"] = ",".join("-1" if peer == index else "18" for peer in range(len(gpus)))
+
+
+@mutation
 def mig_changed(random, node):
     gpu = a_gpu(random, node)
     if "mig" in gpu and random.random() < 0.3:
         del gpu["mig"]
     else:
-        gpu["mig"] = random.choice([*MIG_LAYOUTS, []])
+        gpu["mig"] = random.choice([*MIG_LAYOUTS.get(gpu["name"], [["1g.5gb"] * 2]), []])
 
 
 @mutation

@@ -19,7 +19,7 @@ GresTypes=gpu
 class NodeGroup:
     """One to three equal nodes."""
 
-    def __init__(self, rng, stem, typed):
+    def __init__(self, rng, stem, typed, release):
         self.names = [f"{stem}{number}" for number in range(1, rng.randint(1, 3) + 1)]
         self.sockets = rng.choice([1, 2, 2, 2, 4])
         self.threads = rng.choice([1, 1, 2])
@@ -33,19 +33,25 @@ class NodeGroup:
         self.gpu_sockets = [index * self.sockets // count for index in range(count)]
         self.has_affinity = rng.random() < 0.65
         self.feature = rng.choice(["intel", "amd"])
+        self.links = rng.choice(["", "", "", "pairs", "switch"]) if count > 1 else ""
+        can_restrict = release >= "24.05" and self.has_affinity and self.cores * self.sockets >= 2 * count
+        self.restricted = can_restrict and rng.random() < 0.25
 
     def node_line(self):
         gres = ",".join(":".join(filter(None, ["gpu", kind, str(self.types.count(kind))]))
                         for kind in dict.fromkeys(self.types))
         return (f"NodeName={','.join(self.names)} Sockets={self.sockets} CoresPerSocket={self.cores} "
                 f"ThreadsPerCore={self.threads} RealMemory={self.memory} Weight={self.weight} "
-                f"Feature={self.feature} Gres={gres}\n")
+                f"Feature={self.feature} Gres={gres}{' RestrictedCoresPerGPU=1' * self.restricted}\n")
 
     def gres_lines(self):
         for index, (kind, socket) in enumerate(zip(self.types, self.gpu_sockets)):
             cores = f" Cores={socket * self.cores}-{(socket + 1) * self.cores - 1}" * self.has_affinity
+            peers = (-1 if peer == index else 4 * (self.links == "pairs" and peer == index ^ 1)
+                     for peer in range(len(self.types)))
+            links = f" Links={','.join(map(str, peers))}" * bool(self.links)
             yield f"NodeName={','.join(self.names)} Name=gpu{f' Type={kind}' * bool(kind)} " \
-                  f"File=/dev/nvidia{index}{cores}\n"
+                  f"File=/dev/nvidia{index}{cores}{links}\n"
 
     def hardware(self):
         gpus = [{"minor": index, "name": kind or "GPU", "socket": socket}
@@ -55,15 +61,16 @@ class NodeGroup:
 
 
 class RandomCluster:
-    def __init__(self, seed):
+    def __init__(self, seed, release):
+        self.release = release
         self.rng = rng = random.Random(seed)
         typed = rng.random() < 0.85
-        self.groups = [NodeGroup(rng, stem, typed) for stem in "abc"[:rng.choice([1, 2, 2, 3])]]
+        self.groups = [NodeGroup(rng, stem, typed, release) for stem in "abc"[:rng.choice([1, 2, 2, 3])]]
         self.nodes = [name for group in self.groups for name in group.names]
-        default = rng.choice(["DefCpuPerGPU=2", "DefMemPerGPU=8000", "MaxNodes=2", ""])
-        conf = [CONF, rng.choice(["SelectTypeParameters=CR_Core_Memory\nDefMemPerCPU=1000\n"] * 5
-                                 + ["SelectTypeParameters=CR_CPU_Memory\nDefMemPerCPU=1000\n",
-                                    "SelectTypeParameters=CR_Core\n"]),
+        default = rng.choice(["DefCpuPerGPU=2", "DefMemPerGPU=8000", "MaxNodes=2", "LLN=YES", ""])
+        unit = rng.choice(["CR_Core_Memory"] * 5 + ["CR_CPU_Memory", "CR_Core"])
+        conf = [CONF, f"SelectTypeParameters={unit}{',CR_LLN' * self.chance(0.15)}\n",
+                "DefMemPerCPU=1000\n" * unit.endswith("Memory"),
                 *(group.node_line() for group in self.groups),
                 "PartitionName=all Nodes=ALL Default=YES MaxTime=1-00:00:00\n",
                 f"PartitionName=first Nodes={','.join(self.groups[0].names)} MaxTime=02:00:00 {default}\n"]
@@ -110,6 +117,8 @@ class RandomCluster:
         rng = self.rng
         group = rng.choice(self.groups)
         args, gpus = self.shape(group)
+        if self.chance(0.05):
+            args = [f"--ntasks={rng.randint(1, group.cores * group.sockets)}"]
         extras = [
             (0.5, [f"--cpus-per-task={rng.choice([1, 2, 2, 3, 4, 6])}"] * 3 + [f"--cpus-per-gpu={rng.randint(1, 4)}"]),
             (0.25, ["--mem=16G", "--mem=100G", "--mem=0", "--mem-per-cpu=2G", "--mem-per-cpu=12G",
@@ -121,6 +130,9 @@ class RandomCluster:
             (0.12, [f"--constraint={group.feature}", f"--nodelist={group.names[-1]}", f"--exclude={group.names[0]}"]),
             (0.04, ["--hint=nomultithread", "--threads-per-core=1"]),
             (0.08, [self.binding(gpus)]),
+            (0.06 * (self.release >= "22.05"), ["--prefer=intel", "--prefer=amd"]),
+            # With GPUs for the job or for each task, the option crashes slurmctld 24.11.5.
+            (0.1 * (not any(arg.startswith(("--gpus=", "--gpus-per-task", "--ntasks-per-gpu")) for arg in args)), ["--spread-job"]),
         ]
         args += [rng.choice(options) for probability, options in extras if self.chance(probability)]
         steps = [[]] * 12 + [[self.binding(gpus)]] * 3 + [

@@ -60,6 +60,8 @@ class Recorder:
         self.lab.boot()
 
     def slurm(self, *command, **options):
+        if not self.lab.alive("slurmctld"):
+            raise RuntimeError("slurmctld has crashed")
         return self.lab.run(slurm_lab.CONTROLLER, command, capture_output=True, **options)
 
     def output(self, job):
@@ -109,9 +111,9 @@ class Recorder:
 
 def record_cluster(release, seed, count, folder):
     """Boots the cluster of one seed and appends its cases to the recording."""
-    cluster, jobs = RandomCluster(seed), folder / "conformance/jobs"
+    cluster, jobs, title = RandomCluster(seed, release), folder / "conformance/jobs", f"{seed}-{release}"
     for name, text in cluster.files.items():
-        slurm_lab.write(jobs / f"clusters/{seed}/{name}", text)
+        slurm_lab.write(jobs / f"clusters/{title}/{name}", text)
     for name in ("requests", "scripts"):
         (jobs / f"{name}.jsonl").touch()
 
@@ -121,7 +123,7 @@ def record_cluster(release, seed, count, folder):
         with open(jobs / "runs.jsonl", "a", buffering=1) as runs:
             for number, ((args, srun), result) in enumerate(zip(requests, results)):
                 if result:
-                    print(json.dumps({"id": f"{seed}-{number}", "cluster": str(seed), "args": args, "srun": srun,
+                    print(json.dumps({"id": f"{title}-{number}", "cluster": title, "args": args, "srun": srun,
                                       "results": {release: result}}), file=runs)
                 else:
                     print(f"left out, since it never reported: {shlex.join(args)}", file=sys.stderr)

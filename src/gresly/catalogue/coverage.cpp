@@ -30,7 +30,7 @@ constexpr auto unmodelled_slurm_conf = std::to_array<Unmodelled>({
     {"TopologyPlugin", Affects::cluster, "needs a topology that gresly has not read",
      "tree block torus ring hypercube"},
     {"SelectTypeParameters", Affects::placement, "changes which nodes and GPUs a job gets",
-     "LLN LL_SHARED_GRES ENFORCE_BINDING_GRES ONE_TASK_PER_SHARING_GRES NO_DIST"},
+     "LL_SHARED_GRES ENFORCE_BINDING_GRES ONE_TASK_PER_SHARING_GRES NO_DIST"},
     {"SchedulerParameters", Affects::placement, "changes which nodes a job gets",
      "pack_serial_at_end spec_cores_first extra_constraints"},
     {"SlurmdParameters", Affects::registration, "changes what slurmd counts as a socket or a CPU",
@@ -42,7 +42,6 @@ constexpr auto unmodelled_slurm_conf = std::to_array<Unmodelled>({
 
 constexpr auto unmodelled_node = std::to_array<Unmodelled>({
 
-    {"RestrictedCoresPerGPU", Affects::placement, "keeps cores for GPU jobs"},
     {"GresConf", Affects::registration, "stands in for gres.conf"},
     {"Parameters", Affects::registration, "changes what slurmd counts as a socket or a CPU",
      "numa_node_as_socket l3cache_as_socket allow_ecores"},
@@ -54,7 +53,7 @@ constexpr auto unmodelled_partition = std::to_array<Unmodelled>({
     {"AllocNodes RootOnly ReqResv", Affects::admission, "limits who may use the partition"},
 
     {"Alternate", Affects::placement, "takes the jobs while the partition is closed"},
-    {"LLN SelectTypeParameters MaxCPUsPerSocket Topology ExclusiveTopo", Affects::placement,
+    {"SelectTypeParameters MaxCPUsPerSocket Topology ExclusiveTopo", Affects::placement,
      "changes which nodes and cores a job gets"},
     {"Exclusive", Affects::placement, "changes which nodes and cores a job gets", "topo"},
     {"CpuBind", Affects::launch, "changes the CPUs that tasks are bound to, and so their nearest GPUs"},
@@ -104,7 +103,6 @@ Classes classes_of(KeyScope scope) {
                 "PreemptParameters PrEpParameters PrEpPlugins PriorityCalcPeriod PriorityDecayHalfLife "
                 "PriorityFavorSmall PriorityFlags PriorityMaxAge PriorityParameters PrioritySiteFactorParameters "
                 "PrioritySiteFactorPlugin PriorityUsageResetPeriod PriorityWeightAge "
-                ""
                 "ProctrackType Prolog PrologEpilogTimeout PrologFlags PrologSlurmctld PrologTimeout "
                 "PropagatePrioProcess PropagateResourceLimits PropagateResourceLimitsExcept RebootProgram "
                 "ReconfigFlags RequeueExit RequeueExitHold ResumeFailProgram ResumeProgram ResumeRate ResumeTimeout "
@@ -123,12 +121,12 @@ Classes classes_of(KeyScope scope) {
     case KeyScope::node:
         return {"CoreSpecCount CPUSpecList Boards CoresPerSocket CPUs Feature Features Gres MemSpecLimit NodeAddr "
                 "NodeHostname Procs RealMemory "
-                "Reason Sockets SocketsPerBoard State ThreadsPerCore Weight",
+                "Reason RestrictedCoresPerGPU Sockets SocketsPerBoard State ThreadsPerCore Weight",
                 "BcastAddr Port SuspendTime TmpDisk TRESWeights", unmodelled_node};
     case KeyScope::partition:
         return {
             "AllowAccounts AllowGroups AllowQos DenyAccounts DenyQos ExclusiveUser PriorityJobFactor PriorityTier QOS "
-            "Default DefaultTime DefCPUPerGPU DefMemPerCPU DefMemPerGPU DefMemPerNode MaxCPUsPerNode MaxMemPerCPU "
+            "LLN Default DefaultTime DefCPUPerGPU DefMemPerCPU DefMemPerGPU DefMemPerNode MaxCPUsPerNode MaxMemPerCPU "
             "MaxMemPerNode MaxNodes MaxTime MinNodes Nodes OverSubscribe Shared State TRESBillingWeights",
             "DisableRootJobs GraceTime Hidden OverTimeLimit PowerDownOnIdle PreemptMode Priority "
             "ResumeTimeout SuspendTime SuspendTimeout",
@@ -139,12 +137,11 @@ Classes classes_of(KeyScope scope) {
 }
 
 constexpr auto unmodelled_options = std::to_array<Unmodelled>({
-
     {"licenses resources bb bbf network tmp mcs-label", Affects::admission,
      "asks for something that gresly does not count"},
     {"deadline", Affects::admission, "ends the job if it cannot finish in time"},
     {"begin dependency hold", Affects::start_time, "decides when the job may start"},
-    {"batch cluster-constraint consolidate-segments nodefile prefer spread-job spread-segments "
+    {"batch cluster-constraint consolidate-segments nodefile spread-segments "
      "use-min-nodes no-allocate external",
      Affects::placement, "changes which nodes the job gets"},
     {"core-spec thread-spec", Affects::placement, "keeps cores from the job"},
@@ -158,7 +155,7 @@ constexpr auto unmodelled_options = std::to_array<Unmodelled>({
 
 constexpr Classes option_classes{
     "account qos reservation segment switches array clusters constraint container-image contiguous cores-per-socket "
-    "cpu-bind cpus-per-gpu "
+    "cpu-bind cpus-per-gpu prefer spread-job "
     "cpus-per-task distribution exact exclude exclusive export extra-node-info gpu-bind gpu-freq gpus "
     "gpus-per-node gpus-per-socket gpus-per-task gres gres-flags help hint ignore-pbs job-name jobid mem "
     "mem-per-cpu mem-per-gpu mincpus nodelist nodes ntasks ntasks-per-core ntasks-per-gpu ntasks-per-node "

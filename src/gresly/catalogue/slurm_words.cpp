@@ -22,6 +22,7 @@ SlurmWords words_of(SlurmMessage message) {
         return {"Required partition not available (inactive or drain)", K::nodes_unavailable,
                 "Required partition not available"};
     case invalid_feature: return {"Invalid feature specification", K::configuration_unavailable, "", "(feature)"};
+    case invalid_preferred_feature: return {"Invalid preferred feature specification", K::configuration_unavailable};
     case invalid_node_name: return {"Invalid node name specified", K::configuration_unavailable, "", "(node name)"};
     case nodes_outside_partition: return {"Requested nodes not in this partition", K::configuration_unavailable};
     case invalid_time_limit:
@@ -88,6 +89,8 @@ RefusalWords words_of(RefusalReason reason) {
     case unknown_partition: return {cluster, RuleId::request_unsatisfiable, M::invalid_partition, M::resources};
     case no_default_partition: return {cluster, RuleId::request_unsatisfiable, M::no_default_partition, M::resources};
     case partition_closed: return {cluster, RuleId::request_unsatisfiable, M::partition_unavailable, M::partition_down};
+    case unknown_preferred_feature:
+        return {cluster, RuleId::request_unsatisfiable, M::invalid_preferred_feature, M::resources};
     case unknown_feature: return {cluster, RuleId::request_unsatisfiable, M::invalid_feature, M::resources};
     case unknown_node: return {cluster, RuleId::request_unsatisfiable, M::invalid_node_name, M::resources};
     case node_outside_partition:

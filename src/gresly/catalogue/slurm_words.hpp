@@ -17,6 +17,7 @@ enum class SlurmMessage : std::uint8_t {
     no_default_partition,
     partition_unavailable,
     invalid_feature,
+    invalid_preferred_feature,
     invalid_node_name,
     nodes_outside_partition,
     invalid_time_limit,

@@ -82,9 +82,11 @@ HardwareEvidence gather_hardware(const Inputs& inputs) {
         } else if (evidence.index_of_host.try_emplace(host, evidence.machines.size()).second) {
             evidence.machines.push_back(merge_listings(std::move(listings)));
         } else if (Machine& described = evidence.machines[evidence.index_of_host[host]];
-                   described.numa_nodes.is_unknown()) {
-            // Of all that listings show, only this may be missing from a hardware.json.
-            described.numa_nodes = merge_listings(std::move(listings)).numa_nodes;
+                   described.numa_nodes.is_unknown() || described.l3_caches.is_unknown()) {
+            // Of all that listings show, only these may be missing from a hardware.json.
+            const Machine listed = merge_listings(std::move(listings));
+            described.numa_nodes = described.numa_nodes.is_unknown() ? listed.numa_nodes : described.numa_nodes;
+            described.l3_caches = described.l3_caches.is_unknown() ? listed.l3_caches : described.l3_caches;
         }
     }
     return evidence;

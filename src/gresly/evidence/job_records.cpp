@@ -16,13 +16,21 @@ struct RecordField {
 };
 
 constexpr std::array plain_fields{
-    RecordField{"JobName", "job-name"},    RecordField{"Partition", "partition"},
-    RecordField{"NumNodes", "nodes"},      RecordField{"TimeLimit", "time"},
-    RecordField{"MinMemoryNode", "mem"},   RecordField{"MinMemoryCPU", "mem-per-cpu"},
-    RecordField{"Features", "constraint"}, RecordField{"ReqNodeList", "nodelist"},
-    RecordField{"ExcNodeList", "exclude"}, RecordField{"Reservation", "reservation"},
-    RecordField{"Account", "account"},     RecordField{"QOS", "qos"},
-    RecordField{"TimeMin", "time-min"},    RecordField{"Dependency", "dependency"},
+    RecordField{"JobName", "job-name"},
+    RecordField{"Partition", "partition"},
+    RecordField{"NumNodes", "nodes"},
+    RecordField{"TimeLimit", "time"},
+    RecordField{"MinMemoryNode", "mem"},
+    RecordField{"MinMemoryCPU", "mem-per-cpu"},
+    RecordField{"Features", "constraint"},
+    RecordField{"Prefer", "prefer"},
+    RecordField{"ReqNodeList", "nodelist"},
+    RecordField{"ExcNodeList", "exclude"},
+    RecordField{"Reservation", "reservation"},
+    RecordField{"Account", "account"},
+    RecordField{"QOS", "qos"},
+    RecordField{"TimeMin", "time-min"},
+    RecordField{"Dependency", "dependency"},
 };
 
 /// Each lists resources, of which the option takes the GPUs.

@@ -106,6 +106,7 @@ Machine merge_listings(std::vector<Listing> listings) {
     for (const Listing& listing : listings) {
         apply_device_files(machine, listing.devices);
         apply_numa_nodes(machine, listing.numa_cpus);
+        take_if_surer(machine.l3_caches, listing.machine.l3_caches);
         take_if_surer(machine.numa_nodes,
                       listing.numa_cpus.empty()
                           ? listing.machine.numa_nodes

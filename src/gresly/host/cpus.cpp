@@ -99,6 +99,9 @@ void detect_cpus(const DetectOptions& options, Detection& detection) {
     const int sockets = std::clamp(hwloc_get_nbobjs_by_type(topology.get(), HWLOC_OBJ_PACKAGE), 1, cores);
     const CpuLayout layout{sockets, cores / sockets, std::max(cpus / std::max(cores, 1), 1)};
     machine.numa_nodes = Fact<int>::known(count_numa_nodes(topology.get()), {});
+    if (const int caches = hwloc_get_nbobjs_by_type(topology.get(), HWLOC_OBJ_L3CACHE); caches > 0) {
+        machine.l3_caches = Fact<int>::known(caches, {});
+    }
     machine.performance_layout = layout_of_performance_cores(topology.get(), detection.cpus_of_core);
     if (layout.threads() != cpus && !machine.performance_layout.is_known()) {
         detection.notes.push_back(

@@ -31,6 +31,8 @@ struct Device {
     std::int64_t mps = 0;
     /// What stands for it in CUDA_VISIBLE_DEVICES if not its index: a MIG instance's UUID.
     std::string unique_id;
+    /// RestrictedCoresPerGPU keeps these for jobs with GPUs.
+    Indexes kept_cores;
 
     /// Its `shards` or `mps`, by the name of the GRES.
     [[nodiscard]] std::int64_t& shares(std::string_view name) { return name == "mps" ? mps : shards; }
@@ -112,6 +114,8 @@ struct Partition {
     State state = State::up;
     /// OverSubscribe=EXCLUSIVE.
     bool exclusive = false;
+    /// LLN=YES.
+    bool takes_least_loaded = false;
     std::optional<Located<std::int64_t>> max_minutes;
     std::optional<Located<std::int64_t>> default_minutes;
     std::optional<Located<std::int64_t>> min_nodes;
@@ -214,8 +218,12 @@ struct Cluster {
     bool fills_sockets_in_turn = false;
     /// CR_Pack_Nodes.
     bool packs_nodes = false;
+    /// CR_LLN.
+    bool takes_least_loaded = false;
     /// MULTIPLE_SHARING_GRES_PJ.
     bool shares_span_devices = false;
+    /// SchedulerParameters has ignore_prefer_validation.
+    bool accepts_any_preference = false;
     Fact<LimitEnforcement> enforce_limits;
     JobDefaults defaults;
     Accounting accounting;

@@ -96,6 +96,7 @@ struct Machine {
     Fact<CpuLayout> performance_layout;
     /// Those that have CPUs.
     Fact<int> numa_nodes;
+    Fact<int> l3_caches;
     Fact<std::int64_t> memory_mb;
     /// In the order of the vendor's runtime: that of the bus for NVIDIA, and of the KFD nodes for AMD.
     Fact<std::vector<Gpu>> gpus;

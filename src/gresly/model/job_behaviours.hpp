@@ -100,6 +100,10 @@ inline constexpr SeriesSet cpus_per_gpu_is_exact = since(Series::v23_11);
 /// The count of --gpus on each node is settled while nodes are chosen.
 inline constexpr SeriesSet gpus_counted_with_nodes = since(Series::v24_05);
 inline constexpr SeriesSet gpus_in_proportion_to_cores = since(Series::v24_05);
+/// When GPUs for each task are shared out over the sockets, each CPU counts as a task.
+inline constexpr SeriesSet socket_tasks_counted_by_cpus = between(Series::v23_11, Series::v24_05);
+/// Unless it asks for a total, a job gets the GPUs with the fewest Links= to each other.
+inline constexpr SeriesSet least_linked_gpus_first = since(Series::v24_05);
 inline constexpr SeriesSet enforced_binding_keeps_cores = since(Series::v23_11);
 /// A job gets only the GPUs of one socket, though it asked for more.
 inline constexpr SeriesSet enforced_binding_drops_far_gpus = only(Series::v24_05);

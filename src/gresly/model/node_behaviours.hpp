@@ -80,6 +80,8 @@ inline constexpr SeriesSet unconfigured_type_drains = since(Series::v24_11);
 inline constexpr SeriesSet gres_shows_no_consume = since(Series::v23_02);
 inline constexpr SeriesSet low_memory_gives_figures = since(Series::v22_05);
 /// select/cons_tres starts without `SelectTypeParameters`.
+/// A node whose RestrictedCoresPerGPU can be met comes up, whatever else is wrong with its GRES.
+inline constexpr SeriesSet restricted_cores_hide_gres_faults = between(Series::v24_05, Series::v24_11);
 inline constexpr SeriesSet select_parameters_have_default = since(Series::v21_08);
 inline constexpr SeriesSet has_select_cons_res = before(Series::v23_11);
 inline constexpr SeriesSet has_select_cray_aries = before(Series::v24_05);

@@ -54,6 +54,7 @@ enum class RefusalReason : std::uint8_t {
     no_default_partition,
     partition_closed,
     unknown_feature,
+    unknown_preferred_feature,
     unknown_node,
     node_outside_partition,
     /// These three have `wanted`, `limit` and `limit_at`.

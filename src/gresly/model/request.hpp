@@ -59,8 +59,10 @@ enum class Option : std::uint8_t {
     overcommit,
     overlap,
     oversubscribe,
+    prefer,
     relative,
     sockets_per_node,
+    spread_job,
     threads_per_core,
     whole,
     // Where and when

@@ -91,6 +91,8 @@ struct ResourceRequest {
     std::optional<std::int64_t> min_minutes;
     std::vector<GresRequest> gres;
     std::string constraint;
+    /// --prefer: tried in place of the constraint first.
+    std::string preferred;
     std::vector<std::string> required_nodes;
     /// In place of those, where -w names more nodes than the job may have.
     std::vector<std::string> candidate_nodes;
@@ -99,6 +101,7 @@ struct ResourceRequest {
     bool excludes_other_users = false;
     bool overcommit = false;
     bool contiguous = false;
+    bool spreads = false;
     bool enforce_binding = false;
     bool disable_binding = false;
     /// -m cyclic: ranks go round the nodes.

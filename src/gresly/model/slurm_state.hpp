@@ -79,6 +79,8 @@ struct ReportedNode {
     std::int64_t specialised_mb = 0;
     int specialised_count = 0;
     Indexes specialised_cpus;
+    /// RestrictedCoresPerGPU.
+    int cores_kept_per_gpu = 0;
     Fact<int> allocated_cpus;
     Fact<std::int64_t> allocated_mb;
     /// The one user whose jobs it takes at present. Empty: any.

@@ -70,6 +70,9 @@ Json machine_entry(const Detection& detection) {
                                      {"cores_per_socket", fast.cores_per_socket},
                                      {"threads_per_core", fast.threads_per_core}};
     }
+    if (machine.l3_caches.is_known()) {
+        node["l3_caches"] = machine.l3_caches.value();
+    }
     if (machine.numa_nodes.is_known()) {
         node["numa_nodes"] = machine.numa_nodes.value();
     }

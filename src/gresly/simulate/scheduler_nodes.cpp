@@ -59,6 +59,21 @@ std::vector<Device> registered_devices(const NodeResource& gpus, const Fact<CpuL
     return devices;
 }
 
+/// Each GPU in turn keeps the lowest cores of its sockets that no other has.
+void keep_cores_for_gpus(std::vector<Device>& devices, int each, const Fact<CpuLayout>& known) {
+    const CpuLayout layout = known.value_or({});
+    std::set<int> kept;
+    for (Device& device : devices) {
+        for (const int socket : each > 0 ? device.sockets : Indexes{}) {
+            for (const int core : index_range(socket * layout.cores_per_socket, layout.cores_per_socket)) {
+                if (std::ssize(device.kept_cores) < each && kept.insert(core).second) {
+                    device.kept_cores.push_back(core);
+                }
+            }
+        }
+    }
+}
+
 void add_registered_share(std::vector<Device>& devices, const NodeResource& share) {
     if (share.devices.size() != devices.size()) {
         spread_share(devices, share.name, static_cast<std::int64_t>(share.count));
@@ -153,6 +168,7 @@ NodeKind registered_kind(const Registration& registration, const NodeLine& line,
     std::vector<Device> devices;
     if (const NodeResource* gpus = registration.resource("gpu")) {
         devices = registered_devices(*gpus, kind.layout);
+        keep_cores_for_gpus(devices, value_given(line.restricted_cores_per_gpu).value_or(0), kind.layout);
         if (!gpus->devices.empty()) {
             kind.variables = gpus->devices.front().variables;
             kind.has_explicit_gpus = registration.has_explicit_gpus;
@@ -192,6 +208,7 @@ NodeKind shown_kind(const ReportedNode& node) {
             kind.other_gres.push_back({gres.name, gres.type, gres.count});
         }
     }
+    keep_cores_for_gpus(devices, node.cores_kept_per_gpu, kind.layout);
     spread_share(devices, "shard", count_shown(node.gres.or_empty(), "shard"));
     spread_share(devices, "mps", count_shown(node.gres.or_empty(), "mps"));
     kind.gpus = Fact<std::vector<Device>>::known(std::move(devices), node.gres.at());
@@ -202,7 +219,7 @@ bool schedules_alike(const NodeLine& left, const NodeLine& right) {
     const auto values = [](const NodeLine& line) {
         return std::tuple(value_given(line.real_memory), value_given(line.mem_spec_limit), value_given(line.weight),
                           value_given(line.features), value_given(line.core_spec_count),
-                          value_given(line.cpu_spec_list));
+                          value_given(line.cpu_spec_list), value_given(line.restricted_cores_per_gpu));
     };
     return values(left) == values(right);
 }
@@ -215,8 +232,9 @@ bool schedules_alike(const ReportedNode& left, const ReportedNode& right) {
     return same_fact(left.cpus, right.cpus) && same_fact(left.layout, right.layout) &&
            same_fact(left.memory_mb, right.memory_mb) && same_fact(left.features, right.features) &&
            same_fact(left.weight, right.weight) && left.sizes_are_minimums == right.sizes_are_minimums &&
-           std::tie(left.specialised_mb, left.specialised_count, left.specialised_cpus) ==
-               std::tie(right.specialised_mb, right.specialised_count, right.specialised_cpus) &&
+           std::tie(left.specialised_mb, left.specialised_count, left.specialised_cpus, left.cores_kept_per_gpu) ==
+               std::tie(right.specialised_mb, right.specialised_count, right.specialised_cpus,
+                        right.cores_kept_per_gpu) &&
            left.gres.knowledge() == right.gres.knowledge() &&
            std::ranges::equal(left.gres.or_empty(), right.gres.or_empty(), same_gres);
 }

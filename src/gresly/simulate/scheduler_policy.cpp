@@ -130,6 +130,7 @@ void read_partition_policy(const SettingLookup& lookup, Partition& partition) {
     partition.excludes_other_users = equal_ignoring_case(lookup("ExclusiveUser").or_empty(), "YES") ||
                                      equal_ignoring_case(lookup("Exclusive").or_empty(), "USER");
     partition.exclusive = partition.exclusive || equal_ignoring_case(lookup("Exclusive").or_empty(), "NODE");
+    partition.takes_least_loaded = equal_ignoring_case(lookup("LLN").or_empty(), "YES");
     partition.has_billing_weights = !lookup("TRESBillingWeights").or_empty().empty();
     partition.priority_tier = number_or(lookup("PriorityTier"), number_or(lookup("Priority"), 1));
     partition.priority_factor = number_or(lookup("PriorityJobFactor"), number_or(lookup("Priority"), 1));

@@ -96,6 +96,7 @@ void read_select_parameters(const Fact<std::string>& setting, Cluster& cluster) 
     cluster.schedules_memory = contains(text, "_MEMORY");
     cluster.one_task_per_core = contains(text, "CR_ONE_TASK_PER_CORE");
     cluster.fills_sockets_in_turn = contains(text, "CR_CORE_DEFAULT_DIST_BLOCK");
+    cluster.takes_least_loaded = contains(text, "CR_LLN");
     cluster.packs_nodes = contains(text, "CR_PACK_NODES");
     cluster.shares_span_devices = contains(text, "MULTIPLE_SHARING_GRES_PJ");
     if (contains(text, "CR_CPU")) {
@@ -155,6 +156,8 @@ void read_scheduler_settings(const ClusterEvidence& evidence, Release release, C
     const SettingLookup lookup = [&](std::string_view key) { return scheduler_setting(evidence, key); };
     cluster.gres = gres_support_from(lookup, release);
     read_select_parameters(lookup("SelectTypeParameters"), cluster);
+    cluster.accepts_any_preference =
+        contains_ignoring_case(lookup("SchedulerParameters").or_empty(), "ignore_prefer_validation");
     cluster.enforce_limits = enforcement_from(lookup("EnforcePartLimits"));
     cluster.defaults = defaults_from(lookup);
     read_accounting(lookup, evidence.slurm, cluster);

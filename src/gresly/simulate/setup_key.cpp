@@ -118,7 +118,7 @@ std::uint32_t SetupKeys::number_of(const Machine& machine) {
     const auto [known, is_new] = machine_numbers_.try_emplace(&machine);
     if (is_new) {
         std::string value;
-        KeyWriter(value).write(machine.layout, machine.performance_layout, machine.numa_nodes,
+        KeyWriter(value).write(machine.layout, machine.performance_layout, machine.numa_nodes, machine.l3_caches,
                                machine.shows_several_mig_instances(), machine.memory_mb, machine.gpus,
                                machine.other_devices, machine.missing_devices, machine.nvml, machine.configless,
                                machine.is_described, machine.driver_hang.has_source());

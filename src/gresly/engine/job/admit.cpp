@@ -164,7 +164,10 @@ Checked<Allocation> try_partitions(std::span<const Partition* const> partitions,
             return refuse(submitted.error());
         }
     }
-    const Constraint constraint = Constraint::parse(job.resources.constraint).value_or(Constraint{});
+    // At submission the preferred features are tested as if they were required.
+    const bool tests_preferred = !job.resources.preferred.empty() && !cluster.accepts_any_preference;
+    const Constraint constraint =
+        Constraint::parse(tests_preferred ? job.resources.preferred : job.resources.constraint).value_or(Constraint{});
     std::optional<Refusal> nearest;
     for (const auto& [terms, limits] : all) {
         auto placed = try_partition(*terms, limits, job.request, constraint);

@@ -27,19 +27,10 @@ public:
                 take(candidate);
             }
         }
-        RunQueue runs(candidates, needs_);
-        while (wants_more()) {
-            const std::optional<CandidateRun> run = runs.take(lack());
-            if (!run) {
-                break;
-            }
-            if (!needs_.resources.contiguous) {
-                take_from(*run);
-            } else if (run->supply.covers(lack()) && run->has_required == !picks_.empty()) {
-                want_at_most(std::ssize(picks_) + run->supply.nodes);
-                take_from(*run);
-                break;
-            }
+        if (needs_.resources.spreads || needs_.takes_least_loaded()) {
+            take_singly(candidates);
+        } else {
+            take_runs(candidates);
         }
         if (std::ssize(picks_) < needs_.min_nodes || std::ssize(picks_) > needs_.max_nodes || lacks_resources()) {
             return std::nullopt;
@@ -61,6 +52,37 @@ private:
     }
 
     [[nodiscard]] Supply lack() const { return {needs_.min_nodes - std::ssize(picks_), cpus_left_, gres_left_}; }
+
+    /// By weight, and then in node order for --spread-job, or else by the share of their CPUs that are idle.
+    void take_singly(std::span<const Candidate> candidates) {
+        std::vector<Candidate> order(candidates.begin(), candidates.end());
+        std::ranges::stable_sort(order, {}, [&](const Candidate& candidate) {
+            return std::tuple(candidate.weight, -candidate.offer->gpu_fit_score,
+                              needs_.resources.spreads ? 0 : -candidate.room->idle_share);
+        });
+        for (const Candidate& candidate : order) {
+            if (!candidate.is_required && wants_more()) {
+                take(candidate);
+            }
+        }
+    }
+
+    void take_runs(std::span<const Candidate> candidates) {
+        RunQueue runs(candidates, needs_);
+        while (wants_more()) {
+            const std::optional<CandidateRun> run = runs.take(lack());
+            if (!run) {
+                break;
+            }
+            if (!needs_.resources.contiguous) {
+                take_from(*run);
+            } else if (run->supply.covers(lack()) && run->has_required == !picks_.empty()) {
+                want_at_most(std::ssize(picks_) + run->supply.nodes);
+                take_from(*run);
+                break;
+            }
+        }
+    }
 
     void take_from(const CandidateRun& run) {
         std::vector<const Candidate*> order;

@@ -9,22 +9,43 @@
 namespace gresly {
 namespace {
 
-/// Draws GPUs from a pool: the lowest index, unless another has more links to those already drawn.
+/// The controller keeps no record of a GPU that has neither a type nor cores.
+bool has_links(const Device& device) {
+    return !device.links.empty() && !(device.type.empty() && device.sockets.empty());
+}
+
+std::int64_t links_between(const FreeResources& room, int one, int other) {
+    const std::vector<int>& links = room.devices[one].links;
+    return has_links(room.devices[one]) && static_cast<std::size_t>(other) < links.size() ? std::max(links[other], 0)
+                                                                                          : 0;
+}
+
+/// Draws GPUs from a pool: by lowest index, unless their links to those already drawn have changed the order.
 class GpuDraw {
 public:
-    GpuDraw(const FreeResources& room, const GresRequest& gres, std::int64_t wanted)
-        : room_(room), pool_(room.gpus_for(gres)), wanted_(wanted) {}
+    GpuDraw(const FreeResources& room, const GresRequest& gres, std::int64_t wanted, const EffectiveRequest& needs)
+        : room_(room), pool_(room.gpus_for(gres)), wanted_(wanted),
+          avoids_links_(needs.has(behaviour::least_linked_gpus_first)) {}
 
     template <typename Test> void draw(std::int64_t most, Test is_eligible) {
+        Indexes order = pool_;
+        const std::size_t first = drawn_.size();
         for (; most > 0 && std::ssize(drawn_) < wanted_; --most) {
-            const auto best = std::ranges::max_element(
-                pool_, {}, [&](int index) { return is_eligible(room_.devices[index]) ? links_to_drawn(index) : -1; });
-            if (best == pool_.end() || !is_eligible(room_.devices[*best])) {
+            const auto next = std::ranges::find_if(order, [&](int index) { return is_eligible(room_.devices[index]); });
+            if (next == order.end()) {
                 return;
             }
-            drawn_.push_back(*best);
-            pool_.erase(best);
+            drawn_.push_back(*next);
+            std::erase(pool_, *next);
+            order.erase(next);
+            if (avoids_links_) {
+                std::ranges::stable_sort(order, {}, [&](int index) { return links_to_drawn(index, first); });
+            }
         }
+    }
+
+    void put_most_linked_first() {
+        std::ranges::stable_sort(pool_, std::greater(), [&](int index) { return links_to_drawn(index, 0); });
     }
 
     void draw_on_socket(std::int64_t most, int socket) {
@@ -34,11 +55,11 @@ public:
     [[nodiscard]] const Indexes& drawn() const { return drawn_; }
 
 private:
-    [[nodiscard]] std::int64_t links_to_drawn(int index) const {
-        const std::vector<int>& links = room_.devices[index].links;
+    [[nodiscard]] std::int64_t links_to_drawn(int index, std::size_t first) const {
+
         std::int64_t sum = 0;
-        for (const int other : drawn_) {
-            sum += static_cast<std::size_t>(other) < links.size() ? std::max(links[other], 0) : 0;
+        for (const int other : std::span(drawn_).subspan(first)) {
+            sum += links_between(room_, other, index);
         }
         return sum;
     }
@@ -46,13 +67,14 @@ private:
     const FreeResources& room_;
     Indexes pool_;
     std::int64_t wanted_;
+    bool avoids_links_;
     Indexes drawn_;
 };
 
 /// So many on each socket that has cores, and on further sockets until there are --sockets-per-node.
 Indexes gpus_by_socket(const FreeResources& room, std::span<const int> cores, const GresRequest& gres,
                        const EffectiveRequest& needs) {
-    GpuDraw draw(room, gres, unlimited);
+    GpuDraw draw(room, gres, unlimited, needs);
     for (const bool with_cores : {true, false}) {
         for (int socket = 0; socket < std::ssize(cores); ++socket) {
             if (with_cores && cores[socket] > 0) {
@@ -65,10 +87,34 @@ Indexes gpus_by_socket(const FreeResources& room, std::span<const int> cores, co
     return draw.drawn();
 }
 
+/// For a total, Slurm starts from all GPUs beside the cores. It keeps one of the best linked pair, and drops those
+/// with the fewest links to it, lowest first. Nothing if the GPUs have no Links=, or there are none to drop.
+std::optional<Indexes> gpus_by_links(const FreeResources& room, std::span<const int> cores, const GresRequest& gres,
+                                     std::int64_t count) {
+    Indexes pool = room.gpus_for(gres);
+    std::erase_if(pool, [&](int index) { return !is_beside(room.devices[index], cores); });
+    if (count < 1 || std::ssize(pool) <= count || !has_links(room.devices[pool.front()])) {
+        return std::nullopt;
+    }
+    const int kept = *std::ranges::max_element(pool, {}, [&](int one) {
+        std::int64_t most = 0;
+        for (const int other : pool) {
+            most = std::max(most, links_between(room, one, other));
+        }
+        return most;
+    });
+    std::ranges::stable_sort(pool, {},
+                             [&](int index) { return index == kept ? unlimited : links_between(room, kept, index); });
+    return Indexes(pool.end() - count, pool.end());
+}
+
 /// A part from each socket that has cores, then any others beside those cores, then the rest.
 Indexes gpus_by_nearness(const FreeResources& room, std::span<const int> cores, const GresRequest& gres,
                          std::int64_t count, const EffectiveRequest& needs) {
-    GpuDraw draw(room, gres, count);
+    if (auto linked = gres.per_node + gres.per_task == 0 ? gpus_by_links(room, cores, gres, count) : std::nullopt) {
+        return *std::move(linked);
+    }
+    GpuDraw draw(room, gres, count, needs);
     if (needs.resources.enforce_binding && needs.has(behaviour::enforced_binding_drops_far_gpus)) {
         const auto first =
             static_cast<int>(std::ranges::find_if(cores, [](int each) { return each > 0; }) - cores.begin());
@@ -77,7 +123,9 @@ Indexes gpus_by_nearness(const FreeResources& room, std::span<const int> cores, 
     }
     const std::int64_t all_cores = std::max(std::accumulate(cores.begin(), cores.end(), 0), 1);
     for (int socket = 0; socket < std::ssize(cores); ++socket) {
-        if (needs.has(behaviour::gpus_in_proportion_to_cores)) {
+        if (gres.per_task > 0 && needs.has(behaviour::socket_tasks_counted_by_cpus)) {
+            draw.draw_on_socket(times(gres.per_task, times(cores[socket], room.usable_per_core)), socket);
+        } else if (needs.has(behaviour::gpus_in_proportion_to_cores)) {
             const std::int64_t unit = given_or(gres.per_task, 1);
             draw.draw_on_socket(times(count / unit, cores[socket]) / all_cores * unit, socket);
         } else if (gres.per_node > 0) {
@@ -87,6 +135,10 @@ Indexes gpus_by_nearness(const FreeResources& room, std::span<const int> cores, 
                 times(gres.per_task, divide_up(times(cores[socket], room.usable_per_core), needs.cpus_per_task)),
                 socket);
         }
+    }
+    if (gres.per_node > 0 && !needs.has(behaviour::least_linked_gpus_first)) {
+        draw.draw(draw.drawn().empty() ? 1 : 0, [&](const Device& device) { return is_beside(device, cores); });
+        draw.put_most_linked_first();
     }
     draw.draw(count, [&](const Device& device) { return is_beside(device, cores); });
     draw.draw(count, [](const Device&) { return true; });

@@ -103,6 +103,15 @@ constexpr auto differences = std::to_array<Difference>({
      [](const TriedJob& job) {
          return job.has_only_total() && job.cluster.topology.kind == TopologyKind::block && job.outgrows_a_node();
      }},
+    {"--spread-job with GPUs for the job or for each task (which crashed the controller of 24.11.5)", every_series,
+     [](const TriedJob& job) { return job.asked.spreads && job.gpus.per_job + job.gpus.per_task > 0; }},
+    {"several GPUs on a node with Links=", between(v23_02, v24_05),
+     [](const TriedJob& job) {
+         return std::ranges::any_of(job.nodes(), [&](const NodeGrant& grant) {
+             const auto& gpus = job.cluster.kind_of(grant.node).gpus.or_empty();
+             return grant.gpus.size() > 1 && grant.gpus.size() < gpus.size() && !gpus.front().links.empty();
+         });
+     }},
     {"--gres-flags=enforce-binding", every_series, [](const TriedJob& job) { return job.asked.enforce_binding; }},
     {"CR_CPU with one thread to a core", since(v23_02),
      [](const TriedJob& job) { return job.cluster.unit == AllocationUnit::cpu && job.asked.threads_per_core == 1; }},

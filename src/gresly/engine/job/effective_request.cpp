@@ -53,8 +53,9 @@ void EffectiveRequest::settle_nodes() {
     if (tasks == 0 && tasks_per_node > 0 && has(behaviour::tasks_per_node_bounds_nodes)) {
         max_nodes = std::min(max_nodes, times(min_nodes, tasks_per_node));
     }
+    const bool spreads_tasks = resources.spreads && resources.max_nodes == 0 && tasks > 0;
     const bool has_total = std::ranges::any_of(resources.gres, [&](const auto& gres) { return total_of(gres) > 0; });
-    wanted_nodes = resources.max_nodes > 0 && !has_total ? max_nodes : min_nodes;
+    wanted_nodes = (resources.max_nodes > 0 || spreads_tasks) && !has_total ? max_nodes : min_nodes;
     if (tasks_per_node == 0 && tasks > 0 && (resources.max_nodes == 1 || tasks == min_nodes)) {
         tasks_per_node = tasks / min_nodes;
     }

@@ -43,6 +43,7 @@ struct EffectiveRequest {
     [[nodiscard]] std::int64_t total_of(const GresRequest& gres) const;
     /// The least of a GRES that each node must have.
     [[nodiscard]] std::int64_t least_of(const GresRequest& gres) const;
+    [[nodiscard]] bool takes_least_loaded() const { return cluster.takes_least_loaded || partition.takes_least_loaded; }
     [[nodiscard]] bool has(SeriesSet behaviour) const { return release.has(behaviour); }
 
 private:

@@ -102,6 +102,33 @@ FreeResources::FreeResources(const NodeKind& kind, const EffectiveRequest& needs
     for (const NodeGrant* grant : in_use) {
         take_out(*grant, needs.has(behaviour::shared_gpu_is_given_whole));
     }
+    if (!needs.whole_nodes) {
+        withhold_kept_cores(needs);
+    }
+}
+
+/// Of the cores that RestrictedCoresPerGPU keeps, a job may have as many as its own GPUs keep: the highest.
+void FreeResources::withhold_kept_cores(const EffectiveRequest& needs) {
+    std::vector<Indexes> withheld(cores.size());
+    for (const Device& device : devices) {
+        for (const int core : device.kept_cores) {
+            withheld[shape.layout.socket_of(core)].push_back(core);
+        }
+    }
+    for (const GresRequest& gres : needs.resources.gres) {
+        Indexes gpus = gres.is_gpu() ? gpus_for(gres) : Indexes{};
+        gpus.resize(
+            std::min(std::ssize(gpus), given_or(gres.per_node, std::max(needs.total_of(gres), needs.least_of(gres)))));
+        for (const int gpu : gpus) {
+            for (const int core : devices[gpu].kept_cores) {
+                Indexes& socket = withheld[shape.layout.socket_of(core)];
+                socket.resize(std::max<std::size_t>(socket.size(), 1) - 1);
+            }
+        }
+    }
+    for (std::size_t socket = 0; socket < cores.size(); ++socket) {
+        std::erase_if(cores[socket], [&](int core) { return std::ranges::count(withheld[socket], core) > 0; });
+    }
 }
 
 void FreeResources::imagine_gres(const EffectiveRequest& needs) {
@@ -134,6 +161,7 @@ void FreeResources::take_out(const NodeGrant& grant, bool overlooks_shares) {
         std::erase_if(socket,
                       [&](int core) { return std::ranges::binary_search(grant.cpus, core * shape.cpus_per_core); });
     }
+    idle_share -= static_cast<double>(grant.cpus.size()) / (shape.layout.cores() * shape.cpus_per_core);
     memory_mb = std::max<std::int64_t>(memory_mb - grant.memory_mb, 0);
     for (int index = 0; index < static_cast<int>(devices.size()); ++index) {
         Device& device = devices[index];

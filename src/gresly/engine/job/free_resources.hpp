@@ -54,6 +54,8 @@ struct FreeResources {
     Indexes idle_devices;
     std::vector<CountedGres> other_gres;
     bool is_idle = true;
+    /// Of its cores, the part that no job holds.
+    double idle_share = 1;
 
     /// The idle GPUs of a demand's type.
     [[nodiscard]] Indexes gpus_for(const GresRequest& gres) const;
@@ -64,6 +66,7 @@ struct FreeResources {
 
 private:
     void imagine_gres(const EffectiveRequest& needs);
+    void withhold_kept_cores(const EffectiveRequest& needs);
     void take_out(const NodeGrant& grant, bool overlooks_shares);
 };
 

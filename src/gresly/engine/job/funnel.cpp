@@ -18,7 +18,8 @@ std::vector<GivenOption> options_behind(const Shortfall& shortfall, const Effect
     switch (shortfall.test) {
     case NodeTest::not_excluded: return given_among(request, {Option::exclude});
     case NodeTest::listed: return given_among(request, {Option::nodelist});
-    case NodeTest::features: return given_among(request, {Option::constraint});
+    case NodeTest::features:
+        return given_among(request, {request.has(Option::prefer) ? Option::prefer : Option::constraint});
     case NodeTest::gres_kind:
     case NodeTest::gres_count: return given_among(request, {needs.resources.gres[shortfall.gres].option});
     case NodeTest::sockets:
@@ -41,7 +42,7 @@ FunnelStage stage_for(const Shortfall& shortfall, const EffectiveRequest& needs,
     if (shortfall.test == NodeTest::gres_kind || shortfall.test == NodeTest::gres_count) {
         stage.subject = needs.resources.gres[shortfall.gres].name_and_type();
     } else if (shortfall.test == NodeTest::features) {
-        stage.subject = needs.resources.constraint;
+        stage.subject = needs.resources.preferred.empty() ? needs.resources.constraint : needs.resources.preferred;
     }
     return stage;
 }

@@ -35,6 +35,7 @@ public:
             .and_then([&] { return mark_gpu_sockets(); })
             .map([&] {
                 trim_cores();
+                offer_.cpus_of_cores = cores_offered() * room_.usable_per_core;
                 return std::move(offer_);
             });
     }
@@ -290,7 +291,7 @@ private:
         if (resources_.enforce_binding) {
             keep = std::max<std::int64_t>(keep, std::ranges::count(marked_, true));
         }
-        if (is_bounded_by_tasks()) {
+        if (is_bounded_by_tasks() || (resources_.disable_binding && resources_.tasks_per_node > 0)) {
             keep_lowest_cores();
         }
         if (offer_.gpus == 0) {

@@ -17,6 +17,8 @@ struct Offer {
     /// How many on each socket.
     std::vector<int> cores;
     std::int64_t cpus = 0;
+    /// All that those cores have, which may be more than the tasks can use.
+    std::int64_t cpus_of_cores = 0;
     std::int64_t max_tasks = 0;
     /// For each of the job's GRES.
     std::vector<std::int64_t> gres;

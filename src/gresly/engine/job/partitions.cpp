@@ -29,14 +29,21 @@ std::optional<std::size_t> node_named(const std::string& name, const Cluster& cl
 }
 
 Checked<> check_features(const ResourceRequest& resources, const Request& request, const Cluster& cluster) {
-    const auto constraint = Constraint::parse(resources.constraint);
-    if (!constraint) {
-        return controller_refuses(RefusalReason::unknown_feature, request, {Option::constraint}, resources.constraint);
-    }
-    for (const std::string& feature : constraint->features()) {
-        if (std::ranges::none_of(cluster.kinds,
-                                 [&](const NodeKind& kind) { return may_have_feature(kind, feature); })) {
-            return controller_refuses(RefusalReason::unknown_feature, request, {Option::constraint}, feature);
+    for (const auto& [text, option, reason] :
+         {std::tuple(resources.preferred, Option::prefer, RefusalReason::unknown_preferred_feature),
+          std::tuple(resources.constraint, Option::constraint, RefusalReason::unknown_feature)}) {
+        if (option == Option::prefer && cluster.accepts_any_preference) {
+            continue;
+        }
+        const auto constraint = Constraint::parse(text);
+        if (!constraint) {
+            return controller_refuses(reason, request, {option}, text);
+        }
+        for (const std::string& feature : constraint->features()) {
+            if (std::ranges::none_of(cluster.kinds,
+                                     [&](const NodeKind& kind) { return may_have_feature(kind, feature); })) {
+                return controller_refuses(reason, request, {option}, feature);
+            }
         }
     }
     return {};

@@ -57,6 +57,9 @@ bool Supply::covers(const Supply& lack) const {
 }
 
 Supply supply_of(const Offer& offer, const EffectiveRequest& needs) {
+    if (offer.gpus > 0 && needs.resources.tasks_per_node == 0 && !needs.has(behaviour::cores_follow_gpus)) {
+        return {1, std::max(offer.cpus, offer.cpus_of_cores), offer.gres};
+    }
     const bool is_bounded =
         needs.has(behaviour::offers_bounded_by_job) && needs.max_nodes == 1 && needs.cpus_per_gpu == 0;
     return {1, is_bounded ? std::min(offer.cpus, needs.total_cpus()) : offer.cpus, offer.gres};

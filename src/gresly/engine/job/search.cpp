@@ -139,6 +139,18 @@ std::optional<std::vector<Candidate>> NodeSearch::candidates(Reach reach, bool t
 }
 
 std::optional<Allocation> NodeSearch::find(Leeway leeway) {
+    if (const auto preferred = Constraint::parse(needs_.resources.preferred);
+        preferred && !needs_.resources.preferred.empty()) {
+        NodeSearch narrower(needs_, *preferred, {});
+        narrower.in_use_ = in_use_;
+        if (auto allocation = narrower.find_admitted(leeway)) {
+            return allocation;
+        }
+    }
+    return find_admitted(leeway);
+}
+
+std::optional<Allocation> NodeSearch::find_admitted(Leeway leeway) {
     const auto choose = leeway.ignores_topology ? choose_nodes : choose_within_topology;
     for (const Reach reach : {Reach::near_gpus, Reach::whole_node}) {
         const auto found = candidates(reach, leeway.takes_down_nodes);

@@ -44,6 +44,7 @@ private:
         std::map<Reach, tl::expected<Offer, Shortfall>> offers;
     };
 
+    [[nodiscard]] std::optional<Allocation> find_admitted(Leeway leeway);
     Examined& examine(std::size_t node);
     [[nodiscard]] std::span<const NodeGrant* const> held_on(std::size_t node) const;
     [[nodiscard]] bool is_plainly_full(std::size_t node) const;

@@ -142,7 +142,8 @@ std::optional<std::vector<Pick>> choose_within_topology(std::span<const Candidat
                                                         const EffectiveRequest& needs) {
     Choice anywhere = choose_nodes(candidates, needs);
     const TopologyKind kind = needs.cluster.topology.kind;
-    if (!anywhere || kind == TopologyKind::flat) {
+    if (!anywhere || kind == TopologyKind::flat ||
+        (kind == TopologyKind::tree && (needs.resources.spreads || needs.takes_least_loaded()))) {
         return anywhere;
     }
     return (kind == TopologyKind::tree ? choose_in_tree : choose_in_blocks)(candidates, std::ssize(*anywhere), needs);

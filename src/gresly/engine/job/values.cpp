@@ -214,6 +214,8 @@ bool read_value(const GivenOption& given, SlurmCommand command, Release release,
     case Option::distribution: return read_distribution(text, release, resources);
     case Option::exclusive:
         return read_exclusive(text, release, resources) || !given.value.known || given.origin == Origin::variable;
+    case Option::prefer: resources.preferred = given.value.known ? text : ""; break;
+    case Option::spread_job: resources.spreads = true; break;
     case Option::contiguous: resources.contiguous = true; break;
     case Option::overcommit: resources.overcommit = true; break;
     case Option::hint: return !given.value.known || read_hint(text, resources);

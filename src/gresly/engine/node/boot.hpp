@@ -47,6 +47,8 @@ struct Boot {
     Release release;
     /// In the order of GresTypes.
     std::vector<Resource> resources;
+    /// What slurmd counts of the machine's CPUs.
+    Fact<CpuLayout> counted_layout;
     /// Without it `result.layout` means nothing.
     bool layout_is_known = false;
     /// `off` unless one is configured and can run.

@@ -24,12 +24,19 @@ bool believes_line(const Boot& boot) {
     return boot.overrides_hardware() || boot.slurmd_has("config_overrides");
 }
 
-/// Whether slurmd counts caches or NUMA nodes as sockets, and the evidence does not show how many there are.
+/// The NUMA nodes or caches that slurmd counts as sockets. Null if it counts the real ones.
+const Fact<int>* socket_substitutes(const Boot& boot) {
+    if (boot.slurmd_has("l3cache_as_socket")) {
+        return &boot.setup.machine->l3_caches;
+    }
+    return boot.slurmd_has("numa_node_as_socket") ? &boot.setup.machine->numa_nodes : nullptr;
+}
+
 bool has_unknown_sockets(const Boot& boot) {
-    const Machine& machine = *boot.setup.machine;
-    const bool shows_numa_nodes = machine.layout.is_known() && machine.numa_nodes.is_known() &&
-                                  machine.layout.value().cores() % machine.numa_nodes.value() == 0;
-    return boot.slurmd_has("l3cache_as_socket") || (boot.slurmd_has("numa_node_as_socket") && !shows_numa_nodes);
+    const Fact<int>* const sockets = socket_substitutes(boot);
+    const Fact<CpuLayout>& layout = boot.setup.machine->layout;
+    return sockets != nullptr &&
+           !(layout.is_known() && sockets->is_known() && layout.value().cores() % sockets->value() == 0);
 }
 
 /// What slurmd counts of the machine's CPUs.
@@ -39,24 +46,24 @@ Fact<CpuLayout> machine_layout(const Boot& boot) {
         !boot.slurmd_has("allow_ecores")) {
         return machine.performance_layout;
     }
-    if (!boot.slurmd_has("numa_node_as_socket") || has_unknown_sockets(boot)) {
+    if (socket_substitutes(boot) == nullptr || has_unknown_sockets(boot)) {
         return machine.layout;
     }
     const CpuLayout& real = machine.layout.value();
-    const int sockets = machine.numa_nodes.value();
+    const int sockets = socket_substitutes(boot)->value();
     return Fact<CpuLayout>::known({sockets, real.cores() / sockets, real.threads_per_core}, machine.layout.at());
 }
 
 /// Whether slurmd gives up the line's figures for the machine's.
 bool is_too_small(const Boot& boot) {
-    const Fact<CpuLayout> actual = machine_layout(boot);
+    const Fact<CpuLayout>& actual = boot.counted_layout;
     const NodeLine* const line = boot.setup.definition;
     return actual.is_known() && line != nullptr && !believes_line(boot) && actual.value().threads() < line->cpu_count();
 }
 
 /// The machine as slurmd sees it.
 CpuLayout seen_layout(const Boot& boot) {
-    const CpuLayout actual = machine_layout(boot).value();
+    const CpuLayout actual = boot.counted_layout.value();
     const CpuLayout flat{actual.threads(), 1, 1};
     const NodeLine* const line = boot.setup.definition;
     const bool hidden =
@@ -74,7 +81,7 @@ void add_to_reason(Boot& boot, std::string_view text) {
 }
 
 void validate_cpus(Boot& boot, const NodeLine& line) {
-    const CpuLayout actual = machine_layout(boot).value_or(line.layout());
+    const CpuLayout actual = boot.counted_layout.value_or(line.layout());
     if (!is_too_small(boot) || actual.threads() >= line.cpu_count()) {
         return;
     }
@@ -116,7 +123,8 @@ void validate_memory(Boot& boot, const NodeLine& line) {
 
 void settle_layout(Boot& boot) {
     const NodeSetup& setup = boot.setup;
-    const Fact<CpuLayout> actual = machine_layout(boot);
+    boot.counted_layout = machine_layout(boot);
+    const Fact<CpuLayout>& actual = boot.counted_layout;
     const bool is_stated = states_layout(setup.definition, *setup.config.slurm);
     CpuLayout& layout = boot.result.layout;
     const bool may_be_corrected = has_unknown_sockets(boot) && boot.release.has(behaviour::hardware_corrects_sockets);
@@ -139,7 +147,7 @@ void settle_layout(Boot& boot) {
 // slurmd turns the driver's CPU ids into threads and those into cores. Both steps walk the node's line and not the
 // machine, so where the two differ the result is no longer the GPU's socket.
 Indexes reported_affinity(const Boot& boot, const Indexes& near) {
-    const Fact<CpuLayout> actual = machine_layout(boot);
+    const Fact<CpuLayout>& actual = boot.counted_layout;
     const CpuLayout& layout = boot.result.layout;
     if (!actual.is_known() || actual.value() == layout) {
         return near;

@@ -112,6 +112,53 @@ bool fills_in_cores(const Resource& resource) {
     return !std::all_of(std::ranges::find_if(resource.records, has_cores), resource.records.end(), has_cores);
 }
 
+/// The records that the controller kept: those before the first whose cores it refused.
+std::span<const Record> kept_records(const Boot& boot, const Resource& gpus) {
+    const auto refused = std::ranges::find_if(gpus.records, [&](const Record& record) {
+        return record.device.cores && boot.layout_is_known &&
+               (has_cores_out_of_range(boot, record.device) ||
+                misfit_socket(*record.device.cores, boot.result.layout, boot.release));
+    });
+    const auto declared =
+        static_cast<std::ptrdiff_t>(boot.result.resource("gpu") == nullptr ? 0 : boot.result.resource("gpu")->count);
+    return {gpus.records.begin(), gpus.records.begin() + std::min(refused - gpus.records.begin(), declared)};
+}
+
+/// Drains the node if it cannot. Slurm adds its words to an earlier Reason.
+bool restricts_cores(Boot& boot, const Resource& gpus, int wanted) {
+    const auto refuse = [&](RestrictedCoresLacking cause, const std::string& text) {
+        boot.result.reason += boot.result.reason.empty() ? "" : ", " + text;
+        boot.drain(cause, text);
+        return false;
+    };
+    // Shares make the controller keep each GPU's record.
+    const auto has_shares = [](const Resource& resource) { return resource.shared && !resource.records.empty(); };
+    const bool is_forgotten =
+        boot.result.find<CoresSplitSocket>() != nullptr && boot.release.has(behaviour::cores_must_be_one_socket);
+    if (is_forgotten || (!has_topology(gpus) && std::ranges::none_of(boot.resources, has_shares))) {
+        return refuse({}, fmt::format("RestrictedCoresPerGPU={} but the gpus given don't have any topology on node {}.",
+                                      wanted, node_name_placeholder));
+    }
+    std::set<int> taken;
+    for (std::size_t index = 0; const Record& record : kept_records(boot, gpus)) {
+        const NodeDevice& device = record.device;
+        const int needed = wanted * static_cast<int>(record.count);
+        int found = 0;
+        for (const int core : device.cores.value_or(Indexes{})) {
+            found += static_cast<int>(found < needed && taken.insert(core).second);
+        }
+        if (device.cores && found < needed) {
+            return refuse(
+                {found},
+                fmt::format("RestrictedCoresPerGPU: We can't restrict {} core(s) per gpu. GPU {}({}) doesn't have "
+                            "access to that many unique cores ({}).",
+                            wanted, device.type.empty() ? "(null)" : device.type, index, found));
+        }
+        ++index;
+    }
+    return true;
+}
+
 }  // namespace
 
 bool has_cores_out_of_range(const Boot& boot, const NodeDevice& device) {
@@ -144,37 +191,20 @@ std::vector<GresItem> check_topology(Boot& boot, const Resource& resource, std::
 
 void check_restricted_cores(Boot& boot) {
     const NodeLine* const line = boot.setup.controller_definition;
-    const Resource* const gpus = boot.resource("gpu");
     const int wanted = line != nullptr && line->restricted_cores_per_gpu ? line->restricted_cores_per_gpu->value : 0;
+    const Resource none;
+    const Resource& gpus = boot.resource("gpu") == nullptr ? none : *boot.resource("gpu");
     const auto may_have_cores_unseen = [](const Record& record) {
         return !record.device.cores && (record.device.is_assumed || record.device.detected);
     };
-    if (wanted == 0 || gpus == nullptr || boot.result.state != NodeState::idle ||
-        std::ranges::any_of(gpus->records, may_have_cores_unseen)) {
+    if (wanted == 0 || !boot.runs() || std::ranges::any_of(gpus.records, may_have_cores_unseen)) {
         return;
     }
-    // Shares make the controller keep each GPU's record.
-    const auto has_shares = [](const Resource& resource) { return resource.shared && !resource.records.empty(); };
-    if (!has_topology(*gpus) && std::ranges::none_of(boot.resources, has_shares)) {
-        boot.drain(RestrictedCoresLacking{},
-                   fmt::format("RestrictedCoresPerGPU={} but the gpus given don't have any topology on node {}.",
-                               wanted, node_name_placeholder));
-        return;
-    }
-    std::set<int> taken;
-    for (std::size_t index = 0; index < gpus->records.size(); ++index) {
-        const NodeDevice& device = gpus->records[index].device;
-        int found = 0;
-        for (const int core : device.cores.value_or(Indexes{})) {
-            found += static_cast<int>(found < wanted && taken.insert(core).second);
-        }
-        if (device.cores && found < wanted) {
-            boot.drain(
-                RestrictedCoresLacking{found},
-                fmt::format("RestrictedCoresPerGPU: We can't restrict {} core(s) per gpu. GPU {}({}) doesn't have "
-                            "access to that many unique cores ({}).",
-                            wanted, device.type.empty() ? "(null)" : device.type, index, found));
-            return;
+    if (restricts_cores(boot, gpus, wanted) && boot.release.has(behaviour::restricted_cores_hide_gres_faults)) {
+        boot.result.state = NodeState::idle;
+        boot.result.reason.clear();
+        for (NodeReason& reason : boot.result.reasons) {
+            reason.effect = NodeEffect::none;
         }
     }
 }

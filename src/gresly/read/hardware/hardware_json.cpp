@@ -24,8 +24,11 @@ public:
         Machine result{.is_described = true};
         expect(entry, JsonKind::object, "an object");
         result.layout = layout(entry);
-        if (const std::optional<int> count = index(entry["numa_nodes"], 1)) {
-            result.numa_nodes = Fact<int>::known(*count, entry["numa_nodes"].at);
+        for (const auto& [key, fact] :
+             {std::pair("numa_nodes", &result.numa_nodes), std::pair("l3_caches", &result.l3_caches)}) {
+            if (const std::optional<int> count = index(entry[key], 1)) {
+                *fact = Fact<int>::known(*count, entry[key].at);
+            }
         }
         result.performance_layout = layout(entry["performance_cores"]);
         if (const auto memory = number(entry["memory_mb"], 0, std::int64_t{1} << 40U)) {

@@ -114,6 +114,10 @@ ReportedRow row_of(const ReportedRecord& record) {
         .specialised_mb = shown_number<std::int64_t>(values.text("MemSpecLimit")).value_or(0),
         .specialised_count = shown_number<int>(values.text("CoreSpecCount")).value_or(0),
         .specialised_cpus = parse_indexes(values.text("CPUSpecList")).value_or(Indexes()),
+        .cores_kept_per_gpu =
+            shown_number<int>(
+                values.text("RestrictedCoresPerGPU").substr(0, values.text("RestrictedCoresPerGPU").find('(')))
+                .value_or(0),
         .allocated_cpus = fact_under(values, "CPUAlloc", shown_number<int>),
         .allocated_mb = fact_under(values, "AllocMem", shown_number<std::int64_t>),
         .owner = std::string(values.text("Owner").substr(0, values.text("Owner").find('('))),

@@ -58,20 +58,32 @@ bool value_may_hold_blanks(std::string_view key) {
 
 /// Two thirds of a job's record are of no use here, and a large cluster has tens of thousands.
 bool is_worth_keeping(std::string_view key, std::string_view value) {
-    static const std::unordered_set<std::string_view> keys{
-        "Account",     "AllocTRES",        "ArrayJobId",    "ArrayTaskId",
-        "BatchFlag",   "CPU_IDs",          "CPUs/Task",     "Command",
-        "CpusPerTres", "Dependency",       "EndTime",       "ExcNodeList",
-        "Exclusive",   "Features",         "GRES",          "JobId",
-        "JobName",     "JobState",         "LastSchedEval", "Mem",
-        "MemPerTres",  "MinMemoryCPU",     "MinMemoryNode", "NodeList",
-        "Nodes",       "NtasksPerN:B:S:C", "NumCPUs",       "NumNodes",
-        "NumTasks",    "OverSubscribe",    "Partition",     "Priority",
-        "QOS",         "Reason",           "ReqNodeList",   "ReqTRES",
-        "Reservation", "SchedNodeList",    "StartTime",     "StdErr",
-        "StdOut",      "Switches",         "TRES",          "TimeLimit",
-        "TimeMin",     "TresPerJob",       "TresPerNode",   "TresPerSocket",
-        "TresPerTask", "UserId",           "WorkDir"};
+    static const std::unordered_set<std::string_view> keys{"Account",       "AllocTRES",
+                                                           "ArrayJobId",    "ArrayTaskId",
+                                                           "BatchFlag",     "CPU_IDs",
+                                                           "CPUs/Task",     "Command",
+                                                           "CpusPerTres",   "Dependency",
+                                                           "EndTime",       "ExcNodeList",
+                                                           "Exclusive",     "Features",
+                                                           "GRES",          "JobId",
+                                                           "JobName",       "JobState",
+                                                           "LastSchedEval", "Mem",
+                                                           "MemPerTres",    "MinMemoryCPU",
+                                                           "MinMemoryNode", "NodeList",
+                                                           "Nodes",         "NtasksPerN:B:S:C",
+                                                           "NumCPUs",       "NumNodes",
+                                                           "NumTasks",      "OverSubscribe",
+                                                           "Partition",     "Prefer",
+                                                           "Priority",      "QOS",
+                                                           "Reason",        "ReqNodeList",
+                                                           "ReqTRES",       "Reservation",
+                                                           "SchedNodeList", "StartTime",
+                                                           "StdErr",        "StdOut",
+                                                           "Switches",      "TRES",
+                                                           "TimeLimit",     "TimeMin",
+                                                           "TresPerJob",    "TresPerNode",
+                                                           "TresPerSocket", "TresPerTask",
+                                                           "UserId",        "WorkDir"};
     const bool is_unset =
         value == "(null)" || value == "N/A" || value == "0:0:*:*" || (value == "Unknown" && key.ends_with("Time"));
     return (!is_unset || key == "NodeList") && keys.contains(key);

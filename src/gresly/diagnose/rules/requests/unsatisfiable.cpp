@@ -59,6 +59,7 @@ std::string obstacle_of(const Refusal& refusal, const Cluster& cluster) {
         return fmt::format("there is no partition {}, only {}", refusal.subject, partitions_listed(cluster));
     case RefusalReason::no_default_partition: return "it names no partition, and none is the default";
     case RefusalReason::partition_closed: return fmt::format("partition {} is not up", refusal.subject);
+    case RefusalReason::unknown_preferred_feature:
     case RefusalReason::unknown_feature: return fmt::format("no node has the feature {}", refusal.subject);
     case RefusalReason::unknown_node: return fmt::format("there is no node {}", refusal.subject);
     case RefusalReason::node_outside_partition: return fmt::format("{} is not in the job's partition", refusal.subject);

@@ -162,7 +162,10 @@ void WaysToFit::past_stage(const FunnelStage& stage) {
     switch (stage.test) {
     case NodeTest::not_excluded: drop(Option::exclude); break;
     case NodeTest::listed: drop(Option::nodelist); break;
-    case NodeTest::features: drop(Option::constraint); break;
+    case NodeTest::features:
+        drop(Option::prefer);
+        drop(Option::constraint);
+        break;
     case NodeTest::gres_kind: other_types(stage, false); break;
     case NodeTest::gres_count: fewer_gres(stage); break;
     case NodeTest::cpus:
