@@ -155,12 +155,13 @@ private:
 
     void start_step(StepOutcome step, std::span<const ShellWord> program, const ShellCommand& srun,
                     const LaunchContext& launch) {
-        step.step = bind_step(step.request, setting_.job, setting_.cluster, setting_.release);
+        step.step = bind_step(step.request, setting_.job, setting_.cluster, setting_.release, {}, turn_);
         if (step.step.refusal) {
             step.slurm_message = slurm_message(*step.step.refusal, SlurmCommand::srun, setting_.release);
             setting_.lost_track = setting_.lost_track || step.step.verdict() == Verdict::unknown;
         } else {
             join_background(step, launch.flow.background_job);
+            turn_ = turn_after(step.step, turn_, setting_.release);
             step.tasks = run_tasks(setting_, step, step.request.has(Option::multi_prog) ? program.first(0) : program,
                                    srun, launch);
         }
@@ -185,7 +186,7 @@ private:
             in_use.insert(in_use.end(), held.nodes.begin(), held.nodes.end());
         }
         setting_.budget.spend(task_cost * in_use.size());
-        return bind_step(request, setting_.job, setting_.cluster, setting_.release, in_use);
+        return bind_step(request, setting_.job, setting_.cluster, setting_.release, in_use, turn_);
     }
 
     /// Places the step beside those in the background, or notes that it has to wait for them. Of those that may have
@@ -237,6 +238,7 @@ private:
     ScriptOutcome outcome_;
     /// By background job.
     std::map<int, Held> background_;
+    std::size_t turn_ = 0;
 };
 
 }  // namespace

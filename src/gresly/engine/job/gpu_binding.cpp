@@ -66,10 +66,14 @@ private:
     }
 
     Indexes single_for(std::size_t task) {
-        if (Indexes free = counts_near_ ? take(task, 1, binding_.count) : Indexes{}; !free.empty()) {
-            return free;
+        // Once each GPU has its tasks, each may have one more.
+        for (int sharers = binding_.count; counts_near_; ++sharers) {
+            sharers = std::max(sharers, static_cast<int>(task / site_.gpus.size()) + 1);
+            if (Indexes free = take(task, 1, sharers); !free.empty()) {
+                return free;
+            }
         }
-        const Indexes pool = counts_near_ ? site_.gpus : closest_to(task);
+        const Indexes pool = closest_to(task);
         if (pool.empty()) {
             return {};
         }

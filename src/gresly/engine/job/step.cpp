@@ -8,6 +8,7 @@
 #include "gresly/model/job_behaviours.hpp"
 
 #include "gresly/base/text.hpp"
+#include "gresly/model/launch_behaviours.hpp"
 #include <algorithm>
 #include <utility>
 
@@ -128,7 +129,8 @@ private:
 
 }  // namespace
 
-Step bind_step(const Request& srun, const Job& job, const Cluster& cluster, Release release, const InUse& other_steps) {
+Step bind_step(const Request& srun, const Job& job, const Cluster& cluster, Release release, const InUse& other_steps,
+               std::size_t turn) {
     Step step;
     const auto request = read_step_request(srun, job, cluster, release, step.notices);
     if (!request) {
@@ -136,7 +138,7 @@ Step bind_step(const Request& srun, const Job& job, const Cluster& cluster, Rele
         return step;
     }
     step.resources = request->resources;
-    auto nodes = place_step(*request, job, cluster, release, other_steps);
+    auto nodes = place_step(*request, job, cluster, release, other_steps, turn);
     if (!nodes) {
         step.refusal = std::move(nodes.error());
         return step;
@@ -148,6 +150,15 @@ Step bind_step(const Request& srun, const Job& job, const Cluster& cluster, Rele
     }
     binder.number_ranks();
     return step;
+}
+
+std::size_t turn_after(const Step& step, std::size_t turn, Release release) {
+    if (step.nodes.empty() || !release.has(behaviour::steps_take_nodes_in_turn)) {
+        return turn;
+    }
+    const auto unwrapped = std::ranges::lower_bound(step.nodes, turn, {}, &NodeGrant::node);
+    const bool wraps = unwrapped != step.nodes.begin() && release.has(behaviour::step_turn_wraps_around);
+    return (wraps ? *std::prev(unwrapped) : step.nodes.back()).node + 1;
 }
 
 }  // namespace gresly

@@ -9,6 +9,7 @@
 #include "gresly/engine/job/step_resources.hpp"
 #include "gresly/model/job_behaviours.hpp"
 
+#include "gresly/model/launch_behaviours.hpp"
 #include <algorithm>
 #include <numeric>
 
@@ -218,14 +219,29 @@ StepResource awaited_by(RefusalReason reason) {
 }  // namespace
 
 Checked<std::vector<NodeGrant>> place_step(const StepRequest& step, const Job& job, const Cluster& cluster,
-                                           Release release, const InUse& other_steps) {
+                                           Release release, const InUse& other_steps, std::size_t turn) {
     const StepPlacer placer(step, job, cluster, release);
-    auto alone = placer.place(job.allocation.nodes);
+    const auto in_turn = [&](std::vector<NodeGrant> nodes) {
+        if (step.request.has(Option::relative)) {
+            return nodes;
+        }
+        if (release.has(behaviour::steps_take_nodes_in_turn)) {
+            std::ranges::rotate(nodes, std::ranges::lower_bound(nodes, turn, {}, &NodeGrant::node));
+        } else if (const auto is_idle =
+                       [&](const NodeGrant& node) {
+                           return std::ranges::count(other_steps, node.node, &NodeGrant::node) == 0;
+                       };
+                   std::ranges::count_if(nodes, is_idle) >= step.resources.min_nodes) {
+            std::ranges::stable_partition(nodes, is_idle);
+        }
+        return nodes;
+    };
+    auto alone = placer.place(in_turn(job.allocation.nodes));
     if (!alone || other_steps.empty() || step.request.has(Option::overlap)) {
         return alone;
     }
     const bool holds_cpus = release.has(behaviour::steps_share_only_with_overlap) || step.resources.exclusive;
-    return placer.place(left_of(job.allocation.nodes, other_steps, holds_cpus)).map_error([](Refusal refusal) {
+    return placer.place(in_turn(left_of(job.allocation.nodes, other_steps, holds_cpus))).map_error([](Refusal refusal) {
         refusal.awaited = awaited_by(refusal.reason);
         refusal.reason = RefusalReason::step_waits;
         refusal.pends = true;

@@ -136,4 +136,77 @@ TEST(Scale, AJobOfThousandsOfRanksFindsItsNodesAmongTenThousand) {
 }
 
 }  // namespace
+Cluster linked_pairs() {
+    Cluster cluster = cluster_of({gpu_node({1, 8, 1}, 4)}, {0});
+    std::vector<Device> gpus = cluster.kinds[0].gpus.value();
+    for (int index = 0; index < 4; ++index) {
+        gpus[index].links.assign(4, 0);
+        gpus[index].links[index] = -1;
+        gpus[index].links[3 - index] = 4;
+    }
+    cluster.kinds[0].gpus = Fact<std::vector<Device>>::known(gpus, {});
+    return cluster;
+}
+
+TEST(Placement, LinksDrawGpusTogetherOrApartByRelease) {
+    EXPECT_EQ(Trial("--gres=gpu:2", linked_pairs(), Series::v22_05).fate(), "n1:0,3");
+    EXPECT_EQ(Trial("--gres=gpu:3", linked_pairs()).fate(), "n1:0-2");
+    EXPECT_EQ(Trial("--gpus=2", linked_pairs()).fate(), "n1:0,3");
+    EXPECT_EQ(Trial("--gpus=3", linked_pairs()).fate(), "n1:0,2-3");
+}
+
+TEST(Placement, SpreadJobTakesANodeForEachTask) {
+    EXPECT_EQ(Trial("-n2 --gres=gpu:1 --spread-job").fate(), "n1:0 n2:0");
+    EXPECT_EQ(Trial("-n2 --gres=gpu:1").fate(), "n1:0");
+}
+
+TEST(Placement, LeastLoadedNodesGoFirstUnderLln) {
+    Cluster cluster = three_quads();
+    const auto node_beside_one_job = [&] {
+        const Trial first("-c2", cluster);
+        return place(first.admission.job.resources, cluster, Release(Series::v24_11),
+                     first.admission.job.allocation.nodes)
+            .value()
+            .nodes.at(0)
+            .node;
+    };
+    EXPECT_EQ(node_beside_one_job(), 0);
+    cluster.takes_least_loaded = true;
+    EXPECT_EQ(node_beside_one_job(), 1);
+}
+
+TEST(Placement, PreferredFeaturesGiveWayOnlyToRunningJobs) {
+    Cluster cluster = cluster_of({gpu_node({1, 8, 1}, 1), gpu_node({1, 8, 1}, 1)}, {0, 1});
+    cluster.kinds[0].features = Fact<std::vector<std::string>>::known({"old"}, {});
+    cluster.kinds[1].features = Fact<std::vector<std::string>>::known({"new"}, {});
+    const Trial first("--gres=gpu:1 --prefer=new", cluster);
+    EXPECT_EQ(first.fate(), "n2:0");
+    EXPECT_EQ(
+        place(first.admission.job.resources, cluster, Release(Series::v24_11), first.admission.job.allocation.nodes)
+            .value()
+            .nodes.at(0)
+            .node,
+        0);
+    EXPECT_EQ(Trial("-N2 --prefer=new", cluster).admission.verdict(), Verdict::rejected);
+    EXPECT_EQ(Trial("--prefer=newer", cluster).admission.refusal.value().reason,
+              RefusalReason::unknown_preferred_feature);
+}
+
+TEST(Placement, AJobGetsOnlyTheRestrictedCoresOfItsOwnGpus) {
+    Cluster cluster = cluster_of({gpu_node({1, 6, 1}, 2)}, {0});
+    std::vector<Device> gpus = cluster.kinds[0].gpus.value();
+    gpus[0].kept_cores = {0, 1};
+    gpus[1].kept_cores = {2, 3};
+    cluster.kinds[0].gpus = Fact<std::vector<Device>>::known(gpus, {});
+    const auto cpus_of = [&](const std::string& options) {
+        const Trial trial(options, cluster);
+        return trial.admission.refusal ? Indexes{} : trial.admission.job.allocation.nodes.at(0).cpus;
+    };
+    EXPECT_EQ(cpus_of("-c2"), (Indexes{4, 5}));
+    EXPECT_EQ(cpus_of("-c3"), Indexes{});
+    EXPECT_EQ(cpus_of("-c3 --gpus=1"), (Indexes{2, 3, 4}));
+    EXPECT_EQ(cpus_of("-c5 --gpus=1"), Indexes{});
+    EXPECT_EQ(cpus_of("--exclusive").size(), 6);
+}
+
 }  // namespace gresly

@@ -27,7 +27,7 @@ TEST(Coverage, EveryOptionHasAClass) {
 TEST(Coverage, AValueThatTurnsASettingOffNeedsNoCheck) {
     EXPECT_NE(unmodelled_setting(KeyScope::slurm_conf, "jobsubmitplugins", "lua"), nullptr);
     EXPECT_EQ(unmodelled_setting(KeyScope::slurm_conf, "JobSubmitPlugins", "(null)"), nullptr);
-    EXPECT_NE(unmodelled_setting(KeyScope::slurm_conf, "SelectTypeParameters", "CR_Core,CR_LLN"), nullptr);
+    EXPECT_NE(unmodelled_setting(KeyScope::slurm_conf, "SelectTypeParameters", "CR_Core,LL_SHARED_GRES"), nullptr);
     EXPECT_EQ(unmodelled_setting(KeyScope::slurm_conf, "SelectTypeParameters", "CR_Core"), nullptr);
 }
 
