@@ -80,6 +80,25 @@ std::span<const KnownMessage> program_messages() {
         {too_few_gpus, "must be >= the product of mesh_shape"},
         {too_few_gpus, "is greater than the number of available GPUs"},
 
+        {no_kernel_for_gpu, "is not compatible with the current PyTorch", R"(sm_(\d+))"},
+        {no_kernel_for_gpu, "install supports CUDA capabilities"},
+        {no_kernel_for_gpu, "no kernel image"},
+        {no_kernel_for_gpu, "NO_BINARY_FOR_GPU"},
+        {no_kernel_for_gpu, "hipErrorNoBinaryForGpu"},
+        {no_kernel_for_gpu, "invalid device function", "CUDA|HIP"},
+        {no_kernel_for_gpu, "PyTorch no longer supports this GPU"},
+        {build_without_gpus, "not compiled with CUDA enabled"},
+        {build_without_gpus, "CUDA-enabled jaxlib is not installed"},
+        {build_without_gpus, "GROMACS binary has been built without GPU support"},
+        {driver_too_old, "driver on your system is too old"},
+        {driver_too_old, "compiled with an unsupported toolchain"},
+        {driver_too_old, "unsatisfied condition: cuda>="},
+        {container_too_old, "not found (required by /.singularity.d/libs/", "GLIBC"},
+        {device_name_not_a_number, "invalid literal for int()", "'((?:MIG|GPU)-)"},
+        {rank_variable_unset, "KeyError: '", "KeyError: '(LOCAL_RANK|RANK|WORLD_SIZE)'"},
+        {rank_variable_unset, "expected, but not set", "variable (RANK|WORLD_SIZE) expected"},
+        {no_gpu_visible, "Unable to open /dev/kfd", "Operation not permitted"},
+        {other_gpu_error, "Unable to open /dev/kfd"},
         {no_driver, "Found no NVIDIA driver"},
         {no_driver, "libcuda.so", R"(libcuda\.so[.\d]*'?:? (?:cannot open|not found))"},
         {no_driver, "libnvidia-ml.so", "couldn't find|cannot open"},
@@ -139,7 +158,7 @@ std::span<const KnownMessage> program_messages() {
         {rendezvous_stalled, "Socket Timeout", "Error"},
         {rendezvous_stalled, "Timed out initializing process group"},
         {rendezvous_stalled, "waiting for clients"},
-        {rendezvous_stalled, "client socket has timed out"},
+        {rendezvous_stalled, "client socket has timed out", R"(connect to \(([\w.:-]+), \d|$)"},
         {rendezvous_stalled, "Waiting in store based barrier"},
         {rendezvous_stalled, "DEADLINE_EXCEEDED", "barrier|RegisterTask|GetKeyValue|coordination"},
         {task_count_mismatch, "tasks per node configured in SLURM", "(configured) in"},
@@ -153,7 +172,7 @@ std::span<const KnownMessage> program_messages() {
         {fault_on_gpu, "illegal instruction was encountered"},
         {fault_on_gpu, "device-side assert"},
         {fault_on_gpu, "misaligned address", "CUDA|HIP"},
-        {fault_on_gpu, "no kernel image"},
+
     });
     return messages;
 }

@@ -65,6 +65,17 @@ constexpr auto single_causes = std::to_array<SingleCause>({
      "set --ntasks-per-node to the number of devices, in place of --ntasks"},
     {task_count_mismatch, "configured", R::task_count_mismatch,
      "set --ntasks-per-node to the number of devices, and --nodes to num_nodes"},
+    {device_name_not_a_number, "MIG-", R::mig_name_not_a_number,
+     "have the program use device 0 and leave the variable unread, or ask for a whole GPU"},
+    {driver_too_old, "", R::driver_too_old,
+     "install a build for the CUDA version that nvidia-smi shows on that node, or an earlier one; or have the driver "
+     "upgraded"},
+    {container_too_old, "", R::container_too_old,
+     "rebuild the image on a base as recent as the node's system, or try --nv --nvccli, which adds only the compute "
+     "libraries"},
+    {rank_variable_unset, "", R::rank_variable_missing,
+     "start it with torchrun, or in each task set RANK=$SLURM_PROCID, LOCAL_RANK=$SLURM_LOCALID and "
+     "WORLD_SIZE=$SLURM_NTASKS"},
     {container_hook_missing, "", R::container_without_gpu,
      "install libnvidia-container-tools on the node; a job that needs no GPU can set NVIDIA_VISIBLE_DEVICES=void"},
 });

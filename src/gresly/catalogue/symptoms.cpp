@@ -332,7 +332,8 @@ SymptomMeaning row_of(SymptomKind kind) {
                 "the process finds no GPU driver, or one too old: it is on a node without GPUs or in a container",
                 {{R::container_without_gpu, P::job_script},
                  {R::gpu_not_requested, P::job_script},
-                 {R::directive_ignored, P::job_script}},
+                 {R::directive_ignored, P::job_script},
+                 {R::driver_too_old, P::job_driver}},
                 {P::job_driver, P::job_record}};
     case duplicate_gpu:
         return {Phase::program,
@@ -368,7 +369,8 @@ SymptomMeaning row_of(SymptomKind kind) {
                 "fewer processes joined than the program expects, or they cannot reach each other",
                 {{R::missing_srun, P::job_script},
                  {R::task_count_mismatch, P::job_script},
-                 {R::node_rank_constant, P::job_script}},
+                 {R::node_rank_constant, P::job_script},
+                 {R::rendezvous_unreachable, P::job_script}},
                 {P::nccl_debug}};
     case task_count_mismatch:
         return {Phase::program,
@@ -401,6 +403,30 @@ SymptomMeaning row_of(SymptomKind kind) {
             Phase::program,
             "enroot cannot find nvidia-container-cli, with which it adds the driver, so the container does not start",
             {{R::container_without_gpu, P::container_hook}}};
+    case rank_variable_unset:
+        return {Phase::program,
+                "the program needs a variable that a launcher such as torchrun sets, and srun does not",
+                {{R::rank_variable_missing, P::job_script}}};
+    case no_kernel_for_gpu:
+        return {
+            Phase::program, "the program was not built for this model of GPU", {{R::build_lacks_gpu, P::job_driver}}};
+    case device_name_not_a_number:
+        return {Phase::program,
+                "the program reads CUDA_VISIBLE_DEVICES as numbers, and Slurm names a MIG instance there by its UUID",
+                {{R::mig_name_not_a_number, P::device_variables}}};
+    case build_without_gpus:
+        return {Phase::program,
+                "the framework was built for CPUs, or for the other vendor's GPUs",
+                {{R::build_lacks_gpu, P::job_driver}}};
+    case driver_too_old:
+        return {Phase::program,
+                "the program was built with a later CUDA than the node's driver supports",
+                {{R::driver_too_old, P::job_driver}}};
+    case container_too_old:
+        return {Phase::program,
+                "the host's GPU libraries, which the runtime puts into the container, need a later C library than the "
+                "image has",
+                {{R::container_too_old, P::job_script}}};
     case collective_timeout:
         return {Phase::program,
                 "the ranks had started, and then one stalled or lost its network; its own output says which",

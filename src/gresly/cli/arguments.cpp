@@ -102,6 +102,41 @@ void describe_status(CLI::App& command, StatusArguments& status) {
     command.footer("Examples:\n  gresly status --type a100\n  gresly status --format html > gpus.html");
 }
 
+void describe_script(CLI::App& command, ScriptArguments& script) {
+    add_cluster(command, script.evidence, "Evidence about the cluster; with none, this host's Slurm");
+    command.add_option("-G,--gpus", script.gpus, "How many GPUs in all")
+        ->option_text("N")
+        ->required()
+        ->check(CLI::Range(1, 100000));
+    const std::vector<std::string> launchers{"srun", "torchrun", "accelerate", "deepspeed", "mpirun"};
+    const auto read = [&script, launchers](const std::string& name) {
+        const auto found = std::ranges::find(launchers, name);
+        if (found == launchers.end()) {
+            throw CLI::ValidationError("--launcher", fmt::format("'{}' is not {}", name, listed(launchers, "or")));
+        }
+        script.order.launcher = static_cast<ScriptLauncher>(found - launchers.begin());
+    };
+    command
+        .add_option_function<std::string>("--launcher", read,
+                                          "srun (the default), torchrun, accelerate, deepspeed or mpirun")
+        ->option_text("NAME");
+    command.add_option("--type", script.type, "The type of GPU")->option_text("TYPE");
+    command.add_option("-p,--partition", script.partition, "The partition")->option_text("NAME");
+    command.add_option("-t,--time", script.order.time, "The time limit, if not the partition's default")
+        ->option_text("TIME");
+    command.footer("After -- comes the command.\n\nExample:\n  gresly script --gpus 8 --launcher torchrun -- train.py "
+                   "--epochs 3 > job.sh");
+}
+
+void describe_probe(CLI::App& command, ProbeArguments& probe) {
+    add_format(command, probe.format, {"text", "json"});
+    add_timeout(command, probe.timeout_seconds, "How long to wait for the driver");
+    command.add_option("--root", probe.root, "Read /proc, /sys and /dev below this folder")
+        ->option_text("DIR")
+        ->check(CLI::ExistingDirectory);
+    command.footer("Example:\n  srun -n4 --gpus=4 gresly probe | gresly check -");
+}
+
 void describe_diff(CLI::App& command, DiffArguments& diff) {
     command.add_option("OLD", diff.before, "The configuration in force: a folder, an archive or a ConfigMap")
         ->required();
@@ -134,6 +169,10 @@ public:
         plan.footer("After the options comes sbatch, srun or salloc with Slurm's own arguments. Nothing is run.\n\n"
                     "Example:\n  gresly plan --cluster sinfo.txt sbatch -N2 job.sh");
 
+        describe_script(add("script", "Write a batch script for some GPUs", [this] { return run_script(script_); }),
+                        script_);
+        describe_probe(add("probe", "Measure what a task of a job really has", [this] { return run_probe(probe_); }),
+                       probe_);
         describe_status(
             add("status", "Show where each GPU stands now, and why", [this] { return run_status(status_); }), status_);
 
@@ -169,6 +208,10 @@ public:
 
     Result<int> run(std::vector<std::string> words) {
         plan_.command = take_planned_command(words);
+        if (const auto dashes = std::ranges::find(words, "--"); dashes != words.end() && words.front() == "script") {
+            script_.order.command.assign(dashes + 1, words.end());
+            words.erase(dashes, words.end());
+        }
         std::ranges::reverse(words);
         try {
             app_.parse(words);
@@ -238,6 +281,8 @@ private:
     CheckArguments check_;
     NodesArguments nodes_;
     PlanArguments plan_;
+    ScriptArguments script_;
+    ProbeArguments probe_;
     StatusArguments status_;
     DiffArguments diff_;
     ExplainArguments explain_;

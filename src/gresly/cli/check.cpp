@@ -16,6 +16,8 @@
 
 #include "gresly/base/redaction.hpp"
 #include "gresly/cli/write_repair.hpp"
+#include "gresly/evidence/evidence.hpp"
+#include "gresly/report/probe.hpp"
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
@@ -29,7 +31,9 @@ std::string formatted(const Diagnosis& diagnosis, const Inputs& inputs, Format f
     case Format::gcc: return diagnosis_as_gcc(diagnosis, *inputs.sources);
     case Format::github: return diagnosis_as_github(diagnosis, *inputs.sources);
     case Format::sarif: return diagnosis_as_sarif(diagnosis, *inputs.sources);
-    default: return diagnosis_as_text(diagnosis, inputs, output_style());
+    default:
+        return probes_as_picture(gather_probes(inputs), output_style()) +
+               diagnosis_as_text(diagnosis, inputs, output_style());
     }
 }
 

@@ -3,6 +3,7 @@
 #include "gresly/base/result.hpp"
 #include "gresly/model/release.hpp"
 
+#include "gresly/report/job_script.hpp"
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -61,6 +62,21 @@ struct PlanArguments {
     std::string user;
 };
 
+struct ScriptArguments {
+    EvidenceArguments evidence;
+    int gpus = 1;
+    /// Empty: any.
+    std::string type;
+    std::string partition;
+    ScriptOrder order;
+};
+
+struct ProbeArguments {
+    Format format = Format::text;
+    std::string root;
+    int timeout_seconds = 20;
+};
+
 struct StatusArguments {
     EvidenceArguments evidence;
     Format format = Format::text;
@@ -102,6 +118,8 @@ struct EnvArguments {
 Result<int> run_check(const CheckArguments& arguments);
 Result<int> run_nodes(const NodesArguments& arguments);
 Result<int> run_plan(const PlanArguments& arguments);
+Result<int> run_script(const ScriptArguments& arguments);
+Result<int> run_probe(const ProbeArguments& arguments);
 Result<int> run_status(const StatusArguments& arguments);
 Result<int> run_diff(const DiffArguments& arguments);
 Result<int> run_explain(const ExplainArguments& arguments);

@@ -10,6 +10,7 @@
 
 #include <unistd.h>
 
+#include "gresly/engine/job/variables.hpp"
 #include <array>
 #include <filesystem>
 
@@ -34,6 +35,11 @@ std::string typed_form(SlurmCommand name, const std::vector<std::string>& comman
     for (const GivenOption& setting : read_request(name, {}, submitter_variables(name)).settings) {
         if (const char* value = getenv(setting.variable.c_str())) {
             words.push_back(setting.variable + "=" + shell_quoted(value));
+        }
+    }
+    for (const auto& [variable, value] : name == SlurmCommand::sbatch ? submitter_variables(name) : Environment()) {
+        if (passes_to_inner_job(variable, Release(Series::v26_05))) {
+            words.push_back(variable + "=" + shell_quoted(value.text));
         }
     }
     for (const std::string& word : command) {
@@ -89,6 +95,47 @@ Result<> add_submission(Inputs& inputs, const std::vector<std::string>& command,
     }
     inputs.documents.push_back({.source = typed, .kind = DocumentKind::command, .name = std::string(own_command_name)});
     return {};
+}
+
+std::vector<std::string> within_current_job(const std::vector<std::string>& command) {
+    Environment variables = submitter_variables(SlurmCommand::salloc);
+    if (command.empty() || command.front() != "srun" || !variables.contains("SLURM_JOB_ID")) {
+        return command;
+    }
+    static constexpr auto shape =
+        std::to_array<std::pair<std::string_view, std::string_view>>({{"SLURM_JOB_PARTITION", "partition"},
+                                                                      {"SLURM_JOB_ACCOUNT", "account"},
+                                                                      {"SLURM_JOB_QOS", "qos"},
+                                                                      {"SLURM_JOB_NODELIST", "nodelist"},
+                                                                      {"SLURM_JOB_NUM_NODES", "nodes"},
+                                                                      {"SLURM_NTASKS", "ntasks"},
+                                                                      {"SLURM_NTASKS_PER_NODE", "ntasks-per-node"},
+                                                                      {"SLURM_CPUS_PER_TASK", "cpus-per-task"},
+                                                                      {"SLURM_CPUS_PER_GPU", "cpus-per-gpu"},
+                                                                      {"SLURM_MEM_PER_NODE", "mem"},
+                                                                      {"SLURM_MEM_PER_CPU", "mem-per-cpu"},
+                                                                      {"SLURM_MEM_PER_GPU", "mem-per-gpu"},
+                                                                      {"SLURM_GPUS", "gpus"},
+                                                                      {"SLURM_GPUS_PER_NODE", "gpus-per-node"},
+                                                                      {"SLURM_GPUS_PER_TASK", "gpus-per-task"}});
+    std::vector<std::string> words{"salloc"};
+    for (const auto& [variable, option] : shape) {
+        if (const auto found = variables.find(variable); found != variables.end()) {
+            words.push_back(fmt::format("--{}={}", option, found->second.text));
+        }
+    }
+    // --gres leaves no variable but this count, and --exclusive none but that of the CPUs.
+    if (const std::string& gpus = variables["SLURM_GPUS_ON_NODE"].text;
+        !gpus.empty() &&
+        std::ranges::none_of(words, [](const std::string& word) { return word.starts_with("--gpus"); })) {
+        words.push_back("--gres=gpu:" + gpus);
+    }
+    if (const std::string& cpus = variables["SLURM_CPUS_ON_NODE"].text;
+        !cpus.empty() && variables["SLURM_JOB_NUM_NODES"].text == "1") {
+        words.push_back("--mincpus=" + cpus);
+    }
+    words.insert(words.end(), command.begin(), command.end());
+    return words;
 }
 
 }  // namespace gresly

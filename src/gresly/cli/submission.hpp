@@ -14,4 +14,8 @@ namespace gresly {
 /// standard input, which is the only thing that can fail.
 Result<> add_submission(Inputs& inputs, const std::vector<std::string>& command, std::optional<Source> script = {});
 
+/// An srun inside a job is a step of that job: gives it behind an salloc that asks for what the job's variables show.
+/// Any other command is left as it is.
+std::vector<std::string> within_current_job(const std::vector<std::string>& command);
+
 }  // namespace gresly

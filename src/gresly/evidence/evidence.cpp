@@ -13,6 +13,7 @@
 #include "gresly/read/prose/statements.hpp"
 #include "gresly/read/system_facts.hpp"
 
+#include "gresly/read/probe_lines.hpp"
 #include <algorithm>
 
 namespace gresly {
@@ -104,6 +105,7 @@ Evidence gather_evidence(Inputs inputs) {
     const Inputs& read = evidence.inputs;
     evidence.release = gather_release(read);
     read_side_documents(evidence);
+    evidence.probes = gather_probes(read);
     SlurmState slurm = gather_slurm_state(read);
     Submissions submissions = gather_submissions(read, slurm, evidence.system.sbatch_variables);
     evidence.jobs = std::move(submissions.jobs);
@@ -147,6 +149,18 @@ bool shows_symptom(const Inputs& inputs) {
     const JobListings listings = read_job_listings(inputs, gather_submissions(inputs, slurm).jobs);
     return std::ranges::any_of(gather_symptoms(inputs, slurm, listings),
                                [](const Symptom& symptom) { return symptom.kind != SymptomKind::harmless; });
+}
+
+std::vector<ProbedRank> gather_probes(const Inputs& inputs) {
+    std::vector<ProbedRank> probes;
+    for (const Document& document : inputs.documents) {
+        if (document.kind == DocumentKind::output) {
+            std::ranges::move(read_probe_lines(inputs.view(document)), std::back_inserter(probes));
+        }
+    }
+    std::ranges::stable_sort(probes, {},
+                             [](const ProbedRank& each) { return std::tie(each.job, each.step, each.rank); });
+    return probes;
 }
 
 }  // namespace gresly

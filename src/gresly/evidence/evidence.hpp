@@ -7,6 +7,7 @@
 #include "gresly/model/system_facts.hpp"
 #include "gresly/model/unchecked.hpp"
 
+#include "gresly/model/probe.hpp"
 #include <memory>
 #include <optional>
 #include <set>
@@ -24,6 +25,8 @@ struct Evidence {
     /// Every try once, in the order of their numbers.
     std::vector<Submission> jobs;
     std::vector<Symptom> symptoms;
+    /// What `gresly probe` printed.
+    std::vector<ProbedRank> probes;
     Statements statements;
     SystemFacts system;
     /// A job outside a container is shown to see its own GPUs and no others.
@@ -54,5 +57,7 @@ Evidence with_other_files(const Evidence& evidence, Inputs inputs);
 
 /// Whether some document shows a symptom that is not harmless.
 bool shows_symptom(const Inputs& inputs);
+
+std::vector<ProbedRank> gather_probes(const Inputs& inputs);
 
 }  // namespace gresly

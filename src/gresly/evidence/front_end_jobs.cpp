@@ -4,6 +4,7 @@
 #include "gresly/base/text.hpp"
 #include "gresly/read/front_ends/code.hpp"
 #include "gresly/read/front_ends/front_ends.hpp"
+#include "gresly/read/front_ends/recognise.hpp"
 
 namespace gresly {
 namespace {
@@ -79,6 +80,13 @@ private:
         const std::string_view text = inputs_.view(document).text;
         if (!is_readable(document)) {
             return fail("a front end's file may have no more than {} bytes", most_front_end_bytes);
+        }
+        switch (workflow_of(text)) {
+        case Workflow::parsl: return read_parsl_jobs(*inputs_.sources, document.source);
+        case Workflow::hydra: return read_hydra_jobs(*inputs_.sources, document.source);
+        case Workflow::snakemake: return read_snakemake_jobs(*inputs_.sources, document.source);
+        case Workflow::nextflow: return read_nextflow_jobs(*inputs_.sources, document.source);
+        case Workflow::none: break;
         }
         if (calls_dask(text)) {
             return dask_jobs_in(document);

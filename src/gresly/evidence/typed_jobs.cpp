@@ -302,6 +302,9 @@ void TypedJobs::read_command(const Document& document, const CommandLine& typed)
         !is_another_try(job, jobs_[*allocation_])) {
         add_to_session(document, job.at);
     } else {
+        if (allocation_ && command == SlurmCommand::sbatch) {
+            job.enclosing = jobs_[*allocation_].request;
+        }
         add(document, std::move(job), words);
     }
 }

@@ -4,6 +4,7 @@
 #include "gresly/model/program_source.hpp"
 #include "gresly/model/shell_text.hpp"
 
+#include "gresly/launch/script_remarks.hpp"
 #include <functional>
 #include <optional>
 #include <span>
@@ -41,8 +42,10 @@ struct Invocation {
     /// Among the processes that srun or a launcher started with it on its node, and on all nodes.
     Fact<int> local_rank;
     Fact<int> global_rank;
-    /// How many tasks the job has on this node, and how many nodes.
-    Fact<int> slots;
+    /// How many those are on its node.
+    Fact<int> local_size;
+    /// How many tasks the job has on each of its nodes, or empty if it does not say; and how many nodes.
+    std::span<const int> slots;
     int job_nodes = 1;
     /// For the words that expansions were made from.
     const SourceSet* sources = nullptr;
@@ -62,12 +65,12 @@ struct ChildCommand {
     /// Empty if it cannot be told.
     std::span<const ShellWord> command;
     std::vector<VariableSetting> variables;
-    /// The command inherits no variable, Slurm's included.
-    bool clears_environment = false;
+    /// The option by which the command inherits no variable, Slurm's included.
+    std::optional<Span> clears_environment;
     std::optional<Container> container;
     std::optional<Launcher> launcher;
-    /// The command starts with Python's name, which the launcher takes for the path of a Python script.
-    bool takes_python_for_script = false;
+    /// Why it will not get as far as starting the command, and the word at fault.
+    std::optional<Located<BrokenCommand::Why>> fault;
     /// The options that could change what it starts or sets, and that gresly does not model.
     std::vector<Located<std::string>> unchecked;
 };

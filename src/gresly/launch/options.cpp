@@ -4,6 +4,7 @@
 #include "gresly/model/launch.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace gresly {
 namespace {
@@ -21,6 +22,11 @@ bool may_be_value(std::string_view word) {
 /// An unknown word that does not go on to name a file may be any number of options.
 bool may_hide_options(const ShellWord& word) {
     return word.value.view().starts_with(ShellText::unknown_mark) && !contains(word.value.view(), "/");
+}
+
+bool names_program(const ShellWord& word) {
+    return word.value.view().ends_with(".py") ||
+           is_among(base_name(word.value.view()), "-m bash sh python python3 torchrun accelerate deepspeed nvidia-smi");
 }
 
 }  // namespace
@@ -48,9 +54,16 @@ ProgramOptions ProgramOptions::with_values(std::span<const ShellWord> words, std
 
 ProgramOptions::ProgramOptions(std::span<const ShellWord> words,
                                const std::function<int(std::string_view)>& count_values) {
-    while (!words.empty() && starts_like_option(words[0])) {
+    while (!words.empty() && (starts_like_option(words[0]) || may_hide_options(words[0]))) {
         const ShellWord& word = words[0];
         words = words.subspan(1);
+        if (!starts_like_option(word)) {
+            complete_ = false;
+            if (std::ranges::none_of(words, names_program)) {
+                return;
+            }
+            continue;
+        }
         const std::string_view text = word.value.view();
         if (text == "--") {
             break;
@@ -63,13 +76,14 @@ ProgramOptions::ProgramOptions(std::span<const ShellWord> words,
             option.value = word.value.slice(equals + 1);
         }
         for (; wanted > 0 && !words.empty() && may_be_value(words[0].value.view()); --wanted) {
-            option.value = words[0].value;
+            option.key = std::exchange(option.value, words[0].value);
             words = words.subspan(1);
+            // "-genv NAME=VALUE" is whole.
+            wanted = contains(option.value.view(), "=") ? 0 : wanted;
         }
         given_.push_back(std::move(option));
     }
-    complete_ = words.empty() || !may_hide_options(words[0]);
-    operands_ = complete_ ? words : std::span<const ShellWord>();
+    operands_ = words;
 }
 
 const ProgramOptions::Given* ProgramOptions::find(std::string_view names) const {
@@ -101,6 +115,27 @@ Fact<int> ProgramOptions::number(std::string_view names) const {
         return option->value.number();
     }
     return complete_ ? Fact<int>::absent({}) : Fact<int>();
+}
+
+std::optional<ShellWord> value_among(std::span<const ShellWord> arguments, std::string_view names) {
+    for (std::size_t index = arguments.size(); index-- > 0;) {
+        const ShellWord& word = arguments[index];
+        const std::size_t equals = word.value.view().find('=');
+        if (!is_among(replace_all(word.value.view().substr(0, equals), "_", "-"), replace_all(names, "_", "-"))) {
+            continue;
+        }
+        if (equals != std::string_view::npos) {
+            return ShellWord{word.value.slice(equals + 1), word.at};
+        }
+        const bool has_value = index + 1 < arguments.size() && !arguments[index + 1].value.view().starts_with("--");
+        return has_value ? arguments[index + 1] : ShellWord{{}, word.at};
+    }
+    return std::nullopt;
+}
+
+Fact<int> number_among(std::span<const ShellWord> arguments, std::string_view names) {
+    const std::optional<ShellWord> word = value_among(arguments, names);
+    return word ? word->value.number() : Fact<int>::absent({});
 }
 
 }  // namespace gresly

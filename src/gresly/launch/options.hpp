@@ -19,6 +19,8 @@ public:
     struct Given {
         std::string name;
         ShellText value;
+        /// Of an option with two values, the first.
+        ShellText key;
         Span at;
     };
 
@@ -41,7 +43,7 @@ public:
     [[nodiscard]] const std::vector<Given>& all() const { return given_; }
     /// False if an unknown word stands where an option could.
     [[nodiscard]] bool is_complete() const { return complete_; }
-    /// What follows the options; none unless they are complete.
+    /// What follows the options. After an unknown word, that is known only from a program that it can tell.
     [[nodiscard]] std::span<const ShellWord> operands() const { return operands_; }
 
 private:
@@ -56,5 +58,12 @@ private:
 template <typename T> Fact<T> or_else(const Fact<T>& fact, const Fact<T>& fallback) {
     return fact.is_absent() ? fallback : fact;
 }
+
+/// The value of an option that may stand anywhere among a program's arguments, as `NAME VALUE` or `NAME=VALUE`.
+/// `names` have their dashes, and are separated by spaces. The last wins. A flag at the end has an empty value.
+std::optional<ShellWord> value_among(std::span<const ShellWord> arguments, std::string_view names);
+
+/// Absent if the option is not there.
+Fact<int> number_among(std::span<const ShellWord> arguments, std::string_view names);
 
 }  // namespace gresly

@@ -5,8 +5,10 @@
 #include "gresly/launch/launchers/known.hpp"
 #include "gresly/launch/options.hpp"
 
+#include "gresly/launch/formulas.hpp"
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 namespace gresly {
 namespace {
@@ -20,28 +22,59 @@ DeviceChoice wrapped_choice(const Invocation& call, Span at) {
     return {.by = By::wrapped_rank, .ordinals = {call.local_rank.or_zero() % call.visible_gpus.or_zero()}, .at = at};
 }
 
+DeviceChoice choice_from(const WorkedOut& device, Span at, const ProgramSource& source) {
+    return {.by = device.by,
+            .ordinals = {device.value},
+            .at = at,
+            .is_convention = device.is_assumed || (device.is_current && source.has_own_imports)};
+}
+
+DeviceChoice spread_choice(const Invocation& call, const Spreading& spreading) {
+    const Fact<int> count = spreading.count ? count_from(*spreading.count, call) : Fact<int>();
+    const bool is_counted = count.or_zero() > 0 && count.or_zero() <= limits::index;
+    return {.by = By::every_gpu,
+            .ordinals = index_range(0, (is_counted ? count : call.visible_gpus).or_zero()),
+            .at = spreading.at,
+            .is_convention = spreading.is_optional || (spreading.count && !count.is_known())};
+}
+
+/// A choice by rank goes first, since that is what a program with peers does in place of spreading itself.
 DeviceChoice choice_in_source(const Invocation& call, const ProgramSource& source) {
-    using Kind = DeviceExpression::Kind;
-    const DeviceExpression& device = source.device;
-    switch (device.kind) {
-    case Kind::unknown: break;
-    case Kind::default_device:
-        return {.by = By::number, .ordinals = {0}, .at = device.at, .is_convention = source.has_own_imports};
-    case Kind::number: return {.by = By::number, .ordinals = {device.number}, .at = device.at};
-    case Kind::variable:
-        return choice_by_rank(contains(device.variable, "LOCAL") ? By::local_rank : By::global_rank,
-                              call.number_in(device.variable), device.at);
-    case Kind::local_rank: {
-        DeviceChoice choice = choice_by_rank(By::local_rank, call.local_rank, device.at);
-        choice.is_convention = true;
+    const std::optional<WorkedOut> selected = work_out(source.selects, call);
+    const std::optional<WorkedOut> moved = work_out(source.moves_to, call);
+    const bool has_selection = !source.selects.operands.empty();
+    const bool goes_by_move =
+        !has_selection || (selected && moved && !selected->follows_rank() && moved->follows_rank());
+    const std::optional<WorkedOut>& device = goes_by_move ? moved : selected;
+    const bool is_among_peers = device && device->follows_rank() && call.local_size.value_or(2) > 1;
+    if (source.spreads && !is_among_peers && !(call.variable("LOCAL_RANK") && source.spreads->is_optional)) {
+        return spread_choice(call, *source.spreads);
+    }
+    if (device) {
+        DeviceChoice choice = choice_from(*device, (goes_by_move ? source.moves_to : source.selects).at, source);
+        choice.is_convention = choice.is_convention || (moved && !moved->is_current && moved->value != device->value);
         return choice;
     }
-    case Kind::global_rank: return choice_by_rank(By::global_rank, call.global_rank, device.at);
-    case Kind::wrapped_rank: return wrapped_choice(call, device.at);
-    case Kind::every_gpu:
-        return {.by = By::every_gpu, .ordinals = index_range(0, call.visible_gpus.or_zero()), .at = device.at};
+    if (source.takes_first_gpu && !has_selection) {
+        return {.by = By::number, .ordinals = {0}, .at = *source.takes_first_gpu, .is_convention = true};
     }
     return {};
+}
+
+/// What it needs of a launcher's variables, where srun or the script starts it.
+void describe_needs(const Invocation& call, const ProgramSource& source, Process& process) {
+    process.needs_gpu = source.needs_gpu;
+    process.joins_group = source.joins_group;
+    process.may_open_more =
+        source.has_own_imports || (!source.moves_to.operands.empty() && !work_out(source.moves_to, call));
+    const auto missing =
+        std::ranges::find_if(source.required_variables, [&](const auto& name) { return !call.variable(name.value); });
+    if (missing != source.required_variables.end()) {
+        process.lacks_variable = *missing;
+    }
+    if (source.meets_by_variable) {
+        process.address = address_in(call.variable("MASTER_ADDR"));
+    }
 }
 
 /// What a worker does unless its source says otherwise.
@@ -88,26 +121,6 @@ void describe_arguments(const Invocation& call, Process& process) {
     }
 }
 
-/// A model server that splits its model over as many GPUs as it is told. On several nodes the others may give some.
-void describe_model_server(const Invocation& call, Process& process) {
-    const std::span<const ShellWord> words = call.entry.arguments;
-    if (call.job_nodes > 1 || (!call.entry.name.starts_with("vllm") && !call.entry.name.starts_with("sglang"))) {
-        return;
-    }
-    for (std::size_t index = 0; index < words.size(); ++index) {
-        const std::string_view text = words[index].value.view();
-        const std::size_t equals = text.find('=');
-        const bool is_attached = equals != std::string_view::npos || index + 1 == words.size();
-        const ShellWord& value = is_attached ? words[index] : words[index + 1];
-        const std::optional<int> count = parse_integer(is_attached ? text.substr(equals + 1) : value.value.view());
-        if (count > 0 && count <= limits::index &&
-            is_among(text.substr(0, equals), "--tensor-parallel-size --tensor_parallel_size -tp --tp --tp-size")) {
-            process.choice = {
-                .by = By::number, .ordinals = index_range(0, *count), .at = value.at, .is_convention = true};
-        }
-    }
-}
-
 }  // namespace
 
 DeviceChoice choice_by_rank(DeviceChoice::By by, const Fact<int>& rank, Span at) {
@@ -145,20 +158,44 @@ std::optional<ChildCommand> child_command_of(const Invocation& call) {
     return std::nullopt;
 }
 
-std::vector<VariableSetting> worker_variables(const Launcher& launcher, const Fact<int>& local,
-                                              const Fact<int>& global) {
+std::vector<VariableSetting> worker_variables(const Launcher& launcher, const Fact<int>& local, const Fact<int>& global,
+                                              const Fact<int>& local_size) {
     const auto text = [](const Fact<int>& rank) {
         return rank.has_value() ? ShellText::made(std::to_string(rank.or_zero())) : ShellText::unknown();
     };
+    const std::int64_t all = launcher.nodes.is_absent()
+                                 ? std::accumulate(launcher.spread.begin(), launcher.spread.end(), std::int64_t{0})
+                                 : std::int64_t{launcher.nodes.or_zero()} * local_size.or_zero();
+    const ShellText world = all > 0 ? ShellText::made(std::to_string(all)) : ShellText::unknown();
     if (launcher.framework != Framework::mpirun) {
-        return {{"LOCAL_RANK", text(local)}, {"RANK", text(global)}};
+        return {{"LOCAL_RANK", text(local)},
+                {"RANK", text(global)},
+                {"LOCAL_WORLD_SIZE", text(local_size)},
+                {"WORLD_SIZE", world},
+                {"MASTER_ADDR", ShellText::unknown()}};
     }
     // Open MPI, MPICH and Intel MPI, and MVAPICH.
     return {{"OMPI_COMM_WORLD_LOCAL_RANK", text(local)},
+            {"OMPI_COMM_WORLD_NODE_RANK", text(local)},
             {"MPI_LOCALRANKID", text(local)},
             {"MV2_COMM_WORLD_LOCAL_RANK", text(local)},
             {"OMPI_COMM_WORLD_RANK", text(global)},
-            {"PMI_RANK", text(global)}};
+            {"PMI_RANK", text(global)},
+            {"PMIX_RANK", text(global)},
+            {"OMPI_COMM_WORLD_LOCAL_SIZE", text(local_size)},
+            {"MPI_LOCALNRANKS", text(local_size)},
+            {"OMPI_COMM_WORLD_SIZE", world},
+            {"PMI_SIZE", world}};
+}
+
+Fact<std::string> address_in(const std::optional<ShellText>& text) {
+    // The port may be unknown.
+    const std::string_view whole = text ? text->view() : "";
+    const std::string host(whole.starts_with('[') ? whole.substr(1, whole.find(']') - 1)
+                                                  : whole.substr(0, whole.find(':')));
+    return !text || host.empty() || host.find(ShellText::unknown_mark) != std::string::npos
+               ? Fact<std::string>()
+               : Fact<std::string>::known(host, text->span());
 }
 
 std::optional<DeviceOverride> own_override(const Invocation& call, const ProgramSource& source) {
@@ -166,17 +203,16 @@ std::optional<DeviceOverride> own_override(const Invocation& call, const Program
 }
 
 void describe_program(const Invocation& call, const ProgramSource& source, Process& process) {
-    if (is_among(call.entry.name, "nvidia-smi rocm-smi amd-smi rocminfo nvtop gpustat dcgmi")) {
+    if (is_among(call.entry.name, "nvidia-smi rocm-smi amd-smi rocminfo nvtop gpustat dcgmi gresly")) {
         process.choice = {.by = By::listing, .at = call.entry.at};
         return;
     }
     if (is_told_to_use_cpus(call.entry.arguments)) {
         return;
     }
-    process.needs_gpu = source.needs_gpu;
-    process.joins_group = source.joins_group;
-    if (describe_nccl_test(call, process) || describe_lightning(call, source, process) ||
-        describe_jax(call, source, process)) {
+    describe_needs(call, source, process);
+    if (describe_nccl_test(call, process) || describe_simulation(call, process) || describe_server(call, process) ||
+        describe_lightning(call, source, process) || describe_jax(call, source, process)) {
         return;
     }
     process.choice = choice_in_source(call, source);
@@ -188,7 +224,10 @@ void describe_program(const Invocation& call, const ProgramSource& source, Proce
         process.choice = says_little ? choice_under(*process.launcher, call) : process.choice;
     } else if (says_little) {
         describe_arguments(call, process);
-        describe_model_server(call, process);
+    }
+    if (process.choice.by == By::unknown && source.has_gpu_library && call.visible_gpus.value_or(0) == 1 &&
+        call.local_size.value_or(2) == 1) {
+        process.choice = {.by = By::number, .ordinals = {0}, .at = call.entry.at, .is_convention = true};
     }
     // Nothing shows that it cannot do with CPUs.
     if (!process.needs_gpu && call.visible_gpus.value_or(1) == 0) {

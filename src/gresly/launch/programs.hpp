@@ -17,8 +17,8 @@ bool hides_commands(const Entry& entry);
 std::optional<ChildCommand> child_command_of(const Invocation& call);
 
 /// The variables in which a launcher tells a worker its ranks. An unknown rank gives an unknown value.
-std::vector<VariableSetting> worker_variables(const Launcher& launcher, const Fact<int>& local,
-                                              const Fact<int>& global);
+std::vector<VariableSetting> worker_variables(const Launcher& launcher, const Fact<int>& local, const Fact<int>& global,
+                                              const Fact<int>& local_size);
 
 /// The container that srun's `image` option starts. `recipe` is the Dockerfile that it may be built from.
 Container pyxis_container(const Located<std::string>& image, const Invocation& call,

@@ -55,7 +55,11 @@ public:
     ScriptSimulation(const Inputs& inputs, const Submission& submission, const Job& job, const Cluster& cluster,
                      Release release)
         : sources_(*inputs.sources), submission_(submission),
-          setting_{job, cluster, release, ScriptFiles(inputs, submission.script)} {}
+          setting_{job, cluster, release, ScriptFiles(inputs, submission.script)} {
+        if (job.resources.tasks > 0 || job.resources.tasks_per_node > 0) {
+            std::ranges::transform(job.allocation.nodes, std::back_inserter(setting_.slots), &NodeGrant::tasks);
+        }
+    }
 
     ScriptOutcome run() && {
         const Request& request = setting_.job.request;
@@ -94,21 +98,38 @@ public:
     }
 
 private:
+    /// What the batch script finds on the job's first node, or a launcher's daemon on another: all that the job holds
+    /// there.
+    TaskDevices enter_node(std::size_t place, ShellScope& scope) const {
+        const NodeGrant& grant = setting_.job.allocation.nodes[place];
+        TaskDevices devices = setting_.devices_on_node(grant.node);
+        devices.given = devices_in(grant);
+        const auto can_open =
+            setting_.cluster.constrains_devices.or_false() ? std::optional(devices.given) : std::nullopt;
+        for (const std::string_view name : {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"}) {
+            if (const ShellVariable* list = scope.find(name); place > 0 && list != nullptr && !list->from_script) {
+                scope.provide(name, {device_names(devices.given, *devices.kind, can_open), list->at});
+            }
+        }
+        confine(devices, setting_.cluster, can_open, scope);
+        scope.provide("SLURM_LOCALID", {"0"});
+        for (const std::string_view name : {"SLURM_PROCID", "SLURM_NODEID"}) {
+            scope.provide(name, {.text = "0", .known = place == 0});
+        }
+        return devices;
+    }
+
     void run_batch(ShellScope& scope) {
         const Request& request = setting_.job.request;
-        const NodeGrant& first = setting_.job.allocation.nodes.front();
-        TaskDevices devices = setting_.devices_on_node(first.node);
-        devices.given = devices_in(first);
-        confine(devices, setting_.cluster,
-                setting_.cluster.constrains_devices.or_false() ? std::optional(devices.given) : std::nullopt, scope);
-        for (const std::string_view name : {"SLURM_PROCID", "SLURM_NODEID", "SLURM_LOCALID"}) {
-            scope.provide(name, {"0"});
-        }
+        TaskDevices devices = enter_node(0, scope);
         CommandFollower follower(
             setting_.files, setting_.budget, setting_.remarks, std::move(devices),
-            {.local_rank = Fact<int>::known(0, {}), .global_rank = Fact<int>::known(0, {})},
+            {.local_rank = Fact<int>::known(0, {}),
+             .global_rank = Fact<int>::known(0, {}),
+             .local_size = Fact<int>::known(1, {})},
             {.start = [this](const ShellCommand& command, const LaunchContext& launch) { read_srun(command, launch); },
-             .wait = [this](const ShellWait& wait) { await(wait); }});
+             .wait = [this](const ShellWait& wait) { await(wait); },
+             .enter_node = [this](std::size_t place, ShellScope& inner) { return enter_node(place, inner); }});
         const std::vector<ShellWord> operands = as_shell_words(request.operands, sources_);
         if (submission_.script != SourceId::none) {
             const SourceView script(sources_, submission_.script);
@@ -156,6 +177,12 @@ private:
     void start_step(StepOutcome step, std::span<const ShellWord> program, const ShellCommand& srun,
                     const LaunchContext& launch) {
         step.step = bind_step(step.request, setting_.job, setting_.cluster, setting_.release, {}, turn_);
+        // A job that takes whole nodes has all their GPUs, however many the evidence leaves out.
+        if (step.step.refusal && setting_.devices_on_node(setting_.job.allocation.nodes.front().node).may_have_more &&
+            (step.step.refusal->reason == RefusalReason::step_gres_not_in_job ||
+             step.step.refusal->reason == RefusalReason::step_exceeds_gpus)) {
+            step.step.refusal = Refusal{.reason = RefusalReason::cluster_incomplete};
+        }
         if (step.step.refusal) {
             step.slurm_message = slurm_message(*step.step.refusal, SlurmCommand::srun, setting_.release);
             setting_.lost_track = setting_.lost_track || step.step.verdict() == Verdict::unknown;

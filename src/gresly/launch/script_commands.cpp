@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <fmt/core.h>
+#include <numeric>
 #include <utility>
 
 namespace gresly {
@@ -29,13 +30,23 @@ bool has_code_option(const ProgramOptions& options) {
     });
 }
 
-Fact<int> global_rank_of(const Launcher& launcher, int worker) {
+/// The other nodes of a launcher that reaches them by itself are taken to be like these.
+constexpr std::size_t most_nodes_entered = 32;
+
+/// `place` is the node's among the job's, and `node_id` is Slurm's number for the node in the step.
+Fact<int> global_rank_of(const Launcher& launcher, std::size_t place, const Fact<int>& node_id, int worker) {
     if (launcher.nodes.is_absent() || launcher.nodes.value_or(0) == 1) {
-        return Fact<int>::known(worker, {});
+        const auto before = std::span(launcher.spread).first(std::min(place, launcher.spread.size()));
+        return Fact<int>::known(launcher.is_cyclic
+                                    ? static_cast<int>(place) + worker * static_cast<int>(launcher.spread.size())
+                                    : std::accumulate(before.begin(), before.end(), worker),
+                                {});
     }
-    const std::int64_t rank = std::int64_t{launcher.node_rank.or_zero()} * launcher.workers.or_zero() + worker;
-    const bool is_told =
-        launcher.node_rank.is_known() && launcher.heeds_node_rank.or_false() && rank >= 0 && rank <= limits::ranks;
+    // Copies that are numbered as they meet get all the numbers between them, in some order.
+    const bool is_numbered_later = launcher.heeds_node_rank.is_known() && !launcher.heeds_node_rank.value();
+    const Fact<int>& node = is_numbered_later ? node_id : launcher.node_rank;
+    const std::int64_t rank = std::int64_t{node.or_zero()} * launcher.workers.or_zero() + worker;
+    const bool is_told = node.is_known() && launcher.heeds_node_rank.has_value() && rank >= 0 && rank <= limits::ranks;
     return is_told ? Fact<int>::known(static_cast<int>(rank), {}) : Fact<int>();
 }
 
@@ -80,6 +91,16 @@ void CommandFollower::run(const ShellCommand& command) {
         follow(command);
     }
     launch_ = outer;
+}
+
+Fact<int> CommandFollower::reachable_gpus() const {
+    const auto count = static_cast<int>(devices_.reachable.size());
+    if (devices_.may_have_more || launch_.lost_environment) {
+        return {};
+    }
+    return devices_.constraint_is_assumed && count != std::ssize(devices_.kind->gpus.or_empty())
+               ? Fact<int>::assumed(count)
+               : Fact<int>::known(count, {});
 }
 
 void CommandFollower::note_broken(const ShellWord& program, BrokenCommand::Why why) {
@@ -142,6 +163,7 @@ Invocation CommandFollower::invocation(const Entry& entry, const ShellScope& sco
             .visible_gpus = launch_.lost_environment ? Fact<int>() : count_of(view_from(devices_, scope, {})),
             .local_rank = launch_.local_rank,
             .global_rank = launch_.global_rank,
+            .local_size = launch_.local_size,
             .slots = devices_.slots,
             .job_nodes = devices_.job_nodes,
             .sources = &files_.sources()};
@@ -187,11 +209,17 @@ void CommandFollower::run_script(const ShellText& script, std::span<const ShellW
 void CommandFollower::start_child(const ChildCommand& child, const ShellCommand& command, const Entry& entry) {
     const ShellScope empty;
     ShellScope scope(child.clears_environment ? empty : *command.environment, ShellScope::Kind::process);
+    if (child.clears_environment) {
+        const VariableSetting dropped{.name = "CUDA_VISIBLE_DEVICES", .at = *child.clears_environment};
+        apply_settings({&dropped, 1}, scope);
+    }
     apply_settings(child.variables, scope);
     for (const auto& [name, at] : child.unchecked) {
         remarks_.unchecked.try_emplace(at, fmt::format("{} {}{}", entry.name, name.size() > 1 ? "--" : "-", name));
     }
-    launch_.lost_environment = launch_.lost_environment || child.clears_environment;
+    launch_.lost_environment =
+        launch_.lost_environment || (child.container && (child.container->runtime == Container::Runtime::docker ||
+                                                         child.container->runtime == Container::Runtime::podman));
     if (child.container) {
         launch_.container = child.container;
     }
@@ -199,8 +227,8 @@ void CommandFollower::start_child(const ChildCommand& child, const ShellCommand&
     ShellCommand inner = command;
     inner.words = child.command.empty() ? std::span(&unknown, 1) : child.command;
     inner.environment = &scope;
-    if (child.takes_python_for_script) {
-        note_broken(inner.words[0], BrokenCommand::Why::python_as_script);
+    if (child.fault) {
+        note_broken({{}, child.fault->at}, child.fault->value);
     }
     if (child.launcher) {
         start_workers(*child.launcher, inner);
@@ -214,13 +242,44 @@ void CommandFollower::start_workers(const Launcher& launcher, const ShellCommand
     launch_.launcher = std::make_shared<const Launcher>(launcher);
     const int job = launch_.flow.background_job;
     launch_.wave = job != 0 && jobs_in_wave_.insert(job).second ? wave_ : launch_.wave;
-    const bool is_counted = launcher.workers.or_zero() > 0 && launcher.workers.or_zero() <= most_workers;
-    for (int worker = 0; worker < (is_counted ? launcher.workers.or_zero() : 1); ++worker) {
-        launch_.worker = worker;
-        launch_.local_rank = is_counted ? Fact<int>::known(worker, {}) : Fact<int>();
-        launch_.global_rank = is_counted ? global_rank_of(launcher, worker) : Fact<int>();
+    launch_.worker = -1;
+    if (launcher.spread.size() < 2 || !steps_.enter_node || launch_.under_mpirun) {
+        start_on_node(launcher, launcher.workers, command);
+        return;
+    }
+    const TaskDevices first = devices_;
+    for (std::size_t place = 0; place < std::min(launcher.spread.size(), most_nodes_entered); ++place) {
         ShellScope scope(*command.environment, ShellScope::Kind::process);
-        apply_settings(worker_variables(launcher, launch_.local_rank, launch_.global_rank), scope);
+        devices_ = place == 0 ? first : steps_.enter_node(place, scope);
+        launch_.job_node = place;
+        ShellCommand there = command;
+        there.environment = &scope;
+        if (launcher.spread[place] > 0) {
+            start_on_node(launcher, Fact<int>::known(launcher.spread[place], {}), there);
+        }
+    }
+    devices_ = first;
+}
+
+void CommandFollower::start_on_node(const Launcher& launcher, const Fact<int>& count, const ShellCommand& command) {
+    const bool is_counted = count.or_zero() > 0 && count.or_zero() <= most_workers;
+    const Fact<int> node_id = exported_value(*command.environment, "SLURM_NODEID").value_or(ShellText()).number();
+    const std::optional<ShellText> devices = exported_value(*command.environment, "CUDA_VISIBLE_DEVICES");
+    launch_.local_size = is_counted ? count : Fact<int>();
+    for (int worker = 0; worker < (is_counted ? count.or_zero() : 1); ++worker) {
+        ++launch_.worker;
+        launch_.local_rank =
+            is_counted ? Fact<int>::known(launcher.isolates_workers.has_source() ? 0 : worker, {}) : Fact<int>();
+        launch_.global_rank = is_counted ? global_rank_of(launcher, launch_.job_node, node_id, worker) : Fact<int>();
+        ShellScope scope(*command.environment, ShellScope::Kind::process);
+        apply_settings(worker_variables(launcher, launch_.local_rank, launch_.global_rank, launch_.local_size), scope);
+        if (const auto listed = split(devices ? devices->view() : "", ','); launcher.isolates_workers.has_source()) {
+            const bool is_listed = std::cmp_less(worker, listed.size());
+            scope.provide(
+                "CUDA_VISIBLE_DEVICES",
+                {.text = is_listed ? std::string(listed[static_cast<std::size_t>(worker)]) : std::to_string(worker),
+                 .known = is_counted});
+        }
         ShellCommand inner = command;
         inner.environment = &scope;
         follow(inner);
@@ -237,6 +296,7 @@ void CommandFollower::add_process(const Entry& entry, const ShellScope& scope) {
                     .command = launch_.command,
                     .launcher = launch_.launcher,
                     .worker = launch_.worker,
+                    .job_node = launch_.job_node,
                     .container = launch_.container,
                     .view = view_from(devices_, scope, own_override(call, source.facts)),
                     .is_doubtful = launch_.flow.conditional || source.is_guessed,

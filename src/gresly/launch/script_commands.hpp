@@ -22,10 +22,12 @@ struct LaunchContext {
     std::optional<Container> container;
     std::shared_ptr<const Launcher> launcher;
     int worker = 0;
+    std::size_t job_node = 0;
     Fact<int> local_rank;
     Fact<int> global_rank;
+    Fact<int> local_size;
     bool under_mpirun = false;
-    /// Slurm's lists of devices did not get through to it.
+    /// It runs outside the job, where Slurm's lists of devices mean nothing.
     bool lost_environment = false;
     int wave = 0;
     int depth = 0;
@@ -39,6 +41,8 @@ public:
     struct StepHooks {
         std::function<void(const ShellCommand&, const LaunchContext&)> start;
         std::function<void(const ShellWait&)> wait;
+        /// Gives a scope the variables of another of the job's nodes.
+        std::function<TaskDevices(std::size_t, ShellScope&)> enter_node;
     };
 
     CommandFollower(ScriptFiles& files, ShellBudget& budget, ScriptRemarks& remarks, TaskDevices devices,
@@ -49,6 +53,8 @@ public:
     void run(const ShellCommand& command) override;
     void wait(const ShellWait& wait) override;
     std::optional<ShellText> script_named(std::string_view path) override { return files_.script(path); }
+
+    [[nodiscard]] Fact<int> reachable_gpus() const override;
 
     /// Whether it met commands that it cannot follow.
     [[nodiscard]] bool lost_track() const { return lost_track_; }
@@ -63,6 +69,7 @@ private:
     void run_script(const ShellText& script, std::span<const ShellWord> arguments, const ShellScope& scope);
     void start_child(const ChildCommand& child, const ShellCommand& command, const Entry& entry);
     void start_workers(const Launcher& launcher, const ShellCommand& command);
+    void start_on_node(const Launcher& launcher, const Fact<int>& count, const ShellCommand& command);
     void add_process(const Entry& entry, const ShellScope& scope);
 
     ScriptFiles& files_;

@@ -141,7 +141,8 @@ GpuView view_from(const TaskDevices& devices, const ShellScope& scope, const std
             is_assumed |= list->is_assumed;
         }
     }
-    is_assumed |= view.names_missing_gpu && devices.constraint_is_assumed;
+    is_assumed |=
+        (view.names_missing_gpu || std::ranges::none_of(lists, &DeviceList::is_set)) && devices.constraint_is_assumed;
     if (gpus && gpus->size() > 1 && is_mig_instance(first_device(devices))) {
         is_assumed = true;
         view.one_mig_instance = !devices.kind->shows_several_mig_instances;

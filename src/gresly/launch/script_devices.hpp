@@ -19,8 +19,8 @@ struct TaskDevices {
     bool constraint_is_assumed = false;
     /// A node that the evidence does not show may have more GPUs for it.
     bool may_have_more = false;
-    /// The job's tasks on the node, and the job's nodes.
-    Fact<int> slots;
+    /// As `Invocation` has them.
+    std::span<const int> slots;
     int job_nodes = 1;
 };
 

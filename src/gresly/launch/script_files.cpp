@@ -6,6 +6,7 @@
 #include "gresly/read/programs/settings.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace gresly {
 namespace {
@@ -69,17 +70,34 @@ std::optional<ShellText> ScriptFiles::script(std::string_view path) const {
     return document == nullptr ? std::nullopt : std::optional(text_of(*document));
 }
 
+ProgramSource ScriptFiles::read_with_modules(const ShellText& program) const {
+    constexpr std::size_t most_modules = 32;
+    std::vector<PythonModule> modules;
+    std::set<const Document*> taken;
+    std::vector<std::string> paths = imported_files(program.view());
+    for (std::size_t index = 0; index < paths.size() && modules.size() < most_modules; ++index) {
+        const auto found = std::ranges::find_if(programs_, [&](const Document* each) {
+            return each->name == paths[index] || each->name.ends_with("/" + paths[index]);
+        });
+        if (found != programs_.end() && inputs_.view(**found).text != program.view() && taken.insert(*found).second) {
+            modules.push_back({paths[index], text_of(**found)});
+            std::ranges::move(imported_files(modules.back().text.view()), std::back_inserter(paths));
+        }
+    }
+    return read_python(program, modules);
+}
+
 ScriptFiles::Source ScriptFiles::read_source(const Entry& entry) const {
     if (entry.code) {
-        return {read_python(*entry.code)};
+        return {read_with_modules(*entry.code)};
     }
     if (const auto found = written_.find(entry.name); found != written_.end()) {
-        return {read_python(found->second)};
+        return {read_with_modules(found->second)};
     }
     const std::string module_file = entry.name.substr(entry.name.rfind('.') + 1) + ".py";
     for (const std::string& name : {entry.name, module_file}) {
         if (const Document* document = document_named(programs_, name)) {
-            return {read_python(text_of(*document))};
+            return {read_with_modules(text_of(*document))};
         }
     }
     if (entry.is_python && programs_.size() == 1 && !is_named_by_script(*programs_[0])) {

@@ -41,6 +41,7 @@ private:
     void add_program(const Document& document);
     [[nodiscard]] bool is_named_by_script(const Document& program) const;
     [[nodiscard]] ShellText text_of(const Document& document) const;
+    [[nodiscard]] ProgramSource read_with_modules(const ShellText& program) const;
     [[nodiscard]] Source read_source(const Entry& entry) const;
 
     const Inputs& inputs_;

@@ -17,6 +17,8 @@ struct BrokenCommand {
         option_as_program,
         /// A launcher that runs Python itself is given Python as its script.
         python_as_script,
+        /// deepspeed is told to use several nodes, and has no hostfile that names them.
+        nodes_without_hostfile,
     };
 
     Why why = Why::blank_program;

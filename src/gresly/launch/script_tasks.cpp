@@ -45,12 +45,9 @@ std::optional<Container> container_of(const Request& request, const ScriptSettin
 
 TaskDevices ScriptSetting::devices_on_node(std::size_t node) const {
     const NodeKind& kind = cluster.kind_of(node);
-    const auto grant = std::ranges::find(job.allocation.nodes, node, &NodeGrant::node);
-    const bool counts_tasks = job.resources.tasks > 0 || job.resources.tasks_per_node > 0;
     return {.kind = &kind,
             .may_have_more = job.resources.exclusive && !kind.gpus.is_known(),
-            .slots =
-                counts_tasks && grant != job.allocation.nodes.end() ? Fact<int>::assumed(grant->tasks) : Fact<int>(),
+            .slots = slots,
             .job_nodes = static_cast<int>(job.allocation.nodes.size())};
 }
 
@@ -95,6 +92,7 @@ std::vector<TaskOutcome> run_tasks(ScriptSetting& setting, const StepOutcome& st
                                   .container = container,
                                   .local_rank = Fact<int>::known(rank.local_id, {}),
                                   .global_rank = Fact<int>::known(rank.rank, {}),
+                                  .local_size = Fact<int>::known(step.step.nodes[rank.step_node].tasks, {}),
                                   .depth = caller.depth});
         follower.run(
             {.words = program, .environment = &scope, .flow = {.conditional = step.conditional}, .input = srun.input});

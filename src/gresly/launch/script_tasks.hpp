@@ -11,6 +11,8 @@ struct ScriptSetting {
     const Cluster& cluster;
     Release release;
     ScriptFiles files;
+    /// The job's tasks on each of its nodes. Empty if it does not count them.
+    std::vector<int> slots;
     ShellBudget budget;
     ScriptRemarks remarks;
     /// Some task or the batch script ran commands that cannot be followed.

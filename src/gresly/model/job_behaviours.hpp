@@ -102,6 +102,8 @@ inline constexpr SeriesSet gpus_counted_with_nodes = since(Series::v24_05);
 inline constexpr SeriesSet gpus_in_proportion_to_cores = since(Series::v24_05);
 /// When GPUs for each task are shared out over the sockets, each CPU counts as a task.
 inline constexpr SeriesSet socket_tasks_counted_by_cpus = between(Series::v23_11, Series::v24_05);
+/// --hint undoes --sockets-per-node and --cores-per-socket.
+inline constexpr SeriesSet hint_clears_node_shape = before(Series::v26_05);
 /// Unless it asks for a total, a job gets the GPUs with the fewest Links= to each other.
 inline constexpr SeriesSet least_linked_gpus_first = since(Series::v24_05);
 inline constexpr SeriesSet enforced_binding_keeps_cores = since(Series::v23_11);

@@ -22,6 +22,8 @@ enum class Framework : std::uint8_t {
     mpirun,
     lightning,
     jax,
+    /// A program that chooses GPUs by a rule of its own, such as GROMACS or vLLM.
+    application,
 };
 
 /// A program that starts the workers itself. A fact is assumed where it is left at its default.
@@ -40,6 +42,15 @@ struct Launcher {
     Fact<int> node_rank;
     /// False where the copies are numbered as they meet, so that `node_rank` has no effect.
     Fact<bool> heeds_node_rank;
+    /// Where its copies meet, and the option that says so, whether or not its value is known.
+    Fact<std::string> address;
+    Span address_option;
+    /// Of one that reaches other nodes by itself: the workers on each of the job's nodes. Empty: unknown.
+    std::vector<int> spread;
+    /// Its ranks go round the nodes.
+    bool is_cyclic = false;
+    /// Each worker is shown only its own GPU, and is local rank 0.
+    Span isolates_workers;
 };
 
 struct Container {
@@ -52,6 +63,8 @@ struct Container {
     Fact<bool> has_driver;
     /// The driver that it is given is NVIDIA's alone.
     bool is_for_nvidia = false;
+    /// enroot adds nvidia-smi and no CUDA library, for want of NVIDIA_DRIVER_CAPABILITIES=compute.
+    bool lacks_compute = false;
     /// The option by which it is given every GPU of the node, or those that Slurm's variable numbers.
     Span takes_every_gpu;
     Span takes_numbered_gpus;
@@ -92,6 +105,8 @@ struct DeviceChoice {
         unknown,
         /// It only lists GPUs, as nvidia-smi does.
         listing,
+        /// It is known to open none, as a rank that only directs the others.
+        none,
         /// The same ordinals in every process.
         number,
         local_rank,
@@ -127,6 +142,8 @@ struct Process {
     /// Shared by its workers. If their number is unknown, one process stands for all.
     std::shared_ptr<const Launcher> launcher;
     int worker = 0;
+    /// For what the batch script runs without srun, its place among the job's nodes.
+    std::size_t job_node = 0;
     std::optional<Container> container;
     GpuView view;
     DeviceChoice choice;
@@ -135,8 +152,14 @@ struct Process {
     std::optional<Span> needs_gpu;
     /// The text which shows that it exchanges GPU memory with its peers.
     std::optional<Span> joins_group;
+    /// Where it looks for its peers, if no launcher tells it.
+    Fact<std::string> address;
+    /// A variable that it cannot do without, and that nothing sets.
+    std::optional<Located<std::string>> lacks_variable;
     /// It is in a branch or loop that may not be entered, or it is a guess which source is its own.
     bool is_doubtful = false;
+    /// Its source imports modules that were not read, or moves data to devices that cannot be told.
+    bool may_open_more = false;
     /// It is one of several copies that mpirun starts, perhaps on other nodes too.
     bool under_mpirun = false;
     /// Zero in the foreground. Background processes of one task that have the same wave run at the same time.

@@ -22,6 +22,9 @@ enum class SubmissionForm : std::uint8_t {
     open_ondemand,
     dask,
     submitit,
+    parsl,
+    snakemake,
+    nextflow,
 };
 
 /// What the evidence shows Slurm to have said at submission.
@@ -74,6 +77,10 @@ struct Submission {
     bool is_said_to_fail = false;
     /// It is only some options that a sentence names.
     bool is_told_in_words = false;
+    /// A setting of a front end that asks for GPUs, and that it does not pass on to Slurm.
+    Span unheeded_gpu_setting;
+    /// The request of the job in whose shell it was typed.
+    std::optional<Request> enclosing;
     /// A command by which a shell or srun ran the script, in place of sbatch.
     Span run_without_sbatch;
 

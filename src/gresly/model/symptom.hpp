@@ -93,6 +93,7 @@ enum class SymptomKind : std::uint8_t {
     out_of_gpu_memory,
     peer_access_failed,
     address_in_use,
+    /// The subject is the host that it tried to reach, if it says.
     rendezvous_stalled,
     task_count_mismatch,
     vendor_variables_conflict,
@@ -100,6 +101,13 @@ enum class SymptomKind : std::uint8_t {
     foreign_gpus_visible,
     wrong_gpu_model,
     container_hook_missing,
+    rank_variable_unset,
+    /// The subject of these two is the GPU's compute capability, and the GPU's name in the list of devices.
+    no_kernel_for_gpu,
+    device_name_not_a_number,
+    build_without_gpus,
+    driver_too_old,
+    container_too_old,
     collective_timeout,
     fault_on_gpu,
 
@@ -148,6 +156,9 @@ struct SymptomFields {
     /// The file that a parser names.
     std::string file;
     bool is_fatal = false;
+
+    /// The compute capabilities that a build has kernels for, as 86 for 8.6.
+    std::vector<int> capabilities;
     /// It is from AMD's runtime.
     bool is_from_rocm = false;
     /// NCCL says no more than that a call to CUDA failed.

@@ -11,6 +11,7 @@
 #include "gresly/read/programs/recognise.hpp"
 #include "gresly/read/slurm_output/recognise.hpp"
 
+#include "gresly/read/probe_lines.hpp"
 #include <algorithm>
 #include <array>
 
@@ -101,6 +102,9 @@ DocumentKind kind_of_text(std::string_view text, std::string_view name) {
     const std::string_view content = without_prefix(text, byte_order_mark);
     if (trim(content).starts_with("#!") || name.ends_with(".py")) {
         return kind_of_code(content, name);
+    }
+    if (has_probe_line(content.substr(0, sample_bytes))) {
+        return DocumentKind::output;
     }
     if (looks_like_topology_file(content, name)) {
         return DocumentKind::topology;

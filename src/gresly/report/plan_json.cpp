@@ -33,6 +33,24 @@ Json rank_as_json(const Rank& rank, const TaskOutcome& task, const Cluster& clus
             {"lacks", use.lacks}};
 }
 
+/// What the batch script starts without srun.
+Json processes_as_json(const Plan& plan) {
+    Json all = Json::array();
+    for (const Process& process : plan.outcome.script.processes) {
+        const Location place = plan.sources.locate(process.command);
+        const GpuUse use = gpu_use({&process, 1});
+        all.push_back(
+            {{"line", place.line ? Json(*place.line) : Json()},
+             {"program", text_or_null(process.program)},
+             {"node",
+              plan.outcome.cluster->nodes[plan.outcome.admission.job.allocation.nodes[process.job_node].node].name},
+             {"sees", use.sees ? Json(*use.sees) : Json()},
+             {"opens", use.opens},
+             {"lacks", use.lacks}});
+    }
+    return all;
+}
+
 Json step_as_json(const StepOutcome& outcome, const Plan& plan) {
     Json ranks = Json::array();
     for (std::size_t index = 0; index < outcome.tasks.size(); ++index) {
@@ -74,6 +92,7 @@ std::string plan_as_json(const Plan& plan) {
          {"partition", text_or_null(outcome.partition())},
          {"nodes", std::move(nodes)},
          {"batch_env", variables_as_json(outcome.script.environment)},
+         {"processes", processes_as_json(plan)},
          {"steps", std::move(steps)},
          {"findings", findings_as_json(plan.diagnosis.findings, plan.sources)},
          {"unchecked", unchecked_as_json(plan.diagnosis.unchecked, plan.sources)},

@@ -24,8 +24,9 @@ std::string launcher_of(std::span<const Process> processes) {
         return "";
     }
     const Launcher& launcher = *launched->launcher;
-    return launcher.workers.has_value() ? launcher.name + ", " + counted(launcher.workers.value(), "worker")
-                                        : launcher.name;
+    const int workers =
+        launched->job_node < launcher.spread.size() ? launcher.spread[launched->job_node] : launcher.workers.or_zero();
+    return launcher.workers.has_value() ? launcher.name + ", " + counted(workers, "worker") : launcher.name;
 }
 
 bool has_workers_on_one_gpu(std::span<const Process> processes) {

@@ -67,13 +67,24 @@ Stage script_stage(const JobOutcome& job, std::span<const Process> processes, bo
         begin = end;
     }
     const bool overlap = processes.front().wave != 0 && runs.size() > 1;
+    std::vector<Process> by_node(processes.begin(), processes.end());
+    std::ranges::stable_sort(by_node, {}, &Process::job_node);
     if (!overlap) {
-        runs = {{first.node, 0, processes, first.gpus}};
+        runs.clear();
+        for (std::size_t place = 0; const NodeGrant& grant : job.admission.job.allocation.nodes) {
+            if (const auto here = std::ranges::equal_range(by_node, place++, {}, &Process::job_node); !here.empty()) {
+                runs.push_back({grant.node, 0, here, grant.gpus});
+            }
+        }
     }
-    Stage stage{.command = processes.front().command, .times = runs.size()};
+    Stage stage{.command = processes.front().command, .times = overlap ? runs.size() : 1};
     const Launcher* launcher = processes.back().launcher.get();
-    stage.reaches_out = launcher != nullptr && job.admission.job.allocation.nodes.size() > 1 &&
-                        (launcher->nodes.is_absent() || processes.back().under_mpirun);
+    stage.reaches_out =
+        launcher != nullptr && job.admission.job.allocation.nodes.size() > 1 &&
+        (launcher->nodes.is_absent() || processes.back().under_mpirun) &&
+        (launcher->spread.empty() ||
+         launcher->spread.size() >
+             by_node.back().job_node + 1 + static_cast<std::size_t>(std::ranges::count(launcher->spread, 0)));
     stage.tables = tables_of(job, overlap ? RowKind::run : RowKind::script, runs,
                              is_all_that_runs && !stage.reaches_out ? EmptyNodes::drawn : EmptyNodes::left_out);
     return stage;
@@ -87,8 +98,11 @@ std::vector<Stage> stages_of(const JobOutcome& job) {
         rounds[step.at].push_back(&step);
     }
     std::map<Span, std::vector<Process>> commands;
+    // A program of which nothing is known gets its row where no other command would have one.
+    const bool has_known = !rounds.empty() || std::ranges::any_of(job.script.processes, uses_gpus);
     for (const Process& process : job.script.processes) {
-        if (uses_gpus(process)) {
+        if (uses_gpus(process) ||
+            (!has_known && process.choice.by == DeviceChoice::By::unknown && !process.view.given.empty())) {
             commands[process.command].push_back(process);
         }
     }

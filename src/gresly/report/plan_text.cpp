@@ -174,7 +174,7 @@ private:
     [[nodiscard]] std::string remarks_on(const Stage& stage) const {
         const auto line = [&](Tone tone, const std::string& words) { return "  " + style_.paint(tone, words) + "\n"; };
         if (stage.reaches_out) {
-            return line(Tone::frame, "The other nodes are not drawn: their processes are not started by srun.");
+            return line(Tone::frame, "What it starts on the other nodes cannot be told.");
         }
         switch (stage.step == nullptr ? Verdict::starts : stage.step->step.verdict()) {
         case Verdict::waits:

@@ -7,6 +7,7 @@
 #include "gresly/simulate/scheduler_view.hpp"
 
 #include "gresly/base/hostlist.hpp"
+#include "gresly/engine/job/variables.hpp"
 #include <algorithm>
 
 namespace gresly {
@@ -169,9 +170,18 @@ JobOutcome JobSimulator::admit(const Request& request, std::string_view host) co
 }
 
 void JobSimulator::run_script(const Submission& submission, JobOutcome& outcome) const {
-    if (!outcome.admission.refusal) {
-        outcome.script = simulate_script(inputs_, submission, outcome.admission.job, *outcome.cluster, release_);
+    if (outcome.admission.refusal) {
+        return;
     }
+    Submission inner = submission;
+    if (const std::optional<JobOutcome> outer =
+            submission.enclosing ? std::optional(admit(*submission.enclosing, submission.host)) : std::nullopt;
+        outer && !outer->admission.refusal) {
+        std::ranges::copy_if(job_environment(outer->admission.job, *outer->cluster, release_, {}),
+                             std::inserter(inner.environment, inner.environment.end()),
+                             [&](const auto& entry) { return passes_to_inner_job(entry.first, release_); });
+    }
+    outcome.script = simulate_script(inputs_, inner, outcome.admission.job, *outcome.cluster, release_);
 }
 
 JobOutcome JobSimulator::run(const Submission& submission, Moment moment) const {

@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include "gresly/read/programs/python.hpp"
 #include <array>
 #include <map>
 
@@ -29,7 +30,9 @@ public:
                 .accelerate_settings = [](std::string_view) { return std::nullopt; },
                 .visible_gpus = Fact<int>::known(4, {}),
                 .local_rank = Fact<int>::known(1, {}),
-                .slots = Fact<int>::assumed(3),
+                .global_rank = Fact<int>::known(5, {}),
+                .local_size = Fact<int>::known(4, {}),
+                .slots = slots,
                 .job_nodes = 2};
     }
 
@@ -43,6 +46,13 @@ public:
         return process;
     }
 
+    /// The ordinals that a Python program opens.
+    Indexes opened_by(const std::string& code, const std::string& arguments = "", const std::string& module = "") {
+        const std::array modules{PythonModule{"own.py", ShellText::made(module)}};
+        return described("python t.py " + arguments, read_python(ShellText::made(code), modules)).choice.ordinals;
+    }
+
+    std::vector<int> slots{3, 3};
     std::vector<ShellWord> words;
     std::map<std::string, std::string> variables;
 };
@@ -50,7 +60,8 @@ public:
 TEST_F(Programs, WrappersAndContainersAreLookedThrough) {
     for (const char* line :
          {"env -u A B=1 ./a.out", "timeout -k 5 1h a.out", "numactl --membind 0 a.out", "conda run -n e a.out",
-          "nsys profile -o report --stats=true a.out", "apptainer -q exec --nv -B /d image.sif a.out x",
+          "nsys profile -o report --stats=true a.out", "nsys profile --gpu-metrics-devices all a.out",
+          "apptainer exec --memory 4G --nv i.sif a.out", "apptainer -q exec --nv -B /d image.sif a.out x",
           "docker run --rm -it --gpus all -v a:b image a.out", "mpirun -np 2 --mca a b --oversubscribe a.out"}) {
         EXPECT_EQ(next_program(line), "a.out") << line;
     }
@@ -86,12 +97,19 @@ TEST_F(Programs, AccelerateCountsTheProcessesOfAllMachines) {
 }
 
 TEST_F(Programs, DeepspeedAndMpirunReachOtherNodesThemselves) {
-    EXPECT_TRUE(launcher("deepspeed --num_gpus 2 t.py").nodes.is_absent());
+    EXPECT_THAT(launcher("deepspeed --hostfile h --num_gpus 2 t.py").spread, ElementsAre(2, 2));
+    EXPECT_EQ(launcher("deepspeed t.py").nodes.or_zero(), 1);
+    EXPECT_TRUE(child("deepspeed --num_nodes 2 t.py").fault);
+    EXPECT_EQ(child("deepspeed --num_gpus 2 t.py").variables.at(0).value->view(), "0,1");
     EXPECT_EQ(launcher("deepspeed t.py").workers.or_zero(), 4);
     EXPECT_EQ(launcher("deepspeed --include localhost:1,2,3 t.py").workers.or_zero(), 3);
     EXPECT_EQ(launcher("mpirun a").workers.or_zero(), 3);
     EXPECT_EQ(launcher("mpirun --map-by ppr:5:node a").workers.or_zero(), 5);
-    EXPECT_TRUE(launcher("mpirun -np 8 --map-by node a").workers.is_unknown());
+    EXPECT_THAT(launcher("mpirun -np 5 --map-by node a").spread, ElementsAre(3, 2));
+    EXPECT_THAT(launcher("mpirun -np 4 a").spread, ElementsAre(3, 1));
+    EXPECT_THAT(launcher("mpiexec -n 4 -ppn 2 a").spread, ElementsAre(2, 2));
+    EXPECT_TRUE(launcher("mpirun -np 4 --hostfile h a").workers.is_unknown());
+    EXPECT_EQ(child("mpiexec -genv A 1 -genv B=2 a").variables.size(), 2);
 }
 
 TEST_F(Programs, NcclTestsOpenABlockOfDevicesForEachLocalRank) {
@@ -102,7 +120,7 @@ TEST_F(Programs, NcclTestsOpenABlockOfDevicesForEachLocalRank) {
 }
 
 TEST_F(Programs, LightningLeavesItsProcessesToSlurmOnlyInSlurmMode) {
-    const ProgramSource source{.trainer = Trainer{.devices = Fact<int>::known(2, {})}};
+    const ProgramSource source{.trainer = Trainer{.devices = Formula{.kind = Formula::Kind::number, .number = 2}}};
     EXPECT_THAT(described("python t.py", source).choice.ordinals, ElementsAre(0, 1));
     variables["SLURM_NTASKS"] = "2";
     EXPECT_THAT(described("python t.py", source).choice.ordinals, ElementsAre(1));
@@ -125,6 +143,88 @@ TEST_F(Programs, OfAnUnknownProgramOnlyItsArgumentsTell) {
 TEST_F(Programs, AnAttachedValueLeavesTheNextOptionAlone) {
     EXPECT_THAT(described("all_reduce_perf -b8 -g2").choice.ordinals, ElementsAre(2, 3));
     EXPECT_THAT(described("all_reduce_perf -b8 -e 1G -w -1 -g 2").choice.ordinals, ElementsAre(2, 3));
+}
+
+TEST_F(Programs, TheDeviceIsFollowedThroughTheProgram) {
+    variables["SLURM_LOCALID"] = "1";
+    variables["SLURM_PROCID"] = "5";
+    const std::vector<std::pair<std::string, Indexes>> cases{
+        {"model.cuda()", {0}},
+        {"d = torch.device('cuda' if torch.cuda.is_available() else 'cpu')\nm.to(d)\nx.to(torch.float16)", {0}},
+        {"m.to('cuda:2')", {2}},
+        {"slot = int(os.environ.get('SLURM_LOCALID', 0))\ndev = "
+         "torch.device(f'cuda:{slot}')\ntorch.cuda.set_device(dev)",
+         {1}},
+        {"torch.cuda.set_device(args.local_rank)", {1}},
+        {"rank = dist.get_rank()\nm.to(rank)", {5}},
+        {"r = int(os.environ['SLURM_PROCID'])\ntorch.cuda.set_device(r % torch.cuda.device_count())", {1}},
+        {"r = dist.get_rank()\nn = torch.cuda.device_count()\nm.to(r - n * (r // n))", {1}},
+        {"m.to('cuda:%d' % (2 * int(os.getenv('SLURM_LOCALID')) + 1))", {3}},
+        {"class T:\n  def __init__(self, gpu):\n    self.gpu = gpu\n    "
+         "m.to(self.gpu)\nT(int(os.environ['SLURM_LOCALID']))",
+         {1}},
+        {"def pick():\n  return 3\ntorch.cuda.set_device(pick())", {3}},
+        {"if a:\n  args.g = int(os.environ['LOCAL_RANK'])\nelif b:\n  args.g = int(os.environ['SLURM_PROCID']) % "
+         "4\ntorch.cuda.set_device(args.g)",
+         {1}},
+        {"m = nn.DataParallel(m).cuda()", {0, 1, 2, 3}},
+        {"from transformers import Trainer\nTrainer(m)", {0, 1, 2, 3}},
+        {"import tensorflow as tf", {0}},
+        {"LLM(model, tensor_parallel_size=2)", {0, 1}},
+        {"m.to(args.device)", {}},
+        {"g = 0\nif many:\n    g = 1\ntorch.cuda.set_device(g)", {}},
+        {"g = 0\nfor g in gpus:\n    m.to(g)", {}},
+        {"a = b\nb = a\nm.to(a)", {}},
+        {"# m.cuda()\n\"\"\"\ntorch.cuda.set_device(1)\n\"\"\"", {}}};
+    for (const auto& [code, ordinals] : cases) {
+        EXPECT_EQ(opened_by(code), ordinals) << code;
+    }
+}
+
+TEST_F(Programs, AnOptionGivesTheDeviceOrElseItsDefault) {
+    const std::string code =
+        "p.add_argument('-g', '--gpu-id', type=int, default=2)\ntorch.cuda.set_device(args.gpu_id)";
+    EXPECT_THAT(opened_by(code), ElementsAre(2));
+    EXPECT_THAT(opened_by(code, "--gpu-id=3"), ElementsAre(3));
+    EXPECT_THAT(opened_by(code, "-g ?"), ElementsAre());
+}
+
+TEST_F(Programs, OfAModuleOnlyWhatIsCalledCounts) {
+    const std::string module =
+        "def pick():\n    torch.cuda.set_device(2)\n\nif __name__ == '__main__':\n    torch.cuda.set_device(3)\n";
+    EXPECT_THAT(opened_by("import own\nown.pick()\nm.cuda()", "", module), ElementsAre(2));
+    EXPECT_THAT(opened_by("from own import pick\nm.cuda()", "", module), ElementsAre(0));
+}
+
+TEST_F(Programs, ApplicationsChooseByTheirOwnRules) {
+    const std::vector<std::pair<std::string, Indexes>> cases{
+        {"gmx_mpi mdrun", {1}},
+        {"gmx_mpi mdrun -gpu_id 02", {0}},
+        {"gmx mdrun -ntmpi 2", {0, 1}},
+        {"gmx grompp", {}},
+        {"gmx mdrun -nb cpu", {}},
+        {"lmp -k on g 2 -sf kk", {1}},
+        {"lmp -sf gpu -pk gpu 2", {0}},
+        {"lmp -in a", {}},
+        {"namd3 +devices 3,2,1,0", {2}},
+        {"pmemd.cuda.MPI", {1}},
+        {"pmemd.cuda", {0}},
+        {"relion_refine_mpi --gpu 0:2,3:1:1", {2, 3}},
+        {"relion_refine_mpi", {}},
+        {"vllm serve m -tp 2 --pipeline-parallel-size=2", {0, 1, 2, 3}},
+        {"vllm serve m -tp 8", {}},
+        {"python -m sglang.launch_server --tp 4 --dp 4 --enable-dp-attention --nnodes 2", {0, 1}},
+        {"ray start --num-gpus 2", {0, 1}}};
+    for (const auto& [line, ordinals] : cases) {
+        EXPECT_EQ(described(line).choice.ordinals, ordinals) << line;
+    }
+}
+
+TEST_F(Programs, AnUnknownWordHidesOnlyItself) {
+    EXPECT_EQ(launcher("torchrun ? --nproc-per-node 8 t.py").workers.or_zero(), 8);
+    EXPECT_EQ(next_program("torchrun ? t.py"), "t.py");
+    EXPECT_EQ(next_program("apptainer exec --nv ? python t.py"), "t.py");
+    EXPECT_TRUE(child("torchrun ? --lr 3").command.empty());
 }
 
 }  // namespace

@@ -64,6 +64,10 @@ std::string value_complaint(const GivenOption& given, Release release) {
     case Option::nodes: return fmt::format("\"{}\" is not a valid node count", text);
     case Option::array: return "Batch job submission failed: Invalid job array specification";
     case Option::nodelist:
+        if (text.empty()) {
+            return "Hostlist is empty!  Can not run job.";
+        }
+        [[fallthrough]];
     case Option::exclude: return "Batch job submission failed: Invalid node name specified";
     case Option::hint: return fmt::format("unrecognized --hint argument \"{}\", see --hint=help", text);
     case Option::distribution:

@@ -39,13 +39,6 @@ bool fills_most_of_a_node(const TriedJob& job) {
     });
 }
 
-bool has_gpus_without_cores(const TriedJob& job) {
-    return std::ranges::any_of(job.cluster.kinds, [](const NodeKind& kind) {
-        return kind.gpus.is_known() &&
-               std::ranges::any_of(kind.gpus.value(), [](const Device& gpu) { return gpu.sockets.empty(); });
-    });
-}
-
 struct Difference {
     /// Follows "for".
     std::string_view request;
@@ -72,8 +65,22 @@ constexpr auto differences = std::to_array<Difference>({
      }},
     {"--contiguous with GPUs and a range of nodes", since(v21_08),
      [](const TriedJob& job) { return job.asked.contiguous && job.asked.min_nodes != job.asked.max_nodes; }},
-    {"--gpus-per-socket where GPUs have no Cores=", every_series,
-     [](const TriedJob& job) { return job.gpus.per_socket > 0 && has_gpus_without_cores(job); }},
+    {"--gpus-per-socket", every_series, [](const TriedJob& job) { return job.gpus.per_socket > 0; }},
+    {"a node with RestrictedCoresPerGPU", every_series,
+     [](const TriedJob& job) {
+         return std::ranges::any_of(job.nodes(), [&](const NodeGrant& grant) {
+             const auto& gpus = job.cluster.kind_of(grant.node).gpus.or_empty();
+             return !gpus.empty() && !gpus.front().kept_cores.empty() && grant.gpus.size() < gpus.size();
+         });
+     }},
+    {"--spread-job or LLN on several nodes", every_series,
+     [](const TriedJob& job) {
+         const auto is_lln = [&](const Partition& each) {
+             return each.takes_least_loaded && each.name == job.admission.job.allocation.partition;
+         };
+         return job.nodes().size() > 1 && (job.asked.spreads || job.cluster.takes_least_loaded ||
+                                           std::ranges::any_of(job.cluster.partitions, is_lln));
+     }},
     {"a type of GPU for each task with --cpus-per-gpu", every_series,
      [](const TriedJob& job) { return job.gpus.per_task > 0 && !job.gpus.type.empty() && job.asked.cpus_per_gpu > 0; }},
     {"--ntasks-per-gpu with -c and no -n", before(v26_05),

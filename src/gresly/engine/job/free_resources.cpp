@@ -4,6 +4,7 @@
 #include "gresly/engine/job/arithmetic.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace gresly {
 namespace {
@@ -107,27 +108,32 @@ FreeResources::FreeResources(const NodeKind& kind, const EffectiveRequest& needs
     }
 }
 
-/// Of the cores that RestrictedCoresPerGPU keeps, a job may have as many as its own GPUs keep: the highest.
+/// Of the cores that RestrictedCoresPerGPU keeps, a job may have as many as its own GPUs keep: the highest on their
+/// sockets.
 void FreeResources::withhold_kept_cores(const EffectiveRequest& needs) {
-    std::vector<Indexes> withheld(cores.size());
+    Indexes withheld;
+    std::set<int> sockets;
+    std::size_t allowed = 0;
     for (const Device& device : devices) {
-        for (const int core : device.kept_cores) {
-            withheld[shape.layout.socket_of(core)].push_back(core);
-        }
+        withheld.insert(withheld.end(), device.kept_cores.begin(), device.kept_cores.end());
+    }
+    if (withheld.empty()) {
+        return;
     }
     for (const GresRequest& gres : needs.resources.gres) {
         Indexes gpus = gres.is_gpu() ? gpus_for(gres) : Indexes{};
         gpus.resize(
             std::min(std::ssize(gpus), given_or(gres.per_node, std::max(needs.total_of(gres), needs.least_of(gres)))));
         for (const int gpu : gpus) {
-            for (const int core : devices[gpu].kept_cores) {
-                Indexes& socket = withheld[shape.layout.socket_of(core)];
-                socket.resize(std::max<std::size_t>(socket.size(), 1) - 1);
-            }
+            allowed += devices[gpu].kept_cores.size();
+            sockets.insert(devices[gpu].sockets.begin(), devices[gpu].sockets.end());
         }
     }
-    for (std::size_t socket = 0; socket < cores.size(); ++socket) {
-        std::erase_if(cores[socket], [&](int core) { return std::ranges::count(withheld[socket], core) > 0; });
+    std::ranges::sort(withheld, {},
+                      [&](int core) { return std::pair(sockets.contains(shape.layout.socket_of(core)), core); });
+    withheld.resize(withheld.size() - std::min(allowed, withheld.size()));
+    for (Indexes& socket : cores) {
+        std::erase_if(socket, [&](int core) { return std::ranges::count(withheld, core) > 0; });
     }
 }
 

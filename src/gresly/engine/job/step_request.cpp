@@ -154,6 +154,10 @@ Checked<StepRequest> read_step_request(const Request& srun, const Job& job, cons
     if (!srun.components.empty()) {
         return refuse(RefusalReason::heterogeneous_job, {});
     }
+    if (const GivenOption* const hosts = srun.find(Option::nodelist);
+        hosts != nullptr && hosts->value.known && hosts->value.text.empty()) {
+        return refuse(RefusalReason::invalid_value, {*hosts});
+    }
     StepRequest step{.request = with_inheritance(srun, release)};
     return read_values(step.request, release)
         .and_then([&](ResourceRequest resources) {

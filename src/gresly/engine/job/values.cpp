@@ -242,6 +242,10 @@ Checked<ResourceRequest> read_values(const Request& request, Release release) {
             return refuse(RefusalReason::invalid_value, {given});
         }
     }
+    if (request.has(Option::hint) && !request.has(Option::threads_per_core) && !request.has(Option::ntasks_per_core) &&
+        !request.has(Option::extra_node_info) && release.has(behaviour::hint_clears_node_shape)) {
+        resources.sockets_per_node = resources.cores_per_socket = 0;
+    }
     if (computed != nullptr) {
         return refuse(RefusalReason::computed_value, {*computed});
     }

@@ -11,6 +11,7 @@
 
 #include <fmt/core.h>
 
+#include "gresly/model/launch_behaviours.hpp"
 #include "gresly/model/node_behaviours.hpp"
 #include <algorithm>
 #include <array>
@@ -279,6 +280,13 @@ Environment task_environment(const Step& step, const Rank& rank, const Cluster& 
 bool is_gpu_variable(std::string_view name) {
     return std::ranges::count(vendor_variables, name, &VendorVariable::name) > 0 || name.starts_with("CUDA_MPS_") ||
            (name.starts_with("SLURM_") && (contains(name, "GPU") || contains(name, "TRES") || contains(name, "SHARD")));
+}
+
+bool passes_to_inner_job(std::string_view variable, Release release) {
+    const bool is_of_resources = variable == "SLURM_GPUS" || variable.starts_with("SLURM_GPUS_PER_") ||
+                                 variable.starts_with("SLURM_MEM_PER_") || variable == "SLURM_TRES_BIND";
+    return variable == "SLURM_NTASKS" || variable == "SLURM_NTASKS_PER_NODE" ||
+           (is_of_resources && release.has(behaviour::inner_job_inherits_resources));
 }
 
 }  // namespace gresly

@@ -19,4 +19,8 @@ Environment task_environment(const Step& step, const Rank& rank, const Cluster& 
 /// Whether a variable names or counts GPUs.
 bool is_gpu_variable(std::string_view name);
 
+/// Whether a job that is submitted inside another takes a variable over from it, and its srun then reads it as an
+/// option.
+bool passes_to_inner_job(std::string_view variable, Release release);
+
 }  // namespace gresly

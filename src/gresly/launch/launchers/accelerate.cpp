@@ -60,12 +60,33 @@ std::optional<ChildCommand> accelerate_command(const Invocation& call) {
                       .nodes = or_else(options.number("num-machines"), saved.machines),
                       .node_rank = or_else(options.rank("machine-rank"), saved.machine_rank),
                       .heeds_node_rank = heeds_machine_rank(options, saved.backend)};
-    launcher.workers = share_of(or_else(options.number("num-processes"), saved.processes), launcher.nodes);
+    const auto* const address = options.find("main-process-ip");
+    launcher.address = address != nullptr ? address_in(address->value) : saved.address;
+    const auto* const ids = options.find("gpu-ids");
+    const std::string listed = ids != nullptr ? std::string(ids->value.view()) : saved.gpu_ids.value_or("all");
+    // With no file and no count it starts as many as it sees GPUs, on all machines together.
+    const bool counts_gpus = file == nullptr && saved.distribution.empty() && call.visible_gpus.or_zero() > 0;
+    const Fact<int> processes =
+        or_else(options.number("num-processes"),
+                counts_gpus ? Fact<int>::assumed(call.visible_gpus.or_zero()) : saved.processes);
+    launcher.workers = share_of(processes, launcher.nodes);
+    const bool asks_for_several = options.find("multi-gpu use-deepspeed use-fsdp use-megatron-lm") != nullptr;
     if (options.find("cpu use-cpu") != nullptr) {
         launcher.workers = {};
+    } else if (!asks_for_several && options.is_complete() &&
+               (saved.distribution == "NO" ||
+                (counts_gpus && call.visible_gpus.or_zero() == 1 && launcher.nodes.value_or(2) == 1))) {
+        launcher.workers = Fact<int>::assumed(1);
     }
-    const auto* remote = options.find("deepspeed-multinode-launcher");
-    if (remote != nullptr ? !is_among(remote->value.view(), "standard nossh") : saved.reaches_other_nodes) {
+    const auto* const remote = options.find("deepspeed-multinode-launcher");
+    const bool uses_deepspeed = options.find("use-deepspeed") != nullptr || saved.distribution == "DEEPSPEED";
+    // Its default is pdsh.
+    if ((uses_deepspeed || remote != nullptr) && launcher.nodes.value_or(2) > 1 &&
+        !is_among(remote != nullptr ? remote->value.view() : saved.remote_launcher, "standard nossh")) {
+        launcher.spread.assign(launcher.workers.has_value()
+                                   ? static_cast<std::size_t>(std::min(launcher.nodes.or_zero(), call.job_nodes))
+                                   : 0,
+                               launcher.workers.or_zero());
         launcher.nodes = Fact<int>::absent(call.entry.at);
     }
     ChildCommand result{
@@ -77,10 +98,13 @@ std::optional<ChildCommand> accelerate_command(const Invocation& call) {
             "q quiet m module no-python debug multi-gpu mixed-precision fp16 downcast-bf16 num-cpu-threads-per-process "
             "enable-cpu-affinity same-network main-process-ip main-process-port t tee log-dir role rdzv-conf "
             "max-restarts "
-            "monitor-interval use-fsdp use-megatron-lm deepspeed-config-file dynamo-* fsdp-* megatron-* fp8-* zero-* "
+            "monitor-interval use-fsdp use-megatron-lm use-deepspeed deepspeed-* parallelism-* dynamo-* fsdp-* "
+            "megatron-* fp8-* zero-* "
             "zero3-* offload-* gradient-*")};
-    if (const auto* ids = options.find("gpu-ids"); ids != nullptr && ids->value.view() != "all") {
-        result.variables.push_back({"CUDA_VISIBLE_DEVICES", ids->value, ids->at});
+    if (listed != "all") {
+        const Span at = ids != nullptr ? ids->at : saved.gpu_ids.at();
+        result.variables.push_back(
+            {"CUDA_VISIBLE_DEVICES", ids != nullptr ? ids->value : ShellText::made(listed, at), at});
     }
     return result;
 }

@@ -9,10 +9,19 @@ namespace gresly {
 namespace {
 
 /// The command after the image, and the variables given with `env_options`.
-ChildCommand into_image(const ProgramOptions& options, std::string_view env_options) {
-    ChildCommand result{.command = options.operands().subspan(options.operands().empty() ? 0 : 1)};
+ChildCommand into_image(const Invocation& call, const ProgramOptions& options, std::string_view env_options) {
+    const std::span<const ShellWord> operands = options.operands();
+    // An unknown word may have been the image.
+    const bool starts_with_image =
+        !operands.empty() &&
+        (options.is_complete() || !is_among(base_name(operands[0].value.view()),
+                                            "bash sh python python3 torchrun accelerate deepspeed nvidia-smi"));
+    ChildCommand result{.command = operands.subspan(starts_with_image ? 1 : 0)};
     for (const ProgramOptions::Given& option : options.all()) {
+        const std::string name(option.value.view());
         std::optional<VariableSetting> setting = setting_in(option.value, option.at);
+        // A bare name passes the variable on.
+        setting = setting || !call.variable(name) ? setting : VariableSetting{name, call.variable(name)};
         if (setting && is_among(option.name, env_options)) {
             result.variables.push_back(std::move(*setting));
         }
@@ -20,13 +29,16 @@ ChildCommand into_image(const ProgramOptions& options, std::string_view env_opti
     return result;
 }
 
-/// An unknown word may be options or the image, but what follows it is the command if it is an interpreter.
-std::span<const ShellWord> command_after_unknown_image(std::span<const ShellWord> words) {
-    const auto image = std::ranges::adjacent_find(words, [](const ShellWord& first, const ShellWord& second) {
-        return !first.value.is_known() &&
-               is_among(second.value.view(), "bash sh python python3 torchrun accelerate deepspeed nvidia-smi");
-    });
-    return image == words.end() ? std::span<const ShellWord>() : std::span(std::next(image), words.end());
+/// Apptainer sets NAME inside to the value of APPTAINERENV_NAME, even with --cleanenv, and --env beats that.
+void add_prefixed_variables(const Invocation& call, std::vector<VariableSetting>& variables) {
+    for (const std::string_view name : split_words(
+             "CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES HIP_VISIBLE_DEVICES LOCAL_RANK RANK WORLD_SIZE MASTER_ADDR")) {
+        for (const std::string_view prefix : {"APPTAINERENV_", "SINGULARITYENV_"}) {
+            if (const std::optional<ShellText> value = call.variable(std::string(prefix) + std::string(name))) {
+                variables.insert(variables.begin(), {std::string(name), value, value->span()});
+            }
+        }
+    }
 }
 
 /// Whether an image sets NVIDIA_VISIBLE_DEVICES, as far as its name tells.
@@ -79,7 +91,7 @@ std::optional<ChildCommand> other_runtime_command(const Invocation& call) {
     }
     const ProgramOptions options =
         ProgramOptions::with_values(words.subspan(has_subcommand ? 1 : 0), "e env m mount c conf rc b bind v volume");
-    ChildCommand result = into_image(options, "e env");
+    ChildCommand result = into_image(call, options, "e env");
     result.command = result.command.subspan(!result.command.empty() && result.command[0].value.view() == "--" ? 1 : 0);
     result.unchecked = options.other_than("e env", "m mount b bind v volume r root w rw write rm");
     // The image or the site decides whether it has the driver.
@@ -97,21 +109,27 @@ std::optional<ChildCommand> apptainer_command(const Invocation& call) {
     }
     const ProgramOptions options = ProgramOptions::with_values(
         words.subspan(1), "B bind H home o overlay S scratch W workdir app cwd pwd env env-file mount no-mount "
-                          "hostname network dns security fusemount");
-    ChildCommand result = into_image(options, "env");
-    if (!options.is_complete()) {
-        result.command = command_after_unknown_image(words);
-    }
+                          "hostname network network-args dns security fusemount add-caps drop-caps apply-cgroups "
+                          "authfile device cdi-dirs "
+                          "blkio-weight blkio-weight-device cpu-shares cpus cpuset-cpus cpuset-mems memory "
+                          "memory-reservation memory-swap "
+                          "pids-limit pem-path netns-path docker-host s shell");
+    ChildCommand result = into_image(call, options, "env");
+    add_prefixed_variables(call, result.variables);
     result.unchecked = options.other_than(
-        "env e cleanenv C containall compat nv nvccli rocm",
+        "env e cleanenv C containall compat nv nvccli rocm device",
         "B bind H home o overlay S scratch W workdir app cwd pwd mount no-mount no-home hostname network dns fusemount "
-        "c contain f fakeroot w writable writable-tmpfs i ipc p pid u userns no-init no-eval");
-    result.clears_environment = options.find("e cleanenv C containall compat") != nullptr;
+        "c contain f fakeroot w writable writable-tmpfs i ipc p pid u userns no-init no-eval "
+        "cpus cpuset-* cpu-shares memory memory-* pids-limit s shell no-umask no-privs disable-cache");
+    if (const auto* const clears = options.find("e cleanenv C containall compat")) {
+        result.clears_environment = clears->at;
+    }
     result.container = Container{.runtime = Container::Runtime::apptainer, .at = words[0].at};
-    if (const ProgramOptions::Given* flag = options.find("nv nvccli rocm")) {
+    if (const ProgramOptions::Given* flag = options.find("nv nvccli rocm device")) {
         result.container->has_driver = Fact<bool>::known(true, flag->at);
-        result.container->is_for_nvidia = options.find("rocm") == nullptr;
-    } else if (call.variable("APPTAINER_NV") || call.variable("SINGULARITY_NV") ||
+        result.container->is_for_nvidia = options.find("rocm device") == nullptr;
+    } else if (call.variable("APPTAINER_NV") || call.variable("SINGULARITY_NV") || call.variable("APPTAINER_ROCM") ||
+               call.variable("SINGULARITY_ROCM") ||
                contains(options.operands().empty() ? "" : options.operands()[0].value.view(), "instance://")) {
         result.container->has_driver = Fact<bool>::assumed(true);
     } else if (options.is_complete()) {
@@ -130,8 +148,8 @@ std::optional<ChildCommand> docker_command(const Invocation& call) {
     }
     const ProgramOptions options = ProgramOptions::with_flags(
         words.subspan(1), "rm i t it ti d dit itd interactive tty detach init privileged read-only gpu mpi nccl");
-    ChildCommand result = into_image(options, "e env");
-    result.clears_environment = true;
+    ChildCommand result = into_image(call, options, "e env");
+    result.clears_environment = words[0].at;
     result.unchecked = options.other_than("e env gpus gpu runtime device",
                                           "rm i t it ti d dit itd interactive tty detach init read-only name v volume "
                                           "mount w workdir u user p publish network net ipc shm-size ulimit cap-add "
@@ -156,6 +174,17 @@ Container pyxis_container(const Located<std::string>& image, const Invocation& c
     } else if (recipe && !result.has_driver.has_value()) {
         result.has_driver =
             recipe->sets_visible_devices ? Fact<bool>::assumed(true, recipe->base.at) : asks_for_driver(recipe->base);
+    }
+    // Images that are made for GPUs set the capabilities themselves.
+    const std::optional<ShellText> capabilities = call.variable("NVIDIA_DRIVER_CAPABILITIES");
+    const bool is_plain = recipe ? !recipe->sets_capabilities && !asks_for_driver(recipe->base).value_or(true)
+                                 : !asks_for_driver(image).value_or(true);
+    if (result.has_driver.or_false() &&
+        (capabilities
+             ? capabilities->is_known() && !contains(capabilities->view(), "compute") && capabilities->view() != "all"
+             : is_plain)) {
+        result.has_driver = Fact<bool>::assumed(false, capabilities ? capabilities->span() : result.has_driver.at());
+        result.lacks_compute = true;
     }
     return result;
 }

@@ -9,7 +9,11 @@ bool describe_jax(const Invocation& call, const ProgramSource& source, Process& 
     process.framework = Framework::jax;
     process.is_doubtful = process.is_doubtful || source.jax_is_optional;
     process.joins_group = source.jax_initialize;
-    if (const std::optional<ShellText> ids = call.variable("JAX_LOCAL_DEVICE_IDS")) {
+    if (source.jax_devices) {
+        process.choice = {.by = source.jax_devices->empty() ? DeviceChoice::By::unknown : DeviceChoice::By::number,
+                          .ordinals = *source.jax_devices,
+                          .at = *source.jax_initialize};
+    } else if (const std::optional<ShellText> ids = call.variable("JAX_LOCAL_DEVICE_IDS")) {
         if (const std::optional<Indexes> ordinals = parse_indexes(ids->view())) {
             process.choice = {.by = DeviceChoice::By::number, .ordinals = *ordinals, .at = ids->span()};
         }

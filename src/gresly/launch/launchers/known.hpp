@@ -23,6 +23,10 @@ std::optional<ChildCommand> mpirun_command(const Invocation& call);
 // These fill in what the process does, and say whether the program is theirs.
 
 bool describe_nccl_test(const Invocation& call, Process& process);
+/// GROMACS, LAMMPS, NAMD, Amber and RELION.
+bool describe_simulation(const Invocation& call, Process& process);
+/// vLLM, SGLang and Ray.
+bool describe_server(const Invocation& call, Process& process);
 bool describe_lightning(const Invocation& call, const ProgramSource& source, Process& process);
 bool describe_jax(const Invocation& call, const ProgramSource& source, Process& process);
 
@@ -30,5 +34,8 @@ std::optional<DeviceOverride> submitit_override(const Invocation& call, const Pr
 
 /// The choice of the ordinal that equals a rank, if that is known.
 DeviceChoice choice_by_rank(DeviceChoice::By by, const Fact<int>& rank, Span at);
+
+/// The host of "HOST[:PORT]".
+Fact<std::string> address_in(const std::optional<ShellText>& text);
 
 }  // namespace gresly

@@ -2,6 +2,7 @@
 #include "gresly/launch/launchers/known.hpp"
 #include "gresly/launch/options.hpp"
 
+#include "gresly/launch/formulas.hpp"
 #include <algorithm>
 
 namespace gresly {
@@ -27,19 +28,30 @@ Fact<int> trainer_argument(std::span<const ShellWord> arguments, std::string_vie
     return result;
 }
 
-std::optional<Trainer> trainer_of(const Invocation& call, const ProgramSource& source) {
+/// The Trainer's settings in one process.
+struct TrainerSizes {
+    Span at;
+    Fact<int> devices;
+    Fact<int> nodes;
+    std::vector<int> listed;
+    bool detects_slurm = true;
+};
+
+std::optional<TrainerSizes> trainer_of(const Invocation& call, const ProgramSource& source) {
     const Fact<int> devices = trainer_argument(call.entry.arguments, "devices");
     if (devices.is_absent() && !source.trainer) {
         return std::nullopt;
     }
-    Trainer result = source.trainer.value_or(Trainer{.at = devices.at()});
-    result.devices = or_else(devices, result.devices);
-    result.nodes = or_else(trainer_argument(call.entry.arguments, "num_nodes"), result.nodes);
-    if (result.devices.is_absent()) {
-        result.devices =
-            call.visible_gpus.or_zero() > 0 ? Fact<int>::assumed(call.visible_gpus.or_zero(), result.at) : Fact<int>();
-    }
-    return result;
+    const Trainer written = source.trainer.value_or(Trainer{.at = devices.at(), .nodes = Formula{}});
+    const Fact<int> all =
+        call.visible_gpus.or_zero() > 0 ? Fact<int>::assumed(call.visible_gpus.or_zero(), written.at) : Fact<int>();
+    return TrainerSizes{
+        .at = written.at,
+        .devices = or_else(devices, written.devices ? count_from(*written.devices, call) : all),
+        .nodes = or_else(trainer_argument(call.entry.arguments, "num_nodes"),
+                         written.nodes ? count_from(*written.nodes, call) : Fact<int>::assumed(1, written.at)),
+        .listed = devices.is_absent() ? written.listed : std::vector<int>(),
+        .detects_slurm = written.detects_slurm};
 }
 
 bool is_in_slurm_mode(const Invocation& call) {
@@ -50,7 +62,7 @@ bool is_in_slurm_mode(const Invocation& call) {
 }  // namespace
 
 bool describe_lightning(const Invocation& call, const ProgramSource& source, Process& process) {
-    const std::optional<Trainer> trainer = trainer_of(call, source);
+    const std::optional<TrainerSizes> trainer = trainer_of(call, source);
     if (!trainer) {
         return false;
     }
@@ -66,17 +78,28 @@ bool describe_lightning(const Invocation& call, const ProgramSource& source, Pro
     }
     const int devices = trainer->devices.or_zero();
     if (devices <= 0 || devices > limits::index) {
+        // Whatever the count, a process that srun starts takes the device of its local rank.
+        if (call.visible_gpus.or_zero() > 0 &&
+            (call.visible_gpus.or_zero() == 1 || call.local_size.or_zero() == call.visible_gpus.or_zero())) {
+            process.choice = choice_by_rank(DeviceChoice::By::local_rank, call.local_rank, trainer->at);
+            process.choice.is_convention = true;
+        }
         return true;
     }
+    const Indexes named = trainer->listed.empty() ? index_range(0, devices) : trainer->listed;
+    const int highest = std::ranges::max(named);
     if (devices > 1) {
         process.joins_group = trainer->at;
     }
-    if ((!is_launched && !leaves_it_to_slurm) || devices == 1 || devices > call.visible_gpus.value_or(devices)) {
+    if ((!is_launched && !leaves_it_to_slurm) || devices == 1 || highest >= call.visible_gpus.value_or(highest + 1)) {
         // It checks that it sees all of its devices before it picks one.
-        process.choice = {
-            .by = DeviceChoice::By::number, .ordinals = index_range(0, devices), .at = trainer->devices.at()};
+        process.choice = {.by = DeviceChoice::By::number, .ordinals = named, .at = trainer->devices.at()};
+        std::ranges::sort(process.choice.ordinals);
     } else {
         process.choice = choice_by_rank(DeviceChoice::By::local_rank, call.local_rank, trainer->at);
+        for (int& ordinal : process.choice.ordinals) {
+            ordinal = ordinal < devices ? named[static_cast<std::size_t>(ordinal)] : ordinal;
+        }
     }
     process.choice.is_convention = !trainer->devices.is_known() || !source.trainer;
     return true;

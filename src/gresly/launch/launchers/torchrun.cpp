@@ -10,14 +10,30 @@ Fact<int> torchrun_number(const Invocation& call, const Fact<int>& option, std::
     return or_else(option, call.variable(variable) ? call.number_in(variable) : Fact<int>::assumed(fallback));
 }
 
+/// --standalone overrules an endpoint, and an endpoint --master-addr, which only the static backend reads. MASTER_ADDR
+/// is not read.
+void read_address(const Invocation& call, const ProgramOptions& options, Launcher& launcher) {
+    const auto* const standalone = options.find("standalone");
+    const auto* endpoint = options.find("rdzv-endpoint");
+    endpoint = endpoint == nullptr && launcher.heeds_node_rank.value_or(true) ? options.find("master-addr") : endpoint;
+    if (standalone != nullptr) {
+        launcher.address = Fact<std::string>::known("localhost", standalone->at);
+    } else if (endpoint != nullptr) {
+        launcher.address = address_in(endpoint->value);
+        launcher.address_option = endpoint->at;
+    } else if (options.is_complete() && !call.variable("PET_RDZV_ENDPOINT") && !call.variable("PET_MASTER_ADDR")) {
+        launcher.address = Fact<std::string>::assumed("127.0.0.1");
+    }
+}
+
 }  // namespace
 
 std::optional<ChildCommand> torchrun_command(const Invocation& call) {
     if (!is_among(call.entry.name, "torchrun torch.distributed.run torch.distributed.launch")) {
         return std::nullopt;
     }
-    const ProgramOptions options =
-        ProgramOptions::with_flags(call.entry.arguments, "standalone m module no-python run-path use-env");
+    const ProgramOptions options = ProgramOptions::with_flags(
+        call.entry.arguments, "standalone m module no-python run-path use-env virtual-local-rank");
     const std::string_view workers = "nproc-per-node nproc";
     Launcher launcher{.framework = Framework::torchrun,
                       .name = call.entry.name,
@@ -34,18 +50,24 @@ std::optional<ChildCommand> torchrun_command(const Invocation& call) {
     } else if (backend == nullptr && options.is_complete() && !call.variable("PET_RDZV_BACKEND")) {
         launcher.heeds_node_rank = Fact<bool>::known(options.find("standalone") == nullptr, {});
     }
+    read_address(call, options, launcher);
+    if (const auto* isolates = options.find("virtual-local-rank")) {
+        launcher.isolates_workers = isolates->at;
+    }
     const std::span<const ShellWord> command = options.operands();
     const bool adds_python = options.find("no-python") == nullptr && !call.variable("PET_NO_PYTHON");
     return ChildCommand{
         .command = command,
         .launcher = std::move(launcher),
-        .takes_python_for_script =
-            adds_python && !command.empty() && is_python_interpreter(base_name(command[0].value.view())),
+        .fault = adds_python && !command.empty() && is_python_interpreter(base_name(command[0].value.view()))
+                     ? std::optional(Located{BrokenCommand::Why::python_as_script, command[0].at})
+                     : std::nullopt,
         .unchecked = options.other_than(
-            "nnodes nnode nproc-per-node nproc node-rank rdzv-backend standalone no-python",
+            "nnodes nnode nproc-per-node nproc node-rank rdzv-backend standalone no-python virtual-local-rank",
             "m module run-path use-env rdzv-endpoint rdzv-id rdzv-conf max-restarts monitor-interval start-method role "
             "log-dir "
-            "r redirects t tee local-ranks-filter master-addr master-port local-addr logs-specs event-log-handler")};
+            "r redirects t tee local-ranks-filter master-addr master-port local-addr logs-specs event-log-handler "
+            "numa-binding signals-to-handle shutdown-timeout duplicate-*")};
 }
 
 }  // namespace gresly

@@ -14,9 +14,11 @@ struct Wrapper {
     std::string_view options_with_values;
     /// Operands before the command.
     std::size_t skipped = 0;
+    /// If there are any, all other options take a value.
+    std::string_view flags;
 };
 
-constexpr std::array<Wrapper, 12> wrappers{{
+constexpr std::array<Wrapper, 13> wrappers{{
     {"nohup command setsid sudo unbuffer", "", "u"},
     {"time", "", "f o"},
     {"nice", "", "n"},
@@ -27,14 +29,20 @@ constexpr std::array<Wrapper, 12> wrappers{{
     {"shifter", "", "image module volume workdir"},
     {"conda mamba micromamba", "run", "n p name prefix cwd"},
     {"uv poetry pixi pipenv pdm", "run", "e p environment python with extra group project directory env-file"},
-    {"nsys", "profile", "o t f s c w x y d output trace sample force-overwrite capture-range stats"},
-    {"ncu compute-sanitizer", "", "o k c s set tool target-processes"},
+    // Nearly all options of these take a value.
+    {"nsys", "profile", "", 0, "h help"},
+    {"ncu", "", "", 0, "f force-overwrite nvtx csv quiet call-stack open-in-ui h help"},
+    {"compute-sanitizer", "", "", 0, "h help"},
 }};
 
 ChildCommand env_command(std::span<const ShellWord> arguments) {
     const ProgramOptions options = ProgramOptions::with_values(arguments, "u unset C chdir");
-    ChildCommand result{.command = options.operands(),
-                        .clears_environment = options.find("i ignore-environment") != nullptr};
+    ChildCommand result{
+        .command = options.operands(),
+    };
+    if (const auto* const clears = options.find("i ignore-environment")) {
+        result.clears_environment = clears->at;
+    }
     for (const ProgramOptions::Given& option : options.all()) {
         if (is_among(option.name, "u unset")) {
             result.variables.push_back({.name = std::string(option.value.view()), .at = option.at});
@@ -67,7 +75,9 @@ std::optional<ChildCommand> wrapper_command(const Invocation& call) {
         return std::nullopt;
     }
     arguments = arguments.subspan(wrapper->subcommand.empty() ? 0 : 1);
-    arguments = ProgramOptions::with_values(arguments, wrapper->options_with_values).operands();
+    arguments = (wrapper->flags.empty() ? ProgramOptions::with_values(arguments, wrapper->options_with_values)
+                                        : ProgramOptions::with_flags(arguments, wrapper->flags))
+                    .operands();
     return ChildCommand{.command = arguments.subspan(std::min(wrapper->skipped, arguments.size()))};
 }
 

@@ -69,6 +69,7 @@ constexpr auto harmless_names = std::to_array<std::string_view>({
     "acctg-freq",
     "comment",
     "disable-status",
+    "external-launcher",
     "msg-timeout",
     "no-kill",
     "qos",

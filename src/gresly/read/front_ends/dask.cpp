@@ -19,8 +19,8 @@ std::string slurm_memory(std::string_view size) {
     const auto power = static_cast<double>(std::string_view("kmgt").find(to_lower((*parts)[2].front())) + 1);
     const double mebibytes =
         std::stod(std::string((*parts)[1])) * std::pow((*parts)[3].empty() ? 1000 : 1024, power) / 1024 / 1024;
-    return mebibytes >= 10 * 1024 ? fmt::format("{:.0f}G", std::ceil(mebibytes / 1024))
-                                  : fmt::format("{:.0f}M", std::ceil(mebibytes));
+    return mebibytes >= 1024 ? fmt::format("{:.0f}G", std::ceil(mebibytes / 1024))
+                             : fmt::format("{:.0f}M", std::ceil(mebibytes));
 }
 
 /// A call's arguments over the defaults from Dask's YAML, which spells the same names with hyphens.

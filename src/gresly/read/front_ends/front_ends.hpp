@@ -26,4 +26,16 @@ Submission dask_job(const SourceSet& sources, const Datum& call, const Datum& se
 /// The jobs of a Python file's `update_parameters` calls.
 Result<std::vector<Submission>> read_submitit_jobs(const SourceSet& sources, SourceId source);
 
+/// The settings of Hydra's submitit launcher.
+Result<std::vector<Submission>> read_hydra_jobs(const SourceSet& sources, SourceId source);
+
+/// The block of each of Parsl's SlurmProvider calls.
+Result<std::vector<Submission>> read_parsl_jobs(const SourceSet& sources, SourceId source);
+
+/// The rules that ask for GPUs, of a Snakefile or a profile, as Snakemake's Slurm executor submits them.
+Result<std::vector<Submission>> read_snakemake_jobs(const SourceSet& sources, SourceId source);
+
+/// The processes and selectors that ask for GPUs, of a Nextflow script or configuration.
+Result<std::vector<Submission>> read_nextflow_jobs(const SourceSet& sources, SourceId source);
+
 }  // namespace gresly

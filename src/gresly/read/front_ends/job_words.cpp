@@ -121,6 +121,20 @@ void JobWords::add_directives(const Datum& list) {
     }
 }
 
+void JobWords::add_option_text(const Datum& text) {
+    const std::string_view written = sources_.text(text.at);
+    for (const std::string_view line : split_lines(text.text)) {
+        SourceView value;
+        value.text = without_prefix(trim(line), "#SBATCH");
+        for (const Argument& word : directive_words(value)) {
+            const std::size_t begin = written.find(word.text);
+            add_word(word.text, begin == std::string_view::npos
+                                    ? text.at
+                                    : sources_.span_of(text.at.source, written.substr(begin, word.text.size())));
+        }
+    }
+}
+
 Submission JobWords::finish() && {
     Request& request = job_.request = read_request(SlurmCommand::sbatch, words_);
     // The script comes from the front end, so a word that is no option is a mistake, or the value of a site's own.

@@ -24,6 +24,8 @@ public:
     void add_words(const Datum& list);
     /// Each item of a list as the rest of an #SBATCH line.
     void add_directives(const Datum& list);
+    /// One text as the rest of an #SBATCH line, or as several whole such lines.
+    void add_option_text(const Datum& text);
     void note_unknown_options() { job_.partial = true; }
 
     [[nodiscard]] Submission finish() &&;

@@ -15,8 +15,27 @@ bool looks_like_front_end(std::string_view text, std::string_view name) {
     if (file == "submit.yml.erb" || file == "submit.yml" || file == "job_script_options.json") {
         return true;
     }
-    return (call.occurs_in(text) || dask_settings.occurs_in(text) || portal_settings.occurs_in(text)) &&
+    return (call.occurs_in(text) || dask_settings.occurs_in(text) || portal_settings.occurs_in(text) ||
+            workflow_of(text) != Workflow::none) &&
            !other.occurs_in(text);
+}
+
+Workflow workflow_of(std::string_view text) {
+    static const Pattern parsl(R"((?m)^[^#\n]*\bSlurmProvider\()");
+    static const Pattern hydra(R"((?m)^[ \t]*(?:-.*\bsubmitit_slurm\s*$|_target_:.*\.SlurmLauncher))");
+    static const Pattern snakemake(R"((?m)^(?:rule \w+:(?s:.*)^[ \t]+resources:|(?:set|default)-resources:))");
+    static const Pattern nextflow(
+        R"((?m)^[ \t]*(?:process\.|with\w+:.*\{ *)?(?:clusterOptions\b[ =]+['"{]|accelerator[ =]+\[?\s*(?:\d|request)))");
+    if (contains(text, "SlurmProvider") && parsl.occurs_in(text)) {
+        return Workflow::parsl;
+    }
+    if (contains(text, "submitit") && hydra.occurs_in(text)) {
+        return Workflow::hydra;
+    }
+    if (contains(text, "resources:") && snakemake.occurs_in(text)) {
+        return Workflow::snakemake;
+    }
+    return contains(text, "process") && nextflow.occurs_in(text) ? Workflow::nextflow : Workflow::none;
 }
 
 }  // namespace gresly

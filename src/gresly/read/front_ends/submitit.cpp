@@ -4,6 +4,8 @@
 #include "gresly/read/front_ends/job_words.hpp"
 #include "gresly/read/options/table.hpp"
 
+#include "gresly/read/front_ends/yaml.hpp"
+#include <algorithm>
 #include <map>
 
 namespace gresly {
@@ -32,7 +34,13 @@ void update(SubmititParameters& parameters, const Datum& call) {
                 parameters[replace_all(extra.key, "_", "-")] = &extra;
             }
         } else if (option_named(SlurmCommand::sbatch, name) != nullptr) {
-            parameters[name] = &argument;
+            // One with "slurm_" beats the shared one of the same call.
+            const auto beats_it = [&](const Datum& other) {
+                return other.key.starts_with("slurm_") && option_for(without_prefix(other.key, "slurm_")) == name;
+            };
+            if (argument.key.starts_with("slurm_") || std::ranges::none_of(call.items, beats_it)) {
+                parameters[name] = &argument;
+            }
         }
     }
 }
@@ -84,6 +92,31 @@ Result<std::vector<Submission>> read_submitit_jobs(const SourceSet& sources, Sou
         job.partial = job.partial || jobs.size() > 1;
     }
     return jobs;
+}
+
+Result<std::vector<Submission>> read_hydra_jobs(const SourceSet& sources, SourceId source) {
+    return read_yaml({sources, source}).map([&](const Datum& root) {
+        // A file of the group hydra/launcher has the settings at its top.
+        Datum launcher = root["hydra"]["launcher"] ? root["hydra"]["launcher"] : root;
+        if (root["hydra"] && !root["hydra"]["launcher"]) {
+            return std::vector<Submission>();
+        }
+        for (Datum& setting : launcher.items) {
+            setting.text = contains(setting.text, "${") ? std::string{Datum::hole} : setting.text;
+        }
+        std::erase_if(launcher.items, [](const Datum& setting) { return !setting || setting.key == "defaults"; });
+        const Span at = launcher.items.empty() ? root.at : launcher.items.front().key_at;
+        const Datum defaults{
+            .items = {{.kind = Datum::Kind::text, .text = "60", .at = at, .outer = at, .key = "timeout_min"},
+                      {.kind = Datum::Kind::text, .text = "1", .at = at, .outer = at, .key = "tasks_per_node"}}};
+        SubmititParameters parameters;
+        update(parameters, defaults);
+        update(parameters, launcher);
+        std::vector jobs{submitit_job(sources, parameters, at)};
+        // Other files and the command line are merged with it.
+        jobs.front().partial = jobs.front().partial || !parameters.contains("partition");
+        return jobs;
+    });
 }
 
 }  // namespace gresly

@@ -58,6 +58,18 @@ void read_card(std::string_view line, SymptomFields& fields) {
     fields.xid = count_matching(xid, line).value_or(0);
 }
 
+/// Of "sm_80 sm_86 sm_90.".
+std::vector<int> capabilities_in(std::string_view line) {
+    static const Pattern name(R"(^sm_(\d+))");
+    std::vector<int> found;
+    for (const std::string_view word : split_words(line)) {
+        if (const std::optional<int> number = count_matching(name, word)) {
+            found.push_back(*number);
+        }
+    }
+    return found;
+}
+
 /// Lightning names what it expects when it complains, and both it and PyTorch while they wait.
 void read_world(std::string_view line, SymptomFields& fields) {
     static const Pattern devices(R"(devices=([1-9]\d*))");
@@ -68,6 +80,7 @@ void read_world(std::string_view line, SymptomFields& fields) {
     fields.node_count = count_matching(nodes, line);
     fields.found = count_matching(joined, line);
     fields.wanted = count_matching(awaited, line);
+
     fields.options = options_named_in(line);
 }
 
@@ -76,7 +89,7 @@ void read_world(std::string_view line, SymptomFields& fields) {
 SymptomFields read_fields(SymptomKind kind, std::string_view line) {
     static const Pattern several(R"(Process \d+ has .*(?:Process \d+|this process) has )");
     static const Pattern falls_back(R"((?i)(?:us(?:e|ing)|back to|running on)(?: the)? CPU|available: False)");
-    static const Pattern rocm("No HIP GPUs|no ROCm-capable|hipErrorNoDevice");
+    static const Pattern rocm("No HIP GPUs|no ROCm-capable|hipErrorNoDevice|/dev/kfd");
     static const Pattern in_nccl("Cuda failure|(?i:unhandled cuda error)|ncclUnhandledCudaError");
     SymptomFields fields{.is_fatal = contains(line, "fatal")};
     if (meaning_of(kind).phase == Phase::driver) {
@@ -88,6 +101,8 @@ SymptomFields read_fields(SymptomKind kind, std::string_view line) {
         read_submission_fields(line, fields);
     } else if (kind == SymptomKind::task_count_mismatch || kind == SymptomKind::rendezvous_stalled) {
         read_world(line, fields);
+    } else if (kind == SymptomKind::no_kernel_for_gpu && contains(line, "supports CUDA capabilities")) {
+        fields.capabilities = capabilities_in(line);
     } else if (kind == SymptomKind::other_gpu_error) {
         fields.is_cuda_failure_in_nccl = in_nccl.occurs_in(line);
     } else if (kind == SymptomKind::out_of_gpu_memory) {

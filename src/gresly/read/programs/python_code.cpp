@@ -5,11 +5,14 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
+#include <span>
 
 namespace gresly {
 namespace {
 
 constexpr std::size_t most_matches = 64;
+constexpr std::size_t most_callers = 8;
 constexpr std::size_t longest_expression = 4096;
 
 /// The offset after the one-line string that opens at `begin`.
@@ -47,10 +50,10 @@ std::string_view view_of(re2::StringPiece piece) {
     return {piece.data(), piece.size()};
 }
 
-/// Parameters, loop variables, and the targets of `a, b = ...` and `a += ...`.
+/// Loop variables, and the targets of `a, b = ...` and `a += ...`.
 std::vector<std::string_view> names_bound_otherwise(std::string_view code) {
     static const LazyRE2 binding{
-        R"((?m)(\bdef +\w+\([^)]*\)|\bfor +[\w, ()]+ in\b|^[ \t]*[\w.]+(?: *, *[\w.]+)+ *=[^=]|[\w.]+ *[-+*/%]=))"};
+        R"((?m)(\bfor +[\w, ()]+ in\b|^[ \t]*[\w.]+(?: *, *[\w.]+)+ *=[^=]|[\w.]+ *[-+*/%]=))"};
     static const LazyRE2 name{R"(([\w.]+))"};
     std::vector<std::string_view> names;
     re2::StringPiece rest(code.data(), code.size());
@@ -62,22 +65,104 @@ std::vector<std::string_view> names_bound_otherwise(std::string_view code) {
     return names;
 }
 
-}  // namespace
+/// The line that starts at `begin`, and those that are indented below it.
+std::string_view block_at(std::string_view code, std::size_t begin) {
+    const std::size_t depth = code.find_first_not_of(" \t", begin) - begin;
+    std::size_t end = code.find('\n', begin);
+    while (end < code.size()) {
+        const std::size_t first = std::min(code.find_first_not_of(" \t\r", end + 1), code.size());
+        if (first < code.size() && first - end - 1 <= depth && code[first] != '\n' && code[first] != ')') {
+            break;
+        }
+        end = code.find('\n', first);
+    }
+    return code.substr(begin, std::min(end, code.size()) - begin);
+}
 
-PythonCode::PythonCode(const ShellText& text) : original_(text), code_(without_comments(text.view())) {
-    static const LazyRE2 assignment{R"((?m)(?:^|;)[ \t]*([\w.]+)(?:[ \t]*:[ \t]*\w+)?[ \t]*=([^=\n;][^\n;]*))"};
-    re2::StringPiece rest(code_);
-    re2::StringPiece name;
-    re2::StringPiece value;
-    while (RE2::FindAndConsume(&rest, *assignment, &name, &value)) {
-        // A keyword argument on a line of its own ends in a comma.
-        if (const std::string_view right = trim(view_of(value)); !right.ends_with(',')) {
-            assignments_[view_of(name)].push_back(right.substr(0, longest_expression));
+/// Blanks out a module's own main part, and the functions and classes that nothing names.
+void blank_unused(std::string& code, std::size_t modules_begin) {
+    static const LazyRE2 word{R"((?m)^[ \t]*(?:import|from) .*|(\w+))"};
+    static const LazyRE2 opening{R"((?m)^((?:def|class) +(\w+)|if +__name__))"};
+    std::map<std::string, int, std::less<>> uses;
+    re2::StringPiece rest(code);
+    for (std::string name; RE2::FindAndConsume(&rest, *word, &name);) {
+        ++uses[name];
+    }
+    rest = re2::StringPiece(code).substr(modules_begin);
+    re2::StringPiece start;
+    for (std::string name; RE2::FindAndConsume(&rest, *opening, &start, &name);) {
+        if (const auto begin = static_cast<std::size_t>(start.data() - code.data()); name.empty() || uses[name] < 2) {
+            std::ranges::replace_if(
+                std::span(code).subspan(begin, block_at(code, begin).size()), [](char c) { return c != '\n'; }, ' ');
         }
     }
-    for (const std::string_view rebound : names_bound_otherwise(code_)) {
-        assignments_.erase(rebound);
+}
+
+std::vector<PythonCode::Function> functions_in(const PythonCode& code) {
+    constexpr std::size_t most_functions = 2000;
+    static const LazyRE2 definition{R"((?m)^([ \t]*(?:class +(\w+)|def +(\w+)\()))"};
+    std::vector<PythonCode::Function> functions;
+    re2::StringPiece rest(code.text().data(), code.text().size());
+    std::string_view last_class;
+    for (std::array<re2::StringPiece, 3> parts;
+         functions.size() < most_functions &&
+         RE2::FindAndConsume(&rest, *definition, parts.data(), &parts[1], &parts[2]);) {
+        if (!parts[1].empty()) {
+            last_class = view_of(parts[1]);
+            continue;
+        }
+        PythonCode::Function function{.name = parts[2] == "__init__" ? last_class : view_of(parts[2]),
+                                      .text =
+                                          block_at(code.text(), text_before(code.text(), view_of(parts[0])).size())};
+        for (const std::string_view parameter : split_outside_brackets(code.arguments_after(view_of(parts[0])), ',')) {
+            if (trim(parameter) != "self" && trim(parameter) != "cls") {
+                function.parameters.push_back(trim(parameter));
+            }
+        }
+        functions.push_back(std::move(function));
     }
+    return functions;
+}
+
+const std::vector<std::string_view>& places_under(const auto& places, std::string_view name) {
+    static const std::vector<std::string_view> none;
+    const auto found = places.find(name);
+    return found == places.end() ? none : found->second;
+}
+
+}  // namespace
+
+PythonCode::PythonCode(const ShellText& text, std::size_t modules_begin)
+    : original_(text), code_(without_comments(text.view())) {
+    static const LazyRE2 assignment{
+        R"((?m)(?:^|;)[ \t]*(?:(?:os\.)?environ\[["'](\w+)["']\]|([\w.]+)(?:[ \t]*:[ \t]*[\w.]+)?)[ \t]*=([^=\n;][^\n;]*))"};
+    static const LazyRE2 call{R"((\bdef +|\bclass +)?\b(\w+\())"};
+    // The second round takes what only the first round's functions called.
+    for (int round = 0; round < 2 && modules_begin < code_.size(); ++round) {
+        blank_unused(code_, modules_begin);
+    }
+    re2::StringPiece rest(code_);
+    std::array<re2::StringPiece, 3> parts;
+    while (RE2::FindAndConsume(&rest, *assignment, parts.data(), &parts[1], &parts[2])) {
+        std::string_view right = trim(view_of(parts[2])).substr(0, longest_expression);
+        right = right.ends_with('(') ? this->text().substr(text_before(code_, right).size(),
+                                                           right.size() + arguments_after(right).size() + 1)
+                                     : right;
+        // A keyword argument on a line of its own ends in a comma.
+        if (!right.ends_with(',')) {
+            assignments_[parts[0].empty() ? std::string(parts[1]) : "environ " + std::string(parts[0])].push_back(
+                right);
+        }
+    }
+    for (const std::string_view name : names_bound_otherwise(code_)) {
+        rebindings_[std::string(name)].push_back(name);
+    }
+    for (rest = code_; RE2::FindAndConsume(&rest, *call, parts.data(), &parts[1]);) {
+        if (parts[0].empty()) {
+            calls_[std::string(parts[1].substr(0, parts[1].size() - 1))].push_back(view_of(parts[1]));
+        }
+    }
+    functions_ = functions_in(*this);
 }
 
 Span PythonCode::span_of(std::string_view part) const {
@@ -123,7 +208,7 @@ std::string_view PythonCode::arguments_after(std::string_view opening) const {
 }
 
 std::string PythonCode::conditions_of(std::string_view part) const {
-    static const LazyRE2 condition{R"([ \t]*(?:if|elif|else|while)\b.*)"};
+    static const LazyRE2 condition{R"([ \t]*(?:if|elif|else|while|try)\b.*)"};
     const auto begin = static_cast<std::size_t>(part.data() - code_.data());
     const std::size_t first = begin - std::min(begin, longest_expression);
     std::vector<std::string_view> lines = split(text().substr(first, begin + 1 - first), '\n');
@@ -141,16 +226,47 @@ std::string PythonCode::conditions_of(std::string_view part) const {
 }
 
 bool PythonCode::is_optional(std::string_view part) const {
+    return is_optional(part, 2);
+}
+
+/// `calls` is how many callers deep it looks.
+bool PythonCode::is_optional(std::string_view part, int calls) const {
     static const LazyRE2 usually_met{R"(if +(?:__name__|torch\.cuda\.is_available\(\) *:|[^:]*SLURM))"};
     std::string conditions = conditions_of(part);
     RE2::GlobalReplace(&conditions, *usually_met, "");
-    return contains(conditions, "if ") || contains(conditions, "else");
+    if (contains(conditions, "if ") || contains(conditions, "else")) {
+        return true;
+    }
+    const Function* const function = calls > 0 ? function_around(part) : nullptr;
+    const std::span<const std::string_view> callers = calls_of(function == nullptr ? "" : function->name);
+    return !callers.empty() && callers.size() <= most_callers &&
+           std::ranges::all_of(callers, [&](std::string_view caller) { return is_optional(caller, calls - 1); });
+}
+
+const PythonCode::Function* PythonCode::function_around(std::string_view part) const {
+    const auto holds = [&](const Function& function) {
+        return function.text.begin() <= part.begin() && part.begin() < function.text.end();
+    };
+    const auto found = std::find_if(functions_.rbegin(), functions_.rend(), holds);
+    return found == functions_.rend() ? nullptr : &*found;
+}
+
+const PythonCode::Function* PythonCode::function_named(std::string_view name) const {
+    return std::ranges::count(functions_, name, &Function::name) == 1
+               ? &*std::ranges::find(functions_, name, &Function::name)
+               : nullptr;
+}
+
+const std::vector<std::string_view>& PythonCode::calls_of(std::string_view name) const {
+    return places_under(calls_, name);
+}
+
+const std::vector<std::string_view>& PythonCode::rebindings_of(std::string_view name) const {
+    return places_under(rebindings_, name);
 }
 
 const std::vector<std::string_view>& PythonCode::assigned_to(std::string_view name) const {
-    static const std::vector<std::string_view> none;
-    const auto found = assignments_.find(name);
-    return found == assignments_.end() ? none : found->second;
+    return places_under(assignments_, name);
 }
 
 std::optional<std::string_view> keyword_argument(std::string_view arguments, std::string_view name) {
@@ -161,6 +277,18 @@ std::optional<std::string_view> keyword_argument(std::string_view arguments, std
         }
     }
     return std::nullopt;
+}
+
+std::optional<std::string_view> argument_of(std::string_view arguments, std::string_view name, std::size_t position) {
+    static const LazyRE2 named{R"(\s*(?:\*|\w+\s*=[^=]))"};
+    const std::vector<std::string_view> all = split_outside_brackets(arguments, ',');
+    const auto is_named = [](std::string_view text) {
+        re2::StringPiece rest(text.data(), text.size());
+        return RE2::Consume(&rest, *named);
+    };
+    const bool is_placed = position < all.size() && !trim(all[position]).empty() &&
+                           std::ranges::none_of(std::span(all).first(position + 1), is_named);
+    return is_placed ? trim(all[position]) : keyword_argument(arguments, name);
 }
 
 }  // namespace gresly

@@ -1,132 +1,86 @@
+#include "gresly/base/pattern.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/read/programs/python_code.hpp"
 
 #include <re2/re2.h>
 
-#include <array>
-
 namespace gresly {
 namespace {
 
-using DeviceKind = DeviceExpression::Kind;
-
-/// How many assignments and wrappers an expression is followed through.
-constexpr int longest_trace = 6;
-constexpr std::size_t most_assignments = 3;
-
-/// What `int(X)`, `torch.device(X)`, `f"cuda:{X}"` and their like are made from. Nothing for any other text.
-std::optional<std::string> unwrapped(const std::string& expression) {
-    static const LazyRE2 wrappers{R"(int\((.*)\)|torch\.device\(\s*["']cuda["']\s*,(.*)\)|torch\.device\((.*)\)|)"
-                                  R"(f["']cuda:\{(.*)\}["']|["']cuda:(?:%d|%s)["']\s*%(.*)|)"
-                                  R"(["']cuda:\{\}["']\.format\((.*)\)|["']cuda:["']\s*\+\s*str\((.*)\)|)"
-                                  R"(["']cuda:(\d+)["']|(.*?) if torch\.cuda\.is_available\(\) else .*)"};
-    std::array<std::string, 9> inner;
-    if (!RE2::FullMatch(expression, *wrappers, inner.data(), &inner[1], &inner[2], &inner[3], &inner[4], &inner[5],
-                        &inner[6], &inner[7], &inner[8])) {
-        return std::nullopt;
-    }
-    return std::string(trim(join(inner, "")));
-}
-
-bool is_same_choice(const DeviceExpression& left, const DeviceExpression& right) {
-    return left.kind == right.kind && left.number == right.number && left.variable == right.variable;
-}
-
-DeviceExpression evaluate(const PythonCode& code, const std::string& expression, int steps);
-
-DeviceExpression evaluate_name(const PythonCode& code, const std::string& name, int steps) {
-    const std::vector<std::string_view>& values = code.assigned_to(name);
-    if (values.empty() || values.size() > most_assignments) {
-        return {.kind = to_lower(name).ends_with("local_rank") ? DeviceKind::local_rank : DeviceKind::unknown};
-    }
-    DeviceExpression result = evaluate(code, std::string(values[0]), steps);
-    for (std::size_t index = 1; index < values.size(); ++index) {
-        if (!is_same_choice(result, evaluate(code, std::string(values[index]), steps))) {
-            return {};
-        }
-    }
-    return result;
-}
-
-DeviceExpression evaluate(const PythonCode& code, const std::string& expression, int steps) {
-    static const LazyRE2 variable{
-        R"((?:os\.)?(?:environ\[|environ\.get\(|getenv\()\s*["'](\w*(?:RANK|LOCALID|PROCID))["']\s*(?:,[^,()]*)?[\])])"};
-    static const LazyRE2 wrapped{
-        R"(.*(?i:rank|localid|procid).*%\s*(?:torch\.cuda\.device_count\(\)|[\w.]*(?i:gpus?|devices)\w*))"};
-    static const LazyRE2 global{R"([\w.]*\.[gG]et_rank\(\))"};
-    static const LazyRE2 name{R"([A-Za-z_][\w.]*)"};
-    std::string found;
-    if (steps == 0) {
-        return {};
-    }
-    if (const std::optional<int> number = parse_integer(expression); number >= 0) {
-        return {.kind = DeviceKind::number, .number = *number};
-    }
-    if (expression == R"("cuda")" || expression == "'cuda'" || expression.empty()) {
-        return {.kind = DeviceKind::default_device};
-    }
-    if (RE2::FullMatch(expression, *wrapped)) {
-        return {.kind = DeviceKind::wrapped_rank};
-    }
-    if (const std::optional<std::string> inner = unwrapped(expression)) {
-        return evaluate(code, *inner, steps - 1);
-    }
-    if (RE2::FullMatch(expression, *variable, &found)) {
-        return {.kind = DeviceKind::variable, .variable = found};
-    }
-    if (RE2::FullMatch(expression, *global)) {
-        return {.kind = DeviceKind::global_rank};
-    }
-    if (expression.ends_with(".local_rank()")) {
-        return {.kind = DeviceKind::local_rank};
-    }
-    return RE2::FullMatch(expression, *name) ? evaluate_name(code, expression, steps - 1) : DeviceExpression{};
-}
-
-/// What all the calls agree on. Nothing if none of them names a GPU.
-std::optional<DeviceExpression> common_choice(const PythonCode& code, const RE2& calls) {
-    static const LazyRE2 no_gpu{R"(["']cpu["']|dtype|torch\.(?:b?float|half|double|long|u?int|bool)|\w\.device$)"};
-    static const LazyRE2 adapts{R"(device_count|VISIBLE_DEVICES|(?i:n(?:um)?_?gpus?)\b)"};
-    std::optional<DeviceExpression> result;
+/// One of what the calls name. Its place is that of the first that names a GPU.
+Formula choice_of_calls(const PythonCode& code, const RE2& calls) {
+    static const Pattern adapts(R"(device_count|VISIBLE_DEVICES|(?i:n(?:um)?_?gpus?)\b)");
+    static const Pattern follows_data(R"(\w\.device$)");
+    Formula all{.kind = Formula::Kind::one_of};
     for (const std::string_view call : code.find_all(calls)) {
         const std::string_view arguments = code.arguments_after(call);
-        const std::vector<std::string_view> all = split_outside_brackets(arguments, ',');
-        const std::string first(all.empty() || all[0].starts_with("non_blocking") ? "" : trim(all[0]));
-        DeviceExpression choice = evaluate(code, std::string(without_prefix(first, "device=")), longest_trace);
-        if (choice.kind == DeviceKind::unknown && RE2::PartialMatch(first, *no_gpu) && !contains(first, "args")) {
+        const std::optional<std::string_view> device = argument_of(arguments, "device", 0);
+        Formula choice = device ? formula_of(code, *device) : Formula{.kind = Formula::Kind::current_device};
+        const bool names_none = device ? choice.kind == Formula::Kind::unknown && follows_data.occurs_in(*device) &&
+                                             !contains(*device, "args")
+                                       : call == ".to(";
+        if (names_none || choice.kind == Formula::Kind::no_choice) {
             continue;
         }
-        if (RE2::PartialMatch(code.conditions_of(call), *adapts) ||
-            (choice.kind == DeviceKind::number && code.is_optional(call))) {
-            return DeviceExpression{};
+        if (adapts.occurs_in(code.conditions_of(call)) ||
+            (choice.kind == Formula::Kind::number && code.is_optional(call))) {
+            choice = {};
         }
-        choice.at = code.span_of(code.text().substr(static_cast<std::size_t>(call.data() - code.text().data()),
-                                                    call.size() + arguments.size() + 1));
-        if (result && !is_same_choice(*result, choice)) {
-            return DeviceExpression{};
-        }
-        result = result.value_or(choice);
+        choice.at =
+            code.span_of(code.text().substr(text_before(code.text(), call).size(), call.size() + arguments.size() + 1));
+        all.at = all.operands.empty() ? choice.at : all.at;
+        all.operands.push_back(std::move(choice));
     }
+    return all;
+}
+
+std::optional<Spreading> spreading_in(const PythonCode& code) {
+    static const LazyRE2 spreads{
+        R"(\b(?:nn\.)?DataParallel\(|\b(?:mp|multiprocessing)\.spawn\(|MirroredStrategy\(|\bLLM\(|)"
+        R"(\bpmap\(|\b(?:make_mesh|create_device_mesh)\(|device_map *= *["'](?:auto|balanced))"};
+    static const LazyRE2 trainer{R"(\b(?:Seq2Seq|SFT|DPO|GRPO|Reward)?Trainer\()"};
+    static const LazyRE2 hugging_face{R"((?:import|from) +(?:transformers|trl)\b)"};
+    const std::optional<std::string_view> found = code.find(*spreads);
+    if (!found) {
+        const std::optional<Span> at = code.find(*hugging_face) ? code.place_of(*trainer) : std::nullopt;
+        return at ? std::optional(Spreading{.at = *at, .is_optional = true}) : std::nullopt;
+    }
+    Spreading result{.at = code.span_of(*found), .is_optional = code.is_optional(*found) || !found->ends_with('(')};
+    const std::string_view arguments = found->ends_with('(') ? code.arguments_after(*found) : "";
+    if (const auto count = keyword_argument(arguments, *found == "LLM(" ? "tensor_parallel_size" : "nprocs")) {
+        result.count = formula_of(code, *count);
+    } else if (*found == "LLM(") {
+        result.count =
+            Formula{.kind = contains(arguments, "**") ? Formula::Kind::unknown : Formula::Kind::number, .number = 1};
+    }
+    result.is_optional = result.is_optional || contains(arguments, "device") || contains(arguments, "gpu");
     return result;
 }
 
 }  // namespace
 
-DeviceExpression device_in(const PythonCode& code) {
-    static const LazyRE2 spreads{R"(\bnn\.DataParallel\(|\b(?:mp|multiprocessing)\.spawn\(|MirroredStrategy\(\))"};
-    static const LazyRE2 selects{R"((?:torch\.)?cuda\.set_device\(|cuda\.select_device\(|cuda\.Device\()"};
+void read_device_choice(const PythonCode& code, ProgramSource& source) {
+    static const LazyRE2 selects{
+        R"((?:torch\.)?(?:cuda|accelerator)\.set_device(?:_index)?\(|cuda\.select_device\(|cuda\.Device\()"};
     static const LazyRE2 moves{R"(\.to\(|\.cuda\()"};
+    static const LazyRE2 selects_from_list{R"(set_visible_devices\(\s*\w+\[)"};
+    static const LazyRE2 takes_first{
+        R"(\bAccelerator\(|(?m:^[ \t]*(?:import|from) +(?:tensorflow|keras|jax|flax|cupy)\b))"};
+    static const LazyRE2 gpu_library{
+        R"(\bcuda\b|(?:import|from) +(?:transformers|diffusers|vllm|(?:pytorch_)?lightning|deepspeed|ultralytics|cudf|cuml|pycuda)\b)"};
     static const LazyRE2 chooses_elsewhere{
         R"(accelerate|deepspeed|horovod|ignite|transformers|device_map|device_ids|cuda\.device\(|VISIBLE_DEVICES|)"
-        R"(set_default_device|set_device_index|device_mesh|fully_shard|FSDP)"};
-    if (const std::optional<Span> at = code.place_of(*spreads)) {
-        return {.kind = DeviceKind::every_gpu, .at = *at};
+        R"(set_default_device|device_mesh|fully_shard|FSDP)"};
+    source.selects = choice_of_calls(code, *selects);
+    if (const std::optional<std::string_view> index = code.find(*selects_from_list)) {
+        source.selects.operands.push_back(formula_of(code, code.arguments_after(*index)));
+        source.selects.at = code.span_of(*index);
     }
-    if (const std::optional<DeviceExpression> selected = common_choice(code, *selects)) {
-        return *selected;
-    }
-    const DeviceExpression moved = common_choice(code, *moves).value_or(DeviceExpression{});
-    return moved.kind == DeviceKind::default_device && code.find(*chooses_elsewhere) ? DeviceExpression{} : moved;
+    source.moves_to = choice_of_calls(code, *moves);
+    source.spreads = spreading_in(code);
+    source.takes_first_gpu = code.place_of(*takes_first);
+    source.has_gpu_library = source.takes_first_gpu || code.find(*gpu_library);
+    source.has_own_imports = source.has_own_imports || code.find(*chooses_elsewhere);
 }
 
 }  // namespace gresly

@@ -37,15 +37,19 @@ std::optional<AccelerateSettings> read_accelerate_settings(SourceView source) {
         const std::optional<int> value = parse_integer(scalars[key]);
         return value ? Fact<int>::known(*value, source.span_of(scalars[key])) : fallback;
     };
-    const std::string_view backend = scalars["rdzv_backend"];
-    const std::string_view remote = scalars["deepspeed_multinode_launcher"];
+    const auto word = [&](std::string_view key, const Fact<std::string>& fallback) {
+        const std::string_view value = scalars[key];
+        return value.empty() || value == "null" ? fallback
+                                                : Fact<std::string>::known(std::string(value), source.span_of(value));
+    };
     return AccelerateSettings{.processes = number("num_processes", {}),
                               .machines = number("num_machines", Fact<int>::assumed(1)),
                               .machine_rank = number("machine_rank", Fact<int>::assumed(0)),
-                              .backend = backend.empty()
-                                             ? Fact<std::string>::assumed("static")
-                                             : Fact<std::string>::known(std::string(backend), source.span_of(backend)),
-                              .reaches_other_nodes = !remote.empty() && remote != "standard" && remote != "nossh"};
+                              .backend = word("rdzv_backend", Fact<std::string>::assumed("static")),
+                              .address = word("main_process_ip", {}),
+                              .distribution = std::string(scalars["distributed_type"]),
+                              .remote_launcher = std::string(scalars["deepspeed_multinode_launcher"]),
+                              .gpu_ids = word("gpu_ids", {})};
 }
 
 std::optional<ContainerRecipe> read_container_recipe(SourceView source) {
@@ -58,8 +62,9 @@ std::optional<ContainerRecipe> read_container_recipe(SourceView source) {
         if (words[0] == "FROM" || words[0] == "From:") {
             const std::string_view image = words[words[1].starts_with("--") && words.size() > 2 ? 2 : 1];
             result = ContainerRecipe{.base = {std::string(image), source.span_of(image)}};
-        } else if (result && contains(line, "NVIDIA_VISIBLE_DEVICES")) {
-            result->sets_visible_devices = true;
+        } else if (result) {
+            result->sets_visible_devices |= contains(line, "NVIDIA_VISIBLE_DEVICES");
+            result->sets_capabilities |= contains(line, "NVIDIA_DRIVER_CAPABILITIES");
         }
     }
     return result;

@@ -151,7 +151,7 @@ std::optional<Interpreter::Status> Interpreter::builtin(const Simple& simple, Wo
     } else if (name == "printf" && words.size() > 2 && words[1].value.view() == "-v") {
         scope_->forget(words[2].value.view(), at);
     } else if ((name == "source" || name == ".") && words.size() > 1) {
-        source(words[1].value.view());
+        source(words.subspan(1));
     } else if (name == "wait") {
         host_.wait({.for_one = has_flag(words, 'n'), .sure_after_job = jobs_before_branch_});
     } else if (name == "exec" && words.size() > 1) {
@@ -175,9 +175,20 @@ void Interpreter::evaluate(const Simple& simple, const ShellText& text) {
     run_text(text);
 }
 
-void Interpreter::source(std::string_view path) {
+/// Words after the file's name are its arguments while it runs.
+void Interpreter::source(Words words) {
+    const std::string_view path = words[0].value.view();
     if (const std::optional<ShellText> script = host_.script_named(path)) {
+        const ShellVariable* const old = scope_->find(ShellScope::arguments);
+        const ShellVariable outer =
+            old != nullptr ? *old : ShellVariable{.values = {ShellText::unknown()}, .is_opaque = true};
+        if (words.size() > 1) {
+            scope_->assign(ShellScope::arguments, texts_of(words.subspan(1)), words[0].at);
+        }
         run_text(*script);
+        if (words.size() > 1) {
+            scope_->set(ShellScope::arguments, outer);
+        }
         jump_ = jump_ == Jump::leave_function ? Jump::none : jump_;
     } else if (!only_sets_up_software(path)) {
         pass_unread_text();

@@ -1,51 +1,17 @@
 #include "gresly/read/shell/interpreter.hpp"
 
-#include "gresly/base/hostlist.hpp"
 #include "gresly/base/limits.hpp"
 #include "gresly/base/overloaded.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/read/shell/conditions.hpp"
 #include "gresly/read/shell/patterns.hpp"
 
+#include "gresly/read/shell/outputs.hpp"
 #include <algorithm>
 #include <utility>
 
 namespace gresly::shell {
 namespace {
-
-ShellText seq_output(std::span<const ShellWord> arguments, Span at) {
-    const auto is_number = [](const ShellWord& word) { return word.value.number().has_value(); };
-    if (arguments.empty() || arguments.size() > 3 || !std::ranges::all_of(arguments, is_number)) {
-        return ShellText::unknown(at);
-    }
-    const int first = arguments.size() > 1 ? arguments[0].value.number().or_zero() : 1;
-    const int step = arguments.size() > 2 ? arguments[1].value.number().or_zero() : 1;
-    const auto numbers =
-        number_sequence(first, step, arguments.back().value.number().or_zero(), ShellBudget::words, at);
-    if (numbers.size() == ShellBudget::words) {
-        return ShellText::unknown(at);
-    }
-    ShellText result;
-    for (const ShellText& number : numbers) {
-        result.append(ShellText::made(result.empty() ? "" : "\n", at));
-        result.append(number);
-    }
-    const auto is_assumed = [](const ShellWord& word) { return word.value.is_assumed(); };
-    return std::ranges::any_of(arguments, is_assumed) ? result.as_assumed() : result;
-}
-
-/// The output of `scontrol show hostnames [LIST]`, and unknown for any other use of scontrol.
-ShellText scontrol_output(std::span<const ShellWord> arguments, const ShellScope& scope, Span at) {
-    const ShellVariable* own = scope.find("SLURM_JOB_NODELIST");
-    if (arguments.size() < 2 || arguments.size() > 3 || arguments[0].value.view() != "show" ||
-        !arguments[1].value.view().starts_with("hostname") || (arguments.size() == 2 && own == nullptr)) {
-        return ShellText::unknown(at);
-    }
-    const ShellText list = arguments.size() == 3 ? arguments[2].value : own->first();
-    const auto names = list.is_known() ? expand_hostlist(list.view()) : fail("the list is unknown");
-    return names && names->size() < ShellBudget::words ? ShellText::made(join(*names, "\n"), at)
-                                                       : ShellText::unknown(at);
-}
 
 /// An unknown word or a file pattern may stand for any number of words.
 bool is_one_word(const ShellWord& word) {
@@ -87,14 +53,23 @@ Expander Interpreter::expander() {
 }
 
 ShellText Interpreter::substitute(const Commands& commands, Span at) {
-    const Simple* simple = commands.size() == 1 ? std::get_if<Simple>(&commands[0].form) : nullptr;
-    const std::string_view name = simple != nullptr && !simple->words.empty() ? bare_text(simple->words[0]) : "";
-    if (name == "seq" || name == "scontrol") {
-        const std::vector<ShellWord> arguments = expander().fields(std::span(simple->words).subspan(1));
-        return name == "seq" ? seq_output(arguments, at) : scontrol_output(arguments, *scope_, at);
+    const Group* const group = commands.size() == 1 ? std::get_if<Group>(&commands[0].form) : nullptr;
+    const bool is_pipeline = group != nullptr && group->grouping == Grouping::pipeline;
+    const Commands& stages = is_pipeline ? group->commands : commands;
+    const auto is_known = [](const Command& command) {
+        const Simple* const simple = std::get_if<Simple>(&command.form);
+        return simple != nullptr && !simple->words.empty() && has_known_output(bare_text(simple->words[0]));
+    };
+    ShellText output = ShellText::unknown(at);
+    if ((!is_pipeline && stages.size() > 1) || !std::ranges::all_of(stages, is_known)) {
+        in_subshell([&] { return run(commands); });
+        return output;
     }
-    in_subshell([&] { return run(commands); });
-    return ShellText::unknown(at);
+    for (const Command& stage : stages) {
+        const std::vector<ShellWord> words = expander().fields(std::get<Simple>(stage.form).words);
+        output = words.empty() ? ShellText::unknown(at) : output_of(words, output, *scope_, host_, at);
+    }
+    return output;
 }
 
 Interpreter::Status Interpreter::in_subshell(const std::function<Status()>& action) {

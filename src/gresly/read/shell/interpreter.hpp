@@ -57,7 +57,7 @@ private:
     bool variable_builtin(const Simple& simple, Words words, Span at);
     bool jump_builtin(Words words);
     void evaluate(const Simple& simple, const ShellText& text);
-    void source(std::string_view path);
+    void source(Words words);
     /// Commands that cannot be read have run in this shell, and may have set any variable.
     void pass_unread_text();
     void declare(const Simple& simple, Words words);

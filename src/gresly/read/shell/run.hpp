@@ -54,6 +54,8 @@ public:
     virtual void wait(const ShellWait& wait) = 0;
     /// The text of a file that the script sources, if it is at hand.
     virtual std::optional<ShellText> script_named(std::string_view path) = 0;
+    /// How many GPUs nvidia-smi lists here.
+    [[nodiscard]] virtual Fact<int> reachable_gpus() const { return {}; }
 };
 
 /// What is left of the work that one job's scripts may cause, in all of its tasks together.

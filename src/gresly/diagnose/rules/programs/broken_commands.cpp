@@ -53,12 +53,23 @@ std::optional<Finding> broken_command(const ExaminedScript& script, Span at, con
     case Why::blank_program: finding = blank_after_backslash(script, at); break;
     case Why::option_as_program: finding = option_as_command(at); break;
     case Why::python_as_script: finding = python_as_script(script, at); break;
+    case Why::nodes_without_hostfile:
+        finding = Finding{
+            .rule = RuleId::command_cannot_run,
+            .message =
+                "deepspeed reaches other nodes only through a hostfile, and stops if it is to use several without one",
+            .at = {{at, "no --hostfile names these"}},
+            .fix = Fix{.summary = "write a line 'NODE slots=GPUS' for each of the job's nodes, and name that file with "
+                                  "--hostfile"},
+            .assumes = {"the site has no /job/hostfile"}};
+        break;
     }
     if (!finding) {
         return std::nullopt;
     }
     // Forums and terminals drop backslashes and pad lines.
-    const bool may_be_mangled = script.started.submission.pasted && command.why != Why::python_as_script;
+    const bool may_be_mangled = script.started.submission.pasted &&
+                                (command.why == Why::blank_program || command.why == Why::option_as_program);
     if (may_be_mangled) {
         finding->notes.emplace_back("pasting may have done this, so look at the file itself");
     }

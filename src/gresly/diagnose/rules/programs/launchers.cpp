@@ -20,6 +20,10 @@ bool has_other_starts(const ExaminedScript& script, const Run& run) {
 }
 
 Fix under_srun(const ExaminedScript& script, const Process& process) {
+    if (process.launcher && process.launcher->framework == Framework::deepspeed &&
+        process.launcher->nodes.is_assumed()) {
+        return {.summary = "name the job's nodes to deepspeed with --hostfile"};
+    }
     Fix fix{.summary = "start it with srun"};
     const std::vector<std::string_view> words = split_words(script.text(process.command));
     if (!words.empty() && !contains(words[0], "=") && process.command.source == script.started.submission.script) {
@@ -162,7 +166,8 @@ std::optional<Finding> spawner_in_every_task(const ExaminedScript& script, const
 
 std::optional<Finding> started_without_srun(const ExaminedScript& script, const Run& run) {
     const Process& process = run.first();
-    if (run.step != nullptr || process.choice.by == DeviceChoice::By::listing || process.wave != 0) {
+    if (run.step != nullptr || process.choice.by == DeviceChoice::By::listing ||
+        process.choice.by == DeviceChoice::By::none || process.wave != 0) {
         return std::nullopt;
     }
     std::optional<MissingRanks> absentees = absentees_of(script, run);
@@ -222,7 +227,11 @@ std::optional<Finding> wrong_launcher_count(const ExaminedScript& script, const 
         finding.fix->edits = {{launcher->nodes.at(), std::to_string(run.tasks())}};
     }
     // Its peers may be other jobs, and copies that expect no peer may be meant to run apart.
-    const bool is_plain = launcher->nodes.is_known() && waits && script.job_nodes().size() > 1;
+    const bool meet_at_one_address = !waits && run.nodes.size() > 1 && launcher->address_option.has_source() &&
+                                     launcher->framework == Framework::torchrun && launcher->nodes.is_assumed() &&
+                                     !launcher->heeds_node_rank.value_or(true) &&
+                                     !is_loopback(launcher->address.value_or(""));
+    const bool is_plain = meet_at_one_address || (launcher->nodes.is_known() && waits && script.job_nodes().size() > 1);
     return script.judged(std::move(finding), std::max(is_plain ? Confidence::likely : Confidence::suspect,
                                                       script.confidence_in_layout(run)));
 }

@@ -120,8 +120,11 @@ Fix driver_fix(const ExaminedScript& script, const Process& process) {
     return fix;
 }
 
-std::string_view why_no_driver(Container::Runtime runtime) {
-    switch (runtime) {
+std::string_view why_no_driver(const Container& container) {
+    if (container.lacks_compute) {
+        return "without compute in NVIDIA_DRIVER_CAPABILITIES, enroot adds only nvidia-smi";
+    }
+    switch (container.runtime) {
     case Container::Runtime::apptainer: return "it is started without --nv";
     case Container::Runtime::other: return "its runtime does not add one by itself";
     case Container::Runtime::docker:
@@ -138,7 +141,7 @@ std::optional<Finding> driverless_under_pyxis(const ExaminedScript& script, cons
         return std::nullopt;
     }
     Finding finding{.rule = RuleId::container_without_gpu,
-                    .message = fmt::format("the container has no driver: {}", why_no_driver(Container::Runtime::pyxis)),
+                    .message = fmt::format("the container has no driver: {}", why_no_driver(*process->container)),
                     .predicts = signs_of_no_gpu(),
                     .fix = driver_fix(script, *process),
                     .then = "ask for a GPU too, as with --gres=gpu:1, since the job names none"};
@@ -224,8 +227,11 @@ std::optional<Finding> step_without_gpus(const ExaminedScript& script, const Run
                               {is_own(own) ? changing(*own, count) : OptionChange{.to = make_option("gres", count)}});
     }
     add_label(finding, culprit.process->needs_gpu.value_or(Span{}), "this needs one");
-    return script.judged(std::move(finding),
-                         std::max(confidence_in_need(culprit.process), script.confidence_in_layout(run)));
+    const bool is_gpu_worker = culprit.process->launcher && culprit.process->framework != Framework::mpirun &&
+                               culprit.process->view.gpus.is_known();
+    return script.judged(std::move(finding), std::max(std::min(confidence_in_need(culprit.process),
+                                                               is_gpu_worker ? Confidence::suspect : Confidence::guess),
+                                                      script.confidence_in_layout(run)));
 }
 
 std::optional<Finding> container_without_driver(const ExaminedScript& script, const Run& run) {
@@ -246,9 +252,8 @@ std::optional<Finding> container_without_driver(const ExaminedScript& script, co
     const Container& container = *process.container;
     Finding finding{
         .rule = RuleId::container_without_gpu,
-        .message =
-            fmt::format("the job has a GPU but its container has no driver: {}",
-                        has_amd_gpus(script) ? "nothing gives it AMD's devices" : why_no_driver(container.runtime)),
+        .message = fmt::format("the job has a GPU but its container has no driver: {}",
+                               has_amd_gpus(script) ? "nothing gives it AMD's devices" : why_no_driver(container)),
         .predicts = container.has_driver.has_value() ? signs_of_no_gpu() : std::vector{SymptomKind::no_driver},
         .fix = driver_fix(script, process)};
     add_label(finding, container.at, "this container");

@@ -22,6 +22,8 @@ std::optional<Finding> first_fault_of(const ExaminedScript& script, const Run& r
                                       started_without_srun,
                                       wrong_launcher_count,
                                       constant_rank,
+                                      unreachable_address,
+
                                       wrong_task_count,
                                       fewer_tasks_than_awaited,
                                       too_few_jax_tasks,
@@ -34,7 +36,8 @@ std::optional<Finding> first_fault_of(const ExaminedScript& script, const Run& r
                                       unheeded_rank,
                                       binding_breaks_ipc,
                                       override_from_other_numbering,
-                                      override_takes_foreign_gpus};
+                                      override_takes_foreign_gpus,
+                                      missing_variable};
     std::optional<Finding> note;
     for (const auto rule : rules) {
         std::optional<Finding> finding = rule(script, run);
@@ -113,6 +116,10 @@ Findings diagnose_programs(const Context& context, const StartedJob& started, st
     }
     for (Finding& finding : Check<ExaminedScript>::run_all(script)) {
         add(std::move(finding));
+    }
+    // Waste is not worth a word beside a fault, even one that is taken to be fixed.
+    if (findings.list.empty() && !context.fixes_applied) {
+        add(unopened_gpus(script));
     }
     return findings;
 }

@@ -10,6 +10,9 @@ namespace gresly {
 std::optional<Finding> job_without_gpus(const ExaminedScript& script);
 std::optional<Finding> vendor_variables_refused(const ExaminedScript& script);
 
+/// The last resort, where nothing else is found: some of its GPUs are opened by no process.
+std::optional<Finding> unopened_gpus(const ExaminedScript& script);
+
 // Of a command, by the word that is taken for its program.
 std::optional<Finding> broken_command(const ExaminedScript& script, Span at, const BrokenCommand& command);
 
@@ -25,6 +28,8 @@ std::optional<Finding> spawner_in_every_task(const ExaminedScript& script, const
 std::optional<Finding> started_without_srun(const ExaminedScript& script, const Run& run);
 std::optional<Finding> wrong_launcher_count(const ExaminedScript& script, const Run& run);
 std::optional<Finding> constant_rank(const ExaminedScript& script, const Run& run);
+std::optional<Finding> unreachable_address(const ExaminedScript& script, const Run& run);
+
 std::optional<Finding> wrong_task_count(const ExaminedScript& script, const Run& run);
 std::optional<Finding> fewer_tasks_than_awaited(const ExaminedScript& script, const Run& run);
 std::optional<Finding> too_few_jax_tasks(const ExaminedScript& script, const Run& run);
@@ -38,6 +43,10 @@ std::optional<Finding> unheeded_rank(const ExaminedScript& script, const Run& ru
 std::optional<Finding> binding_breaks_ipc(const ExaminedScript& script, const Run& run);
 std::optional<Finding> override_from_other_numbering(const ExaminedScript& script, const Run& run);
 std::optional<Finding> override_takes_foreign_gpus(const ExaminedScript& script, const Run& run);
+std::optional<Finding> missing_variable(const ExaminedScript& script, const Run& run);
+
+/// An address at which each node finds only itself.
+bool is_loopback(std::string_view host);
 
 /// How many processes the run waits for: from its source or arguments, or else from what it printed.
 std::optional<World> world_of(const ExaminedScript& script, const Run& run);

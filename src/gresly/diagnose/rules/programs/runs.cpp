@@ -11,7 +11,8 @@ class RunSorter {
 public:
     RunSorter(const StepOutcome* step, std::vector<Run>& runs) : step_(step), runs_(runs) {}
 
-    void add_task(const std::vector<Process>& processes, std::size_t node, int rank) {
+    /// `nodes` are those that a process's `job_node` counts.
+    void add_task(const std::vector<Process>& processes, std::span<const NodeGrant> nodes, int rank) {
         std::map<Span, int> times_run;
         for (const Process& process : processes) {
             if (process.worker == 0) {
@@ -23,7 +24,7 @@ public:
             if (is_new) {
                 runs_.push_back({.step = step_});
             }
-            add_member(run->second, node, {&process, rank});
+            add_member(run->second, nodes[process.job_node].node, {&process, rank});
         }
     }
 
@@ -77,11 +78,13 @@ int Run::tasks() const {
 
 std::vector<Run> runs_of(const StartedJob& started) {
     std::vector<Run> runs;
-    RunSorter(nullptr, runs).add_task(started.script.processes, started.job.allocation.nodes.front().node, 0);
+    RunSorter(nullptr, runs).add_task(started.script.processes, started.job.allocation.nodes, 0);
     for (const StepOutcome& step : started.script.steps) {
         RunSorter sorter(&step, runs);
         for (std::size_t task = 0; task < step.tasks.size(); ++task) {
-            sorter.add_task(*step.tasks[task].processes, step.step.ranks[task].node, step.step.ranks[task].rank);
+            sorter.add_task(*step.tasks[task].processes,
+                            std::span(step.step.nodes).subspan(step.step.ranks[task].step_node),
+                            step.step.ranks[task].rank);
         }
     }
     std::ranges::stable_sort(runs, {}, examination_order);

@@ -30,7 +30,7 @@ Crowd crowd_on(const NodeRun& node) {
     for (const RunMember& member : node.members) {
         const Process& process = *member.process;
         Indexes opens = process.opens();
-        if (opens.empty() && !process.view.gpus.or_empty().empty()) {
+        if (opens.empty() && !process.view.gpus.or_empty().empty() && process.choice.by != DeviceChoice::By::none) {
             opens = {process.view.gpus.or_empty().front()};
             crowd.is_guessed = crowd.is_guessed || process.view.gpus.or_empty().size() > 1;
         }

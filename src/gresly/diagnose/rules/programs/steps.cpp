@@ -108,6 +108,22 @@ Confidence confidence_in_refusal(const ExaminedScript& script, const StepOutcome
     return may_hold_more ? Confidence::suspect : Confidence::shown;
 }
 
+/// An option that the step has from a variable which neither its job nor its script set.
+void blame_enclosing_job(const ExaminedScript& script, const Refusal& refusal, Finding& finding) {
+    const Submission& job = script.started.submission;
+    for (const GivenOption& setting : refusal.settings) {
+        const bool is_outer = job.environment.contains(setting.variable) ||
+                              (job.enclosing && job.enclosing->find(setting.name) != nullptr);
+        if (setting.origin == Origin::variable && is_outer && script.request().find(setting.name) == nullptr) {
+            finding.message +=
+                fmt::format("; it inherits {} from the shell in which the job was submitted", setting.variable);
+            finding.fix = Fix{
+                .summary = fmt::format("submit it from outside any job, or unset {} in the script", setting.variable)};
+            return;
+        }
+    }
+}
+
 std::int64_t gpus_in(const StepOutcome& step) {
     std::int64_t count = 0;
     for (const NodeGrant& grant : step.step.nodes) {
@@ -230,6 +246,7 @@ std::optional<Finding> refused_step(const ExaminedScript& script, const StepOutc
     if (script.job_gpus() == 0 && refusal.reason == RefusalReason::step_gres_not_in_job) {
         finding.fix = Fix{.summary = "ask for the GPUs in the job's own request"};
     }
+    blame_enclosing_job(script, refusal, finding);
     if (lacks_cpus(refusal.reason)) {
         blame_inherited_total(script, step, finding);
     }

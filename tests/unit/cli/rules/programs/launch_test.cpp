@@ -5,7 +5,7 @@ namespace {
 
 const std::string one_task_a_node = "-N2 --ntasks-per-node=1 --gres=gpu:4";
 const std::string four_tasks_a_node = "-N2 --ntasks-per-node=4 --gres=gpu:4";
-const std::string torchrun = "torchrun --nnodes=2 --nproc-per-node=4 ";
+const std::string torchrun = "torchrun --nnodes=2 --nproc-per-node=4 --rdzv-endpoint=a1 ";
 const std::string meeting_torchrun = torchrun + "--rdzv-backend=c10d train.py";
 const std::string lightning = "import lightning as L\nL.Trainer(devices=4, num_nodes=2)\n";
 
@@ -81,9 +81,10 @@ TEST(TaskCountMismatch, LightningNeedsATaskForEachDevice) {
 }
 
 TEST(TaskCountMismatch, ALauncherWaitsForNodesThatTheJobLacks) {
-    EXPECT_EQ(verdicts_on(one_task_a_node, "srun torchrun --nnodes=4 --rdzv-backend=c10d train.py"),
+    EXPECT_EQ(verdicts_on(one_task_a_node, "srun torchrun --nnodes=4 --rdzv-backend=c10d --rdzv-endpoint=a1 train.py"),
               "error task-count-mismatch job.sh:3");
-    EXPECT_EQ(verdicts_on(one_task_a_node, "srun torchrun --nnodes=1:4 --rdzv-backend=c10d train.py"), "");
+    EXPECT_EQ(
+        verdicts_on(one_task_a_node, "srun torchrun --nnodes=1:4 --rdzv-backend=c10d --rdzv-endpoint=a1 train.py"), "");
 }
 
 TEST(StepExceedsJob, IsMendedOnTheSrunLine) {

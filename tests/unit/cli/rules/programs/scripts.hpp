@@ -8,7 +8,7 @@
 
 namespace gresly {
 
-inline const std::string by_local_rank = "import os, torch\ntorch.distributed.init_process_group('nccl')\n"
+inline const std::string by_local_rank = "import os, torch\ntorch.distributed.init_process_group('nccl', rank=r)\n"
                                          "torch.cuda.set_device(int(os.environ['SLURM_LOCALID']))\n";
 inline const std::string on_first_gpu = "import torch\nmodel = torch.nn.Linear(8, 8).cuda()\n";
 

@@ -74,7 +74,7 @@ TEST(OptionConflict, DasksOwnDirectiveIsSkippedAndNotRemoved) {
     const CheckResult checked =
         check({{"p.py", "SLURMCluster(cores=1, memory='2GB', job_extra=['-G1', '--mem-per-gpu=2G'])\n"}}, "24.11");
     EXPECT_EQ(first_problem(checked),
-              "option-conflict p.py:1: --mem-per-gpu=2G and --mem=1908M exclude each other, so Slurm refuses the "
+              "option-conflict p.py:1: --mem-per-gpu=2G and --mem=2G exclude each other, so Slurm refuses the "
               "job => add \"--mem=\" to job_directives_skip");
 }
 
