@@ -83,7 +83,7 @@ TEST(TaskBindingHidesGpus, IsQuietWhereTheProgramAdapts) {
 
 TEST(TaskBindingBreaksIpc, IsANoteUntilItHasFailed) {
     const std::string program =
-        "import torch\ntorch.distributed.init_process_group('nccl')\ntorch.cuda.set_device(0)\n";
+        "import torch\ntorch.distributed.init_process_group('nccl', rank=r)\ntorch.cuda.set_device(0)\n";
     const Files files = job_files("-n4 --gpus-per-task=1", srun_train, program);
     EXPECT_EQ(verdicts_on(files), "note task-binding-breaks-ipc job.sh:2");
     EXPECT_EQ(verdicts_on(with_output(files, "cuIpcOpenMemHandle: invalid argument, CUDA_ERROR_INVALID_VALUE")),

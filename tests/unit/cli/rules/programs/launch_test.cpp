@@ -84,7 +84,9 @@ TEST(TaskCountMismatch, ALauncherWaitsForNodesThatTheJobLacks) {
     EXPECT_EQ(verdicts_on(one_task_a_node, "srun torchrun --nnodes=4 --rdzv-backend=c10d --rdzv-endpoint=a1 train.py"),
               "error task-count-mismatch job.sh:3");
     EXPECT_EQ(
-        verdicts_on(one_task_a_node, "srun torchrun --nnodes=1:4 --rdzv-backend=c10d --rdzv-endpoint=a1 train.py"), "");
+        verdicts_on(one_task_a_node,
+                    "srun torchrun --nnodes=1:4 --nproc-per-node=4 --rdzv-backend=c10d --rdzv-endpoint=a1 train.py"),
+        "");
 }
 
 TEST(StepExceedsJob, IsMendedOnTheSrunLine) {
