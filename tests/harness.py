@@ -34,9 +34,10 @@ def gresly_json(command, *args, **how):
     return json.loads(done.stdout)
 
 
-def in_lab(release, folder, script, programs=()):
+def in_lab(release, folder, script, programs=(), shared=()):
     """Boots the folder's cluster in real Slurm and runs a shell script on its controller."""
     options = [word for program in programs for word in ("--program", str(program))]
+    options += [word for each in shared for word in ("--share", str(each))]
     return subprocess.run([sys.executable, LAB, "run", *options, release, folder, "--", "sh", "-c", script],
                           capture_output=True, text=True, errors="replace", timeout=600)
 

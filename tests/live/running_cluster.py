@@ -23,10 +23,10 @@ def node(gpus, name="NVIDIA A100-SXM4-40GB", **more):
             "gpus": [{"minor": minor, "name": name, "socket": 0} for minor in range(gpus)], **more}
 
 
-def run_steps(release, files, hardware, script):
+def run_steps(release, files, hardware, script, shared=()):
     with tempfile.TemporaryDirectory() as folder:
         write_files(folder, {**files, "hardware.json": json.dumps(hardware)})
-        done = in_lab(release, folder, PRELUDE + script, [GRESLY])
+        done = in_lab(release, folder, PRELUDE + script, [GRESLY], shared)
     steps = re.findall(r"(?ms)^<<(\S+) (\d+)>>\n(.*?)<<>>\n(.*?)(?=^<<\S+ \d+>>|\Z)", done.stdout)
     if not steps:
         raise AssertionError(f"the lab ran no step: {done.stderr}")

@@ -21,10 +21,12 @@ std::vector<GivenOption> options_behind(const Shortfall& shortfall, const Effect
     case NodeTest::features:
         return given_among(request, {request.has(Option::prefer) ? Option::prefer : Option::constraint});
     case NodeTest::gres_kind:
-    case NodeTest::gres_count: return given_among(request, {needs.resources.gres[shortfall.gres].option});
+    case NodeTest::gres_count: return given_among(request, {needs.resources.gres[shortfall.part].option});
     case NodeTest::sockets:
-        return given_among(request, {Option::sockets_per_node, Option::cores_per_socket, Option::threads_per_core,
-                                     Option::extra_node_info});
+        return given_among(request,
+                           {std::array{Option::sockets_per_node, Option::cores_per_socket, Option::threads_per_core}.at(
+                                shortfall.part),
+                            Option::extra_node_info});
     case NodeTest::cpus:
         return given_among(request, {Option::cpus_per_gpu, Option::cpus_per_task, Option::mincpus,
                                      Option::ntasks_per_node, Option::ntasks, Option::ntasks_per_gpu});
@@ -40,7 +42,7 @@ FunnelStage stage_for(const Shortfall& shortfall, const EffectiveRequest& needs,
         stage.setting = options.front();
     }
     if (shortfall.test == NodeTest::gres_kind || shortfall.test == NodeTest::gres_count) {
-        stage.subject = needs.resources.gres[shortfall.gres].name_and_type();
+        stage.subject = needs.resources.gres[shortfall.part].name_and_type();
     } else if (shortfall.test == NodeTest::features) {
         stage.subject = needs.resources.preferred.empty() ? needs.resources.constraint : needs.resources.preferred;
     }
@@ -90,7 +92,7 @@ public:
 
 private:
     void drop(std::size_t node, const Shortfall& shortfall, const EffectiveRequest& needs, const Request& request) {
-        const std::pair key(shortfall.test, shortfall.gres);
+        const std::pair key(shortfall.test, shortfall.part);
         if (!dropped_.contains(key)) {
             dropped_.emplace(key, stage_for(shortfall, needs, request));
         }

@@ -328,14 +328,15 @@ private:
 std::optional<Shortfall> test_size(const FreeResources& room, const EffectiveRequest& needs) {
     const ResourceRequest& resources = needs.resources;
     const CpuLayout& layout = room.shape.layout;
-    const auto layout_has = [&](int has, int wanted) {
-        return room.layout_is_known ? at_least(NodeTest::sockets, has, wanted) : Tested();
+    const auto layout_has = [&](std::size_t part, int has, int wanted) {
+        return room.layout_is_known && has < wanted ? tl::unexpected(Shortfall{NodeTest::sockets, part, wanted, has})
+                                                    : Tested();
     };
     const std::int64_t memory = needs.mem_per_node.value_or(needs.resources.mem_per_cpu.value_or(0));
     const Tested tested =
-        layout_has(layout.sockets, resources.sockets_per_node)
-            .and_then([&] { return layout_has(layout.cores_per_socket, resources.cores_per_socket); })
-            .and_then([&] { return layout_has(layout.threads_per_core, resources.threads_per_core); })
+        layout_has(0, layout.sockets, resources.sockets_per_node)
+            .and_then([&] { return layout_has(1, layout.cores_per_socket, resources.cores_per_socket); })
+            .and_then([&] { return layout_has(2, layout.threads_per_core, resources.threads_per_core); })
             .and_then([&] {
                 return at_least(NodeTest::cpus, std::int64_t{layout.cores()} * room.shape.cpus_per_core,
                                 needs.cpus_per_node());

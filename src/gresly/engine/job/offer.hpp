@@ -31,8 +31,8 @@ struct Offer {
 /// The first test that a node fails.
 struct Shortfall {
     NodeTest test = NodeTest::cpus;
-    /// Which of the job's GRES, for the two tests of GRES.
-    std::size_t gres = 0;
+    /// Which of the job's GRES, for the two tests of GRES; for `sockets`, whether it is sockets, cores or threads.
+    std::size_t part = 0;
     std::int64_t wanted = 0;
     std::int64_t has = 0;
     /// Slurm's test at submission overlooks it.

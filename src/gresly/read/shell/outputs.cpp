@@ -31,6 +31,22 @@ ShellText seq_output(std::span<const ShellWord> arguments, Span at) {
     return std::ranges::any_of(arguments, is_assumed) ? result.as_assumed() : result;
 }
 
+/// `expr A OP B`, for whole numbers.
+ShellText expr_output(std::span<const ShellWord> arguments, Span at) {
+    if (arguments.size() != 3 || !arguments[0].value.number().has_value() || !arguments[2].value.number().has_value()) {
+        return ShellText::unknown(at);
+    }
+    const std::int64_t left = arguments[0].value.number().or_zero();
+    const std::int64_t right = arguments[2].value.number().or_zero();
+    const std::array results{left + right, left - right, left * right, right == 0 ? 0 : left / right};
+    const std::string_view sign = arguments[1].value.view();
+    const std::size_t found =
+        sign.size() == 1 ? std::string_view(right == 0 ? "+-*" : "+-*/").find(sign) : std::string_view::npos;
+    const ShellText result = found == std::string_view::npos ? ShellText::unknown(at)
+                                                             : ShellText::made(std::to_string(results.at(found)), at);
+    return arguments[0].value.is_assumed() || arguments[2].value.is_assumed() ? result.as_assumed() : result;
+}
+
 /// The output of `scontrol show hostnames [LIST]`, and unknown for any other use of scontrol.
 ShellText scontrol_output(std::span<const ShellWord> arguments, const ShellScope& scope, Span at) {
     const ShellVariable* own = scope.find("SLURM_JOB_NODELIST");
@@ -74,7 +90,7 @@ bool lists_gpus(std::span<const ShellWord> words, std::string_view options) {
 
 bool has_known_output(std::string_view command) {
     constexpr auto names = std::to_array<std::string_view>(
-        {"seq", "scontrol", "hostname", "echo", "head", "tail", "wc", "tr", "nvidia-smi"});
+        {"seq", "expr", "scontrol", "hostname", "echo", "head", "tail", "wc", "tr", "nvidia-smi"});
     return std::ranges::count(names, command) > 0;
 }
 
@@ -85,6 +101,9 @@ ShellText output_of(std::span<const ShellWord> words, const ShellText& input, co
     std::string options;
     for (const ShellWord& word : arguments) {
         options += word.value.view();
+    }
+    if (name == "expr") {
+        return expr_output(arguments, at);
     }
     if (name == "seq" || name == "scontrol") {
         return name == "seq" ? seq_output(arguments, at) : scontrol_output(arguments, scope, at);

@@ -12,7 +12,10 @@
 namespace gresly {
 namespace {
 
+using testing::AllOf;
 using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
 
 class FrontEnds : public testing::Test {
 protected:
@@ -228,6 +231,38 @@ TEST_F(FrontEnds, TheValueOfAnOptionalOrForeignOptionIsNoStrayWord) {
 TEST_F(FrontEnds, NothingFollowsFromALackIfDaskMaySkipAnyDirective) {
     EXPECT_TRUE(dask("SLURMCluster(queue='q', job_directives_skip=skips())").partial);
     EXPECT_TRUE(dask("SLURMCluster(queue='q', job_directives_skip=[skip])").partial);
+}
+
+TEST_F(FrontEnds, ParslAsksForWholeNodesUnlessItIsToldNotTo) {
+    const auto jobs = read_parsl_jobs(sources, file("a = SlurmProvider('p', nodes_per_block=2,\n"
+                                                    "    scheduler_options='#SBATCH --gres=gpu:2')\n"
+                                                    "b = SlurmProvider(exclusive=False, mem_per_node=8)\n"));
+    EXPECT_THAT(shown(jobs.value()), ElementsAre(AllOf(HasSubstr("--nodes=2@1"), HasSubstr("--gres=gpu:2@2"),
+                                                       HasSubstr("--exclusive"), HasSubstr("--partition=p@1")),
+                                                 AllOf(HasSubstr("--mem=8g@3"), Not(HasSubstr("--exclusive")))));
+}
+
+TEST_F(FrontEnds, HydraPassesItsLauncherToSubmitit) {
+    const auto jobs = read_hydra_jobs(
+        sources, file("hydra:\n  launcher:\n    gpus_per_node: 4\n    mem_gb: ${memory}\n    qos: null\n"));
+    EXPECT_THAT(shown(jobs.value()), ElementsAre(AllOf(HasSubstr("--gpus-per-node=4@3"), HasSubstr("--time=60"),
+                                                       Not(HasSubstr("--mem")), Not(HasSubstr("--qos")))));
+}
+
+TEST_F(FrontEnds, SnakemakeHasAJobForEachRuleWithGpus) {
+    const auto jobs =
+        read_snakemake_jobs(sources, file("rule fetch:\n    resources:\n        runtime=5\n"
+                                          "rule train:\n    threads: 4\n    resources:\n        gpu=2, "
+                                          "gpu_model=\"v100\",\n        runtime=\"2h\"\n    shell: \"x\"\n"));
+    EXPECT_THAT(shown(jobs.value()), ElementsAre(AllOf(HasSubstr("--gpus=v100:2@7"), HasSubstr("--time=120@8"),
+                                                       HasSubstr("--cpus-per-task=4@5"))));
+}
+
+TEST_F(FrontEnds, NextflowSelectorsInheritFromTheirScope) {
+    const auto jobs = read_nextflow_jobs(
+        sources, file("process {\n  queue = 'p'\n  withLabel: gpu {\n    memory = 16.GB\n"
+                      "    clusterOptions = '--gres=gpu:1'\n  }\n  withLabel: small { cpus = 1 }\n}\n"));
+    EXPECT_THAT(shown(jobs.value()), ElementsAre("--mem=16384@4 --partition=p@2 --gres=gpu:1@5"));
 }
 
 }  // namespace

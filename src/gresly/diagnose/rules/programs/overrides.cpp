@@ -24,6 +24,9 @@ std::string assignment_text(const ExaminedScript& script, const Run& run, const 
         return fmt::format("{}={}", setting.variable, *setting.value);
     }
     const std::string_view written = script.text(setting.at);
+    if (!setting.value && written.starts_with('-') && !contains(written, "=")) {
+        return fmt::format("{}, by dropping {},", written, setting.variable);
+    }
     const bool is_quotable = setting.value && written.starts_with(setting.variable + "=") && !contains(written, "\n");
     return is_quotable ? std::string(written) : "changing " + setting.variable;
 }
