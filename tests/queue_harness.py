@@ -16,6 +16,8 @@ ONE_NODE = {
                   "PartitionName=main Nodes=g1 Default=YES\n",
     "gres.conf": "Name=gpu Type=a100 File=/dev/nvidia[0-3]\n",
 }
+TWO_NODES = {**ONE_NODE, "slurm.conf": ONE_NODE["slurm.conf"].replace("Name=g1", "Name=g[1-2]")
+             .replace("Nodes=g1", "Nodes=ALL")}
 FINAL_STATES = {"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "NODE_FAIL"}
 # Says that it has started, and stays until it is ended.
 IDLE = "touch started-$SLURM_JOB_ID; exec sleep 600"

@@ -41,6 +41,9 @@ gresly_layer(diagnose gresly_simulate)
 gresly_layer(report "$<LINK_LIBRARY:WHOLE_ARCHIVE,gresly_diagnose>")
 gresly_layer(collect gresly_evidence gresly_host)
 gresly_layer(queue gresly_simulate gresly_host SQLite::SQLite3)
+# Only its headers: it is loaded at run time.
+pkg_check_modules(pmix REQUIRED pmix>=4)
+target_include_directories(gresly_queue SYSTEM PRIVATE ${pmix_INCLUDE_DIRS})
 gresly_layer(cli gresly_report gresly_collect gresly_queue CLI11::CLI11)
 
 add_executable(gresly cli/main.cpp)

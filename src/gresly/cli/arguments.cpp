@@ -7,6 +7,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "gresly/queue/run/environment.hpp"
 #include <algorithm>
 #include <array>
 #include <functional>
@@ -14,8 +15,6 @@
 namespace gresly {
 namespace {
 
-constexpr std::array<std::string_view, 7> queue_commands{"sbatch", "srun",     "squeue", "scancel",
-                                                         "sinfo",  "scontrol", "sacct"};
 constexpr auto format_names =
     std::to_array<std::string_view>({"text", "json", "gcc", "github", "sarif", "conf", "prometheus", "html"});
 
@@ -200,10 +199,12 @@ public:
 
         CLI::App& env = add("env", "Put the local queue's commands on PATH", [this] { return run_env(env_); });
         add_cluster(env, env_.evidence, "Rehearse this cluster in place of this machine");
+        env.add_option("--user", env_.user, "Whose accounts and limits apply there")->option_text("USER");
         env.footer("Example:\n  eval \"$(gresly env)\"");
 
-        app_.footer(fmt::format("The local queue, with Slurm's options:\n  {}\n\nExample:\n  gresly check /etc/slurm",
-                                listed(std::vector<std::string>(queue_commands.begin(), queue_commands.end()))));
+        app_.footer(
+            fmt::format("The local queue, with Slurm's options:\n  {}\n\nExample:\n  gresly check /etc/slurm",
+                        listed(std::vector<std::string>(queue_command_names.begin(), queue_command_names.end()))));
     }
 
     Result<int> run(std::vector<std::string> words) {
@@ -264,7 +265,7 @@ private:
             known.push_back(option->get_name());
         }
         if (&command == &app_) {
-            known.insert(known.end(), queue_commands.begin(), queue_commands.end());
+            known.insert(known.end(), queue_command_names.begin(), queue_command_names.end());
             for (const auto& entry : commands_) {
                 known.push_back(entry.first->get_name());
             }

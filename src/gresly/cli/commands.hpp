@@ -113,6 +113,7 @@ struct CollectArguments {
 
 struct EnvArguments {
     EvidenceArguments evidence;
+    std::string user;
 };
 
 Result<int> run_check(const CheckArguments& arguments);

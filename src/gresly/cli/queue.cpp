@@ -51,8 +51,9 @@ Result<Inputs> evidence_of_local_queue() {
 
 Result<int> run_env(const EnvArguments& arguments) {
     const EvidenceArguments& cluster = arguments.evidence;
-    if (cluster.release && cluster.paths.empty()) {
-        return fail("--slurm names the release of a rehearsed cluster, so it needs --cluster");
+    if ((cluster.release || !arguments.user.empty()) && cluster.paths.empty()) {
+        return fail("{}", cluster.release ? "--slurm names the release of a rehearsed cluster, so it needs --cluster"
+                                          : "--user names a user of a rehearsed cluster, so it needs --cluster");
     }
     // Each command reads the cluster again, wherever it runs.
     std::vector<std::string> paths;
@@ -63,9 +64,8 @@ Result<int> run_env(const EnvArguments& arguments) {
             return fail("cannot rehearse {}: {}", path, error.message());
         }
     }
-    return queue_shell_code(paths, cluster.release, queue_services()).and_then([](const std::string& code) {
-        return print_result(code, exit_clean);
-    });
+    return queue_shell_code({paths, cluster.release, arguments.user}, queue_services())
+        .and_then([](const std::string& code) { return print_result(code, exit_clean); });
 }
 
 }  // namespace gresly

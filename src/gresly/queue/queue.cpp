@@ -1,5 +1,6 @@
 #include "gresly/queue/queue.hpp"
 
+#include "gresly/base/text.hpp"
 #include "gresly/queue/process/identity.hpp"
 
 namespace gresly {
@@ -10,6 +11,7 @@ constexpr std::string_view machine_setting = "machine";
 constexpr std::string_view boot_setting = "machine-boot";
 constexpr std::string_view paths_setting = "cluster-paths";
 constexpr std::string_view release_setting = "cluster-release";
+constexpr std::string_view user_setting = "cluster-user";
 
 }  // namespace
 
@@ -74,9 +76,11 @@ Result<> Queue::detect_again() {
 Result<Site> Queue::load_rehearsal() {
     std::vector<std::string> paths;
     std::vector<std::string> release;
+    std::string user;
     const Result<> done = store_.read([&] {
         paths = store_.setting(paths_setting);
         release = store_.setting(release_setting);
+        user = join(store_.setting(user_setting), "");
     });
     if (!done) {
         return pass_on(done);
@@ -86,15 +90,18 @@ Result<Site> Queue::load_rehearsal() {
                     queue_variable);
     }
     return services_.load_evidence(paths).and_then([&](Inputs evidence) {
-        return Site::of_evidence(std::move(evidence), release.empty() ? std::nullopt : Release::parse(release.front()));
+        return Site::of_evidence(std::move(evidence), release.empty() ? std::nullopt : Release::parse(release.front()),
+                                 user);
     });
 }
 
-Result<> Queue::rehearse(const std::vector<std::string>& paths, std::optional<Release> release) {
+Result<> Queue::rehearse(const Rehearsal& rehearsal) {
     forget_site();
     return store_.write([&] {
-        store_.set_setting(paths_setting, paths);
-        store_.set_setting(release_setting, release ? std::vector{release->name()} : std::vector<std::string>());
+        store_.set_setting(paths_setting, rehearsal.paths);
+        store_.set_setting(release_setting,
+                           rehearsal.release ? std::vector{rehearsal.release->name()} : std::vector<std::string>());
+        store_.set_setting(user_setting, {rehearsal.user});
         return Result<>();
     });
 }

@@ -16,6 +16,13 @@ struct QueueServices {
         explain;
 };
 
+struct Rehearsal {
+    /// Of the evidence. None: this machine's own queue.
+    std::vector<std::string> paths;
+    std::optional<Release> release;
+    std::string user;
+};
+
 /// One command's handle on a queue.
 class Queue {
 public:
@@ -32,7 +39,7 @@ public:
     /// Detects this machine again, unless jobs are running on it as it was.
     Result<> detect_again();
     /// Says which cluster a rehearsal's queue pretends to be. It is read anew by each command.
-    Result<> rehearse(const std::vector<std::string>& paths, std::optional<Release> release);
+    Result<> rehearse(const Rehearsal& rehearsal);
 
 private:
     Queue(QueueFolder folder, QueueServices services, Store store)

@@ -38,6 +38,8 @@ template <typename... Results> const Error* first_error(const Results&... result
 
 // Each gives its exit status. An error is printed as "COMMAND: error: MESSAGE" and gives status 1, as Slurm's are.
 Result<int> run_sacct(const QueueCall& call);
+Result<int> run_sacctmgr(const QueueCall& call);
+Result<int> run_salloc(const QueueCall& call);
 Result<int> run_sbatch(const QueueCall& call);
 Result<int> run_scancel(const QueueCall& call);
 /// For when the database cannot even be read.

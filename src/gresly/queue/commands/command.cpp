@@ -10,6 +10,9 @@
 
 #include <fcntl.h>
 
+#include "gresly/base/process.hpp"
+#include "gresly/queue/run/pretended_nodes.hpp"
+#include "gresly/queue/show/values.hpp"
 #include <algorithm>
 #include <csignal>
 
@@ -27,6 +30,14 @@ constexpr std::array<QueueCommand, queue_command_names.size()> queue_commands{{
      "Usage: sacct [-j JOBS] [-s STATES] [--name NAMES] [-S TIME] [-E TIME] [-X] [-n] [-p|-P] [-o FIELDS]\n"
      "Lists today's jobs and steps of gresly's local queue, or those asked for.\n\n"
      "Example: sacct -j 7 -o JobID,State,Elapsed,MaxRSS\n"},
+    {"sacctmgr", run_sacctmgr,
+     "Usage: sacctmgr [-n] [-p|-P] [-s] show assoc|user|account|qos|cluster [withassoc] [format=FIELDS] [where ...]\n"
+     "Lists the accounts and limits of a rehearsed cluster.\n\n"
+     "Example: sacctmgr show qos format=name,maxwall,maxtrespu\n"},
+    {"salloc", run_salloc,
+     "Usage: salloc [OPTIONS] [COMMAND [ARGS...]]\n"
+     "Waits for a new job of gresly's local queue, and runs the command or a shell. The job ends with it.\n\n"
+     "Example: salloc --gpus=2 --time=30\n"},
     {"sbatch", run_sbatch,
      "Usage: sbatch [OPTIONS] [SCRIPT [ARGS...]]\n"
      "Submits a script to gresly's local queue. It takes Slurm's options and #SBATCH lines, and refuses by name\n"
@@ -37,7 +48,9 @@ constexpr std::array<QueueCommand, queue_command_names.size()> queue_commands{{
      "Ends or signals jobs of gresly's local queue.\n\n"
      "Example: scancel 7 8_[2-5]\n"},
     {"scontrol", run_scontrol,
-     "Usage: scontrol [-d] [-o] show job|node|partition|hostnames|hostlist [NAME]\n"
+     "Usage: scontrol [-d] [-o] show job|node|partition|config|hostnames|hostlist [NAME]\n"
+     "       scontrol update JobId=JOB TimeLimit=[+|-]TIME\n"
+     "       scontrol ping\n"
      "       scontrol hold|release|requeue|requeuehold JOBS\n"
      "Shows or changes gresly's local queue.\n\n"
      "Example: scontrol -d show job 7\n"},
@@ -46,7 +59,7 @@ constexpr std::array<QueueCommand, queue_command_names.size()> queue_commands{{
      "Lists the nodes of gresly's local queue.\n\n"
      "Example: sinfo -O nodehost,gres:40,gresused:40\n"},
     {"squeue", run_squeue,
-     "Usage: squeue [-j JOBS] [-n NAMES] [-t STATES] [-r] [-l] [-h] [-S ORDER] [-o FORMAT | -O FIELDS]\n"
+     "Usage: squeue [-j JOBS] [-n NAMES] [-t STATES] [-r] [-s] [-l] [-h] [-S ORDER] [-o FORMAT | -O FIELDS | --json]\n"
      "Lists the jobs of gresly's local queue.\n\n"
      "Example: squeue -o '%.8i %.20j %.2t %.10M %b %R'\n"},
     {"srun", run_srun,
@@ -81,6 +94,18 @@ Result<> run_in_background(const std::string& folder, const std::string& subject
                                  : supervise(*queue, parse_integer<JobId>(subject).value_or(0), std::move(lifeline));
 }
 
+/// They would hold for every job, so they are said once.
+Result<> name_shortcomings(const Site& site, const QueueFolder& folder) {
+    if (const std::string mpi = site.setting("MpiDefault");
+        !mpi.empty() && !mpi.starts_with("pmix") && mpi != "none" && mpi != "(null)") {
+        print_error_text(
+            fmt::format("gresly: the rehearsal runs without MpiDefault={}; it has only pmix\n", printable(mpi)));
+    }
+    return PretendedNodes::of(site, folder).map([](const PretendedNodes& nodes) {
+        print_error_text(nodes.shortcoming().empty() ? "" : fmt::format("gresly: {}\n", nodes.shortcoming()));
+    });
+}
+
 Result<int> run_caught_up(const QueueCommand& command, const std::vector<std::string>& words,
                           const QueueServices& services) {
     const Result<QueueFolder> folder = QueueFolder::of_environment();
@@ -95,6 +120,9 @@ Result<int> run_caught_up(const QueueCommand& command, const std::vector<std::st
     // On a full disk the queue can still be looked at.
     if (const Result<> repaired = catch_up(*queue); !repaired) {
         call.say("warning: " + repaired.error().message);
+    }
+    if (!chosen_time_format()) {
+        call.say(fmt::format("error: invalid SLURM_TIME_FORMAT = '{}'", environment_variable("SLURM_TIME_FORMAT")));
     }
     return command.run(call);
 }
@@ -120,17 +148,18 @@ std::optional<int> run_in_queue(const std::vector<std::string>& words, const Que
     return status.value_or(1);
 }
 
-Result<std::string> queue_shell_code(const std::vector<std::string>& paths, std::optional<Release> release,
-                                     const QueueServices& services) {
-    const std::string identity = join(paths, "\n") + (release ? release->name() : "");
+Result<std::string> queue_shell_code(const Rehearsal& rehearsal, const QueueServices& services) {
+    const auto& [paths, release, user] = rehearsal;
+    const std::string identity = join(paths, "\n") + (release ? release->name() : "") + user;
     auto queue = open_in(paths.empty() ? QueueFolder::own() : QueueFolder::of_rehearsal(identity), services);
     if (!queue) {
         return pass_on(queue);
     }
     const QueueFolder& folder = queue->folder();
-    const Result<> ready = (paths.empty() ? queue->detect_again() : queue->rehearse(paths, release))
+    const Result<> ready = (paths.empty() ? queue->detect_again() : queue->rehearse(rehearsal))
                                .and_then([&] { return queue->site(); })
-                               .and_then([&](const Site*) { return link_commands(folder); })
+                               .and_then([&](const Site* site) { return name_shortcomings(*site, folder); })
+                               .and_then([&] { return link_commands(folder); })
                                .and_then([&] { return catch_up(*queue); });
     if (!ready) {
         return pass_on(ready);

@@ -12,7 +12,6 @@ namespace gresly {
 std::optional<int> run_in_queue(const std::vector<std::string>& words, const QueueServices& services);
 
 /// Sets up this machine's queue or, given paths, a rehearsal, and gives the shell code that switches to it.
-Result<std::string> queue_shell_code(const std::vector<std::string>& paths, std::optional<Release> release,
-                                     const QueueServices& services);
+Result<std::string> queue_shell_code(const Rehearsal& rehearsal, const QueueServices& services);
 
 }  // namespace gresly

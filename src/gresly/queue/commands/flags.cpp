@@ -3,6 +3,7 @@
 #include "gresly/base/text.hpp"
 #include "gresly/queue/show/values.hpp"
 
+#include "gresly/queue/process/identity.hpp"
 #include <getopt.h>
 
 namespace gresly {
@@ -21,12 +22,16 @@ struct GetoptTables {
 
 GetoptTables getopt_tables(const std::vector<Flag>& flags) {
     GetoptTables tables;
-    for (const Flag& flag : flags) {
+    for (int code = first_long_code; const Flag& flag : flags) {
         // The number of colons and the has_arg constants both follow `Flag::Value`.
         const auto arity = static_cast<std::size_t>(flag.value);
         tables.letters += flag.letter == '\0' ? "" : flag.letter + std::string(arity, ':');
-        tables.names.push_back(
-            {flag.name, static_cast<int>(arity), nullptr, first_long_code + static_cast<int>(tables.names.size())});
+        for (const char* const name : {flag.name, flag.other_name}) {
+            if (name != nullptr) {
+                tables.names.push_back({name, static_cast<int>(arity), nullptr, code});
+            }
+        }
+        ++code;
     }
     tables.names.push_back({});
     return tables;
@@ -60,7 +65,35 @@ Result<Flags> Flags::read(const QueueCall& call, std::span<const Flag> known) {
         given.values_.emplace(flag.name, optarg != nullptr ? optarg : "");
     }
     given.operands_.assign(words.begin() + optind, words.end());
+    given.take_variables(call, flags);
     return given;
+}
+
+void Flags::take_variables(const QueueCall& call, std::span<const Flag> known) {
+    const Flags typed = *this;
+    const std::string prefix = to_upper(call.words.front()) + '_';
+    for (const auto& [name, given] : own_environment()) {
+        if (name == "SLURM_CLUSTERS" && !has("clusters")) {
+            values_.emplace("clusters", given.text);
+        }
+        if (!name.starts_with(prefix)) {
+            continue;
+        }
+        const std::string ending = name.substr(prefix.size());
+        const auto flag = std::ranges::find_if(
+            known, [&](const Flag& each) { return each.variable != nullptr && ending == each.variable; });
+        if (flag == known.end()) {
+            call.say("warning: the local queue ignores " + name);
+            continue;
+        }
+        const bool is_off = flag->value == Flag::Value::none &&
+                            (equal_ignoring_case(given.text, "false") || equal_ignoring_case(given.text, "f"));
+        if (!is_off && !typed.has(flag->name) &&
+            std::ranges::none_of(split_words(flag->overruled_by),
+                                 [&](std::string_view other) { return typed.has(other); })) {
+            values_.emplace(flag->name, given.text);
+        }
+    }
 }
 
 std::string Flags::value(std::string_view name) const {

@@ -14,6 +14,11 @@ struct Flag {
     const char* name;
     char letter = '\0';
     Value value = Value::none;
+    /// What follows "SQUEUE_" or the like in the name of a variable that stands for it.
+    const char* variable = nullptr;
+    /// Options that overrule the variable, with blanks between.
+    std::string_view overruled_by;
+    const char* other_name = nullptr;
 };
 
 /// The command line of a command that looks at the queue or controls it. sbatch and srun have read/options.
@@ -35,6 +40,9 @@ public:
     [[nodiscard]] TableFormat table_format(std::string_view usual) const;
 
 private:
+    /// Warns of those of the command's variables that stand for no option here.
+    void take_variables(const QueueCall& call, std::span<const Flag> known);
+
     std::multimap<std::string, std::string, std::less<>> values_;
     std::vector<std::string> operands_;
 };

@@ -15,7 +15,7 @@ constexpr auto sacct_flags = std::to_array<Flag>({
     {"brief", 'b'},
     {"delimiter", '\0', Flag::Value::required},
     {"endtime", 'E', Flag::Value::required},
-    {"format", 'o', Flag::Value::required},
+    {"format", 'o', Flag::Value::required, "FORMAT", "brief"},
     {"jobs", 'j', Flag::Value::required},
     {"name", '\0', Flag::Value::required},
     {"noconvert"},

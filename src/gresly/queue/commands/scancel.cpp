@@ -13,18 +13,18 @@ namespace gresly {
 namespace {
 
 constexpr auto scancel_flags = std::to_array<Flag>({
-    {"account", 'A', Flag::Value::required},
-    {"batch", 'b'},
-    {"full", 'f'},
+    {"account", 'A', Flag::Value::required, "ACCOUNT"},
+    {"batch", 'b', Flag::Value::none, "BATCH"},
+    {"full", 'f', Flag::Value::none, "FULL"},
     {"me"},
-    {"name", 'n', Flag::Value::required},
+    {"name", 'n', Flag::Value::required, "NAME", "", "jobname"},
     {"nodelist", 'w', Flag::Value::required},
-    {"partition", 'p', Flag::Value::required},
-    {"qos", 'q', Flag::Value::required},
+    {"partition", 'p', Flag::Value::required, "PARTITION"},
+    {"qos", 'q', Flag::Value::required, "QOS"},
     {"quiet", 'Q'},
     {"signal", 's', Flag::Value::required},
-    {"states", 't', Flag::Value::required},
-    {"user", 'u', Flag::Value::required},
+    {"states", 't', Flag::Value::required, "STATE"},
+    {"user", 'u', Flag::Value::required, "USER", "me"},
 });
 
 /// Works inside a write, and keeps what is to be sent and said until that is on disk.

@@ -2,18 +2,18 @@
 #include "gresly/base/process.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/base/wording.hpp"
+#include "gresly/queue/commands/job_control.hpp"
 #include "gresly/queue/commands/selection.hpp"
+#include "gresly/queue/commands/submit.hpp"
 #include "gresly/queue/process/lifeline.hpp"
-#include "gresly/queue/schedule/change.hpp"
-#include "gresly/queue/schedule/conditions.hpp"
-#include "gresly/queue/schedule/lifecycle.hpp"
 #include "gresly/queue/show/details.hpp"
+#include "gresly/queue/show/values.hpp"
 
 namespace gresly {
 namespace {
 
 constexpr auto scontrol_flags =
-    std::to_array<Flag>({{"all", 'a'}, {"details", 'd'}, {"oneliner", 'o'}, {"quiet", 'Q'}});
+    std::to_array<Flag>({{"all", 'a', Flag::Value::none, "ALL"}, {"details", 'd'}, {"oneliner", 'o'}, {"quiet", 'Q'}});
 
 bool abbreviates(std::string_view word, std::string_view keyword, std::size_t least) {
     return word.size() >= least && starts_with_ignoring_case(keyword, word);
@@ -90,6 +90,33 @@ Result<int> show_hosts(std::string_view entity, const std::vector<std::string>& 
     });
 }
 
+std::string controller_status() {
+    return fmt::format("Slurmctld(primary) at {} is UP\n", machine_name());
+}
+
+std::string config_text(const Site& site) {
+    std::map<std::string, std::string> settings = site.settings;
+    std::erase_if(settings, [](const auto& setting) { return contains(to_lower(setting.first), "pass"); });
+    for (const auto& [key, value] : std::initializer_list<std::pair<const char*, std::string>>{
+             {"AccountingStorageType", "accounting_storage/slurmdbd"},
+             {"ClusterName", site.name},
+             {"GresTypes", "gpu"},
+             {"MaxArraySize", std::to_string(most_array_tasks)},
+             {"MinJobAge", fmt::format("{} sec", recent_seconds)},
+             {"MpiDefault", "(null)"},
+             {"SelectType", "select/cons_tres"},
+             {"SLURM_VERSION", site.release.name() + ".0"}}) {
+        if (site.setting(key).empty()) {
+            settings[key] = value;
+        }
+    }
+    std::string text = fmt::format("Configuration data as of {}\n", format_timestamp(current_time()));
+    for (const auto& [key, value] : settings) {
+        text += fmt::format("{:23} = {}\n", key, printable(value));
+    }
+    return text + '\n' + controller_status();
+}
+
 Result<int> show_entity(const QueueCall& call, const Flags& flags, std::vector<std::string> names) {
     // "job=7" is "job 7".
     const std::string word = names.empty() ? "" : names.front();
@@ -108,70 +135,14 @@ Result<int> show_entity(const QueueCall& call, const Flags& flags, std::vector<s
     if (abbreviates(entity, "partitions", 1) || abbreviates(entity, "partitionname", 1)) {
         return show_partitions(call, flags, names);
     }
+    if (abbreviates(entity, "config", 1)) {
+        return call.queue.site().and_then([](const Site* site) { return print_output(config_text(*site)); });
+    }
     if (abbreviates(entity, "hostnames", 5) || abbreviates(entity, "hostlistsorted", 5)) {
         return show_hosts(entity, names);
     }
-    return fail("the local queue cannot show '{}'; it shows job, node, partition, hostnames and hostlist", entity);
-}
-
-/// Gives Slurm's complaint, if it has one.
-std::string_view set_hold(Store& store, JobRecord& job, bool held) {
-    if (job.ended) {
-        return "Job has already finished";
-    }
-    job.held = held;
-    job.state == JobState::pending ? review_job(store, job) : store.save(job);
-    return {};
-}
-
-std::string_view requeue_job(Store& store, JobRecord& job, bool held) {
-    if (job.state == JobState::pending) {
-        return "Job is pending execution";
-    }
-    if (job.attached) {
-        return "Only batch jobs are accepted or processed";
-    }
-    if (job.submission->option("no-requeue")) {
-        return "Requested operation is presently disabled";
-    }
-    if (!store.payload(job.submission->id)) {
-        return "Job has already finished";
-    }
-    job.held = job.held || held;
-    job.is_active() ? begin_ending(store, job, JobState::pending) : finish_job(store, job, JobState::pending);
-    return {};
-}
-
-using JobAction = std::string_view (*)(Store&, JobRecord&, bool held);
-
-Result<int> control_jobs(const QueueCall& call, const std::vector<std::string>& names, JobAction action, bool held) {
-    const auto targets = parse_job_targets(names);
-    if (!targets || targets->empty()) {
-        return targets ? fail("too few arguments: name a job") : pass_on(targets);
-    }
-    Store& store = call.queue.store();
-    std::string complaints;
-    std::vector<std::string> supervisors;
-    const Result<> done = change_queue(call.queue, [&] {
-        for (const JobTarget& target : *targets) {
-            // One task of an array that it applies to is enough.
-            std::string_view complaint = "Invalid job id specified";
-            for (JobRecord& job : jobs_named(store, target.job)) {
-                const std::string_view own = action(store, job, held);
-                complaint = complaint.empty() ? complaint : own;
-                if (job.is_active()) {
-                    supervisors.push_back(call.queue.folder().supervisor_lifeline(job));
-                }
-            }
-            complaints += complaint.empty() ? "" : fmt::format("{} for job {}\n", complaint, target.text);
-        }
-        return Result<>();
-    });
-    return done.map([&] {
-        std::ranges::for_each(supervisors, [](const std::string& lifeline) { send_note(lifeline); });
-        print_error_text(complaints);
-        return complaints.empty() ? 0 : 1;
-    });
+    return fail("the local queue cannot show '{}'; it shows job, node, partition, config, hostnames and hostlist",
+                entity);
 }
 
 Result<int> control_queue(const QueueCall& call, const Flags& flags) {
@@ -184,12 +155,19 @@ Result<int> control_queue(const QueueCall& call, const Flags& flags) {
         return show_entity(call, flags, rest);
     }
     if (keyword == "hold" || keyword == "uhold" || keyword == "release") {
-        return control_jobs(call, rest, set_hold, keyword != "release");
+        return hold_jobs(call, rest, keyword != "release");
     }
     if (keyword == "requeue" || keyword == "requeuehold") {
-        return control_jobs(call, rest, requeue_job, keyword != "requeue");
+        return requeue_jobs(call, rest, keyword != "requeue");
     }
-    return fail("the local queue has no '{}'; it has show, hold, release, requeue and requeuehold", keyword);
+    if (abbreviates(keyword, "update", 1)) {
+        return update_jobs(call, rest);
+    }
+    if (keyword == "ping") {
+        return print_output(controller_status());
+    }
+    return fail("the local queue has no '{}'; it has show, hold, release, requeue, requeuehold, update and ping",
+                keyword);
 }
 
 }  // namespace

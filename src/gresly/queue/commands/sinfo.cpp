@@ -9,18 +9,18 @@ namespace gresly {
 namespace {
 
 constexpr auto sinfo_flags = std::to_array<Flag>({
-    {"all", 'a'},
+    {"all", 'a', Flag::Value::none, "ALL"},
     {"exact", 'e'},
-    {"format", 'o', Flag::Value::required},
+    {"format", 'o', Flag::Value::required, "FORMAT", "Format summarize Node list-reasons"},
     {"Format", 'O', Flag::Value::required},
     {"list-reasons", 'R'},
-    {"local"},
+    {"local", '\0', Flag::Value::none, "LOCAL"},
     {"long", 'l'},
     {"noconvert"},
     {"Node", 'N'},
     {"nodes", 'n', Flag::Value::required},
     {"noheader", 'h'},
-    {"partition", 'p', Flag::Value::required},
+    {"partition", 'p', Flag::Value::required, "PARTITION"},
     {"responding", 'r'},
     {"states", 't', Flag::Value::required},
     {"summarize", 's'},

@@ -1,31 +1,34 @@
-#include "gresly/base/process.hpp"
 #include "gresly/base/text.hpp"
 #include "gresly/queue/commands/selection.hpp"
+#include "gresly/queue/show/job_json.hpp"
 #include "gresly/queue/show/queue_fields.hpp"
+#include "gresly/queue/show/step_fields.hpp"
 
 namespace gresly {
 namespace {
 
 constexpr auto squeue_flags = std::to_array<Flag>({
-    {"account", 'A', Flag::Value::required},
-    {"all", 'a'},
-    {"array", 'r'},
-    {"format", 'o', Flag::Value::required},
-    {"Format", 'O', Flag::Value::required},
+    {"account", 'A', Flag::Value::required, "ACCOUNT"},
+    {"all", 'a', Flag::Value::none, "ALL"},
+    {"array", 'r', Flag::Value::none, "ARRAY"},
+    {"format", 'o', Flag::Value::required, "FORMAT", "Format long start steps"},
+    {"Format", 'O', Flag::Value::required, "FORMAT2", "format long start steps"},
     {"jobs", 'j', Flag::Value::optional},
-    {"local"},
+    {"json"},
+    {"local", '\0', Flag::Value::none, "LOCAL"},
     {"long", 'l'},
     {"me"},
-    {"name", 'n', Flag::Value::required},
+    {"name", 'n', Flag::Value::required, "NAMES"},
     {"noconvert"},
     {"nodelist", 'w', Flag::Value::required},
     {"noheader", 'h'},
-    {"partition", 'p', Flag::Value::required},
-    {"qos", 'q', Flag::Value::required},
-    {"sort", 'S', Flag::Value::required},
+    {"partition", 'p', Flag::Value::required, "PARTITION"},
+    {"qos", 'q', Flag::Value::required, "QOS"},
+    {"sort", 'S', Flag::Value::required, "SORT"},
     {"start"},
-    {"states", 't', Flag::Value::required},
-    {"user", 'u', Flag::Value::required},
+    {"steps", 's', Flag::Value::optional},
+    {"states", 't', Flag::Value::required, "STATES"},
+    {"user", 'u', Flag::Value::required, "USERS", "me", "users"},
 });
 
 /// `order` is such as "P,-t". Ties are in the order of ids, which is that of priority.
@@ -74,20 +77,65 @@ TableFormat squeue_format(const Flags& flags) {
     if (flags.has("long")) {
         return flags.table_format("%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R");
     }
-    const std::string chosen = environment_variable("SQUEUE_FORMAT");
-    return flags.table_format(chosen.empty() ? "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R" : chosen);
+    return flags.table_format("%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R");
+}
+
+Result<int> list_steps(const QueueCall& call, const Flags& flags, const std::vector<JobTarget>& targets,
+                       const std::vector<JobView>& views) {
+    std::vector<AccountRow> steps;
+    const Result<> read = call.queue.store().read([&] {
+        for (const JobView& view : views) {
+            const auto is_unlisted = [&](const AccountRow& row) {
+                return row.suffix.empty() || row.ended ||
+                       (!targets.empty() && std::ranges::none_of(targets, [&](const JobTarget& target) {
+                           const bool is_its_job =
+                               target.job.id == view.job.id || target.job.id == view.job.submission->id;
+                           return is_its_job && (target.step.empty() || "." + target.step == row.suffix);
+                       }));
+            };
+            std::vector<AccountRow> rows = account_rows(call.queue.store(), view, true);
+            std::erase_if(rows, is_unlisted);
+            std::ranges::stable_partition(rows, [](const AccountRow& row) { return row.suffix != ".batch"; });
+            std::ranges::move(rows, std::back_inserter(steps));
+        }
+    });
+    return read
+        .and_then([&] {
+            return Table<AccountRow>::of(flags.table_format("%.15i %.8j %.9P %.8u %.9M %N"), step_fields(), "job step");
+        })
+        .and_then([&](const Table<AccountRow>& table) {
+            return print_output(listing_preamble(flags) + table.text(steps, !flags.has("noheader")));
+        });
+}
+
+Result<int> print_jobs(const QueueCall& call, const Flags& flags, std::vector<JobView> views) {
+    for (JobView& view : views) {
+        view.memory_unit = flags.has("noconvert") ? 'M' : '\0';
+    }
+    if (flags.has("json")) {
+        return call.queue.site().and_then([&](const Site* site) { return print_output(jobs_as_json(views, *site)); });
+    }
+    return sort_views(views, flags.has("sort") ? flags.value("sort") : "P,t")
+        .and_then([&] { return Table<JobView>::of(squeue_format(flags), queue_fields(), "job"); })
+        .and_then([&](const Table<JobView>& table) {
+            return print_output(listing_preamble(flags) + table.text(views, !flags.has("noheader")));
+        });
 }
 
 Result<int> list_queue(const QueueCall& call, const Flags& flags) {
-    if (!flags.operands().empty() && !flags.has("jobs")) {
+    if (flags.has("steps") && (flags.has("json") || flags.has("start"))) {
+        return fail("the local queue does not support --steps with --json or --start");
+    }
+    if (!flags.operands().empty() && !flags.has("jobs") && !flags.has("steps")) {
         return fail("Unrecognized option: {}", flags.operands().front());
     }
     std::vector<std::string> lists = flags.list("jobs");
+    std::ranges::copy(flags.list("steps"), std::back_inserter(lists));
     lists.insert(lists.end(), flags.operands().begin(), flags.operands().end());
     const auto targets = parse_job_targets(lists);
     const auto filter = JobFilter::of(flags);
-    const auto table = Table<JobView>::of(squeue_format(flags), queue_fields(), "job");
-    if (const Error* error = first_error(targets, filter, table)) {
+
+    if (const Error* error = first_error(targets, filter)) {
         return tl::unexpected(*error);
     }
 
@@ -108,11 +156,10 @@ Result<int> list_queue(const QueueCall& call, const Flags& flags) {
         print_error_text("slurm_load_jobs error: Invalid job id specified\n");
         return 1;
     }
-    for (JobView& view : views) {
-        view.memory_unit = flags.has("noconvert") ? 'M' : '\0';
-    }
-    return read.and_then([&] { return sort_views(views, flags.has("sort") ? flags.value("sort") : "P,t"); })
-        .and_then([&] { return print_output(listing_preamble(flags) + table->text(views, !flags.has("noheader"))); });
+    return read.and_then([&] {
+        return flags.has("steps") ? list_steps(call, flags, *targets, views)
+                                  : print_jobs(call, flags, std::move(views));
+    });
 }
 
 }  // namespace

@@ -148,7 +148,7 @@ private:
         std::vector<std::string> quoted;
         std::ranges::transform(call_.words, std::back_inserter(quoted), shell_quoted);
         command.push_back("--wrap=" + join(quoted, " "));
-        return record_.attached ? call_.words : command;
+        return record_.command() == SlurmCommand::srun ? call_.words : command;
     }
 
     void record(const TaskOutcomes& outcomes) {

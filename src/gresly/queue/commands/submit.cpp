@@ -12,14 +12,14 @@
 #include "gresly/queue/show/values.hpp"
 
 #include "gresly/queue/commands/job_ids.hpp"
+#include "gresly/queue/run/container.hpp"
+#include "gresly/queue/schedule/account_limits.hpp"
 #include <algorithm>
 #include <array>
 #include <filesystem>
 
 namespace gresly {
 namespace {
-
-constexpr std::size_t most_array_tasks = 100'000;
 
 bool has_readable_value(const GivenOption& setting, SlurmCommand command) {
     const std::string& text = setting.value.text;
@@ -79,6 +79,28 @@ ResourceTotals totals_asked(const Job& job, const Site& site) {
         totals.memory_mb = *resources.mem_per_node * totals.nodes;
     }
     return totals;
+}
+
+/// Refuses a job that goes past a limit on submitted jobs.
+Result<> count_submitted_jobs(Store& store, const Site& site, Admission& admission) {
+    AccountLimits limits(site);
+    if (!limits.apply() || admission.refusal) {
+        return {};
+    }
+    return store.read([&] {
+        std::map<std::vector<std::string>, std::pair<JobRecord, std::int64_t>> waiting;
+        for (const JobRecord& job : store.jobs_since(std::numeric_limits<Timestamp>::max())) {
+            if (job.is_active()) {
+                limits.count(job);
+            } else {
+                ++waiting.try_emplace(placement_options(*job.submission), job, 0).first->second.second;
+            }
+        }
+        for (const auto& [options, alike] : waiting) {
+            limits.count(alike.first, alike.second);
+        }
+        admission.refusal = limits.at_submission(admission.job);
+    });
 }
 
 std::string partition_asked(const Job& job, const Cluster& cluster) {
@@ -142,7 +164,7 @@ Result<> check_options(const QueueCall& call, const Request& request, const Site
     std::vector<std::string> refused;
     std::vector<std::string> passed_over;
     for (const GivenOption& setting : request.settings) {
-        const Support support = support_for(setting);
+        const Support support = enroot_takes(setting, request.command) ? Support::other : support_for(setting);
         const std::string name =
             "--" + setting.name + (setting.variable.empty() ? "" : " (from " + setting.variable + ")");
         if (support == Support::refused || (support == Support::elsewhere && site.machine)) {
@@ -153,8 +175,17 @@ Result<> check_options(const QueueCall& call, const Request& request, const Site
             return fail("Invalid --{} specification", setting.name);
         }
     }
+    const bool lacks_container = std::ranges::any_of(request.settings, [&](const GivenOption& setting) {
+        return setting.name == "container-image" && !enroot_takes(setting, request.command);
+    });
+    const std::string_view why =
+        request.command == SlurmCommand::srun ? "enroot is not installed" : "only srun starts containers here";
     if (!refused.empty()) {
-        return fail("the local queue does not support {}", listed(refused, "or"));
+        return fail("the local queue does not support {}{}", listed(refused, "or"),
+                    lacks_container ? fmt::format(": {}", why) : "");
+    }
+    if (lacks_container) {
+        call.say(fmt::format("warning: the command runs outside its container, since {}", why));
     }
     if (!passed_over.empty() && !request.has(Option::quiet)) {
         call.say(fmt::format("warning: {} runs this without {}", site.machine ? "the local queue" : "the rehearsal",
@@ -182,7 +213,12 @@ Result<Vetted> vet(const QueueCall& call, const Request& request, const std::opt
         return pass_on(found);
     }
     const Site& site = **found;
-    Vetted vetted{.admission = admit(request, site.cluster, site.release)};
+    Request own = request;
+    own.user = site.user;
+    Vetted vetted{.admission = admit(own, site.cluster, site.release)};
+    if (const auto counted = count_submitted_jobs(call.queue.store(), site, vetted.admission); !counted) {
+        return pass_on(counted);
+    }
     const Admission& admission = vetted.admission;
     const Verdict verdict = admission.verdict();
     if (verdict != Verdict::rejected) {
@@ -199,8 +235,10 @@ Result<Vetted> vet(const QueueCall& call, const Request& request, const std::opt
         vetted.exit_status = 1;
         return vetted;
     }
-    // Slurm is silent about these, and the job may not get what its author meant.
-    if ((admission.refusal || !request.ignored.empty() || !admission.notices.empty()) && !request.has(Option::quiet)) {
+    // Slurm is silent about these, and the job may not get what its author meant. A rehearsal is run to learn of them
+    // all.
+    if ((!site.machine || admission.refusal || !request.ignored.empty() || !admission.notices.empty()) &&
+        !request.has(Option::quiet)) {
         print_error_text(call.queue.services().explain(site, call.words, script));
     }
     if (only_tests) {
@@ -230,7 +268,7 @@ Result<JobId> enqueue(Queue& queue, const Site& site, const NewJob& job) {
     }
     JobRecord record{
         .submission = submission,
-        .attached = request.command == SlurmCommand::srun,
+        .attached = request.command != SlurmCommand::sbatch,
         .name = request.has(Option::job_name) ? value_of(request, Option::job_name) : job.name,
         .partition = partition_asked(admitted, site.cluster),
         .minutes =

@@ -5,6 +5,8 @@
 // What sbatch and srun have in common.
 namespace gresly {
 
+inline constexpr std::size_t most_array_tasks = 100'000;
+
 std::vector<Argument> arguments_of(const QueueCall& call);
 /// Answers --help, --usage and --version. Nothing if none is given.
 std::optional<Result<int>> answer_inquiry(const QueueCall& call, const Request& request);

@@ -113,7 +113,13 @@ void apply_affinity(const Indexes& cpus) {
         ::setpgid(0, 0);
     }
     reset_signals();
+    const bool has_entered = !start.namespaces || start.namespaces->enter(start.host_name);
+    const int cause = errno;
     arrange_descriptors({start.streams.begin(), start.streams.end()});
+    if (!has_entered) {
+        errno = cause;
+        exit_for_errno("unshare()", start.host_name);
+    }
     apply_affinity(start.cpus);
     if (start.umask) {
         ::umask(static_cast<mode_t>(*start.umask));

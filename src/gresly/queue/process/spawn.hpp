@@ -6,7 +6,9 @@
 #include "gresly/queue/process/lifeline.hpp"
 #include "gresly/queue/store/records.hpp"
 
+#include "gresly/queue/process/namespaces.hpp"
 #include <array>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,6 +32,9 @@ struct ProcessStart {
     std::optional<int> umask;
     /// From `own_limits`.
     std::vector<std::string> limits;
+    /// Null: this process's.
+    std::shared_ptr<const Namespaces> namespaces;
+    std::string host_name;
 };
 
 /// Starts a child that is killed if this process dies. A program that cannot be run says why on its standard error,

@@ -11,6 +11,9 @@ namespace gresly {
 
 std::vector<std::string> options_to_store(const Request& request) {
     std::vector<std::string> options;
+    if (request.command == SlurmCommand::salloc) {
+        options.push_back(std::string(salloc_option) + '=');
+    }
     for (const GivenOption& setting : request.settings) {
         if (setting.option != Option::wrap && setting.option != Option::export_variables) {
             options.push_back(setting.name + '=' + setting.value.text);
@@ -26,8 +29,8 @@ std::vector<std::string> placement_options(const SubmissionRecord& submission) {
     return options;
 }
 
-Request placement_request(const JobRecord& job) {
-    Request request{.command = job.attached ? SlurmCommand::srun : SlurmCommand::sbatch};
+Request placement_request(const JobRecord& job, const Site& site) {
+    Request request{.command = job.command(), .user = site.user};
     for (const std::string& item : placement_options(*job.submission)) {
         const std::size_t equals = item.find('=');
         request.set(make_option(item.substr(0, equals), item.substr(equals + 1)));
@@ -36,7 +39,7 @@ Request placement_request(const JobRecord& job) {
 }
 
 Result<Job> restore_job(const JobRecord& job, const Site& site) {
-    Job restored = admit(placement_request(job), site.cluster, site.release).job;
+    Job restored = admit(placement_request(job, site), site.cluster, site.release).job;
     restored.allocation = {job.partition, site.numbered(job.grants), job.minutes.value_or(unlimited_minutes)};
     if (job.grants.empty() || restored.allocation.nodes.size() != job.grants.size()) {
         return fail("the cluster no longer has what job {} was given", job.label());

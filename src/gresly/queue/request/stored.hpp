@@ -9,7 +9,7 @@ namespace gresly {
 std::vector<std::string> options_to_store(const Request& request);
 /// What the engine needs of a job's options, as they are stored and as a request.
 std::vector<std::string> placement_options(const SubmissionRecord& submission);
-Request placement_request(const JobRecord& job);
+Request placement_request(const JobRecord& job, const Site& site);
 /// A job that holds resources, as the engine knows it. Fails if the cluster no longer has them.
 Result<Job> restore_job(const JobRecord& job, const Site& site);
 

@@ -10,6 +10,7 @@ namespace {
 
 // What is in none of these lists is refused, so that a newly modelled option is never ignored.
 constexpr auto placement_names = std::to_array<std::string_view>({
+    "account",
     "constraint",
     "cores-per-socket",
     "cpu-bind",
@@ -43,6 +44,7 @@ constexpr auto placement_names = std::to_array<std::string_view>({
     "overlap",
     "oversubscribe",
     "partition",
+    "qos",
     "relative",
     "sockets-per-node",
     "threads-per-core",
@@ -65,14 +67,14 @@ constexpr auto acted_on_names = std::to_array<std::string_view>({
 
 /// Labels, and tuning of machinery that the queue does not have.
 constexpr auto harmless_names = std::to_array<std::string_view>({
-    "account",
     "acctg-freq",
+    "bell",
     "comment",
     "disable-status",
     "external-launcher",
     "msg-timeout",
+    "no-bell",
     "no-kill",
-    "qos",
     "quit-on-interrupt",
     "slurmd-debug",
     "stepmgr",
@@ -120,7 +122,8 @@ Support support_for(const GivenOption& option) {
     if (decides_placement(option.name)) {
         return Support::placement;
     }
-    if (is_among(acted_on_names) || is_among(harmless_names) || asks_for_nothing(option)) {
+    if (is_among(acted_on_names) || is_among(harmless_names) || asks_for_nothing(option) ||
+        (option.name == "mpi" && option.value.text.starts_with("pmix"))) {
         return Support::other;
     }
     if (option.name == "mail-type") {

@@ -6,6 +6,7 @@
 #include "gresly/queue/run/environment.hpp"
 #include "gresly/queue/run/streams.hpp"
 
+#include "gresly/queue/run/pretended_nodes.hpp"
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -41,12 +42,15 @@ Result<ProcessStart> describe_batch_script(const QueueFolder& folder, const Site
     start.environment["HOSTNAME"] = {record.grants.front().node};
     guard_devices(start.environment, site);
     const std::string script = folder.run_of(record) / "slurm_script";
-    const Result<> prepared = provide_commands(folder, record, start.environment)
-                                  .and_then([&] { return spool_script(script, payload.script); })
-                                  .and_then([&] {
-                                      return keep_commands_on_path(start.command, folder.run_of(record) / "bash_env",
-                                                                   folder, start.environment);
-                                  });
+    const Result<> prepared =
+        PretendedNodes::of(site, folder)
+            .map([&](const PretendedNodes& nodes) { nodes.place(start, record.grants.front().node); })
+            .and_then([&] { return provide_commands(folder, record, start.environment); })
+            .and_then([&] { return spool_script(script, payload.script); })
+            .and_then([&] {
+                return keep_commands_on_path(start.command, folder.run_of(record) / "bash_env", folder,
+                                             start.environment);
+            });
     if (!prepared) {
         return pass_on(prepared);
     }

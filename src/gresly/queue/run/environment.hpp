@@ -7,8 +7,8 @@
 namespace gresly {
 
 /// The commands that stand in for Slurm's.
-inline constexpr std::array<std::string_view, 7> queue_command_names{"sacct", "sbatch", "scancel", "scontrol",
-                                                                     "sinfo", "squeue", "srun"};
+inline constexpr std::array<std::string_view, 9> queue_command_names{
+    "sacct", "sacctmgr", "salloc", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun"};
 /// Holds the id of the job that a process is in. SLURM_JOB_ID may be a real Slurm's.
 inline constexpr const char* job_variable = "GRESLY_JOB";
 

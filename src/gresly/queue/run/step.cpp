@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "gresly/queue/run/container.hpp"
+#include "gresly/queue/run/pretended_nodes.hpp"
 #include <algorithm>
 #include <cstring>
 
@@ -89,6 +91,36 @@ Environment environment_of_step(const StepPlan& plan, const QueueFolder& folder,
     return environment;
 }
 
+/// MpiDefault holds for every step, and few are MPI programs, so only --mpi makes the server a must.
+Result<> serve_mpi(const StepPlan& plan, const QueueFolder& folder, TaskSet& set) {
+    const bool is_asked_for = plan.request.has(Option::mpi);
+    if (!(is_asked_for ? value_of(plan.request, Option::mpi) : plan.site.setting("MpiDefault")).starts_with("pmix")) {
+        return {};
+    }
+    MpiWorld world{.name = fmt::format("slurm.pmix.{}.{}", plan.job.id, plan.number),
+                   .folder = folder.run_of(plan.job) / fmt::format("pmix-{}", plan.number)};
+    for (const NodeGrant& grant : plan.step.nodes) {
+        world.nodes.push_back(plan.site.cluster.nodes[grant.node].name);
+    }
+    std::ranges::transform(plan.step.ranks, std::back_inserter(world.node_of_rank), &Rank::step_node);
+    std::error_code ignored;
+    std::filesystem::create_directory(world.folder, ignored);
+    auto server = MpiServer::start(std::move(world));
+    if (!server && !is_asked_for) {
+        std::ignore = write_all(
+            STDERR_FILENO, fmt::format("srun: warning: this runs without MpiDefault: {}\n", server.error().message));
+        return {};
+    }
+    return server.and_then([&](std::unique_ptr<MpiServer>& started) {
+        set.mpi = std::move(started);
+        Result<> admitted;
+        for (int rank = 0; ProcessStart & task : set.tasks) {
+            admitted = admitted.and_then([&] { return set.mpi->admit(rank++, task.environment); });
+        }
+        return admitted;
+    });
+}
+
 TaskSet empty_task_set(const StepPlan& plan, const Environment& caller) {
     const Request& request = plan.request;
     TaskSet set{.termination = Termination(caller),
@@ -98,7 +130,7 @@ TaskSet empty_task_set(const StepPlan& plan, const Environment& caller) {
         set.seconds_after_first = seconds;
     }
     // An srun that made its job leaves the limit to the job's supervisor.
-    const bool is_jobs_limit = plan.job.attached && plan.number == 0;
+    const bool is_jobs_limit = plan.job.command() == SlurmCommand::srun && plan.number == 0;
     if (const auto minutes = time_limit_of(plan.step.resources.minutes.value_or(0)); minutes && !is_jobs_limit) {
         set.deadline = current_time() + (*minutes * 60);
     }
@@ -109,6 +141,10 @@ TaskSet empty_task_set(const StepPlan& plan, const Environment& caller) {
 
 Result<TaskSet> prepare_tasks(const StepPlan& plan, const QueueFolder& folder, const Environment& caller,
                               StreamFiles& files) {
+    const auto nodes = PretendedNodes::of(plan.site, folder);
+    if (!nodes) {
+        return pass_on(nodes);
+    }
     TaskSet set = empty_task_set(plan, caller);
     Plumbing plumbing(plan, files, set);
     const Environment common = environment_of_step(plan, folder, caller);
@@ -133,9 +169,12 @@ Result<TaskSet> prepare_tasks(const StepPlan& plan, const QueueFolder& folder, c
         task.environment["SLURM_GTIDS"] = {join(ranks_on[rank.step_node], ",")};
         task.environment["HOSTNAME"] = {plan.site.cluster.nodes[rank.node].name};
         guard_devices(task.environment, plan.site);
+        nodes->place(task, plan.site.cluster.nodes[rank.node].name);
         set.tasks.push_back(task);
     }
-    return set;
+    return serve_mpi(plan, folder, set)
+        .and_then([&] { return enter_container(plan.request, folder, set.tasks); })
+        .map([&] { return std::move(set); });
 }
 
 std::vector<std::string> describe_failures(const StepPlan& plan, const std::vector<Ending>& endings) {

@@ -229,6 +229,10 @@ private:
             job.ending = {.code = 1};
             return JobState::failed;
         }
+        // A salloc that ends in order has said how.
+        if (job.command() == SlurmCommand::salloc) {
+            return JobState::cancelled;
+        }
         if (job.attached) {
             const std::vector<StepRecord> steps = store_.steps(job.id);
             if (steps.empty() || steps.front().state == JobState::running ||
@@ -252,8 +256,10 @@ private:
         for (const StepRecord& step : spare_steps_of(*job)) {
             store_.save(step);
         }
-        const std::vector<StepRecord> steps = job->attached ? store_.steps(job->id) : std::vector<StepRecord>();
-        job->ending = steps.empty() ? ending_ : steps.front().ending;
+        if (job->command() != SlurmCommand::salloc) {
+            const std::vector<StepRecord> steps = job->attached ? store_.steps(job->id) : std::vector<StepRecord>();
+            job->ending = steps.empty() ? ending_ : steps.front().ending;
+        }
         // A machine that shuts down signals the script as well, which may be quicker to die.
         const bool was_cut_off = is_shutdown_ && !job->ending.is_success();
         const std::optional<JobState> own_cause = was_cut_off ? JobState::node_fail : cause_;

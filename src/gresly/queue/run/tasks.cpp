@@ -112,7 +112,8 @@ private:
                 continue;
             }
             outcomes_.endings[task.mapped()] = child.ending;
-            if (set_.ends_on_bad_exit && !child.ending.is_success()) {
+            if ((set_.ends_on_bad_exit && !child.ending.is_success()) ||
+                (set_.mpi && set_.mpi->has_left_early(static_cast<int>(task.mapped())))) {
                 terminate(JobState::failed);
             }
             if (const auto seconds = std::exchange(set_.seconds_after_first, std::nullopt)) {

@@ -2,6 +2,7 @@
 
 #include "gresly/queue/process/spawn.hpp"
 #include "gresly/queue/run/ending.hpp"
+#include "gresly/queue/run/mpi_server.hpp"
 #include "gresly/queue/run/streams.hpp"
 
 namespace gresly {
@@ -12,6 +13,8 @@ struct TaskSet {
     LabelRelay labels;
     InputBroadcast input;
     Termination termination;
+    /// Null if they are no MPI program.
+    std::unique_ptr<MpiServer> mpi;
     bool ends_on_bad_exit = false;
     /// How long the others may go on once one has ended.
     std::optional<std::int64_t> seconds_after_first;

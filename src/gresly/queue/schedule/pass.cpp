@@ -6,6 +6,7 @@
 #include "gresly/queue/request/stored.hpp"
 #include "gresly/queue/schedule/lifecycle.hpp"
 
+#include "gresly/queue/schedule/account_limits.hpp"
 #include <algorithm>
 #include <limits>
 #include <map>
@@ -34,9 +35,9 @@ std::vector<Backfill::Running> running_of(std::vector<JobRecord> active, const S
 class Pass {
 public:
     Pass(Store& store, const Site& site, const std::vector<JobRecord>& active)
-        : store_(store), site_(site), backfill_(running_of(active, site), current_time()) {
+        : store_(store), site_(site), backfill_(running_of(active, site), current_time()), limits_(site) {
         for (const JobRecord& job : active) {
-            ++active_tasks_[job.submission->id];
+            count_active(job);
         }
     }
 
@@ -58,10 +59,17 @@ public:
     }
 
 private:
+    void count_active(const JobRecord& job) {
+        ++active_tasks_[job.submission->id];
+        if (limits_.apply()) {
+            limits_.count(job);
+        }
+    }
+
     Shape& shape_of(const JobRecord& job) {
-        const auto [entry, is_new] = shapes_.try_emplace({job.attached, placement_options(*job.submission)});
+        const auto [entry, is_new] = shapes_.try_emplace({job.command(), placement_options(*job.submission)});
         if (is_new) {
-            entry->second.admission = admit(placement_request(job), site_.cluster, site_.release);
+            entry->second.admission = admit(placement_request(job, site_), site_.cluster, site_.release);
         }
         return entry->second;
     }
@@ -91,6 +99,10 @@ private:
         const auto placer = [&](const InUse& used) {
             return place(admitted.resources, site_.cluster, site_.release, used);
         };
+        if (auto reason = limits_.apply() ? limits_.at_start(admitted, backfill_.place_now(placer)) : std::nullopt) {
+            set_reason(job, WaitsFor::turn, *std::move(reason));
+            return false;
+        }
         const auto decision =
             shape.is_blocked ? Backfill::Decision() : backfill_.offer(placer, admitted.allocation.partition);
         if (!decision.allocation) {
@@ -99,9 +111,11 @@ private:
             return false;
         }
         job.partition = decision.allocation->partition;
-        job.minutes = time_limit_of(decision.allocation->minutes);
+        // Admission knows the limit that a QOS gives a job which names none.
+        job.minutes = time_limit_of(
+            (job.partition == admitted.allocation.partition ? admitted.allocation : *decision.allocation).minutes);
         start_job(store_, job, site_.named(decision.allocation->nodes));
-        ++active_tasks_[job.submission->id];
+        count_active(job);
         started_.push_back(job);
         return true;
     }
@@ -109,8 +123,9 @@ private:
     Store& store_;
     const Site& site_;
     Backfill backfill_;
+    AccountLimits limits_;
     std::map<JobId, int> active_tasks_;
-    std::map<std::pair<bool, std::vector<std::string>>, Shape> shapes_;
+    std::map<std::pair<SlurmCommand, std::vector<std::string>>, Shape> shapes_;
     std::vector<JobRecord> started_;
 };
 

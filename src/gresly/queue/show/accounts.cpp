@@ -125,24 +125,6 @@ int usual_width_of(std::string_view title) {
     return found == widths.end() ? 10 : found->second;
 }
 
-Result<Table<AccountRow>> account_table(std::string_view fields) {
-    Table<AccountRow> table;
-    for (const std::string_view item : split(fields, ',')) {
-        const std::size_t percent = item.find('%');
-        const auto* const field = field_for<AccountRow>(sacct_fields, trim(item.substr(0, percent)));
-        if (field == nullptr) {
-            return fail("Invalid field requested: \"{}\"", item);
-        }
-        const auto chosen =
-            percent == std::string_view::npos ? std::nullopt : parse_integer<std::int16_t>(item.substr(percent + 1));
-        const int width = chosen.value_or(0) != 0 ? *chosen : usual_width_of(field->title);
-        table.fields.push_back(field);
-        table.format.columns.push_back(
-            {.width = static_cast<std::size_t>(std::abs(width)), .is_flush_right = width > 0, .suffix = " "});
-    }
-    return table;
-}
-
 std::string account_line(const TableFormat& format, std::vector<std::string> cells, const AccountStyle& style) {
     for (std::size_t i = 0; i < cells.size(); ++i) {
         // A cell that is cut ends in a plus.
@@ -187,20 +169,47 @@ std::vector<AccountRow> account_rows(Store& store, const JobView& view, bool wit
     return rows;
 }
 
+TableFormat account_columns(std::string_view fields, int (*width_of)(std::string_view name)) {
+    TableFormat format;
+    for (const std::string_view item : split(fields, ',')) {
+        const std::size_t percent = item.find('%');
+        const std::string_view name = trim(item.substr(0, percent));
+        const auto chosen =
+            percent == std::string_view::npos ? std::nullopt : parse_integer<std::int16_t>(item.substr(percent + 1));
+        const int width = chosen.value_or(0) != 0 ? *chosen : width_of(name);
+        format.columns.push_back({std::string(name), static_cast<std::size_t>(std::abs(width)), width > 0, " "});
+    }
+    return format;
+}
+
+std::string format_account_table(const TableFormat& format, const std::vector<std::string>& titles,
+                                 const std::vector<std::vector<std::string>>& rows, const AccountStyle& style) {
+    std::string text = style.has_titles ? account_line(format, titles, style) : "";
+    if (style.has_titles && !style.delimiter) {
+        for (const Column& column : format.columns) {
+            text += std::string(column.width, '-') + ' ';
+        }
+        text += '\n';
+    }
+    for (const std::vector<std::string>& row : rows) {
+        text += account_line(format, row, style);
+    }
+    return text;
+}
+
 Result<std::string> format_accounts(const std::vector<AccountRow>& rows, const AccountStyle& style) {
-    return account_table(style.fields).map([&](const Table<AccountRow>& table) {
-        std::string text = style.has_titles ? account_line(table.format, table.titles(), style) : "";
-        if (style.has_titles && !style.delimiter) {
-            for (const Column& column : table.format.columns) {
-                text += std::string(column.width, '-') + ' ';
-            }
-            text += '\n';
+    Table<AccountRow> table{account_columns(style.fields, [](std::string_view name) {
+        const auto* const field = field_for<AccountRow>(sacct_fields, name);
+        return usual_width_of(field == nullptr ? name : field->title);
+    })};
+    for (const Column& column : table.format.columns) {
+        if (table.fields.emplace_back(field_for<AccountRow>(sacct_fields, column.code)) == nullptr) {
+            return fail("Invalid field requested: \"{}\"", column.code);
         }
-        for (const AccountRow& row : rows) {
-            text += account_line(table.format, table.cells(row), style);
-        }
-        return text;
-    });
+    }
+    std::vector<std::vector<std::string>> cells(rows.size());
+    std::ranges::transform(rows, cells.begin(), [&](const AccountRow& row) { return table.cells(row); });
+    return format_account_table(table.format, table.titles(), cells, style);
 }
 
 }  // namespace gresly

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gresly/queue/show/job_view.hpp"
+#include "gresly/queue/show/table.hpp"
 
 // sacct's listing.
 namespace gresly {
@@ -30,5 +31,12 @@ struct AccountRow {
 /// The rows point at `view`. Call it inside a transaction.
 std::vector<AccountRow> account_rows(Store& store, const JobView& view, bool with_steps);
 Result<std::string> format_accounts(const std::vector<AccountRow>& rows, const AccountStyle& style);
+
+/// A column for each item of "JobID,State%20", with its name as the code. `width_of` gives one's usual width.
+TableFormat account_columns(std::string_view fields, int (*width_of)(std::string_view name));
+
+/// In the layout that sacct and sacctmgr share.
+std::string format_account_table(const TableFormat& format, const std::vector<std::string>& titles,
+                                 const std::vector<std::vector<std::string>>& rows, const AccountStyle& style);
 
 }  // namespace gresly

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "gresly/base/process.hpp"
+#include "gresly/base/text.hpp"
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -19,12 +21,36 @@ std::tm local_fields(std::time_t time) {
     return fields;
 }
 
+constexpr const char* standard_time_format = "%Y-%m-%dT%H:%M:%S";
+
+const char* relative_time_format(Timestamp time) {
+    const auto day_of = [](Timestamp moment) { return (moment + local_fields(moment).tm_gmtoff) / day_seconds; };
+    const std::int64_t days = day_of(time) - day_of(current_time());
+    if (std::abs(days) <= 1) {
+        return std::array{"Ystday %H:%M", "%H:%M:%S", "Tomorr %H:%M"}.at(static_cast<std::size_t>(days + 1));
+    }
+    if (std::abs(days) > 365) {
+        return "%-d %b %Y";
+    }
+    return days > 0 && days < 7 ? "%a %H:%M" : "%-d %b %H:%M";
+}
+
 }  // namespace
 
+std::optional<std::string> chosen_time_format() {
+    std::string chosen = environment_variable("SLURM_TIME_FORMAT");
+    if (chosen.empty() || chosen == "standard") {
+        return standard_time_format;
+    }
+    return chosen == "relative" || contains(chosen, "%") ? std::optional(std::move(chosen)) : std::nullopt;
+}
+
 std::string format_timestamp(Timestamp time) {
+    static const std::string chosen = chosen_time_format().value_or(standard_time_format);
     const std::tm fields = local_fields(time);
-    std::array<char, 64> text{};
-    return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%S", &fields)};
+    std::array<char, 256> text{};
+    return {text.data(), std::strftime(text.data(), text.size(),
+                                       chosen == "relative" ? relative_time_format(time) : chosen.c_str(), &fields)};
 }
 
 std::string format_timestamp(std::optional<Timestamp> time, std::string_view otherwise) {

@@ -8,7 +8,10 @@
 // Single values as Slurm's commands print them.
 namespace gresly {
 
-/// "2026-01-31T16:00:00", in local time.
+/// SLURM_TIME_FORMAT as a format of strftime, or "relative". Nothing if it is none of Slurm's choices.
+std::optional<std::string> chosen_time_format();
+
+/// "2026-01-31T16:00:00" unless that variable says otherwise, in local time.
 std::string format_timestamp(Timestamp time);
 std::string format_timestamp(std::optional<Timestamp> time, std::string_view otherwise);
 /// "Sat Jan 31 16:00:00 2026", as above a long listing.

@@ -7,6 +7,7 @@
 #include "gresly/queue/store/folder.hpp"
 #include "gresly/simulate/scheduler_view.hpp"
 
+#include "gresly/queue/process/identity.hpp"
 #include <algorithm>
 #include <set>
 
@@ -21,6 +22,30 @@ bool still_fits(const NodeGrant& grant, const NodeKind& kind) {
            std::ranges::all_of(grant.shares, has_gpu, &DeviceShare::device);
 }
 
+void take_settings(const SlurmConf& conf, Site& site) {
+    for (const Setting& setting : conf.settings) {
+        site.settings[setting.key] = setting.value;
+        const std::string key = to_lower(setting.key);
+        if (key.starts_with("slurmctldhost") || key == "controlmachine" || key == "backupcontroller" ||
+            key == "accountingstoragehost") {
+            site.other_hosts.push_back(setting.value.substr(0, setting.value.find('(')));
+        }
+    }
+    const std::string name = site.setting("ClusterName");
+    site.name = name.empty() ? site.name : to_lower(name);
+}
+
+/// What the real cluster's jobs use does not count against a rehearsal's.
+std::shared_ptr<const AccountListing> without_usage(AccountListing listing) {
+    const auto clear = [](LimitOwner& owner) {
+        owner.uses.clear();
+        owner.has_uses = false;
+    };
+    std::ranges::for_each(listing.qos, clear);
+    std::ranges::for_each(listing.associations, clear);
+    return std::make_shared<const AccountListing>(std::move(listing));
+}
+
 }  // namespace
 
 Site Site::of_machine(LocalMachine machine) {
@@ -31,24 +56,40 @@ Site Site::of_machine(LocalMachine machine) {
     return site;
 }
 
-Result<Site> Site::of_evidence(Inputs evidence, std::optional<Release> release) {
+Result<Site> Site::of_evidence(Inputs evidence, std::optional<Release> release, const std::string& user) {
     Site site{.name = "rehearsal", .evidence = std::move(evidence)};
     const Evidence read = gather_evidence(site.evidence);
     const ClusterEvidence& gathered = *read.cluster;
-    if (const SlurmConf* const conf = gathered.config.controller.slurm;
-        conf != nullptr && conf->find("ClusterName") != nullptr) {
-        site.name = to_lower(conf->find("ClusterName")->value);
+    if (const SlurmConf* const conf = gathered.config.controller.slurm) {
+        take_settings(*conf, site);
     }
     const SeriesSet possible = gathered.config.releases;
     site.release =
         read.release_or(release).value_or(possible.contains(queue_series) ? site.release : newest_of(possible));
     site.cluster = scheduler_view(gathered, simulate_cluster(gathered, site.release), site.release);
+    site.cluster.accounting.shown = without_usage(*site.cluster.accounting.shown);
+    const std::string& own = current_user().name;
+    const bool is_known_there =
+        own != "root" && std::ranges::count(site.cluster.accounting.shown->associations, own, &Association::user) > 0;
+    site.user = site.evidence.user = user.empty() && is_known_there ? own : user;
     if (site.cluster.nodes.empty() || site.cluster.partitions.empty()) {
         return fail("the cluster to rehearse has no {}: give its slurm.conf, or the output of 'scontrol show node' and "
                     "'scontrol show partition'",
                     site.cluster.nodes.empty() ? "nodes" : "partitions");
     }
     return site;
+}
+
+std::string Site::setting(std::string_view key) const {
+    const auto found =
+        std::ranges::find_if(settings, [&](const auto& each) { return equal_ignoring_case(each.first, key); });
+    return found == settings.end() ? "" : found->second;
+}
+
+std::vector<std::string> Site::host_names() const {
+    std::vector<std::string> names = other_hosts;
+    std::ranges::transform(cluster.nodes, std::back_inserter(names), &ClusterNode::name);
+    return names;
 }
 
 std::string Site::fingerprint() const {

@@ -5,6 +5,7 @@
 #include "gresly/model/release.hpp"
 #include "gresly/queue/site/machine.hpp"
 #include "gresly/queue/store/records.hpp"
+#include <map>
 
 namespace gresly {
 
@@ -20,10 +21,20 @@ struct Site {
     Inputs evidence;
     /// Nothing in a rehearsal.
     std::optional<LocalMachine> machine;
+    /// Whose jobs they are among the cluster's accounts. Empty: unknown.
+    std::string user;
+    /// Of slurm.conf, by their keys as they are written.
+    std::map<std::string, std::string> settings;
+    /// The controllers and the accounting host.
+    std::vector<std::string> other_hosts;
 
     static Site of_machine(LocalMachine machine);
     /// Fails if the evidence shows no node or partition.
-    static Result<Site> of_evidence(Inputs evidence, std::optional<Release> release);
+    static Result<Site> of_evidence(Inputs evidence, std::optional<Release> release, const std::string& user = {});
+
+    /// Empty if it is not set. Case is ignored.
+    [[nodiscard]] std::string setting(std::string_view key) const;
+    [[nodiscard]] std::vector<std::string> host_names() const;
 
     /// Changes when the cluster does.
     [[nodiscard]] std::string fingerprint() const;

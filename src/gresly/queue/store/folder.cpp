@@ -11,6 +11,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "gresly/base/limits.hpp"
+#include "gresly/queue/site/hosts_file.hpp"
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -23,7 +25,7 @@ constexpr std::string_view own_queue_name = "local";
 /// The host name alone is "localhost" on many machines, and the machine id alone is shared by clones of an image.
 std::string machine_folder_name() {
     const std::string id = read_file("/etc/machine-id").value_or("");
-    return fmt::format("{}-{}", replace_all(this_host_name(), "/", "_"), stable_digest(trim(id)).substr(0, 8));
+    return fmt::format("{}-{}", replace_all(machine_name(), "/", "_"), stable_digest(trim(id)).substr(0, 8));
 }
 
 std::filesystem::path machine_folder() {
@@ -128,6 +130,12 @@ std::string stable_digest(std::string_view bytes) {
         hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
     }
     return fmt::format("{:016x}", hash);
+}
+
+std::string machine_name() {
+    const auto start =
+        open_regular_file("/etc/hosts").and_then([](const Descriptor& file) { return read_up_to(file.get(), 256); });
+    return machine_behind(start.value_or("")).value_or(this_host_name());
 }
 
 }  // namespace gresly

@@ -57,4 +57,7 @@ std::string stable_digest(std::string_view bytes);
 /// Fails if another user has the name.
 Result<> make_private_folder(const std::filesystem::path& path);
 
+/// This machine's host name, also for a process that runs under a rehearsed node's.
+std::string machine_name();
+
 }  // namespace gresly

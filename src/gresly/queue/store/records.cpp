@@ -97,4 +97,11 @@ std::string JobRecord::label() const {
     return array_index ? fmt::format("{}_{}", submission->id, *array_index) : std::to_string(id);
 }
 
+SlurmCommand JobRecord::command() const {
+    if (!attached) {
+        return SlurmCommand::sbatch;
+    }
+    return submission->option(salloc_option) ? SlurmCommand::salloc : SlurmCommand::srun;
+}
+
 }  // namespace gresly

@@ -3,6 +3,7 @@
 #include "gresly/model/allocation.hpp"
 #include "gresly/model/slurm_values.hpp"
 
+#include "gresly/model/request.hpp"
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -81,6 +82,9 @@ ResourceTotals totals_of(const NamedGrants& grants);
 /// "gpu[01-02]".
 std::string node_list_of(const NamedGrants& grants);
 
+/// Among the options of a job that salloc made.
+inline constexpr std::string_view salloc_option = "salloc";
+
 struct SubmissionRecord {
     JobId id = 0;
     JobId last_job = 0;
@@ -132,6 +136,9 @@ struct JobRecord {
 
     /// It holds resources.
     [[nodiscard]] bool is_active() const { return state == JobState::running || state == JobState::completing; }
+    /// The one that made it.
+    [[nodiscard]] SlurmCommand command() const;
+
     /// When its time is up, once it has started.
     [[nodiscard]] std::optional<Timestamp> deadline() const;
     /// "7", or "7_2" in an array.

@@ -60,6 +60,11 @@ void Store::add_submission(const SubmissionRecord& submission) {
                        asked.tasks, asked.cpus, asked.memory_mb, asked.gpus});
 }
 
+void Store::set_options(JobId submission, const std::vector<std::string>& options) {
+    database_.execute("UPDATE submissions SET options = ? WHERE id = ?", {Blob{pack_list(options)}, submission});
+    submissions_.erase(submission);
+}
+
 std::shared_ptr<const SubmissionRecord> Store::submission(JobId id) {
     auto& cached = submissions_[id];
     if (cached) {

@@ -24,6 +24,7 @@ public:
 
     JobId next_job_id();
     void add_submission(const SubmissionRecord& submission);
+    void set_options(JobId submission, const std::vector<std::string>& options);
     void add_payload(JobId submission, const Payload& payload);
     std::optional<Payload> payload(JobId submission);
     /// Nothing: it is kept.
