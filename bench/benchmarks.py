@@ -38,6 +38,10 @@ def check(scratch: Path) -> None:
     peer = cost_of(["slurmd", "-G", "-f", "/etc/slurm/large/slurm.conf"], 7, lab)
     ours = check_cost(cluster)
     report("`check`, 10,000 nodes", ours, "`slurmd -G`, one of them", peer, 1 / 20, 2)
+    faulty = write_cluster(scratch / "faulty", 10_000)
+    lines = (faulty / "gres.conf").read_text().splitlines(keepends=True)
+    (faulty / "gres.conf").write_text("".join(line for line in lines if "n005000" not in line))
+    report("the same, one without lines in gres.conf", check_cost(faulty), "`slurmd -G`, one of them", peer, 1 / 20)
     report("`check`, 100,000 nodes", check_cost(write_cluster(scratch / "larger", 100_000)),
            "10,000 nodes", ours, 12, 12)
     report("`check`, 10,000 different nodes", check_cost(write_cluster(scratch / "varied", 10_000, True)),
@@ -53,6 +57,9 @@ def plan(scratch: Path) -> None:
     large = write_cluster(scratch / "large", 10_000)
     report("`plan`, 4,096 ranks on 10,000 nodes", plan_cost(large, write_job(scratch / "job.sh", 1024), 7),
            "`check` of that cluster", check_cost(large), 2)
+    larger = write_cluster(scratch / "larger", 25_000)
+    report("`plan`, 100,000 ranks on 25,000 nodes", plan_cost(larger, write_job(scratch / "job.sh", 25_000), 3),
+           "`check` of that cluster", check_cost(larger), 3)
 
 
 def busy(scratch: Path) -> None:
@@ -98,6 +105,13 @@ def queue(scratch: Path) -> None:
         return Cost(elapsed(submit(100), before=busy, after='scancel -u "$(id -un)"').seconds / 100)
 
     report("a submit, 10,000 jobs waiting", one_submit(10_000), "none waiting at first", one_submit(0), 2)
+
+    def submit_array(option: str) -> Cost:
+        busy = f"{fresh_queue(f'array{len(option)}')}; {submit(4, 'sleep 3600')} >/dev/null"
+        line = f"for i in $(seq 10); do sbatch {option} --gres=gpu:1 -o /dev/null --wrap true; done"
+        return Cost(elapsed(line, before=busy, after='scancel -u "$(id -un)"').seconds / 10)
+
+    report("submitting an array of 10,000", submit_array("--array=1-10000"), "one job", submit_array(""), 50)
 
 
 BENCHMARKS: dict[str, Callable[[Path], None]] = {

@@ -59,12 +59,12 @@ class Listings(QueueTest):
             "squeue -j 99": "slurm_load_jobs error: Invalid job id specified",
             "squeue -O foo": "squeue: error: Invalid job format specification: foo",
             "squeue -t foo": "squeue: error: Invalid job state specified: foo",
-            "squeue --steps": "squeue: error: the local queue does not know the option '--steps'; try 'squeue --help'",
+            "squeue --yaml": "squeue: error: the local queue does not know the option '--yaml'; try 'squeue --help'",
             "sinfo -o": "sinfo: error: option '-o' requires an argument",
             "sacct -o foo": 'sacct: error: Invalid field requested: "foo"',
             "sacct -S soon": "sacct: error: Invalid time specification: soon",
-            "scontrol update": "scontrol: error: the local queue has no 'update'; it has show, hold, release, requeue "
-                               "and requeuehold",
+            "scontrol reboot": "scontrol: error: the local queue has no 'reboot'; it has show, hold, release, requeue, "
+                               "requeuehold, update and ping",
         }.items():
             with self.subTest(words):
                 self.assertEqual(self.refusal(*words.split()), message + "\n")

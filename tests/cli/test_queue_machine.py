@@ -83,5 +83,5 @@ class Machine(QueueTest):
 
     def test_what_only_a_cluster_has_is_refused_by_name(self):
         self.enter()
-        self.assertEqual(self.refusal("srun", "--mpi=pmix", "--container-image=x", "true"),
-                         "srun: error: the local queue does not support --mpi or --container-image\n")
+        self.assertEqual(self.refusal("srun", "--mpi=pmi2", "--licenses=x", "true"),
+                         "srun: error: the local queue does not support --mpi or --licenses\n")

@@ -30,7 +30,7 @@ class Srun(QueueTest):
         self.assertEqual((self.final_state(1), len(self.read("seen").split())), ("COMPLETED", 3))
 
     def test_a_step_that_does_not_fit_is_explained(self):
-        lines = self.run_job("! srun --gres=gpu:2 true", "--gres=gpu:1").splitlines()
+        lines = self.run_job("! srun --gres=gpu:$(basename 2) true", "--gres=gpu:1").splitlines()
         self.assertEqual(lines[0],
                          "srun: error: Unable to create step for job 1: Invalid generic resource (gres) specification")
         self.assertRegex(lines[1], r"^error\[")
@@ -109,7 +109,7 @@ class SixRanksOnTwoGpus(QueueTest):
             "v4 0 ok", "v4 1 invalid device ordinal", "v4 2 invalid device ordinal",
             "v5 3 ok", "v5 4 invalid device ordinal", "v5 5 invalid device ordinal"]))
         self.assertEqual(self.read("job.err").splitlines(), [
-            "srun: warning: the rehearsal runs this without --mpi or --container-image",
+            "srun: warning: the command runs outside its container, since enroot is not installed",
             "srun: error: v4: tasks 1-2: Exited with exit code 1",
             "srun: error: v5: tasks 4-5: Exited with exit code 1"])
 

@@ -77,7 +77,7 @@ TEST(Support, AnOptionIsRefusedUnlessItIsKnownToBeHonoured) {
     EXPECT_EQ(support("gres", "gpu:1"), Support::placement);
     EXPECT_EQ(support("wckey", "submitit"), Support::other);
     EXPECT_EQ(support("mpi", "none"), Support::other);
-    EXPECT_EQ(support("mpi", "pmix"), Support::elsewhere);
+    EXPECT_EQ(support("mpi", "pmi2"), Support::elsewhere);
     EXPECT_EQ(support("mail-type", "END"), Support::mail);
     EXPECT_EQ(support("task-prolog", "x"), Support::refused);
 }

@@ -185,6 +185,7 @@ Result<> check_options(const QueueCall& call, const Request& request, const Site
                     lacks_container ? fmt::format(": {}", why) : "");
     }
     if (lacks_container) {
+        std::erase_if(passed_over, [](const std::string& name) { return contains(name, "container-"); });
         call.say(fmt::format("warning: the command runs outside its container, since {}", why));
     }
     if (!passed_over.empty() && !request.has(Option::quiet)) {
