@@ -1,4 +1,4 @@
-"""Runs the console blocks of the README and the guides, and follows their links."""
+"""Runs the console blocks of the README, the guides and the runbooks, and follows their links."""
 import os
 import re
 import shutil
@@ -6,7 +6,7 @@ import subprocess
 
 from harness import GRESLY, ROOT, FolderTest
 
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("docs/runbooks/*.md"))]
 END = "--- end of a command's output ---"
 
 
@@ -19,6 +19,12 @@ def transcript_of(page):
 def pattern_of(output):
     """A line of three dots stands for any lines."""
     return "".join(r"(?:.*\n)*?" if line == "..." else re.escape(line) + r" *\n" for line in output.splitlines())
+
+
+def anchors_of(page):
+    """The page's headings, as GitHub names them in links."""
+    text = re.sub(r"(?ms)^```.*?^```$", "", page.read_text())
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in re.findall(r"(?m)^#+ (.*)", text)]
 
 
 class Manual(FolderTest):
@@ -39,15 +45,18 @@ class Manual(FolderTest):
         self.assertNotEqual(transcript_of(ROOT / "README.md"), [])
         for page in PAGES:
             transcript = transcript_of(page)
-            outputs = self.outputs_of([command for command, _ in transcript], self.folder / page.stem)
+            outputs = self.outputs_of([command for command, _ in transcript], self.folder / page.relative_to(ROOT))
             for (command, shown), printed in zip(transcript, outputs, strict=True):
                 with self.subTest(page=page.name, command=command):
                     if not re.fullmatch(pattern_of(shown), printed):
                         self.assertMultiLineEqual(printed, shown)
 
-    def test_links_lead_to_files(self):
+    def test_links_lead_to_files_and_headings(self):
         for page in [*PAGES, *ROOT.glob("docs/rules/*.md")]:
             prose = re.sub(r"(?ms)^```.*?^```$|`[^`\n]*`", "", page.read_text())
-            for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
-                with self.subTest(page=page.name, target=target):
-                    self.assertTrue((page.parent / target).exists())
+            for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", prose):
+                with self.subTest(page=page.name, path=path, anchor=anchor):
+                    target = page.parent / path if path else page
+                    self.assertTrue(target.exists())
+                    if anchor:
+                        self.assertIn(anchor, anchors_of(target))
