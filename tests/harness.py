@@ -1,4 +1,6 @@
 """What the tests that run the binary have in common."""
+import functools
+import importlib.util
 import json
 import os
 import signal
@@ -12,6 +14,7 @@ TESTS = Path(__file__).resolve().parent
 ROOT = TESTS.parent
 GRESLY = str(Path(os.environ.get("GRESLY") or ROOT / "build/gresly").resolve())
 LAB = TESTS / "lab/slurm_lab.py"
+SCHEMA = ROOT / "docs/schema/output.schema.json"
 
 # A shell's background job and nohup ignore these, and so would every program that a test starts and then signals.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -27,11 +30,47 @@ def gresly(*args, **how):
     return subprocess.run([GRESLY, *map(str, args)], capture_output=True, text=True, errors="replace", **how)
 
 
+def strict_schema(command):
+    """The command's schema with each $ref written out, and closed to the fields that it does not document."""
+    definitions = json.loads(SCHEMA.read_text())["$defs"]
+
+    def closed(part):
+        if not isinstance(part, dict):
+            return part
+        result = {key: closed(value) for key, value in part.items() if key != "$ref"}
+        if "$ref" in part:
+            return {**closed(definitions[part["$ref"].removeprefix("#/$defs/")]), **result}
+        return {"additionalProperties": False, **result} if "properties" in part else result
+
+    return closed(definitions[command])
+
+
+@functools.cache
+def jsonschema_library():
+    """None if it is not installed. A python3 from pyenv or a virtual environment is shown where Debian has it."""
+    if not importlib.util.find_spec("jsonschema"):
+        sys.path.append("/usr/lib/python3/dist-packages")
+    return importlib.import_module("jsonschema") if importlib.util.find_spec("jsonschema") else None
+
+
+@functools.cache
+def validator_of(command):
+    return jsonschema_library().Draft202012Validator(strict_schema(command))
+
+
+def schema_faults(command, report):
+    return [f"{error.json_path}: {error.message}" for error in validator_of(command).iter_errors(report)]
+
+
 def gresly_json(command, *args, **how):
+    """The command's report, checked against its schema. Without the library for that, test_schema.py fails."""
     done = gresly(command, "--format", "json", *args, **how)
     if done.returncode not in (0, 1):
         raise AssertionError(f"gresly {command} exited with {done.returncode}: {done.stderr}")
-    return json.loads(done.stdout)
+    report = json.loads(done.stdout)
+    if jsonschema_library() and (faults := schema_faults(command, report)):
+        raise AssertionError(f"gresly {command} does not follow {SCHEMA.name}: {faults[:5]}")
+    return report
 
 
 def in_lab(release, folder, script, programs=(), shared=()):
