@@ -13,17 +13,13 @@ endforeach()
 
 # One library a layer; the further arguments are what it uses.
 function(gresly_layer name)
-  gresly_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/${name})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")
-  if(NOT sources)
-    add_library(gresly_${name} INTERFACE)
-    target_link_libraries(gresly_${name} INTERFACE ${ARGN})
-    return()
-  endif()
   add_library(gresly_${name} STATIC ${sources})
   target_link_libraries(gresly_${name} PUBLIC ${ARGN})
   target_include_directories(gresly_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
-  set_target_properties(gresly_${name} PROPERTIES UNITY_BUILD_MODE GROUP)
+  # A unity build takes the layer as one unit, so that headers are parsed and templates compiled once.
+  set_target_properties(gresly_${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 gresly_layer(base fmt::fmt tl::expected nlohmann_json::nlohmann_json PkgConfig::re2 Threads::Threads ${CMAKE_DL_LIBS})

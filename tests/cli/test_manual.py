@@ -4,7 +4,7 @@ import re
 import shutil
 import subprocess
 
-from harness import GRESLY, ROOT, FolderTest
+from harness import GRESLY, ROOT, FolderTest, gresly
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("docs/runbooks/*.md"))]
 END = "--- end of a command's output ---"
@@ -50,6 +50,9 @@ class Manual(FolderTest):
                 with self.subTest(page=page.name, command=command):
                     if not re.fullmatch(pattern_of(shown), printed):
                         self.assertMultiLineEqual(printed, shown)
+
+    def test_the_index_of_messages_is_current(self):
+        self.assertEqual((ROOT / "docs/messages.md").read_text(), gresly("explain", "--messages").stdout)
 
     def test_links_lead_to_files_and_headings(self):
         for page in [*PAGES, *ROOT.glob("docs/rules/*.md")]:

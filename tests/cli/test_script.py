@@ -51,3 +51,8 @@ class Script(FolderTest):
                 done = self.script(*options, "--", "./train")
                 self.assertEqual(done.stdout, "")
                 self.assertNotEqual((done.returncode, done.stderr), (0, ""))
+
+    def test_a_fault_of_the_program_is_not_hidden_by_taking_more_nodes(self):
+        write_files(self.folder, {"train.py": "import torch\ntorch.cuda.set_device(0)\n"})
+        done = self.script("--gpus", 2, "--launcher", "torchrun", "--", "train.py")
+        self.assertEqual((done.returncode, done.stdout), (1, ""))

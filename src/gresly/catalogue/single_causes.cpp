@@ -24,7 +24,8 @@ constexpr auto single_causes = std::to_array<SingleCause>({
     {detection_unavailable, "", R::autodetect_unavailable,
      "install the vendor's library and a Slurm built with it, or drop AutoDetect and give File= for each GPU"},
     {gres_cores_invalid, "", R::core_affinity_invalid,
-     "give Cores= as whole sockets, in the core numbers that follow from slurmd -C, or leave it out"},
+     "give Cores= as whole sockets of slurmd -C; if AutoDetect found the cores, make the sockets match them with "
+     "SlurmdParameters=numa_node_as_socket or l3cache_as_socket"},
     {shared_gres_invalid, "shard", R::shard_misconfigured, "make the shard lines of gres.conf fit the node's Gres="},
     {shared_gres_invalid, "mps", R::mps_misconfigured, "make the mps lines of gres.conf fit the node's Gres="},
     {gres_record_invalid, "", R::gres_conf_invalid, "correct the line of gres.conf that the message describes"},

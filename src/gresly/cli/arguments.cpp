@@ -180,6 +180,7 @@ public:
 
         CLI::App& explain = add("explain", "Explain a rule or a message", [this] { return run_explain(explain_); });
         explain.add_option("SUBJECT", explain_.subject, "A rule's name or a message; with none, list the rules");
+        explain.add_flag("--messages", explain_.lists_messages, "List the messages that gresly knows, as Markdown");
         explain.footer("Example:\n  gresly explain \"invalid device ordinal\"");
 
         CLI::App& detect = add("detect", "Show this machine's GPUs and CPUs", [this] { return run_detect(detect_); });

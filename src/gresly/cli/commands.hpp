@@ -96,6 +96,7 @@ struct DiffArguments {
 };
 
 struct ExplainArguments {
+    bool lists_messages = false;
     std::string subject;
 };
 

@@ -13,6 +13,7 @@
 #include "gresly/evidence/slurm_state.hpp"
 #include "gresly/evidence/summary.hpp"
 
+#include "gresly/cli/progress.hpp"
 #include <algorithm>
 
 namespace gresly {
@@ -71,6 +72,12 @@ std::optional<ReportedJob> job_among_paths(Inputs inputs, const std::string& id)
     return found == jobs.end() ? std::nullopt : std::optional(std::move(*found));
 }
 
+Result<> load_with_progress(Inputs& inputs, const std::vector<std::string>& paths) {
+    ProgressLine progress;
+    return load_paths(inputs, paths,
+                      [&] { progress.show(fmt::format("read {}", counted(std::ssize(inputs.documents), "file"))); });
+}
+
 Result<> load_live(LoadedInputs& evidence, const LiveArguments& live, bool has_paths) {
     Inputs& inputs = evidence.inputs;
     evidence.job = live.job.empty() ? std::nullopt : job_among_paths(inputs, live.job);
@@ -95,7 +102,7 @@ Result<> load_live(LoadedInputs& evidence, const LiveArguments& live, bool has_p
 Result<LoadedInputs> load_inputs(const EvidenceArguments& arguments, const LiveArguments& live) {
     LoadedInputs evidence;
     Inputs& inputs = evidence.inputs;
-    const Result<> loaded = load_paths(inputs, arguments.paths).and_then([&] {
+    const Result<> loaded = load_with_progress(inputs, arguments.paths).and_then([&] {
         return load_live(evidence, live, !arguments.paths.empty());
     });
     if (!loaded) {

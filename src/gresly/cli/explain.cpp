@@ -4,11 +4,15 @@
 #include "gresly/cli/console.hpp"
 #include "gresly/read/logs/messages.hpp"
 #include "gresly/report/explanations.hpp"
+#include "gresly/report/message_index.hpp"
 
 namespace gresly {
 
 Result<int> run_explain(const ExplainArguments& arguments) {
     const std::string_view subject = trim(arguments.subject);
+    if (arguments.lists_messages) {
+        return print_result(message_index(), exit_clean);
+    }
     if (subject.empty()) {
         return print_result(rule_list_text(), exit_clean);
     }

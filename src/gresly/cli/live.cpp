@@ -10,35 +10,21 @@
 
 #include <unistd.h>
 
+#include "gresly/cli/progress.hpp"
 #include <cstdio>
 #include <cstdlib>
 
 namespace gresly {
 namespace {
 
-/// One line that counts up on a terminal; elsewhere a line for each tenth of many hosts.
-class HostProgress {
-public:
-    explicit HostProgress(std::size_t hosts) : hosts_(hosts) {
-        remark("asking " + counted(static_cast<std::int64_t>(hosts), "host"));
+/// Off a terminal, a line for each tenth of many hosts.
+void show_hosts_done(ProgressLine& line, std::size_t finished, std::size_t hosts) {
+    constexpr std::size_t steps = 10;
+    const std::string text = fmt::format("{} of {} done", finished, hosts);
+    if (!line.show(text) && hosts >= steps && finished % (hosts / steps) == 0) {
+        remark(text);
     }
-    HostProgress(const HostProgress&) = delete;
-    HostProgress& operator=(const HostProgress&) = delete;
-    ~HostProgress() { std::fputs(on_terminal_ ? "\r\033[K" : "", stderr); }
-
-    void show(std::size_t finished) const {
-        constexpr std::size_t steps = 10;
-        if (on_terminal_) {
-            std::fputs(fmt::format("\rgresly: {} of {} done", finished, hosts_).c_str(), stderr);
-        } else if (hosts_ >= steps && finished % (hosts_ / steps) == 0) {
-            remark(fmt::format("{} of {} done", finished, hosts_));
-        }
-    }
-
-private:
-    std::size_t hosts_;
-    bool on_terminal_ = ::isatty(STDERR_FILENO) == 1;
-};
+}
 
 }  // namespace
 
@@ -73,9 +59,10 @@ Result<std::vector<std::string>> gather_other_hosts(Inputs& inputs, const FleetA
     const bool lists_this_host = std::erase(*hosts, here.name) > 0;
     std::vector<std::string> silent;
     if (!hosts->empty()) {
-        const HostProgress progress(hosts->size());
+        remark("asking " + counted(std::ssize(*hosts), "host"));
+        ProgressLine progress;
         const RemoteShell shell{fleet.remote_shell, std::chrono::seconds(fleet.timeout_seconds),
-                                [&](std::size_t finished) { progress.show(finished); }};
+                                [&](std::size_t finished) { show_hosts_done(progress, finished, hosts->size()); }};
         silent = add_other_hosts(inputs, *hosts, shell, here.slurm_conf);
     }
     remove_secrets(inputs);

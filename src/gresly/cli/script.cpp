@@ -9,6 +9,7 @@
 #include "gresly/report/job_script.hpp"
 #include "gresly/report/plan.hpp"
 
+#include "gresly/base/limits.hpp"
 #include <algorithm>
 #include <iostream>
 #include <set>
@@ -61,6 +62,9 @@ public:
     /// The script for a shape, if one passes. A limit may allow less than the fair share, so half and a quarter are
     /// tried too.
     std::optional<std::string> write(JobShape shape) {
+        if (shape.nodes > fewest_nodes_) {
+            return std::nullopt;
+        }
         const ScriptLauncher launcher = arguments_.order.launcher;
         const bool can_deal = launcher == ScriptLauncher::srun || launcher == ScriptLauncher::mpirun;
         Dealing dealing = Dealing::by_program;
@@ -73,6 +77,7 @@ public:
             }
             const Plan tried = (*job)->plan();
             const bool starts = tried.outcome.verdict() == Verdict::starts;
+            fewest_nodes_ = starts ? std::min(fewest_nodes_, shape.nodes) : fewest_nodes_;
             const bool is_sound =
                 starts && !tried.fails() && std::ranges::none_of(tried.diagnosis.findings, is_problem);
             if (is_sound &&
@@ -98,6 +103,8 @@ public:
 private:
     const ScriptArguments& arguments_;
     Inputs inputs_;
+    /// Of the shapes that Slurm takes. Spreading a job thinner is no answer to a fault in its program.
+    int fewest_nodes_ = limits::index;
 };
 
 }  // namespace

@@ -58,8 +58,8 @@ bool lies_within(const fs::path& path, const fs::path& root) {
 
 class FolderLoader {
 public:
-    FolderLoader(Inputs& inputs, const std::string& given, fs::path root)
-        : inputs_(inputs), given_(given == "." ? "" : given), root_(std::move(root)) {}
+    FolderLoader(Inputs& inputs, const std::string& given, fs::path root, const std::function<void()>& on_file)
+        : inputs_(inputs), given_(given == "." ? "" : given), root_(std::move(root)), on_file_(on_file) {}
 
     Result<> load(const fs::path& relative) {
         std::error_code error;
@@ -98,6 +98,7 @@ private:
                 return fail("it is a link that leads {}", error ? "nowhere" : "out of the folder");
             }
         }
+        on_file_();
         const std::string shown = given_ / relative;
         return add_document(inputs_, shown == "-" ? "./-" : shown,
                             document_at((telling_prefix(root_) / relative).string()));
@@ -106,6 +107,7 @@ private:
     Inputs& inputs_;
     fs::path given_;
     fs::path root_;
+    const std::function<void()>& on_file_;
 };
 
 class IncludeLoader {
@@ -173,7 +175,7 @@ Result<> load_file(Inputs& inputs, const std::string& path, const Document& docu
     return {};
 }
 
-Result<> load_paths(Inputs& inputs, std::span<const std::string> paths) {
+Result<> load_paths(Inputs& inputs, std::span<const std::string> paths, const std::function<void()>& on_file) {
     // A file may be named twice, or be included by one that was named before it.
     std::unordered_set<std::string_view> loaded_files;
     for (const std::string& path : paths) {
@@ -183,7 +185,7 @@ Result<> load_paths(Inputs& inputs, std::span<const std::string> paths) {
         if (path == "-") {
             loaded = add_document(inputs, path, {}, Archives::open);
         } else if (fs::is_directory(path, error)) {
-            loaded = FolderLoader(inputs, path, fs::canonical(path, error)).load("");
+            loaded = FolderLoader(inputs, path, fs::canonical(path, error), on_file).load("");
         } else if (!loaded_files.contains(path)) {
             loaded = load_file(inputs, path, document_at(telling_tail(path).string()), MissingInclude::unknown);
         }

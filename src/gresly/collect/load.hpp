@@ -3,6 +3,7 @@
 #include "gresly/base/result.hpp"
 #include "gresly/model/inputs.hpp"
 
+#include <functional>
 #include <span>
 #include <string>
 
@@ -11,7 +12,8 @@ namespace gresly {
 
 /// Adds files, folders, archives, or standard input for "-". Fails if such a path itself cannot be read;
 /// what cannot be read below it is added to `inputs.skipped`.
-Result<> load_paths(Inputs& inputs, std::span<const std::string> paths);
+/// `on_file` is told of each file in a folder before it is read.
+Result<> load_paths(Inputs& inputs, std::span<const std::string> paths, const std::function<void()>& on_file = [] {});
 
 enum class MissingInclude : std::uint8_t {
     /// The file may be a copy from another host.

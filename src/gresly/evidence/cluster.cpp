@@ -215,8 +215,9 @@ NodeSetup setup_of(const ClusterEvidence& cluster, const ListedNode& node, bool 
 
 }  // namespace
 
-ClusterEvidence gather_cluster(const Inputs& inputs, SlurmState slurm, std::span<const Symptom> symptoms) {
-    ClusterEvidence cluster{gather_config(inputs, slurm), gather_hardware(inputs), std::move(slurm), {}, {}};
+ClusterEvidence gather_cluster(const Inputs& inputs, SlurmState slurm, std::span<const Symptom> symptoms,
+                               const ConfigEvidence* earlier) {
+    ClusterEvidence cluster{gather_config(inputs, slurm, earlier), gather_hardware(inputs), std::move(slurm), {}, {}};
     const std::vector<ListedNode> nodes = list_nodes(symptoms, cluster);
     attribute_listings(inputs, symptoms, nodes, cluster);
     const HostConfig& common = cluster.config.common;

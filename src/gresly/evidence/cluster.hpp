@@ -33,6 +33,7 @@ struct ClusterEvidence {
 };
 
 /// Symptoms tell which node a listing with no host is of.
-ClusterEvidence gather_cluster(const Inputs& inputs, SlurmState slurm, std::span<const Symptom> symptoms);
+ClusterEvidence gather_cluster(const Inputs& inputs, SlurmState slurm, std::span<const Symptom> symptoms,
+                               const ConfigEvidence* earlier = nullptr);
 
 }  // namespace gresly

@@ -16,8 +16,8 @@ namespace {
 template <typename File> class CopyReader {
 public:
     CopyReader(const ConfigCopies& copies, ConfigEvidence& evidence, DocumentKind kind,
-               File (*read)(const ConfigInput&))
-        : copies_(copies), evidence_(evidence), kind_(kind), read_(read) {}
+               File (*read)(const ConfigInput&), const ConfigEvidence* earlier)
+        : copies_(copies), evidence_(evidence), kind_(kind), read_(read), earlier_(earlier) {}
 
     /// The host's own file, or the one at the top with the host's own includes.
     const File* on_host(const std::string& host) {
@@ -32,12 +32,33 @@ public:
         }
         const File*& file = by_texts_[texts];
         if (file == nullptr) {
-            file = keep(read_(input));
+            file = take_over(input);
+            file = file != nullptr ? file : keep(read_(input));
         }
         return file;
     }
 
 private:
+    /// An edited text is a new source, so a file with the same one source is as it was.
+    const File* take_over(const ConfigInput& input) {
+        if (earlier_ == nullptr || input.parts.size() != 1) {
+            return nullptr;
+        }
+        const File* const common =
+            std::get<const File*>(std::tuple(earlier_->common.slurm, earlier_->common.gres, earlier_->common.cgroup));
+        const auto owner =
+            std::ranges::find_if(earlier_->files, [&](const auto& file) { return file.get() == common; });
+        if (owner == earlier_->files.end() || !common->includes.empty() ||
+            common->sources != std::vector{input.parts.front().source.id}) {
+            return nullptr;
+        }
+        const File*& kept = by_sources_[{common->sources, common->faults.size()}];
+        if (std::exchange(kept, common) == nullptr) {
+            evidence_.files.push_back(*owner);
+        }
+        return common;
+    }
+
     /// A host's own include need not be one of this file's.
     const File* keep(File file) {
         const File*& kept = by_sources_[{file.sources, file.faults.size()}];
@@ -53,6 +74,7 @@ private:
     ConfigEvidence& evidence_;
     DocumentKind kind_;
     File (*read_)(const ConfigInput&);
+    const ConfigEvidence* earlier_;
     std::map<std::vector<SourceId>, const File*> by_texts_;
     std::map<std::pair<std::vector<SourceId>, std::size_t>, const File*> by_sources_;
 };
@@ -192,12 +214,12 @@ std::optional<bool> ConfigEvidence::constrains_devices(std::string_view host) co
     return has_plugin && is_on ? std::optional(true) : std::nullopt;
 }
 
-ConfigEvidence gather_config(const Inputs& inputs, const SlurmState& running) {
+ConfigEvidence gather_config(const Inputs& inputs, const SlurmState& running, const ConfigEvidence* earlier) {
     const ConfigCopies copies(inputs);
     ConfigEvidence evidence;
-    CopyReader slurm(copies, evidence, DocumentKind::slurm_conf, read_slurm_conf);
-    CopyReader gres(copies, evidence, DocumentKind::gres_conf, read_gres_conf);
-    CopyReader cgroup(copies, evidence, DocumentKind::cgroup_conf, read_cgroup_conf);
+    CopyReader slurm(copies, evidence, DocumentKind::slurm_conf, read_slurm_conf, earlier);
+    CopyReader gres(copies, evidence, DocumentKind::gres_conf, read_gres_conf, earlier);
+    CopyReader cgroup(copies, evidence, DocumentKind::cgroup_conf, read_cgroup_conf, earlier);
     const auto view_of = [&](const std::string& host) {
         return HostConfig{slurm.on_host(host), gres.on_host(host), cgroup.on_host(host)};
     };

@@ -45,6 +45,7 @@ struct ConfigEvidence {
 };
 
 /// A host's copy stands in for no other if `running` shows that the daemons read something else.
-ConfigEvidence gather_config(const Inputs& inputs, const SlurmState& running);
+/// `earlier` is of the same inputs before some edits, and spares reading again what they left alone.
+ConfigEvidence gather_config(const Inputs& inputs, const SlurmState& running, const ConfigEvidence* earlier = nullptr);
 
 }  // namespace gresly

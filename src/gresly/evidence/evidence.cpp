@@ -140,7 +140,7 @@ Evidence with_other_files(const Evidence& evidence, Inputs inputs) {
     changed.inputs = std::move(inputs);
     changed.jobs = gather_submissions(changed.inputs, evidence.cluster->slurm, evidence.system.sbatch_variables).jobs;
     changed.cluster = std::make_shared<const ClusterEvidence>(
-        gather_cluster(changed.inputs, evidence.cluster->slurm, evidence.symptoms));
+        gather_cluster(changed.inputs, evidence.cluster->slurm, evidence.symptoms, &evidence.cluster->config));
     return changed;
 }
 

@@ -16,8 +16,6 @@
 namespace gresly {
 
 struct TaskOutcome {
-    /// The variables that name or count GPUs, as Slurm sets them.
-    Environment environment;
     /// Never null. In a large step, tasks in the same position share them. See `gpu_use`.
     std::shared_ptr<const std::vector<Process>> processes;
 };
@@ -42,6 +40,8 @@ struct StepOutcome {
     Step step;
     /// Empty unless it is refused.
     std::string slurm_message;
+    /// The step's variables that name or count GPUs. See `gpu_variables_of_task`.
+    Environment environment;
     /// One for each of `step.ranks`.
     std::vector<TaskOutcome> tasks;
     std::optional<StepWait> wait;
@@ -51,6 +51,9 @@ struct StepOutcome {
     /// The batch shell's expansions in its program's arguments, and in the variables that tell a program its rank.
     std::vector<Span> expansions;
 };
+
+/// The variables that name or count GPUs, as Slurm sets them for one rank.
+Environment gpu_variables_of_task(const StepOutcome& step, const Rank& rank, const Cluster& cluster, Release release);
 
 struct ScriptOutcome {
     /// The batch script's variables that name or count GPUs.

@@ -68,11 +68,15 @@ Environment gpu_variables_of(Environment environment) {
     return environment;
 }
 
-std::vector<TaskOutcome> run_tasks(ScriptSetting& setting, const StepOutcome& step, std::span<const ShellWord> program,
+Environment gpu_variables_of_task(const StepOutcome& step, const Rank& rank, const Cluster& cluster, Release release) {
+    return gpu_variables_of(task_environment(step.step, rank, cluster, release, step.environment));
+}
+
+std::vector<TaskOutcome> run_tasks(ScriptSetting& setting, StepOutcome& step, std::span<const ShellWord> program,
                                    const ShellCommand& srun, const LaunchContext& caller) {
     const Environment inherited = srun.environment->environment();
     const Environment of_step = step_environment(step.step, setting.cluster, inherited);
-    const Environment of_gpus = gpu_variables_of(of_step);
+    const Environment& of_gpus = step.environment = gpu_variables_of(of_step);
     ShellScope step_scope(*srun.environment, ShellScope::Kind::process);
     apply_export_option(step.request, step_scope);
     update(step_scope, inherited, of_step);
@@ -104,13 +108,15 @@ std::vector<TaskOutcome> run_tasks(ScriptSetting& setting, const StepOutcome& st
     tasks.reserve(step.step.ranks.size());
     std::map<std::tuple<std::size_t, int, Indexes>, std::shared_ptr<const std::vector<Process>>> by_position;
     for (const Rank& rank : step.step.ranks) {
-        Environment variables = task_environment(step.step, rank, setting.cluster, setting.release, of_gpus);
+
         auto& processes = by_position[{setting.cluster.nodes[rank.node].kind, rank.local_id, rank.gpus}];
         if (!processes || rank.rank < tasks_followed || rank.step_node < nodes_followed) {
-            processes = program.empty() || setting.budget.is_spent() ? std::make_shared<const std::vector<Process>>()
-                                                                     : follow(rank, variables);
+            processes =
+                program.empty() || setting.budget.is_spent()
+                    ? std::make_shared<const std::vector<Process>>()
+                    : follow(rank, task_environment(step.step, rank, setting.cluster, setting.release, of_gpus));
         }
-        tasks.push_back({gpu_variables_of(std::move(variables)), processes});
+        tasks.push_back({processes});
     }
     return tasks;
 }

@@ -23,7 +23,7 @@ struct ScriptSetting {
 };
 
 /// Follows `program` in each task of a step that starts. `srun` is the command that started the step.
-std::vector<TaskOutcome> run_tasks(ScriptSetting& setting, const StepOutcome& step, std::span<const ShellWord> program,
+std::vector<TaskOutcome> run_tasks(ScriptSetting& setting, StepOutcome& step, std::span<const ShellWord> program,
                                    const ShellCommand& srun, const LaunchContext& caller);
 
 /// Sets the variables that the --export option of sbatch or srun gives values to.

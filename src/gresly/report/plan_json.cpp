@@ -26,10 +26,16 @@ Json grant_as_json(const NodeGrant& grant, const Cluster& cluster) {
     return node;
 }
 
-Json rank_as_json(const Rank& rank, const TaskOutcome& task, const Cluster& cluster) {
-    const GpuUse use = gpu_use(*task.processes);
-    return {{"rank", rank.rank}, {"node", cluster.nodes[rank.node].name},      {"local_id", rank.local_id},
-            {"gpus", rank.gpus}, {"env", variables_as_json(task.environment)}, {"opens", use.opens},
+Json rank_as_json(const StepOutcome& step, std::size_t index, const Plan& plan) {
+    const Rank& rank = step.step.ranks[index];
+    const Cluster& cluster = *plan.outcome.cluster;
+    const GpuUse use = gpu_use(*step.tasks[index].processes);
+    return {{"rank", rank.rank},
+            {"node", cluster.nodes[rank.node].name},
+            {"local_id", rank.local_id},
+            {"gpus", rank.gpus},
+            {"env", variables_as_json(gpu_variables_of_task(step, rank, cluster, plan.release))},
+            {"opens", use.opens},
             {"lacks", use.lacks}};
 }
 
@@ -54,7 +60,7 @@ Json processes_as_json(const Plan& plan) {
 Json step_as_json(const StepOutcome& outcome, const Plan& plan) {
     Json ranks = Json::array();
     for (std::size_t index = 0; index < outcome.tasks.size(); ++index) {
-        ranks.push_back(rank_as_json(outcome.step.ranks[index], outcome.tasks[index], *plan.outcome.cluster));
+        ranks.push_back(rank_as_json(outcome, index, plan));
     }
     const Location place = plan.sources.locate(outcome.at);
     return {{"line", place.line ? Json(*place.line) : Json()},

@@ -59,12 +59,19 @@ Indexes gpus_to_draw(const std::vector<Device>& devices, const NodeGrant& grant)
     return gpus;
 }
 
+/// Of a MIG instance's type, such as "nvidia_a100_1g.5gb", the profile is what tells it from its neighbours.
+std::string_view heading_for(std::string_view type) {
+    const std::size_t profile = type.rfind("g.");
+    const std::size_t start = profile == std::string_view::npos ? profile : type.find_last_of("_-", profile);
+    return start == std::string_view::npos ? type : type.substr(start + 1);
+}
+
 std::vector<GpuColumns> columns_of(const NodeKind& kind, const NodeGrant& grant) {
     const std::vector<Device>& devices = kind.gpus.or_empty();
     const Indexes gpus = gpus_to_draw(devices, grant);
     const auto heading_of = [&](const Device& device) {
         const bool is_mixed = std::ranges::count(devices, device.type, &Device::type) < std::ssize(devices);
-        const std::string type = is_mixed ? printable(device.type) : "";
+        const std::string type = is_mixed ? printable(heading_for(device.type)) : "";
         if (device.sockets.size() != 1) {
             return type.empty() ? "GPU" : type;
         }
@@ -85,10 +92,7 @@ std::vector<GpuColumns> columns_of(const NodeKind& kind, const NodeGrant& grant)
     const bool is_tight = groups.size() > 2 || gpus.size() > 8;
     for (GpuColumns& group : groups) {
         const std::size_t cells = 3 * group.gpus.size();
-        if (is_tight) {
-            group.heading = shortened(replace_all(group.heading, "socket ", "S"), std::max<std::size_t>(cells, 4) - 2);
-        }
-        group.heading = shortened(group.heading, 16);
+        group.heading = shortened(is_tight ? replace_all(group.heading, "socket ", "S") : group.heading, 24);
         group.width = std::max(cells, count_characters(group.heading) + 2);
     }
     return groups;

@@ -165,6 +165,11 @@ JobOutcome JobSimulator::admit(const Request& request, std::string_view host) co
     }
     admit_parts_apart(outcome);
     outcome.doubt = outcome.doubt ? outcome.doubt : doubt_about(outcome);
+    if (request.has(Option::clusters) && !outcome.nodes_are_assumed &&
+        !scheduler_setting(evidence_, "ClusterName").is_known()) {
+        outcome.unchecked.push_back({"the job goes to a cluster by name, and the evidence does not name its own",
+                                     Affects::admission, request.find(Option::clusters)->at});
+    }
 
     return outcome;
 }

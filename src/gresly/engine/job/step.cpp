@@ -77,16 +77,16 @@ public:
         if (request_.resources.cyclic_nodes) {
             std::ranges::stable_sort(order, {}, [&](int index) { return step_.ranks[index].local_id; });
         }
-        std::vector<Rank> ranks;
         bool has_missed = false;
-        for (const int index : order) {
-            Rank& rank = ranks.emplace_back(std::move(step_.ranks[index]));
-            rank.rank = static_cast<int>(ranks.size()) - 1;
+        for (int number = 0; const int index : order) {
+            step_.ranks[index].rank = number++;
             if (missed_[index] && !std::exchange(has_missed, true) && step_.binding) {
-                step_.notices.push_back({Notice::Kind::binding_misses, {*step_.binding}, rank.rank});
+                step_.notices.push_back({Notice::Kind::binding_misses, {*step_.binding}, step_.ranks[index].rank});
             }
         }
-        step_.ranks = std::move(ranks);
+        if (request_.resources.cyclic_nodes) {
+            std::ranges::sort(step_.ranks, {}, &Rank::rank);
+        }
     }
 
 private:

@@ -19,8 +19,7 @@ void find_gap_in_cgroup_conf(const Context& context, const CgroupConf& conf, Gap
         gaps.at.push_back({conf.constrain_devices->at, "turned off"});
         gaps.edits.push_back({conf.constrain_devices->at, "yes"});
     } else if (!conf.constrain_devices && conf.is_complete()) {
-        gaps.at.push_back(
-            {conf.settings.empty() ? conf.at : conf.settings.back().at, "no ConstrainDevices=yes in this file"});
+        gaps.at.push_back({conf.at, "no ConstrainDevices=yes in this file"});
         gaps.edits.push_back(add_line_after(context.sources, conf.at, "ConstrainDevices=yes"));
     }
 }
@@ -32,7 +31,7 @@ void find_gap_in_slurm_conf(const Context& context, const SlurmConf& conf, Gaps&
         gaps.edits.push_back(contains(plugins->value, "none") ? Edit{plugins->value_at, "task/cgroup"}
                                                               : Edit{plugins->value_at.before(), "task/cgroup,"});
     } else if (plugins == nullptr && conf.presence == Presence::whole) {
-        gaps.at.push_back({place_for_setting(conf), "no TaskPlugin=task/cgroup in this file"});
+        gaps.at.push_back({conf.at, "no TaskPlugin=task/cgroup in this file"});
         gaps.edits.push_back(add_setting(context, conf, "TaskPlugin=task/cgroup,task/affinity"));
     }
 }
@@ -67,8 +66,14 @@ void diagnose_device_constraint(const Context& context, Findings& findings) {
     if (gaps.at.empty() && !context.fixes_applied) {
         find_gap_in_shown_settings(cluster.slurm.settings, gaps);
     }
-    if (gaps.at.empty()) {
+    // Many sites choose this. One that has asked for confinement does not know that it lacks it.
+    const Given<bool>& wish = config.cgroup->constrain_devices;
+    const bool is_wished_for = wish && wish->value;
+    if (gaps.at.empty() || (!has_shown && !is_wished_for)) {
         return;
+    }
+    if (is_wished_for) {
+        gaps.at.push_back({wish->at, "this has no effect"});
     }
     Finding finding{.rule = RuleId::devices_not_constrained,
                     .severity = Severity::note,

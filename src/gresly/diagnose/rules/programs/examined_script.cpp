@@ -133,7 +133,9 @@ void name_assumptions(const ExaminedScript& script, const Run& run, Finding& fin
     if (process.choice.is_convention || process.choice.by == DeviceChoice::By::unknown) {
         finding.assume(fmt::format("{} picks its GPU as such programs usually do", program_text(process)));
     }
-    finding.rest_on(process.view.gpus, "the site confines jobs to their GPUs, as most do");
+    finding.rest_on(process.view.gpus, process.view.one_mig_instance
+                                           ? "the driver is older than R570"
+                                           : "the site confines jobs to their GPUs, as most do");
     if (process.launcher) {
         finding.rest_on(process.launcher->workers,
                         fmt::format("no variable or file gives {} another number of workers", process.launcher->name));

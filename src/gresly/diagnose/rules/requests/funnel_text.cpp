@@ -69,6 +69,8 @@ std::string describe_stage(std::span<const FunnelStage> so_far, const Cluster& c
     default: break;
     }
     std::string text = have + " " + amount_wanted(stage, so_far[std::max<std::size_t>(so_far.size(), 2) - 2]);
+    const bool is_share = stage.subject.starts_with("shard") || stage.subject.starts_with("mps");
+    text += is_share && !cluster.shares_span_devices ? " on one GPU" : "";
     if (stage.left == 0 && stage.most > 0 && !stage.nearest.empty()) {
         text += fmt::format(", the most is {} on {}",
                             stage.test == NodeTest::memory ? memory_text(stage.most) : std::to_string(stage.most),

@@ -38,8 +38,12 @@ void offer_option_name(const SourceSet& sources, const OptionFault& fault, Findi
         return;
     }
     std::ranges::stable_sort(names, {}, &std::string::size);
-    finding.fix = Fix{.summary = "write " + listed(names, "or")};
     const std::string_view word = sources.text(fault.at);
+    if (names.front() == word.substr(0, word.find('='))) {
+        finding.fix = Fix{.summary = "leave it out: it is an option of another of Slurm's commands"};
+        return;
+    }
+    finding.fix = Fix{.summary = "write " + listed(names, "or")};
     const std::size_t name_end = std::min(word.find_first_of("=: "), word.size());
     if (names.size() == 1 && name_end < word.size() && word[name_end] == ' ') {
         finding.fix->summary +=

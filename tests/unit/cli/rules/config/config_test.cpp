@@ -160,6 +160,11 @@ TEST(DevicesNotConstrained, IsANoteUntilBothSettingsAreMade) {
     EXPECT_EQ(check(files, "24.11").find("devices-not-constrained"), nullptr);
 }
 
+TEST(DevicesNotConstrained, IsQuietWhereNobodyAskedForIt) {
+    EXPECT_EQ(check(with_file("cgroup.conf", "ConstrainCores=yes\n"), "24.11").find("devices-not-constrained"),
+              nullptr);
+}
+
 TEST(StandIn, AFaultInASubmitHostsCopyIsOnlySuspectedOfTheNodes) {
     Files files = SampleNode().files();
     files.erase("gres.conf");
