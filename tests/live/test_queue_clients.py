@@ -1,8 +1,8 @@
-"""Real dask-jobqueue and submitit, from conda-forge, against the local queue on mock GPUs."""
+"""Real dask-jobqueue, submitit and Parsl, from conda-forge, against the local queue on mock GPUs."""
 import json
 import subprocess
 
-from harness import ROOT, write_files
+from harness import GRESLY, ROOT, write_files
 from queue_harness import QueueTest
 
 DASK = """
@@ -39,6 +39,13 @@ SUBMITIT_STATES = """
 import submitit
 print(*(submitit.SlurmJob("logs", f"1_{task}").get_info(mode="force")["State"] for task in range(3)))
 """
+PARSL = """
+from parsl.providers import SlurmProvider
+provider = SlurmProvider("local", walltime="00:05:00", exclusive=False, cores_per_node=2, mem_per_node=1,
+                         scheduler_options="#SBATCH --gres=gpu:{}")
+provider.script_dir = "."
+provider.submit("printenv CUDA_VISIBLE_DEVICES >devices", 1)
+"""
 
 
 class Clients(QueueTest):
@@ -73,3 +80,12 @@ class Clients(QueueTest):
                                                    "results": [[4, "0", True], [9, "1", True], [16, "2", True]]})
         self.final_state(1)
         self.assertEqual(self.run_python(SUBMITIT_STATES).stdout, "COMPLETED COMPLETED COMPLETED\n")
+
+    def test_parsl_s_own_command_has_the_fate_that_check_reads_from_its_settings(self):
+        write_files(self.folder, {"slurm.conf": self.output(GRESLY, "detect", "--format", "conf").split("# gres")[0]
+                                  + "SlurmctldHost=ctl\nSelectType=select/cons_tres\nPartitionName=local Nodes=ALL\n"})
+        for gpus, status in ((3, 1), (2, 0)):
+            submitted = self.run_python(PARSL.format(gpus))
+            checked = self.call(GRESLY, "check", "--slurm", "24.11", "client.py", "slurm.conf")
+            self.assertEqual((submitted.returncode, checked.returncode), (status, status), checked.stdout)
+        self.assertEqual(self.await_lines("devices", 1), ["0,1"])

@@ -59,9 +59,4 @@ std::string reason_for(const Breach& breach) {
     return std::string(breach.is_of_qos ? of_qos : "Assoc") + replace_all(own.empty() ? words.usual : own, "*", kind);
 }
 
-bool names_a_limit(std::string_view reason) {
-    return reason.starts_with("QOS") || reason.starts_with("Assoc") ||
-           (reason.starts_with("Max") && reason.ends_with("PerAccount"));
-}
-
 }  // namespace gresly

@@ -27,6 +27,4 @@ inline constexpr std::string_view topology = "No suitable topology unit found";
 
 /// "QOSMaxGRESPerUser".
 std::string reason_for(const Breach& breach);
-bool names_a_limit(std::string_view reason);
-
 }  // namespace gresly

@@ -1,5 +1,6 @@
 #include "gresly/queue/commands/attached.hpp"
 
+#include "gresly/queue/commands/enqueue.hpp"
 #include "gresly/queue/commands/srun_step.hpp"
 #include "gresly/queue/process/identity.hpp"
 #include "gresly/queue/request/stored.hpp"

@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "gresly/queue/commands/enqueue.hpp"
 #include <algorithm>
 
 namespace gresly {

@@ -5,8 +5,6 @@
 // What sbatch and srun have in common.
 namespace gresly {
 
-inline constexpr std::size_t most_array_tasks = 100'000;
-
 std::vector<Argument> arguments_of(const QueueCall& call);
 /// Answers --help, --usage and --version. Nothing if none is given.
 std::optional<Result<int>> answer_inquiry(const QueueCall& call, const Request& request);
@@ -26,16 +24,5 @@ struct Vetted {
 };
 
 Result<Vetted> vet(const QueueCall& call, const Request& request, const std::optional<Source>& script);
-
-struct NewJob {
-    const Request& request;
-    const Admission& admission;
-    std::string name;
-    std::vector<std::string> command;
-    Payload payload;
-};
-
-/// Adds its records, and gives its id. Call it inside a write.
-Result<JobId> enqueue(Queue& queue, const Site& site, const NewJob& job);
 
 }  // namespace gresly
