@@ -21,4 +21,9 @@ dependencies:
   # Later versions bring dozens of Abseil libraries, which slow every start.
   - re2=2022.06.01
   - yaml-cpp
-  - libarchive
+  # The other build would bring LZO, which is under the GPL, into the portable packages.
+  - libarchive=*=lgpl*
+  # For its headers only: gresly loads the host's library at run time.
+  - libpmix-devel=5
+  # For packaging/make-wheel.
+  - wheel
