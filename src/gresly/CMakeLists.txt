@@ -5,6 +5,7 @@ find_package(CLI11 2.1 REQUIRED)
 find_package(SQLite3 REQUIRED)
 # Only its headers: it is loaded at run time.
 find_package(LibArchive REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 foreach(library re2 yaml-cpp pugixml hwloc)
@@ -22,7 +23,8 @@ function(gresly_layer name)
   set_target_properties(gresly_${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-gresly_layer(base fmt::fmt tl::expected nlohmann_json::nlohmann_json PkgConfig::re2 Threads::Threads ${CMAKE_DL_LIBS})
+gresly_layer(base fmt::fmt tl::expected nlohmann_json::nlohmann_json PkgConfig::re2 Iconv::Iconv Threads::Threads
+             ${CMAKE_DL_LIBS})
 target_include_directories(gresly_base SYSTEM PRIVATE ${LibArchive_INCLUDE_DIRS})
 gresly_layer(model gresly_base)
 gresly_layer(catalogue gresly_model)
