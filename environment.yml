@@ -23,7 +23,5 @@ dependencies:
   - yaml-cpp
   # The other build would bring LZO, which is under the GPL, into the portable packages.
   - libarchive=*=lgpl*
-  # For its headers only: gresly loads the host's library at run time.
-  - libpmix-devel=5
   # For packaging/make-wheel.
   - wheel

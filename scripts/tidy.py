@@ -15,9 +15,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gresly" / "tidy"
 GENERATED = ROOT / "build/lint"
-PMIX = subprocess.check_output(["pkg-config", "--cflags-only-I", "pmix"], text=True).replace("-I", "-isystem").split()
 FLAGS = ["-std=c++20", "-Wall", "-Wextra", "-Wno-missing-field-initializers", "-Wno-deprecated-declarations",
-         "-DFMT_SHARED", '-DGRESLY_VERSION="0"', f"-I{ROOT}/src", f"-I{ROOT}/tests/unit", f"-I{GENERATED}", *PMIX]
+         "-DFMT_SHARED", '-DGRESLY_VERSION="0"', f"-I{ROOT}/src", f"-I{ROOT}/tests/unit", f"-I{GENERATED}"]
 ANALYZER = ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow,max-nodes=10000"]
 
 

@@ -39,10 +39,12 @@ gresly_layer(diagnose gresly_simulate)
 gresly_layer(report "$<LINK_LIBRARY:WHOLE_ARCHIVE,gresly_diagnose>")
 gresly_layer(collect gresly_evidence gresly_host)
 gresly_layer(queue gresly_simulate gresly_host SQLite::SQLite3)
-# Only its headers: it is loaded at run time.
-pkg_check_modules(pmix REQUIRED pmix>=4)
-target_include_directories(gresly_queue SYSTEM PRIVATE ${pmix_INCLUDE_DIRS})
 gresly_layer(cli gresly_report gresly_collect gresly_queue CLI11::CLI11)
+
+# -O1 compiles in about 60% of the time. Only the layers that read large inputs gain from more.
+foreach(layer catalogue engine host launch simulate diagnose report collect queue cli)
+  target_compile_options(gresly_${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
 
 add_executable(gresly cli/main.cpp)
 target_link_libraries(gresly PRIVATE gresly_cli)

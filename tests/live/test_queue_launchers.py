@@ -68,6 +68,11 @@ class Launchers(QueueTest):
                     self.assertEqual(self.ranks_of(f"{launcher} {container} python mpi_ranks.py", "-N2",
                                                    "--ntasks-per-node=2"), RANKS)
 
+    def test_a_later_openpmix_serves_too(self):
+        self.rehearse(TWO_NODES)
+        self.assertEqual(self.ranks_of(f"LD_LIBRARY_PATH={self.prefix}/lib srun --mpi=pmix python mpi_ranks.py", "-N2",
+                                       "--ntasks-per-node=2"), RANKS)
+
     def test_mpi_default_counts_and_an_abort_ends_the_step(self):
         self.rehearse({**TWO_NODES, "slurm.conf": TWO_NODES["slurm.conf"] + "MpiDefault=pmix\n"})
         done = self.call("srun", "-N2", "--ntasks-per-node=2", "python", "mpi_ranks.py", "abort")
