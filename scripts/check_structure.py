@@ -44,6 +44,7 @@ def rule_faults() -> Iterator[str]:
     """A rule with no page does not compile, so only the other way round is checked."""
     used = {name for path in sources() if path.relative_to(SOURCE).parts[0] == "diagnose"
             for name in re.findall(r"RuleId::(\w+)", path.read_text())}
+    used |= set(re.findall(r"R::(\w+)", (SOURCE / "catalogue/single_causes.cpp").read_text()))
     for page in sorted((ROOT / "docs/rules").glob("*.md")):
         if page.stem.replace("-", "_") not in used:
             yield f"{page.relative_to(ROOT)} is the page of no rule"

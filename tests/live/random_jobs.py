@@ -132,7 +132,8 @@ class RandomCluster:
             (0.08, [self.binding(gpus)]),
             (0.06 * (self.release >= "22.05"), ["--prefer=intel", "--prefer=amd"]),
             # With GPUs for the job or for each task, the option crashes slurmctld 24.11.5.
-            (0.1 * (not any(arg.startswith(("--gpus=", "--gpus-per-task", "--ntasks-per-gpu")) for arg in args)), ["--spread-job"]),
+            (0.1 * (not any(arg.startswith(("--gpus=", "--gpus-per-task", "--ntasks-per-gpu")) for arg in args)),
+             ["--spread-job"]),
         ]
         args += [rng.choice(options) for probability, options in extras if self.chance(probability)]
         steps = [[]] * 12 + [[self.binding(gpus)]] * 3 + [

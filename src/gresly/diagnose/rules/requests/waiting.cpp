@@ -4,6 +4,7 @@
 #include "gresly/diagnose/rules/requests/rules.hpp"
 #include "gresly/diagnose/wait_text.hpp"
 
+#include "gresly/diagnose/rules/requests/funnel_text.hpp"
 #include <fmt/format.h>
 
 namespace gresly {
@@ -33,6 +34,17 @@ Span option_behind(const ExaminedJob& job, WaitCause cause) {
     }
 }
 
+/// A job that starts sooner may start on a smaller card.
+void note_other_gpus(const ExaminedJob& job, const JobOutcome& now, const GivenOption& setting, Finding& finding) {
+    if (setting.option != Option::partition || gpu_setting_of(job.request()) == nullptr) {
+        return;
+    }
+    const std::vector<std::string> there = gpu_types_in(*now.cluster, setting.value.text);
+    if (!there.empty() && there != gpu_types_in(*now.cluster, now.partition())) {
+        finding.notes.push_back(fmt::format("the GPUs of partition {} are {}", setting.value.text, listed(there)));
+    }
+}
+
 }  // namespace
 
 Finding waiting_job(const ExaminedJob& job, const JobOutcome& now, const Wait& wait) {
@@ -52,6 +64,7 @@ Finding waiting_job(const ExaminedJob& job, const JobOutcome& now, const Wait& w
         wait.cause > WaitCause::limit ? std::vector<OptionChange>() : ways_to_start_now(job, now);
     for (const OptionChange& change : ways) {
         finding.wait->starts_now_with.push_back(change.to.value().spelling());
+        note_other_gpus(job, now, change.to.value(), finding);
     }
     if (!ways.empty()) {
         finding.fix = Fix{.summary = fmt::format("with {} it starts now", listed(finding.wait->starts_now_with, "or")),
