@@ -69,7 +69,7 @@ public:
         const bool can_deal = launcher == ScriptLauncher::srun || launcher == ScriptLauncher::mpirun;
         Dealing dealing = Dealing::by_program;
         for (int halvings = 0; halvings < 3;) {
-            const std::string script = job_script(arguments_.order, shape, dealing);
+            std::string script = job_script(arguments_.order, shape, dealing);
             const auto job = plan(script);
             if (!job) {
                 objection = job.error().message + "\n";

@@ -56,9 +56,10 @@ struct Submission {
     bool computes_options = false;
     /// It went through a terminal, a mail or a forum, so its bytes may not be the file's.
     bool pasted = false;
+    SubmitResult result = SubmitResult::unknown;
     /// Where it was submitted. Empty: unknown.
     std::string host;
-    SubmitResult result = SubmitResult::unknown;
+
     /// What the command printed, or the record itself.
     std::vector<Span> output;
     std::vector<FrontEndEntry> entries;
@@ -66,8 +67,7 @@ struct Submission {
     int number = 0;
     /// Slurm's id. Empty: unknown.
     std::string id;
-    /// It is the record of a pending job whose script is at hand, and tells only why it waits.
-    bool repeats_script = false;
+
     /// The nodes that the record of its script shows it to have had.
     Fact<std::vector<std::string>> ran_on;
     /// `script` holds the commands that were typed in the job's shell, and these are what they printed.
@@ -77,6 +77,8 @@ struct Submission {
     bool is_said_to_fail = false;
     /// It is only some options that a sentence names.
     bool is_told_in_words = false;
+    /// It is the record of a pending job whose script is at hand, and tells only why it waits.
+    bool repeats_script = false;
     /// A setting of a front end that asks for GPUs, and that it does not pass on to Slurm.
     Span unheeded_gpu_setting;
     /// The request of the job in whose shell it was typed.

@@ -24,8 +24,9 @@ std::string script_header(const ScriptOrder& order, const JobShape& shape, Deali
     add("gres", fmt::format("gpu:{}{}", type, shape.gpus_per_node));
     add("cpus-per-task", std::to_string(shape.cpus_per_gpu * shape.gpus_per_node / tasks));
     constexpr std::int64_t gigabyte = 1024;
-    add("mem", memory >= 10 * gigabyte ? fmt::format("{}G", memory / gigabyte)
-                                       : std::string(memory > 0 ? fmt::format("{}M", memory) : ""));
+    if (memory > 0) {
+        add("mem", memory >= 10 * gigabyte ? fmt::format("{}G", memory / gigabyte) : fmt::format("{}M", memory));
+    }
     add("time", order.time);
     return text + (dealing == Dealing::one_each ? "\n# Each rank is shown one GPU, as its device 0." : "") + "\n";
 }

@@ -67,6 +67,7 @@ std::string probe_as_text(const ProbedRank& rank, const std::optional<Finding>& 
         return std::ranges::any_of(rank.gpus, [&](const ProbedGpu& gpu) { return (gpu.*property).has_value(); });
     };
     std::vector<std::string> places;
+    places.reserve(rank.gpus.size());
     for (const ProbedGpu& gpu : rank.gpus) {
         places.push_back(gpu.numa_node ? std::to_string(*gpu.numa_node) : "?");
     }

@@ -35,7 +35,7 @@ Result<std::string> unpack_image(const std::string& image, const QueueFolder& fo
     if (is_file && ::stat(image.c_str(), &status) != 0) {
         return fail("cannot read the container image {}: {}", image, system_error_text());
     }
-    const std::string name = "gresly-" + stable_digest(fmt::format("{} {} {}", image, status.st_ino, status.st_mtime));
+    std::string name = "gresly-" + stable_digest(fmt::format("{} {} {}", image, status.st_ino, status.st_mtime));
     const Descriptor lock(::open((folder.path() / "enroot.lock").c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, S_IRUSR));
     ::flock(lock.get(), LOCK_EX);
     const Result<std::string> present = run_enroot({"list"});

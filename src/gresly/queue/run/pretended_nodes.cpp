@@ -20,7 +20,7 @@ std::vector<std::string> paths_matching(const char* pattern) {
 
 /// Jobs share the file, and one that runs keeps the text that it started with.
 Result<std::string> shared_file(const QueueFolder& folder, std::string_view name, const std::string& text) {
-    const std::string path = folder.path() / fmt::format("{}-{}", name, stable_digest(text));
+    std::string path = folder.path() / fmt::format("{}-{}", name, stable_digest(text));
     return (::access(path.c_str(), R_OK) == 0 ? Result<>() : replace_file(path, text)).map([&] { return path; });
 }
 

@@ -123,9 +123,9 @@ Result<std::vector<Submission>> read_snakemake_jobs(const SourceSet& sources, So
     }
     std::vector<Submission> jobs;
     for (std::string_view name = opening.group_in(code.text); !name.empty() && jobs.size() < most_rules;) {
-        const std::string_view rest = text_after(code.text, name);
-        const std::string_view next = opening.group_in(rest);
-        const std::string_view rule = next.empty() ? rest : text_before(rest, next);
+        const std::string_view text = text_after(code.text, name);
+        const std::string_view next = opening.group_in(text);
+        const std::string_view rule = next.empty() ? text : text_before(text, next);
         const auto items = [&](const Pattern& keyword) {
             return rule_part(rule, keyword).empty()
                        ? Datum()

@@ -9,6 +9,12 @@
 namespace gresly {
 namespace {
 
+/// "512 MiB (16 instances)"; before util-linux 2.37 there is no count.
+Fact<int> cache_count(std::string_view value, Span at) {
+    const auto count = leading_number(contains(value, "(") ? value.substr(value.find('(') + 1) : "");
+    return count > 0 ? Fact<int>::known(*count, at) : Fact<int>();
+}
+
 std::optional<Listing> read_lscpu_summary(const ListingText& text) {
     Listing listing;
     std::map<std::string_view, Located<int>> numbers;
@@ -20,11 +26,7 @@ std::optional<Listing> read_lscpu_summary(const ListingText& text) {
                 listing.numa_cpus[*node] = std::move(*cpus);
             }
         } else if (key == "L3" || key == "L3 cache") {
-            // "512 MiB (16 instances)"; before util-linux 2.37 there is no count.
-            if (const auto count = leading_number(contains(value, "(") ? value.substr(value.find('(') + 1) : "");
-                count > 0) {
-                listing.machine.l3_caches = Fact<int>::known(*count, text.span_of(trim(line)));
-            }
+            listing.machine.l3_caches = cache_count(value, text.span_of(trim(line)));
         } else if (const std::optional<int> number = parse_integer(value);
                    contains(key, "(s)") && number > 0 && number <= limits::index) {
             numbers[key] = {*number, text.span_of(trim(line))};

@@ -20,6 +20,7 @@ namespace {
 std::string model_of_job(const ExaminedScript& script) {
     const HardwareEvidence& hardware = script.context.cluster.hardware;
     std::vector<const Machine*> machines;
+    machines.reserve(hardware.machines.size() + 1);
     for (const Machine& machine : hardware.machines) {
         machines.push_back(&machine);
     }

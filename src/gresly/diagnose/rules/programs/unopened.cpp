@@ -35,6 +35,37 @@ bool is_followed_whole(const ExaminedScript& script) {
            std::ranges::all_of(script.runs, is_told);
 }
 
+struct OpenedGpus {
+    /// Each by its node and its index.
+    std::set<std::pair<std::size_t, int>> all;
+    /// The first that opens any.
+    const Run* main = nullptr;
+    Confidence confidence = Confidence::likely;
+
+    void add(const ExaminedScript& script, const Run& run, std::size_t node, const Process& process) {
+        for (const int gpu : process.opens()) {
+            all.emplace(node, gpu);
+            main = main == nullptr ? &run : main;
+        }
+        const bool is_sure = process.opens().empty() ||
+                             (!process.choice.is_convention &&
+                              script.confidence_in(run, process) == Confidence::shown && !process.may_open_more);
+        confidence = is_sure ? confidence : Confidence::suspect;
+    }
+};
+
+OpenedGpus gpus_opened_in(const ExaminedScript& script) {
+    OpenedGpus opened;
+    for (const Run& run : script.runs) {
+        for (const NodeRun& node : run.nodes) {
+            for (const RunMember& member : node.members) {
+                opened.add(script, run, node.node, *member.process);
+            }
+        }
+    }
+    return opened;
+}
+
 }  // namespace
 
 std::optional<Finding> unopened_gpus(const ExaminedScript& script) {
@@ -43,25 +74,7 @@ std::optional<Finding> unopened_gpus(const ExaminedScript& script) {
     if (option == nullptr || script.started.job.resources.exclusive || !is_followed_whole(script)) {
         return std::nullopt;
     }
-    std::set<std::pair<std::size_t, int>> opened;
-    const Run* main = nullptr;
-    Confidence confidence = Confidence::likely;
-    for (const Run& run : script.runs) {
-        for (const NodeRun& node : run.nodes) {
-            for (const RunMember& member : node.members) {
-                const Process& process = *member.process;
-                for (const int gpu : process.opens()) {
-                    opened.emplace(node.node, gpu);
-                    main = main == nullptr ? &run : main;
-                }
-                const bool is_sure =
-                    process.opens().empty() ||
-                    (!process.choice.is_convention && script.confidence_in(run, process) == Confidence::shown &&
-                     !process.may_open_more);
-                confidence = is_sure ? confidence : Confidence::suspect;
-            }
-        }
-    }
+    const auto [opened, main, confidence] = gpus_opened_in(script);
     std::int64_t idle = 0;
     for (const NodeGrant& grant : script.job_nodes()) {
         idle += std::ranges::count_if(grant.gpus, [&](int gpu) { return !opened.contains({grant.node, gpu}); });
