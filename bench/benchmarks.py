@@ -41,7 +41,8 @@ def check(scratch: Path) -> None:
     faulty = write_cluster(scratch / "faulty", 10_000)
     lines = (faulty / "gres.conf").read_text().splitlines(keepends=True)
     (faulty / "gres.conf").write_text("".join(line for line in lines if "n005000" not in line))
-    report("the same, one without lines in gres.conf", check_cost(faulty), "`slurmd -G`, one of them", peer, 1 / 20)
+    report("the same, one without lines in gres.conf",
+           cost_of([GRESLY, "check", "--slurm", "24.11", faulty], 7, status=1), "`slurmd -G`", peer, 1 / 20)
     report("`check`, 100,000 nodes", check_cost(write_cluster(scratch / "larger", 100_000)),
            "10,000 nodes", ours, 12, 12)
     report("`check`, 10,000 different nodes", check_cost(write_cluster(scratch / "varied", 10_000, True)),

@@ -33,12 +33,13 @@ def shell(script: str, lab: Path | None = None) -> str:
     return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def cost_of(command: list[str | Path], runs: int, lab: Path | None = None) -> Cost:
-    """The median time and the peak memory of a command, which must succeed."""
+def cost_of(command: list[str | Path], runs: int, lab: Path | None = None, status: int = 0) -> Cost:
+    """The median time and peak memory of a command, which must succeed or end with `status`."""
     line = shlex.join(map(str, command))
     output = shell(f"""scratch=$(mktemp -d); trap 'rm -r "$scratch"' EXIT
-        env time -f %M -o "$scratch/memory" {line} >"$scratch/output" 2>&1 || {{ cat "$scratch/output" >&2; exit 1; }}
-        hyperfine -N --style none --output pipe --warmup 1 --runs {runs} --export-json "$scratch/times" \
+        env time -q -f %M -o "$scratch/memory" {line} >"$scratch/output" 2>&1 || [ $? = {status} ] ||
+            {{ cat "$scratch/output" >&2; exit 1; }}
+        hyperfine -N -i --style none --output pipe --warmup 1 --runs {runs} --export-json "$scratch/times" \
             {shlex.quote(line)} 2>&-
         cat "$scratch/memory" "$scratch/times"
     """, lab)

@@ -251,18 +251,22 @@ void TypedJobs::read_wrapper(const Document& document, const CommandLine& typed)
     }
 }
 
+void follow_exports(const CommandLine& typed, std::string_view program, Environment& exported) {
+    for (const Located<std::string>& word : typed.words) {
+        if (program == "export") {
+            assign_typed(word, typed.has_expansion, exported);
+        } else if (program == "unset") {
+            exported.erase(word.value);
+        }
+    }
+}
+
 void TypedJobs::read_command(const Document& document, const CommandLine& typed) {
     const std::string_view program = typed.words.empty() ? std::string_view() : typed.words.front().value;
     if (program == "exit" || program == "logout") {
         leave_allocation();
     }
-    for (const Located<std::string>& word : typed.words) {
-        if (program == "export") {
-            assign_typed(word, typed.has_expansion, exported_);
-        } else if (program == "unset") {
-            exported_.erase(word.value);
-        }
-    }
+    follow_exports(typed, program, exported_);
     const auto name = slurm_word_of(typed);
     if (name == typed.words.end()) {
         if (allocation_ && document.kind == DocumentKind::command && !typed.words.empty() &&

@@ -85,7 +85,7 @@ Worked from_arithmetic(const Formula& formula, const Invocation& call) {
         return tl::unexpected(NoValue::unknown);
     }
     std::int64_t value = formula.name == "+" ? first + second : first - second;
-    if (is_among(formula.name, "% //")) {
+    if (second != 0 && is_among(formula.name, "% //")) {
         value = formula.name == "%" ? first % second : first / second;
     }
     value = formula.name == "*" ? first * second : value;

@@ -58,8 +58,8 @@ private:
     [[nodiscard]] std::int64_t links_to_drawn(int index, std::size_t first) const {
 
         std::int64_t sum = 0;
-        for (const int other : std::span(drawn_).subspan(first)) {
-            sum += links_between(room_, other, index);
+        for (const int drawn : std::span(drawn_).subspan(first)) {
+            sum += links_between(room_, drawn, index);
         }
         return sum;
     }

@@ -36,7 +36,7 @@ bool has_unknown_sockets(const Boot& boot) {
     const Fact<int>* const sockets = socket_substitutes(boot);
     const Fact<CpuLayout>& layout = boot.setup.machine->layout;
     return sockets != nullptr &&
-           !(layout.is_known() && sockets->is_known() && layout.value().cores() % sockets->value() == 0);
+           (!layout.is_known() || !sockets->is_known() || layout.value().cores() % sockets->value() != 0);
 }
 
 /// What slurmd counts of the machine's CPUs.

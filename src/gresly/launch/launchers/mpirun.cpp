@@ -40,7 +40,7 @@ void spread_ranks(const Invocation& call, const ProgramOptions& options, Launche
         room.assign(nodes, each.value_or(total.or_zero()));
     }
     const std::int64_t all = std::accumulate(room.begin(), room.end(), std::int64_t{0});
-    if (room.empty() || (each.is_unknown() && !(nodes == 1 && total.has_value())) ||
+    if (room.empty() || (each.is_unknown() && (nodes != 1 || !total.has_value())) ||
         (total.is_unknown() && !each.has_value()) || total.or_zero() > all || std::ranges::min(room) < 1) {
         return;
     }
