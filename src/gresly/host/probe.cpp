@@ -16,9 +16,12 @@ namespace gresly {
 namespace {
 
 std::string own_variable(std::initializer_list<const char*> names) {
-    const auto* const found =
-        std::ranges::find_if(names, [](const char* name) { return std::getenv(name) != nullptr; });
-    return found == names.end() ? "" : std::getenv(*found);
+    for (const char* const name : names) {
+        if (const char* const value = std::getenv(name)) {
+            return value;
+        }
+    }
+    return "";
 }
 
 void measure_cpus(const std::string& root, ProbedRank& rank) {
