@@ -19,7 +19,8 @@ void find_gap_in_cgroup_conf(const Context& context, const CgroupConf& conf, Gap
         gaps.at.push_back({conf.constrain_devices->at, "turned off"});
         gaps.edits.push_back({conf.constrain_devices->at, "yes"});
     } else if (!conf.constrain_devices && conf.is_complete()) {
-        gaps.at.push_back({conf.at, "no ConstrainDevices=yes in this file"});
+        gaps.at.push_back(
+            {conf.settings.empty() ? conf.at : conf.settings.back().at, "no ConstrainDevices=yes in this file"});
         gaps.edits.push_back(add_line_after(context.sources, conf.at, "ConstrainDevices=yes"));
     }
 }
