@@ -14,8 +14,8 @@ namespace {
 
 /// Empty if it is given without one.
 std::optional<std::string> pyxis_option(const Request& request, std::string_view name) {
-    const auto found = std::ranges::find(request.settings, name, &GivenOption::name);
-    return found == request.settings.end() ? std::nullopt : std::optional(found->value.text);
+    const GivenOption* const found = request.find(name);
+    return found == nullptr ? std::nullopt : std::optional(found->value.text);
 }
 
 Result<std::string> run_enroot(std::vector<std::string> words) {
@@ -97,8 +97,8 @@ bool enroot_takes(const GivenOption& option, SlurmCommand command) {
 }
 
 Result<> enter_container(const Request& request, const QueueFolder& folder, std::vector<ProcessStart>& tasks) {
-    const auto image = std::ranges::find(request.settings, "container-image", &GivenOption::name);
-    if (image == request.settings.end() || !enroot_takes(*image, request.command)) {
+    const GivenOption* const image = request.find("container-image");
+    if (image == nullptr || !enroot_takes(*image, request.command)) {
         return {};
     }
     // It stands in for the image's entry point, which pyxis does not run either.
